@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/installed
+
+.PHONY: install demo test lint benchmark
+
+install: $(READY)
+
+# The tested torch goes in first; left to choose, pip would fetch the newest.
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet torch==2.13.0
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+demo: $(READY)
+	@echo "Seven sentences from four articles, as they arrive:"
+	@$(BIN)/sentorder convert examples/bridge.jsonl --output-format text
+	@printf '\nOrdered by the five experts:\n'
+	@$(BIN)/sentorder order examples/bridge.jsonl --model bollegala2005 --output-format text --explain
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: $(READY)
+	$(BIN)/python scripts/benchmark.py

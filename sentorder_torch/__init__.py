@@ -1,0 +1,36 @@
+"""Put sentences in the order that reads best, for many summaries at once."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from . import experts, metrics, ops
+    from .batch import Batch
+    from .experts import Expert
+    from .extract import Extract
+    from .orderer import Orderer
+    from .training import fit
+
+__version__ = "0.1.0"
+__all__ = ["Batch", "Expert", "Extract", "Orderer", "experts", "fit", "metrics", "ops"]
+
+_HOMES = {
+    "Batch": "batch",
+    "Expert": "experts",
+    "Extract": "extract",
+    "Orderer": "orderer",
+    "fit": "training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Names load on first use, so that `sentorder --help` does not wait for torch.
+    if name in _HOMES:
+        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    if name in __all__:
+        return import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

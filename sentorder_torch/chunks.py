@@ -1,0 +1,38 @@
+"""Cutting a stream of extracts into batches."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from .extract import Extract
+
+Item = TypeVar("Item")
+
+CHUNK_SIZE = 2048
+"""Batches never cross these fixed cuts of the input, so a run is repeatable however it is fed."""
+
+_CELLS_IN_A_BATCH = 1 << 22
+_FREE_PADDING = 1 << 14
+
+
+def chunked(items: Iterable[Item], size: int = CHUNK_SIZE) -> Iterator[list[Item]]:
+    iterator = iter(items)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+def buckets(extracts: Sequence[Extract]) -> Iterator[list[int]]:
+    """Indices in groups of like length, so that one long extract does not pad many short ones."""
+    bucket: list[int] = []
+    rows = useful = 0
+    for index in sorted(range(len(extracts)), key=lambda index: len(extracts[index])):
+        extract = extracts[index]
+        width, sources = len(extract), sum(map(len, extract.documents))
+        padded = (len(bucket) + 1) * width * width
+        if bucket and (padded + (rows + sources) * width > _CELLS_IN_A_BATCH or padded > 2 * useful + _FREE_PADDING):
+            yield bucket
+            bucket, rows, useful = [], 0, 0
+        bucket.append(index)
+        rows, useful = rows + sources, useful + width * width
+    if bucket:
+        yield bucket

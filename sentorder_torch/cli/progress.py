@@ -1,0 +1,33 @@
+"""A progress bar on standard error, when that is a terminal."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..io.lines import STANDARD_STREAM, OnBytes
+
+
+@contextmanager
+def reading(label: str, paths: Sequence[str], output: str | None = None) -> Iterator[OnBytes | None]:
+    """Yields a callback for the bytes read from `paths`. Results that go to the same terminal need no bar."""
+    if not sys.stderr.isatty() or (output == STANDARD_STREAM and sys.stdout.isatty()):
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    sized = all(path != STANDARD_STREAM and Path(path).is_file() for path in paths)
+    with progress.Progress(
+        progress.SpinnerColumn(),
+        label,
+        progress.BarColumn(),
+        progress.DownloadColumn(),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    ) as bar:
+        # One byte more than there is to read, so that the clock runs on until the work is done too.
+        task = bar.add_task(label, total=1 + sum(Path(path).stat().st_size for path in paths) if sized else None)
+        yield lambda size: bar.advance(task, size)

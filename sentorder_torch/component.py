@@ -1,0 +1,58 @@
+"""Modules that a saved model can name and rebuild without pickle: experts and encoders."""
+
+import inspect
+from typing import Any, ClassVar
+
+from torch import Tensor, nn
+
+from .errors import InputError
+
+_registry: dict[str, type["Component"]] = {}
+
+
+class Component(nn.Module):
+    """A subclass is registered under `name` (`class Mine(Expert, name="mine")`), or else its class name."""
+
+    name: ClassVar[str]
+
+    def __init_subclass__(cls, name: str | None = None, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.name = name or cls.__name__
+        holder = _registry.get(cls.name)
+        if name and holder is not None and _is_built_in(holder) and not _is_built_in(cls):
+            raise ValueError(f"the name {name!r} belongs to a built-in class; choose another")
+        _registry[cls.name] = cls
+
+    def config(self) -> dict[str, Any]:
+        """The arguments that rebuild this object: JSON values, or other components. Tensors are saved apart.
+
+        By default each argument of `__init__` is read from the attribute of the same name.
+        """
+        config = {}
+        for argument in list(inspect.signature(type(self).__init__).parameters.values())[1:]:
+            if argument.kind in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD):
+                continue
+            if not hasattr(self, argument.name):
+                raise InputError(
+                    f"cannot save {self.name}: keep its argument as self.{argument.name}, or override config()"
+                )
+            config[argument.name] = getattr(self, argument.name)
+        return config
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *arguments: Any) -> None:
+        # A fitted table's size depends on its corpus, so buffers take the size of what is loaded.
+        for key, buffer in self._buffers.items():
+            stored = state_dict.get(prefix + key)
+            if buffer is not None and isinstance(stored, Tensor) and stored.shape != buffer.shape:
+                self._buffers[key] = buffer.new_empty(stored.shape)
+        super()._load_from_state_dict(state_dict, prefix, *arguments)
+
+
+def registered(name: str) -> type[Component]:
+    if name not in _registry:
+        raise InputError(f"unknown expert or encoder {name!r}; import the module that defines it before loading")
+    return _registry[name]
+
+
+def _is_built_in(cls: type) -> bool:
+    return cls.__module__.startswith(f"{__package__}.")

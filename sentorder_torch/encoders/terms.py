@@ -1,0 +1,52 @@
+"""Cosines between sentences as sets of noun and verb lemmas."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+from ..batch import Batch, Tokens
+from .base import Encoder, Similarities
+
+
+class Terms(Encoder, name="terms"):
+    """Shared nouns and verbs, over the geometric mean of the two sentences' counts of them.
+
+    Overlaps are whole numbers, so the result does not depend on the batch.
+    """
+
+    def forward(self, batch: Batch) -> Similarities:
+        size, width = batch.document.shape
+        text, sources = batch.text, batch.sources
+        if not len(text.terms):
+            zeros = torch.zeros(size * width + len(sources.extract), width, dtype=torch.float32, device=batch.device)
+            return Similarities(zeros[: size * width].view(size, width, width), zeros[size * width :])
+
+        # An inverted index of every extract at once: (extract, term) -> which of its sentences hold the term.
+        rows = text.term_rows()
+        own = _keys(text.terms, rows // width, size)
+        index = own.sort().values
+        own_slots = torch.searchsorted(index, own)
+        holders = torch.zeros(len(index) + 1, width, dtype=torch.float32, device=batch.device)
+        holders[own_slots, rows % width] = 1
+
+        wanted = _keys(sources.text.terms, sources.extract[sources.text.term_rows()], size)
+        slots = torch.searchsorted(index, wanted).clamp_(max=len(index) - 1)
+        slots = slots.where(index[slots] == wanted, len(index))
+
+        counts = text.term_counts.view(size, width)
+        within = _cosines(text, own_slots, holders, counts.repeat_interleave(width, 0))
+        return Similarities(
+            within.view(size, width, width), _cosines(sources.text, slots, holders, counts[sources.extract])
+        )
+
+
+def _keys(terms: Tensor, extracts: Tensor, size: int) -> Tensor:
+    """The extract in the high bits, so that neighbouring searches share cache lines; the term's hash below."""
+    term_bits = 63 - size.bit_length()
+    return (terms & ((1 << term_bits) - 1)) | (extracts << term_bits)
+
+
+def _cosines(text: Tokens, slots: Tensor, holders: Tensor, their_counts: Tensor) -> Tensor:
+    counts = text.term_counts
+    shared = embedding_bag(slots, holders, counts.cumsum(0) - counts, mode="sum")
+    return shared / (counts[:, None] * their_counts).clamp_(min=1).float().sqrt_()

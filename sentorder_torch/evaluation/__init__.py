@@ -1,0 +1,1 @@
+"""Judging orders against references, without letting the answer leak."""

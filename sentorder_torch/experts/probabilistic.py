@@ -1,0 +1,117 @@
+"""Follow a sentence with what tends to follow its words (Lapata 2003)."""
+
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..batch import Batch
+from ..ops import Contextual
+from .adjacency import count_adjacent
+from .base import Expert
+
+_PAIRS_AT_ONCE = {"cpu": 1 << 18}
+_PAIRS_AT_ONCE_ELSEWHERE = 1 << 25
+
+
+class Probabilistic(Expert, name="probabilistic"):
+    """P(u | r): the geometric mean of P(b | a) over the terms a of r and b of u, normalised over the extract.
+
+    A pair that was seen has P(b | a) = (count(a, b) - discount) / count(a); the others share what is left in
+    proportion to the add-one unigram. Until it is fitted, the expert has no opinion.
+    """
+
+    needs = "fitting, and nouns or verbs that it has counted"
+
+    terms: Tensor  # [V] ids, ascending. Index V is any other term, and V + 1 the start of a text.
+    log_unigram: Tensor  # [V + 1]
+    pairs: Tensor  # [P] a * (V + 1) + b, ascending, then a key above all others, at which every search can end
+    log_lift: Tensor  # [P] log P(b | a), less what backing off would give
+
+    def __init__(self, discount: float = 0.75) -> None:
+        super().__init__()
+        if not 0 < discount < 1:
+            raise ValueError(f"discount must be between 0 and 1, got {discount}")
+        self.discount = discount
+        self.register_buffer("terms", torch.empty(0, dtype=torch.int64))
+        self.register_buffer("log_unigram", torch.zeros(1, dtype=torch.float32))
+        self.register_buffer("pairs", torch.empty(0, dtype=torch.int64))
+        self.register_buffer("log_lift", torch.empty(0, dtype=torch.float32))
+
+    def fit(self, texts: Iterable[Sequence[str]]) -> Self:
+        """Replace the tables with counts over `texts`, each a list of sentences in the right order."""
+        terms, sentences, counts = count_adjacent(texts)
+        unigram = np.append(sentences + 1, 1) / (sentences.sum() + len(terms) + 1)
+        followers = np.diff(counts.indptr)
+        a, b = np.arange(len(followers)).repeat(followers), counts.indices
+        unseen_mass = 1 - np.bincount(a, unigram[b], len(followers))
+        # count(a) divides both the seen and the backed-off probability, and so drops out.
+        lift = (counts.data - self.discount) / (self.discount * followers[a] * unigram[b] / unseen_mass[a])
+        keys = np.where(a == len(terms), a + 1, a) * (len(terms) + 1) + b
+        for name, values in (
+            ("terms", terms),
+            ("log_unigram", np.log(unigram)),
+            ("pairs", np.append(keys, np.iinfo(np.int64).max)),
+            ("log_lift", np.append(np.log(lift), 0)),
+        ):
+            setattr(self, name, torch.from_numpy(values).to(getattr(self, name)))
+        return self
+
+    def forward(self, batch: Batch) -> Contextual:
+        size, width = batch.document.shape
+        if not len(self.terms) or not len(batch.text.terms):
+            return Contextual(torch.zeros(size, width, width, device=batch.device), compare="difference")
+        terms, rows = self._term_indices(batch.text.terms), batch.text.term_rows()
+        counts = batch.text.term_counts.view(size, width)
+
+        # A sentence without terms is read as one unknown term. The back-off weight of a is the same for
+        # every u, so normalising removes it. Sums are in float64, so the order of additions does not show.
+        unigrams = torch.zeros(size * width, dtype=torch.float64, device=batch.device)
+        unigrams = unigrams.index_add(0, rows, self.log_unigram[terms].double()).view(size, width)
+        unigrams = (unigrams / counts).where(counts > 0, self.log_unigram[-1].double())
+        given = torch.cat([counts, counts.new_ones(size, 1)], 1)
+        scores = unigrams[:, None] + self._lifts(terms, rows, counts) / (given[:, :, None] * counts[:, None]).clamp(
+            min=1
+        )
+
+        allowed = batch.mask[:, None] & ~torch.eye(width + 1, width, dtype=torch.bool, device=batch.device)
+        chances = scores.where(allowed, -torch.inf).softmax(2).where(allowed, 0).float()
+        return Contextual(chances[:, :-1], carry="last", compare="difference", start=chances[:, -1])
+
+    def _term_indices(self, ids: Tensor) -> Tensor:
+        found = torch.searchsorted(self.terms, ids).clamp_(max=len(self.terms) - 1)
+        return found.where(self.terms[found] == ids, len(self.terms))
+
+    def _lifts(self, terms: Tensor, rows: Tensor, counts: Tensor) -> Tensor:
+        """`[B, n + 1, n]`: `log_lift` summed over the term pairs of each sentence pair. Row n is the start."""
+        size, width = counts.shape
+        unknown, device = len(self.terms), counts.device
+        extracts, sentences = rows // width, rows % width
+        totals = counts.sum(1)
+
+        # Each extract's terms side by side, ascending, so that consecutive searches take the same path.
+        columns = terms.new_full((size, int(totals.max())), unknown)
+        column_sentences = torch.zeros_like(columns)
+        slots = torch.arange(len(terms), device=device) - (totals.cumsum(0) - totals)[extracts]
+        columns[extracts, slots], column_sentences[extracts, slots] = terms, sentences
+        columns, ascending = columns.sort(1)
+        column_sentences = column_sentences.gather(1, ascending)
+
+        everyone = torch.arange(size, device=device)
+        givens, ascending = torch.cat([terms, torch.full_like(everyone, unknown + 1)]).sort()
+        extracts = torch.cat([extracts, everyone])[ascending]
+        targets = extracts * (width + 1) + torch.cat([sentences, torch.full_like(everyone, width)])[ascending]
+
+        sums = torch.zeros(size * (width + 1), width, dtype=torch.float64, device=device)
+        step = max(1, _PAIRS_AT_ONCE.get(device.type, _PAIRS_AT_ONCE_ELSEWHERE) // max(width, columns.shape[1]))
+        for given, extract, target in zip(givens.split(step), extracts.split(step), targets.split(step), strict=True):
+            keys = columns.index_select(0, extract).add_(given[:, None] * (unknown + 1))
+            found = torch.searchsorted(self.pairs, keys)
+            lifts = self.log_lift.take(found).mul_(self.pairs.take(found) == keys).double()
+            by_sentence = sums.new_zeros(len(given), width).scatter_add_(
+                1, column_sentences.index_select(0, extract), lifts
+            )
+            sums.index_add_(0, target, by_sentence)
+        return sums.view(size, width + 1, width)

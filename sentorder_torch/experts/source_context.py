@@ -1,0 +1,43 @@
+"""Maxima over the source sentences before or after each extracted one, in memory linear in the sources."""
+
+import torch
+from torch import Tensor
+
+
+def highest_before(values: Tensor, document: Tensor, row: Tensor) -> Tensor:
+    """The highest of `values` over the rows before each extracted sentence in its document; 0 if there are none.
+
+    Args:
+        values: `[S, n]`, a row for each source sentence.
+        document: `[S]`, equal for the rows of one document, which are adjacent.
+        row: `[B, n]`, each extracted sentence's row, or -1.
+
+    Returns:
+        `[B, n, n]`; `[b, x]` is the maximum for sentence x.
+    """
+    size, width = row.shape
+    if not len(values):
+        return values.new_zeros(size, width, width)
+    anchors, by_row = row.flatten().sort()
+    anchor_document = document[anchors].where(anchors >= 0, -1)
+
+    # Each source row counts for the next extracted sentence of its document; a spare slot takes the rest.
+    count = len(anchors)
+    owner = torch.searchsorted(anchors, torch.arange(len(values), device=row.device), right=True)
+    owner = owner.where(anchor_document[owner.clamp(max=count - 1)] == document, count)
+    highest = values.new_full((count + 1, width), -torch.inf)
+    highest = highest.scatter_reduce(0, owner[:, None].expand_as(values), values, "amax")[:count]
+
+    # A running maximum then hands it on to the later ones, in doubling steps.
+    for power in range((width - 1).bit_length()):
+        step = 1 << power
+        same = (anchor_document[step:] == anchor_document[:-step])[:, None]
+        highest = torch.cat([highest[:step], torch.maximum(highest[step:], highest[:-step].where(same, -torch.inf))])
+
+    highest = highest.where(highest != -torch.inf, 0)
+    return torch.empty_like(highest).index_copy(0, by_row, highest).view(size, width, width)
+
+
+def highest_after(values: Tensor, document: Tensor, row: Tensor) -> Tensor:
+    """`highest_before`, for the rows after each extracted sentence."""
+    return highest_before(values.flip(0), document.flip(0), (len(values) - 1 - row).where(row >= 0, -1))

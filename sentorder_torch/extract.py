@@ -1,0 +1,125 @@
+"""An extract: the sentences to order, and what is known of where they came from."""
+
+import os
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from itertools import repeat
+from typing import Any, NamedTuple
+
+from .dates import UNDATED, Span
+from .errors import InputError
+
+UNKNOWN = -1
+
+
+class Origin(NamedTuple):
+    """Where one sentence came from."""
+
+    document: int = UNKNOWN  # index into `Extract.documents`
+    position: int = UNKNOWN  # in that document, from 0
+    date: Span = UNDATED
+
+
+@dataclass(frozen=True, slots=True)
+class Extract:
+    """A checked record. `Extract(["One.", "Two."])` holds bare sentences; `from_record` reads everything else.
+
+    Attributes:
+        sentences: the texts to order.
+        origins: one for each sentence, or empty if nothing is known.
+        documents: the sentences of each source document; empty for one whose text was not given.
+        before: pairs (u, v) that force u before v, with `first` and `last` spelt out.
+        references: the acceptable orders, if stated.
+    """
+
+    sentences: Sequence[str]
+    _: KW_ONLY
+    origins: tuple[Origin, ...] = ()
+    documents: tuple[tuple[str, ...], ...] = ()
+    before: tuple[tuple[int, int], ...] = ()
+    references: tuple[tuple[int, ...], ...] = ()
+    id: Any = None
+    group: Any = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "sentences", as_texts(self.sentences))
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+    @staticmethod
+    def from_record(record: Mapping[str, Any]) -> "Extract":
+        """Check a record, as in a line of JSON Lines, and find its sentences in their documents."""
+        from .record import parse_record
+
+        return parse_record(record)
+
+    @property
+    def right_orders(self) -> tuple[tuple[int, ...], ...]:
+        """As a corpus text: its references, or else the order it is stored in."""
+        return self.references or (tuple(range(len(self))),)
+
+    @property
+    def right_text(self) -> list[str]:
+        """The sentences in the first of `right_orders`."""
+        return [self.sentences[index] for index in self.right_orders[0]]
+
+    def rearranged(self, order: Sequence[int]) -> "Extract":
+        """The same corpus text with its sentences stored in `order`; `references` keeps the answer."""
+        new_index = inverse(order)
+        return replace(
+            self,
+            sentences=[self.sentences[old] for old in order],
+            origins=tuple(self.origins[old] for old in order) if self.origins else (),
+            before=tuple((new_index[u], new_index[v]) for u, v in self.before),
+            references=tuple(tuple(new_index[old] for old in right) for right in self.right_orders),
+        )
+
+
+ExtractLike = Extract | Mapping[str, Any] | Sequence[str]
+
+
+def as_extract(value: ExtractLike) -> Extract:
+    if isinstance(value, Extract):
+        return value
+    return Extract.from_record(value if isinstance(value, Mapping) else {"sentences": value})
+
+
+def as_extracts(values: Iterable[ExtractLike]) -> Iterator[Extract]:
+    """Lazily, with the extract's number in any error."""
+    if isinstance(values, str | bytes | os.PathLike | Mapping | Extract):
+        raise InputError(f"expected an iterable of extracts, got one {type(values).__name__}")
+    return (_numbered(number, value) for number, value in enumerate(values))
+
+
+def _numbered(number: int, value: ExtractLike) -> Extract:
+    try:
+        return as_extract(value)
+    except InputError as error:
+        raise InputError(f"extract {number}: {error}") from None
+
+
+def as_texts(sentences: object) -> tuple[str, ...]:
+    texts = tuple(as_list("sentences", sentences))
+    if not all(map(isinstance, texts, repeat(str))):
+        index = next(index for index, text in enumerate(texts) if not isinstance(text, str))
+        raise InputError(f"sentences[{index}] must be a string, got {describe(texts[index])}")
+    return texts
+
+
+def as_list(name: str, value: Any) -> Sequence[Any]:
+    if isinstance(value, list | tuple):
+        return value
+    if hasattr(value, "tolist") and isinstance(listed := value.tolist(), list):  # NumPy, pandas, torch
+        return listed
+    raise InputError(f"{name} must be a list, got {describe(value)}")
+
+
+def describe(value: object) -> str:
+    return "null" if value is None else f"{type(value).__name__} {reprlib.repr(value)}"
+
+
+def inverse(order: Sequence[int]) -> list[int]:
+    """The ranks of an order."""
+    return sorted(range(len(order)), key=order.__getitem__)

@@ -1,0 +1,46 @@
+"""Why greedy ordering chose as it did."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from .problem import Problem
+from .walk import Walk
+
+
+class Margins(NamedTuple):
+    """For each step of each order. A sentence index is -1 where there is none."""
+
+    runner_up: Tensor
+    """`[B, n]`: the best of the other candidates."""
+    shares: Tensor
+    """`[B, n, E]`: how much more pi each preference gave the placed sentence than the runner-up."""
+    tied: Tensor
+    """`[B, n]` bool: were the two equal, so that input order decided?"""
+    held_back: Tensor
+    """`[B, n]`: a sentence that would have won but for `must_precede`."""
+
+
+def margins(problem: Problem, order: Tensor) -> Margins:
+    """Retrace `order`, `[B, n]` with n > 0, as `greedy` gave it for `problem`."""
+    walk, width = Walk(problem), problem.width
+    steps = []
+    for chosen in order.clamp(min=0).unbind(1):
+        shares, slack = walk.votes()
+        pi, candidates = shares.sum(0), walk.candidates()
+        runner_up = walk.best(pi, slack, candidates & (walk.indices != chosen[:, None]))
+        blocked = walk.best(pi, slack, walk.remaining & ~candidates)
+        contested = runner_up < width
+        lower, upper = pi - slack, pi + slack
+        lead = (_at(shares, chosen) - _at(shares, runner_up)).where(contested, 0).T
+        tied = contested & (_at(upper, runner_up) >= _at(lower, chosen))
+        outranked = (blocked < width) & (_at(lower, blocked) > _at(upper, chosen))
+        steps.append((runner_up.where(contested, -1), lead, tied, blocked.where(outranked, -1)))
+        walk.place(chosen)
+    return Margins(*(torch.stack(field, 1) for field in zip(*steps, strict=True)))
+
+
+def _at(values: Tensor, sentence: Tensor) -> Tensor:
+    """`[..., B, n]` -> `[..., B]`"""
+    return values[..., torch.arange(len(sentence), device=sentence.device), sentence.clamp(max=values.shape[-1] - 1)]

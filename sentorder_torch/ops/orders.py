@@ -1,0 +1,57 @@
+"""Padded orders: `[B, n]` int64, sentence indices from first to last, then -1."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import Tensor
+
+Lengths = Tensor | Sequence[int] | None
+
+
+def padded(orders: Sequence[Sequence[int]]) -> Tensor:
+    """Lists of indices as `[B, n]`, on the CPU."""
+    lengths = np.fromiter(map(len, orders), np.int64, len(orders))
+    table = np.full((len(orders), lengths.max(initial=0)), -1, np.int64)
+    table[np.arange(table.shape[1]) < lengths[:, None]] = np.fromiter(chain.from_iterable(orders), np.int64)
+    return torch.from_numpy(table)
+
+
+def live_mask(lengths: Tensor, width: int) -> Tensor:
+    """`[B]` -> `[B, width]` bool, true at real sentences."""
+    return torch.arange(width, device=lengths.device) < lengths[:, None]
+
+
+def pair_mask(lengths: Tensor, width: int) -> Tensor:
+    """`[B]` -> `[B, width, width]` bool, true at pairs of two different real sentences."""
+    live = live_mask(lengths, width)
+    return live[:, :, None] & live[:, None, :] & ~torch.eye(width, dtype=torch.bool, device=lengths.device)
+
+
+def completed(order: Tensor, lengths: Tensor) -> Tensor:
+    """`[B, n]` -> `[B, n]` full permutations, in which padding stays in place and so is safe to index by."""
+    places = torch.arange(order.shape[1], device=order.device)
+    return torch.where(places < lengths[:, None], order, places)
+
+
+def check_integers(name: str, values: Tensor) -> None:
+    if values.is_floating_point() or values.is_complex() or values.dtype == torch.bool:
+        raise ValueError(f"{name} must hold integers, got {values.dtype}")
+
+
+def as_lengths(lengths: Tensor | Sequence[int], size: int, device: torch.device) -> Tensor:
+    """The caller's lengths as `[size]` int64 on `device`. Values are not read."""
+    tensor = torch.as_tensor(lengths, device=device)
+    if tensor.shape != (size,):
+        raise ValueError(f"lengths must have shape [{size}], one for each extract, got {list(tensor.shape)}")
+    if size:
+        check_integers("lengths", tensor)
+    return tensor.long().contiguous()
+
+
+def check_lengths(lengths: Tensor, width: int) -> None:
+    wrong = (lengths < 0) | (lengths > width)
+    if wrong.any():
+        extract = int(wrong.nonzero()[0])
+        raise ValueError(f"lengths[{extract}] is {int(lengths[extract])}; it must be from 0 to {width}")

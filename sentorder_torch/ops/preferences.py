@@ -1,0 +1,176 @@
+"""The two forms that every expert's opinion takes: a fixed matrix, or a table and a rule."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+import torch
+from torch import Tensor
+
+from .orders import check_integers, completed, pair_mask
+
+Carry = Literal["last", "max", "sum"]
+Compare = Literal["sign", "difference"]
+
+# Both are powers of two: multiplying by them is exact, so every backend rounds alike.
+SCORE_TOLERANCE = 2.0**-19
+"""`sign` counts s(u) as higher than s(v) only when it exceeds it by more than this share of |s(v)|."""
+PI_TOLERANCE = 2.0**-23
+"""Each pi is uncertain by this share of the summed sizes of its terms; overlapping ones tie."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pairwise:
+    """A preference that ignores what has been placed.
+
+    Args:
+        matrix: `[B, n, n]`; `matrix[b, u, v]` is how strongly u should come before v.
+    """
+
+    matrix: Tensor
+
+    def __post_init__(self) -> None:
+        _check_square("matrix", self.matrix)
+
+    def matrix_given(self, placed: Tensor) -> Tensor:
+        """PREF(u, v, Q) as `[B, n, n]`, for the sentences Q in `placed`, `[B, k]`."""
+        _as_placed(placed, self.matrix)
+        return self.matrix
+
+    def _along(self, order: Tensor, lengths: Tensor) -> Tensor:
+        return _permuted(self.matrix, completed(order, lengths))
+
+    def _abstains(self, lengths: Tensor) -> Tensor:
+        differs = (self.matrix != self.matrix.mT) & pair_mask(lengths, self.matrix.shape[1])
+        return ~differs.flatten(1).any(1)
+
+    def _cast(self, dtype: torch.dtype) -> "Pairwise":
+        return Pairwise(self.matrix.detach().to(dtype).contiguous())
+
+
+@dataclass(frozen=True, eq=False)
+class Contextual:
+    """A preference that follows from a score s(u), which changes as sentences are placed.
+
+    Args:
+        table: `[B, n, n]`; `table[b, q, u]` is what placing q says about u.
+        carry: s(u) is the entry of the `"last"` placed q, the `"max"` over placed q, or `start` plus
+            their `"sum"`.
+        compare: `"sign"` gives PREF 1, 0.5 or 0 from s(u) against s(v); `"difference"` gives
+            (1 + s(u) - s(v)) / 2.
+        start: `[B, n]`, s(u) while nothing is placed; 0 if not given.
+
+    >>> table = torch.tensor([[[0.0, 0.2, 0.7], [0.2, 0.0, 0.1], [0.7, 0.1, 0.0]]])
+    >>> Contextual(table, carry="max", compare="sign").matrix_given(torch.tensor([[0]]))[0, 2, 1]
+    tensor(1.)
+    """
+
+    table: Tensor
+    carry: Carry = "last"
+    compare: Compare = "sign"
+    start: Tensor | None = None
+
+    def __post_init__(self) -> None:
+        _check_square("table", self.table)
+        if self.carry not in get_args(Carry):
+            raise ValueError(f"carry must be one of {get_args(Carry)}, got {self.carry!r}")
+        if self.compare not in get_args(Compare):
+            raise ValueError(f"compare must be one of {get_args(Compare)}, got {self.compare!r}")
+        if self.start is None:
+            return
+        if not isinstance(self.start, Tensor):
+            raise TypeError(f"start must be a tensor, got {type(self.start).__name__}")
+        if self.start.shape != self.table.shape[:2]:
+            raise ValueError(f"start must have shape {list(self.table.shape[:2])}, got {list(self.start.shape)}")
+        if self.start.device != self.table.device:
+            raise ValueError(f"start is on {self.start.device}, but table is on {self.table.device}")
+
+    def matrix_given(self, placed: Tensor) -> Tensor:
+        """PREF(u, v, Q) as `[B, n, n]`, for the sentences Q in `placed`: `[B, k]`, in order, padded with -1."""
+        placed = _as_placed(placed, self.table)
+        count = (placed >= 0).sum(1)
+        scores = self._scores_along(placed.clamp(min=0))
+        current = scores.take_along_dim(count[:, None, None], 1)
+        return self._prefer(current.mT, current)
+
+    def _along(self, order: Tensor, lengths: Tensor) -> Tensor:
+        order = completed(order, lengths)
+        scores = self._scores_along(order)[:, :-1].take_along_dim(order[:, None, :], 2)
+        return self._prefer(scores.diagonal(dim1=1, dim2=2)[:, :, None], scores)
+
+    def _scores_along(self, placed: Tensor) -> Tensor:
+        """`[B, k]` -> `[B, k + 1, n]`: s before each placement, and after the last."""
+        start = self._start()[:, None]
+        rows = self.table.take_along_dim(placed[:, :, None], 1).to(start.dtype)
+        scores = torch.cat([start, rows.cummax(1).values if self.carry == "max" else rows], 1)
+        return scores.cumsum(1) if self.carry == "sum" else scores
+
+    def _start(self) -> Tensor:
+        dtype = score_dtype(self)
+        if self.start is None:
+            return self.table.new_zeros(self.table.shape[:2], dtype=dtype)
+        return self.start.to(dtype)
+
+    def _prefer(self, mine: Tensor, theirs: Tensor) -> Tensor:
+        if self.compare == "difference":
+            return (1 + mine - theirs) / 2
+        wins, losses = mine > tie_ceiling(theirs), theirs > tie_ceiling(mine)
+        return (1 + wins.to(mine.dtype) - losses.to(mine.dtype)) / 2
+
+    def _abstains(self, lengths: Tensor) -> Tensor:
+        width = self.table.shape[1]
+        pairs = pair_mask(lengths, width)
+        rows = torch.cat([self._start()[:, None], self.table], 1)
+        live = torch.cat([pairs.any(1, keepdim=True), pairs], 1)
+        highest, lowest = rows.where(live, -torch.inf).amax(2), rows.where(live, torch.inf).amin(2)
+        return ~(highest > tie_ceiling(lowest)).any(1)
+
+    def _cast(self, dtype: torch.dtype) -> "Contextual":
+        start = None if self.start is None else self.start.detach().to(dtype).contiguous()
+        return replace(self, table=self.table.detach().to(dtype).contiguous(), start=start)
+
+
+Preference = Pairwise | Contextual
+
+
+def tie_ceiling(scores: Tensor) -> Tensor:
+    """The highest value that still ties with each score."""
+    return scores + SCORE_TOLERANCE * scores.abs()
+
+
+def table_of(preference: Preference) -> Tensor:
+    return preference.matrix if isinstance(preference, Pairwise) else preference.table
+
+
+def start_of(preference: Preference) -> Tensor | None:
+    return None if isinstance(preference, Pairwise) else preference.start
+
+
+def score_dtype(*preferences: Preference) -> torch.dtype:
+    """float64 if any of the tensors is, else float32."""
+    tensors = [tensor for each in preferences for tensor in (table_of(each), start_of(each))]
+    wide = any(tensor is not None and tensor.dtype == torch.float64 for tensor in tensors)
+    return torch.float64 if wide else torch.float32
+
+
+def _permuted(matrix: Tensor, order: Tensor) -> Tensor:
+    return matrix.take_along_dim(order[:, :, None], 1).take_along_dim(order[:, None, :], 2)
+
+
+def _check_square(name: str, table: Tensor) -> None:
+    if not isinstance(table, Tensor):
+        raise TypeError(f"{name} must be a tensor, got {type(table).__name__}")
+    if table.ndim != 3 or table.shape[1] != table.shape[2]:
+        raise ValueError(f"{name} must have shape [B, n, n], got {list(table.shape)}")
+    if table.is_complex() or table.layout != torch.strided:
+        raise ValueError(f"{name} must be a dense real tensor, got {table.layout} {table.dtype}")
+
+
+def _as_placed(placed: Tensor, table: Tensor) -> Tensor:
+    placed = torch.as_tensor(placed, device=table.device)
+    if placed.ndim != 2 or len(placed) != len(table):
+        raise ValueError(f"placed must have shape [{len(table)}, k], got {list(placed.shape)}")
+    if placed.numel():
+        check_integers("placed", placed)
+        if not placed.is_meta and ((placed < -1) | (placed >= table.shape[1])).any():
+            raise ValueError(f"placed must hold sentence indices below {table.shape[1]}, or -1 as padding")
+    return placed.long()

@@ -1,0 +1,143 @@
+"""A decoder's arguments, checked and put in the one form that every backend reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NoReturn
+
+import torch
+from torch import Tensor
+
+from .orders import Lengths, as_lengths, check_lengths, live_mask, pair_mask
+from .preferences import Contextual, Pairwise, Preference, score_dtype, start_of, table_of
+
+Preferences = Tensor | Preference | Sequence[Preference]
+Weights = Tensor | Sequence[float] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Detached, contiguous tensors on one device; the tables are all float32 or all float64."""
+
+    preferences: tuple[Preference, ...]
+    weights: Tensor  # [E] float64
+    lengths: Tensor  # [B] int64
+    must_precede: Tensor | None  # [B, n, n] bool
+
+    @property
+    def size(self) -> int:
+        return len(self.lengths)
+
+    @property
+    def width(self) -> int:
+        return table_of(self.preferences[0]).shape[1]
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return table_of(self.preferences[0]).dtype
+
+    @property
+    def device(self) -> torch.device:
+        return self.lengths.device
+
+    @classmethod
+    def of(
+        cls,
+        preferences: Preferences,
+        lengths: Lengths = None,
+        weights: Weights = None,
+        must_precede: Tensor | None = None,
+    ) -> "Problem":
+        """Check types, shapes and devices. Values are left to the decoder, which reads them anyway."""
+        listed = _as_preferences(preferences)
+        first = table_of(listed[0])
+        size, width, _ = first.shape
+        for index, preference in enumerate(listed):
+            _check_like(f"preferences[{index}]", table_of(preference), first)
+        if must_precede is not None:
+            if not isinstance(must_precede, Tensor) or must_precede.dtype != torch.bool:
+                got = getattr(must_precede, "dtype", type(must_precede).__name__)
+                raise ValueError(f"must_precede must be a bool tensor, got {got}")
+            _check_like("must_precede", must_precede, first)
+            must_precede = must_precede.contiguous()
+        dtype = score_dtype(*listed)
+        return cls(
+            tuple(preference._cast(dtype) for preference in listed),
+            _as_weights(weights, len(listed), first.device),
+            torch.full((size,), width, device=first.device)
+            if lengths is None
+            else as_lengths(lengths, size, first.device),
+            must_precede,
+        )
+
+    def has_bad_values(self) -> Tensor:
+        """A bool scalar: is any length out of range, or any weight or live score not finite?"""
+        faults = [((self.lengths < 0) | (self.lengths > self.width)).any(), ~self.weights.isfinite().all()]
+        return torch.stack(faults + [bad.any() for _, _, bad in self._bad_scores()]).any()
+
+    def raise_fault(self) -> NoReturn:
+        """Name the fault that a decoder reported."""
+        check_lengths(self.lengths, self.width)
+        if not self.weights.isfinite().all():
+            raise ValueError(f"weights must be finite, got {self.weights.tolist()}")
+        for name, values, bad in self._bad_scores():
+            if bad.any():
+                where = bad.nonzero()[0].tolist()
+                raise ValueError(
+                    f"{name}{where} is {float(values[tuple(where)])}; scores of real sentences must be finite "
+                    "(give padding in lengths, and forced orders in must_precede)"
+                )
+        extract, stuck = self._first_circle()
+        raise ValueError(f"must_precede is circular in extract {extract}, among sentences {stuck}")
+
+    def _bad_scores(self) -> list[tuple[str, Tensor, Tensor]]:
+        live, pairs = live_mask(self.lengths, self.width), pair_mask(self.lengths, self.width)
+        found = []
+        for index, preference in enumerate(self.preferences):
+            table, start = table_of(preference), start_of(preference)
+            field = "matrix" if isinstance(preference, Pairwise) else "table"
+            found.append((f"preferences[{index}].{field}", table, pairs & ~table.isfinite()))
+            if start is not None:
+                found.append((f"preferences[{index}].start", start, live & ~start.isfinite()))
+        return found
+
+    def _first_circle(self) -> tuple[int, list[int]]:
+        assert self.must_precede is not None
+        stuck = live_mask(self.lengths, self.width)
+        while True:
+            edges = self.must_precede & stuck[:, :, None] & stuck[:, None, :]
+            inner = edges.any(1) & edges.any(2)
+            if torch.equal(inner, stuck):
+                extract = int(stuck.any(1).nonzero()[0])
+                return extract, stuck[extract].nonzero().flatten().tolist()
+            stuck = inner
+
+
+def _as_preferences(preferences: Preferences) -> list[Preference]:
+    if isinstance(preferences, Tensor):
+        return [Pairwise(preferences)]
+    if isinstance(preferences, Pairwise | Contextual):
+        return [preferences]
+    if not isinstance(preferences, Sequence):
+        raise TypeError(f"preferences must be a tensor or a sequence, got {type(preferences).__name__}")
+    if not preferences:
+        raise ValueError("preferences is empty")
+    for index, preference in enumerate(preferences):
+        if not isinstance(preference, Pairwise | Contextual):
+            raise TypeError(f"preferences[{index}] must be Pairwise or Contextual, got {type(preference).__name__}")
+    return list(preferences)
+
+
+def _as_weights(weights: Weights, count: int, device: torch.device) -> Tensor:
+    if weights is None:
+        return torch.ones(count, dtype=torch.float64, device=device)
+    tensor = torch.as_tensor(weights, dtype=torch.float64, device=device).detach()
+    if tensor.shape != (count,):
+        raise ValueError(f"weights must have shape [{count}], one for each preference, got {list(tensor.shape)}")
+    return tensor.contiguous()
+
+
+def _check_like(name: str, table: Tensor, first: Tensor) -> None:
+    if table.shape != first.shape:
+        raise ValueError(f"{name} has shape {list(table.shape)}, but preferences[0] has {list(first.shape)}")
+    if table.device != first.device:
+        raise ValueError(f"{name} is on {table.device}, but preferences[0] is on {first.device}")

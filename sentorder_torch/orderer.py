@@ -1,0 +1,177 @@
+"""The model that a user holds: experts, their weights, and the way from text to order."""
+
+import math
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from . import ops, presets, storage
+from .batch import Batch, make_batch
+from .chunks import buckets, chunked
+from .constraints import must_precede
+from .devices import usable_device
+from .errors import InputError, SentorderWarning
+from .experts.base import Expert, consult
+from .extract import Extract, ExtractLike, as_extract, as_extracts
+from .ops.decode import Backend, resolve_backend
+from .ops.explain import margins
+from .ops.preferences import Preference
+from .ops.problem import Problem
+from .results import Result, Step, explanations
+
+
+class Orderer(nn.Module):
+    """Orders extracts by the weighted preferences of its experts, on the device that it is on.
+
+    Args:
+        experts: one or more.
+        weights: one for each expert, used as they are; equal and summing to 1 if not given.
+        keep_source_order: never reverse two sentences of one source document.
+        notes: JSON values that are saved with the model; `fit` records its settings here.
+    """
+
+    weights: Tensor
+
+    def __init__(
+        self,
+        experts: Iterable[Expert],
+        weights: Sequence[float] | Tensor | None = None,
+        *,
+        keep_source_order: bool = True,
+        notes: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__()
+        listed = list(experts)
+        if not listed or not all(isinstance(expert, Expert) for expert in listed):
+            raise InputError(f"experts must be one or more Expert objects, got {listed!r}")
+        values = [1 / len(listed)] * len(listed) if weights is None else list(map(float, weights))
+        if len(values) != len(listed) or not all(map(math.isfinite, values)):
+            raise InputError(f"weights must be {len(listed)} finite numbers, one for each expert, got {values}")
+        self.experts = nn.ModuleList(listed)
+        self.register_buffer("weights", torch.tensor(values, dtype=torch.float64))
+        self.keep_source_order = keep_source_order
+        self.notes = dict(notes or {})
+
+    @classmethod
+    def load(cls, model: str | os.PathLike[str] = "default", *, device: torch.device | str = "cpu") -> "Orderer":
+        """A built-in model by name, or a saved one by folder. Write `./name` for a folder with a built-in name."""
+        target = usable_device(device)
+        if isinstance(model, str) and model in presets.BUILT_IN:
+            return cls(*presets.BUILT_IN[model]()).to(target).eval()
+        if not Path(model).exists():
+            raise InputError(
+                f"no model folder {os.fspath(model)!r}; the built-in models are {', '.join(presets.BUILT_IN)}"
+            )
+        return storage.load(Path(model), cls).to(target).eval()
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write JSON and safetensors into `folder`, which must be new, empty or a saved model."""
+        storage.save(self, Path(folder))
+
+    @property
+    def device(self) -> torch.device:
+        return self.weights.device
+
+    @property
+    def named_weights(self) -> dict[str, float]:
+        """The weights by expert name. A repeated name gets its index added."""
+        names = [expert.name for expert in self._experts]
+        unique = [name if names.count(name) == 1 else f"{name}-{index}" for index, name in enumerate(names)]
+        return dict(zip(unique, self.weights.tolist(), strict=True))
+
+    @property
+    def _experts(self) -> list[Expert]:
+        return [expert for expert in self.experts if isinstance(expert, Expert)]
+
+    def batch(self, extracts: Iterable[ExtractLike]) -> Batch:
+        """All the extracts as one batch, on the CPU."""
+        return make_batch(list(as_extracts(extracts)))
+
+    def preferences(self, batch: Batch) -> list[Preference]:
+        """Each expert's preference, as `ops` takes them."""
+        if batch.device != self.device:
+            raise ValueError(f"the batch is on {batch.device}, but the model is on {self.device}; use batch.to(...)")
+        return consult(self._experts, batch)
+
+    def must_precede(self, batch: Batch) -> Tensor | None:
+        """`[B, n, n]` bool: the records' constraints, and source order if it is kept and does not conflict."""
+        return must_precede(batch, self.keep_source_order)
+
+    def forward(self, batch: Batch, *, backend: Backend = "auto") -> Tensor:
+        """The orders as `[B, n]` int64, padded with -1."""
+        return self._decode(self._problem(batch), backend)
+
+    def order(self, extract: ExtractLike, *, explain: bool = False, backend: Backend = "auto") -> Result:
+        """Order a list of strings, a record or an `Extract`."""
+        return next(self.order_many([as_extract(extract)], explain=explain, backend=backend))
+
+    def order_many(
+        self, extracts: Iterable[ExtractLike], *, explain: bool = False, backend: Backend = "auto"
+    ) -> Iterator[Result]:
+        """Order any number of extracts: lazily, in batches, and in input order."""
+        return self._stream(as_extracts(extracts), explain, resolve_backend(backend, self.device))
+
+    def _stream(self, extracts: Iterator[Extract], explain: bool, backend: Backend) -> Iterator[Result]:
+        warned = False
+        for chunk in chunked(extracts):
+            results: dict[int, Result] = {}
+            for bucket in buckets(chunk):
+                done, undecided = self._order_batch([chunk[index] for index in bucket], explain, backend, not warned)
+                results.update(zip(bucket, done, strict=True))
+                if undecided:
+                    warned = True
+                    warnings.warn(self._why_undecided(), SentorderWarning, stacklevel=2)
+            yield from map(results.__getitem__, range(len(chunk)))
+
+    @torch.no_grad()
+    def _order_batch(
+        self, extracts: list[Extract], explain: bool, backend: Backend, look_for_undecided: bool
+    ) -> tuple[list[Result], bool]:
+        if not any(map(len, extracts)):
+            return [Result([], [], [] if explain else None) for _ in extracts], False
+        batch = make_batch(extracts, any(expert.reads_text for expert in self._experts))
+        problem = self._problem(batch.to(self.device))
+        padded = self._decode(problem, backend)
+        orders = [row[: len(extract)] for row, extract in zip(padded.tolist(), extracts, strict=True)]
+        steps: Sequence[list[Step] | None] = [None] * len(orders)
+        if explain:
+            steps = explanations(orders, margins(problem, padded), list(self.named_weights))
+        results = [
+            Result(order, list(map(extract.sentences.__getitem__, order)), explanation)
+            for order, extract, explanation in zip(orders, extracts, steps, strict=True)
+        ]
+        return results, look_for_undecided and bool(_undecided(problem, padded).any())
+
+    def _problem(self, batch: Batch) -> Problem:
+        return Problem.of(self.preferences(batch), batch.lengths, self.weights, self.must_precede(batch))
+
+    def _decode(self, problem: Problem, backend: Backend) -> Tensor:
+        return ops.greedy(
+            problem.preferences,
+            problem.lengths,
+            weights=problem.weights,
+            must_precede=problem.must_precede,
+            backend=backend,
+        )
+
+    def _why_undecided(self) -> str:
+        needs = "; ".join(
+            f"{expert.name} needs {expert.needs}" if weight else f"{expert.name} has weight 0"
+            for expert, weight in zip(self._experts, self.weights.tolist(), strict=True)
+        )
+        return f"no expert had an opinion on at least one extract, so it keeps its input order: {needs}"
+
+
+def _undecided(problem: Problem, order: Tensor) -> Tensor:
+    """`[B]` bool: is the extract in input order only because every expert with a weight abstains?"""
+    unmoved = ((order == torch.arange(problem.width, device=order.device)) | (order < 0)).all(1)
+    undecided = unmoved & (problem.lengths > 1)
+    for preference, weight in zip(problem.preferences, problem.weights.tolist(), strict=True):
+        if weight and undecided.any():
+            undecided &= preference._abstains(problem.lengths)
+    return undecided

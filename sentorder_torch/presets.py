@@ -1,0 +1,31 @@
+"""The built-in models."""
+
+from collections.abc import Callable
+
+from .encoders import Terms
+from .experts import Chronological, Expert, Precedent, Probabilistic, Succedent, Topical
+
+_PAPER_WEIGHTS = (0.327947, 0.000039, 0.016287, 0.196562, 0.444102)
+
+Preset = tuple[list[Expert], list[float]]
+
+
+def five_experts(probabilistic: Probabilistic) -> list[Expert]:
+    """The experts of the 2005 paper, in its order."""
+    terms = Terms()
+    return [Chronological(), probabilistic, Topical(terms), Precedent(terms), Succedent(terms)]
+
+
+def _chronological() -> Preset:
+    return [Chronological()], [1.0]
+
+
+def _bollegala2005() -> Preset:
+    return five_experts(Probabilistic()), [weight / sum(_PAPER_WEIGHTS) for weight in _PAPER_WEIGHTS]
+
+
+BUILT_IN: dict[str, Callable[[], Preset]] = {
+    "default": _chronological,
+    "chronological": _chronological,
+    "bollegala2005": _bollegala2005,
+}

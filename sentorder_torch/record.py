@@ -1,0 +1,211 @@
+"""Checking a record, the dict that a line of JSON Lines holds, and turning it into an `Extract`."""
+
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from functools import lru_cache
+from graphlib import CycleError, TopologicalSorter
+from itertools import repeat
+from numbers import Integral
+from typing import Any
+
+from .dates import UNDATED, Span, parse_date
+from .errors import InputError
+from .extract import UNKNOWN, Extract, Origin, as_list, as_texts, describe
+from .text.spelling import normalise
+
+MAX_SENTENCES = 4096
+_MAX_POSITION = 2**31 - 1
+_SENTENCE_KEYS = frozenset({"text", "doc", "index", "date"})
+_DOCUMENT_KEYS = frozenset({"id", "date", "sentences"})
+
+
+def parse_record(record: Mapping[str, Any]) -> Extract:
+    if not isinstance(record, Mapping):
+        raise InputError(f'a record must be an object with "sentences", got {describe(record)}')
+    if "sentences" not in record:
+        raise InputError(f'the record has no "sentences"; its fields are {describe_keys(record)}')
+    items = as_list("sentences", record["sentences"])
+    count = len(items)
+    if count > MAX_SENTENCES:
+        raise InputError(f"the extract has {count} sentences; the limit is {MAX_SENTENCES}")
+    sources = _Sources(record.get("documents"))
+    texts, origins = items, []
+    if not all(map(isinstance, items, repeat(str))):
+        texts = []
+        for index, item in enumerate(items):
+            try:
+                text, origin = sources.resolve(item)
+            except InputError as error:
+                raise InputError(f"sentences[{index}]: {error}") from None
+            texts.append(text)
+            origins.append(origin)
+    return Extract(
+        texts,
+        origins=tuple(origins),
+        documents=tuple(sources.sentences),
+        before=_constraints(record, count),
+        references=parse_orders(record, "references", count),
+        id=record.get("id"),
+        group=record.get("group"),
+    )
+
+
+def parse_orders(record: Mapping[str, Any], field: str, count: int) -> tuple[tuple[int, ...], ...]:
+    if record.get(field) is None:
+        return ()
+    orders = as_list(field, record[field])
+    return tuple(parse_order(f"{field}[{index}]", order, count) for index, order in enumerate(orders))
+
+
+def parse_order(name: str, value: object, count: int) -> tuple[int, ...]:
+    order = as_list(name, value)
+    if not all(map(_is_integer, order)) or sorted(order) != list(range(count)):
+        raise InputError(f"{name} must hold each of the {count} sentence indices, from 0, once; got {describe(order)}")
+    return tuple(map(int, order))
+
+
+def describe_keys(record: Mapping[str, Any]) -> str:
+    return ", ".join(map(repr, list(record)[:12])) or "none"
+
+
+class _Sources:
+    """A record's documents. Without `documents`, each `doc` that a sentence names is one with no text."""
+
+    def __init__(self, documents: object) -> None:
+        self.numbers: dict[str, int] = {}
+        self.sentences: list[tuple[str, ...]] = []
+        self.dates: list[Span] = []
+        listed = () if documents is None else as_list("documents", documents)
+        self.closed = bool(listed)
+        for index, document in enumerate(listed):
+            try:
+                self._read(document)
+            except InputError as error:
+                raise InputError(f"documents[{index}]: {error}") from None
+
+    def resolve(self, item: object) -> tuple[str, Origin]:
+        if isinstance(item, str):
+            return item, Origin()
+        if not isinstance(item, Mapping):
+            raise InputError(f"must be a string or an object, got {describe(item)}")
+        _check_keys(item, _SENTENCE_KEYS)
+        text, name, index = item.get("text"), item.get("doc"), item.get("index")
+        date = parse_date(item.get("date"))
+        if text is not None and not isinstance(text, str):
+            raise InputError(f"text must be a string, got {describe(text)}")
+        if name is None:
+            if index is not None:
+                raise InputError('"index" needs a "doc" to count in')
+            if text is None and date == UNDATED:
+                raise InputError(f'has no "text", "doc" or "date"; its fields are {describe_keys(item)}')
+            return text or "", Origin(date=date)
+        document = self._number(name)
+        source = self.sentences[document]
+        if index is not None:
+            position = _index("index", index, len(source) or _MAX_POSITION)
+        else:
+            position = _find(text, source, name) if source else UNKNOWN
+        if text is None:
+            text = source[position] if source else ""
+        return text, Origin(document, position, self.dates[document] if date == UNDATED else date)
+
+    def _read(self, document: object) -> None:
+        if not isinstance(document, Mapping):
+            raise InputError(f"must be an object, got {describe(document)}")
+        _check_keys(document, _DOCUMENT_KEYS)
+        name = _document_name("id", document.get("id"))
+        if name in self.numbers:
+            raise InputError(f"the id {name!r} is used twice")
+        sentences = document.get("sentences")
+        self._add(name, () if sentences is None else as_texts(sentences), parse_date(document.get("date")))
+
+    def _add(self, name: str, sentences: tuple[str, ...], date: Span) -> None:
+        self.numbers[name] = len(self.sentences)
+        self.sentences.append(sentences)
+        self.dates.append(date)
+
+    def _number(self, value: object) -> int:
+        name = _document_name("doc", value)
+        if name not in self.numbers:
+            if self.closed:
+                raise InputError(f"unknown document {name!r}; the record has {describe_keys(self.numbers)}")
+            self._add(name, (), UNDATED)
+        return self.numbers[name]
+
+
+def _find(text: str | None, source: Sequence[str], name: object) -> int:
+    if text is None:
+        raise InputError(f'needs an "index" or a "text" to say which sentence of document {name!r} it is')
+    if text in source:
+        return source.index(text)
+    wanted = normalise(text).split()
+    for position, sentence in enumerate(source):
+        if normalise(sentence).split() == wanted:
+            return position
+    raise InputError(f'its text is not a sentence of document {name!r}; give its "index", or a "date" and no "doc"')
+
+
+def _constraints(record: Mapping[str, Any], count: int) -> tuple[tuple[int, int], ...]:
+    pairs = []
+    if record.get("before") is not None:
+        for number, value in enumerate(as_list("before", record["before"])):
+            name = f"before[{number}]"
+            pair = as_list(name, value)
+            if len(pair) != 2:
+                raise InputError(f"{name} must be a pair of indices, got {describe(value)}")
+            pairs.append((_index(name, pair[0], count), _index(name, pair[1], count)))
+    if record.get("first") is not None:
+        first = _index("first", record["first"], count)
+        pairs += [(first, other) for other in range(count) if other != first]
+    if record.get("last") is not None:
+        last = _index("last", record["last"], count)
+        pairs += [(other, last) for other in range(count) if other != last]
+    if pairs:
+        _check_no_circle(pairs)
+    return tuple(pairs)
+
+
+def _check_no_circle(pairs: list[tuple[int, int]]) -> None:
+    graph: TopologicalSorter[int] = TopologicalSorter()
+    for earlier, later in pairs:
+        graph.add(later, earlier)
+    try:
+        graph.prepare()
+    except CycleError as error:
+        circle = " before ".join(map(str, error.args[1]))
+        raise InputError(f"the constraints (first, last, before) are circular: {circle}") from None
+
+
+def _check_keys(item: Mapping[str, Any], known: frozenset[str]) -> None:
+    """Users may add keys of their own, but one that looks like a missing one of ours would be lost silently."""
+    if item.keys() <= known:
+        return
+    for key in item.keys() - known:
+        meant = _meant(str(key), known)
+        if meant is not None and meant not in item:
+            raise InputError(f"unknown key {key!r}; did you mean {meant!r}?")
+
+
+@lru_cache(maxsize=256)
+def _meant(key: str, known: frozenset[str]) -> str | None:
+    key = key.lower()
+    close = get_close_matches(key, sorted(known), 1, 0.75) or [each for each in known if key.startswith(each)]
+    return close[0] if close else None
+
+
+def _document_name(field: str, value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if not _is_integer(value):
+        raise InputError(f"{field} must be a string or an integer, got {describe(value)}")
+    return str(value)
+
+
+def _index(name: str, value: Any, count: int) -> int:
+    if not _is_integer(value) or not 0 <= value < count:
+        raise InputError(f"{name} must be an integer from 0 to {count - 1}, got {describe(value)}")
+    return int(value)
+
+
+def _is_integer(value: object) -> bool:
+    return type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))

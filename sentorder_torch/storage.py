@@ -1,0 +1,126 @@
+"""A saved model: a folder of JSON and safetensors. Loading one runs no code from it."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import safetensors.torch
+
+from . import __version__
+from .component import Component, registered
+from .errors import InputError, located
+from .io.output import replacing
+
+if TYPE_CHECKING:
+    from .orderer import Orderer
+
+FORMAT_VERSION = 1
+_CONFIG, _TENSORS = "config.json", "model.safetensors"
+_FORMAT = "sentorder-model"
+_REFERENCE = "$component"
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse to mix a model in with other files, or to overwrite another library's."""
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    try:
+        _read_config(folder)
+    except InputError:
+        raise InputError(f"{folder} exists and is not a saved model; name a new or empty folder") from None
+
+
+def save(orderer: "Orderer", folder: Path) -> None:
+    check_destination(folder)
+    components = _Components()
+    experts = [components.number(expert) for expert in orderer._experts]
+    # Cloned, because safetensors refuses tensors that share memory, as those of a shared encoder do.
+    tensors = safetensors.torch.save(
+        {key: value.cpu().contiguous().clone() for key, value in orderer.state_dict().items()}
+    )
+    config = {
+        "format": _FORMAT,
+        "format_version": FORMAT_VERSION,
+        "written_by": f"sentorder-torch {__version__}",
+        "components": components.entries,
+        "experts": experts,
+        "keep_source_order": orderer.keep_source_order,
+        "notes": orderer.notes,
+        "tensors_sha256": hashlib.sha256(tensors).hexdigest(),
+    }
+    try:
+        text = json.dumps(config, indent=2) + "\n"
+    except TypeError as error:
+        raise InputError(f"cannot save the model: notes and experts' arguments must be JSON values ({error})") from None
+    folder.mkdir(parents=True, exist_ok=True)
+    with replacing(folder / _CONFIG) as config_file, replacing(folder / _TENSORS) as tensor_file:
+        config_file.write(text.encode())
+        tensor_file.write(tensors)
+
+
+def load(folder: Path, build: type["Orderer"]) -> "Orderer":
+    with located(str(folder)):
+        config = _read_config(folder)
+        try:
+            return _rebuild(config, (folder / _TENSORS).read_bytes(), build)
+        except InputError:
+            raise
+        except (OSError, LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+            raise InputError(f"the model is damaged: {type(error).__name__}: {' '.join(str(error).split())}") from None
+
+
+def _read_config(folder: Path) -> dict[str, Any]:
+    try:
+        config = json.loads((folder / _CONFIG).read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"not a model folder: it has no {_CONFIG}") from None
+    except ValueError as error:
+        raise InputError(f"the model is damaged: {_CONFIG} is not JSON ({error})") from None
+    if not isinstance(config, dict) or config.get("format") != _FORMAT:
+        raise InputError(f"not a sentorder model: its {_CONFIG} is of another kind")
+    return config
+
+
+def _rebuild(config: dict[str, Any], tensors: bytes, build: type["Orderer"]) -> "Orderer":
+    if config["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"the model has format {config['format_version']}, and this release reads up to {FORMAT_VERSION}; "
+            "upgrade sentorder-torch"
+        )
+    if hashlib.sha256(tensors).hexdigest() != config["tensors_sha256"]:
+        raise InputError(f"the model is damaged: {_TENSORS} is not the file that was saved with {_CONFIG}")
+    built: list[Any] = []
+    for entry in config["components"]:
+        arguments = {
+            key: built[value[_REFERENCE]] if isinstance(value, dict) and _REFERENCE in value else value
+            for key, value in entry["config"].items()
+        }
+        built.append(registered(entry["name"])(**arguments))
+    experts = [built[number] for number in config["experts"]]
+    orderer = build(experts, keep_source_order=config["keep_source_order"], notes=config["notes"])
+    orderer.load_state_dict(safetensors.torch.load(tensors))
+    return orderer
+
+
+class _Components:
+    """Lists each component once, after those that it takes as arguments."""
+
+    def __init__(self) -> None:
+        self.entries: list[dict[str, Any]] = []
+        self.numbers: dict[Component, int] = {}
+
+    def number(self, component: Component) -> int:
+        if component not in self.numbers:
+            ours, theirs = (
+                f"{cls.__module__}.{cls.__qualname__}" for cls in (type(component), registered(component.name))
+            )
+            if ours != theirs:
+                raise InputError(f"cannot save {ours}: {theirs} has the same name, {component.name!r}")
+            config = {
+                key: {_REFERENCE: self.number(value)} if isinstance(value, Component) else value
+                for key, value in component.config().items()
+            }
+            self.numbers[component] = len(self.entries)
+            self.entries.append({"name": component.name, "config": config})
+        return self.numbers[component]

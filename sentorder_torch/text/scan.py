@@ -1,0 +1,107 @@
+"""Finding the words of many sentences in one compiled pass."""
+
+import sys
+import unicodedata
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..jit import kernel
+from .spelling import normalise
+
+_UNSEEN, _BREAK, _LETTER, _MARK, _APOSTROPHE, _UNSPACED = range(6)
+_UNSPACED_SCRIPTS = ("CJK ", "IDEOGRAPHIC ", "HIRAGANA", "KATAKANA", "THAI", "LAO ", "KHMER", "MYANMAR")
+
+# Filled as characters turn up: classifying all of Unicode would add a second to every start.
+_classes = np.zeros(sys.maxunicode + 1, np.uint8)
+
+
+class Words(NamedTuple):
+    types: list[str]  # each different word once
+    tokens: NDArray[np.int32]  # [T] indices into `types`
+    counts: NDArray[np.int64]  # [S] tokens in each sentence
+
+
+def scan(sentences: Sequence[str]) -> Words:
+    """Split into runs of letters, digits and marks; scripts without spaces give overlapping character pairs."""
+    normalised = list(map(normalise, sentences))
+    text = "".join(normalised)
+    ends = np.fromiter(map(len, normalised), np.int64, len(normalised)).cumsum()
+    characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    classes = _classes.take(characters)
+    if not classes.all():
+        for code in np.unique(characters[classes == _UNSEEN]).tolist():
+            _classes[code] = _classify(chr(code))
+        classes = _classes.take(characters)
+    spans, counts = _find_spans(classes, ends)
+    tokens, firsts = _number_types(characters, spans)
+    return Words([text[begin:end] for begin, end in zip(*spans[firsts].T.tolist(), strict=True)], tokens, counts)
+
+
+def _classify(character: str) -> int:
+    category = unicodedata.category(character)[0]
+    if character == "'":
+        return _APOSTROPHE
+    if category == "M":
+        return _MARK
+    if category not in "LN":
+        return _BREAK
+    return _UNSPACED if unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS) else _LETTER
+
+
+@kernel
+def _find_spans(classes: Any, ends: Any) -> Any:
+    spans = np.empty((len(classes), 2), np.int64)
+    counts = np.zeros(len(ends), np.int64)
+    found = at = 0
+    for sentence, end in enumerate(ends):
+        before, previous = found, -1
+        while at < end:
+            begin, kind = at, classes[at]
+            at += 1
+            if kind == _LETTER:
+                while at < end and (
+                    classes[at] == _LETTER
+                    or classes[at] == _MARK
+                    or (classes[at] == _APOSTROPHE and at + 1 < end and classes[at + 1] == _LETTER)
+                ):
+                    at += 1
+                spans[found, 0], spans[found, 1] = begin, at
+                found += 1
+            elif kind == _UNSPACED:
+                while at < end and classes[at] == _MARK:
+                    at += 1
+                run_goes_on = at < end and classes[at] == _UNSPACED
+                if previous >= 0 or not run_goes_on:
+                    spans[found, 0], spans[found, 1] = previous if previous >= 0 else begin, at
+                    found += 1
+                previous = begin if run_goes_on else -1
+        counts[sentence] = found - before
+    return spans[:found], counts
+
+
+@kernel
+def _number_types(characters: Any, spans: Any) -> Any:
+    """Each token's type, and each type's first token. Words with the same 64-bit FNV-1a hash are one type."""
+    bits = 4
+    while 1 << bits < 2 * len(spans):
+        bits += 1
+    slots = np.zeros(1 << bits, np.int32)
+    hashes = np.empty(len(spans), np.uint64)
+    tokens, firsts = np.empty(len(spans), np.int32), np.empty(len(spans), np.int64)
+    types = 0
+    for token in range(len(spans)):
+        value = np.uint64(0xCBF29CE484222325)
+        for at in range(spans[token, 0], spans[token, 1]):
+            value = (value ^ np.uint64(characters[at])) * np.uint64(0x100000001B3)
+        slot = np.int64((value * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - bits))
+        while slots[slot] and hashes[slots[slot] - 1] != value:
+            slot = (slot + 1) & (len(slots) - 1)
+        if not slots[slot]:
+            hashes[types], firsts[types] = value, token
+            types += 1
+            slots[slot] = types
+        tokens[token] = slots[slot] - 1
+    return tokens, firsts[:types]

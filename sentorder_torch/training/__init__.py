@@ -1,0 +1,5 @@
+"""Fitting a model to a corpus."""
+
+from .recipes import fit
+
+__all__ = ["fit"]

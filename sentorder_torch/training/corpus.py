@@ -1,0 +1,40 @@
+"""A corpus that can be read many times, in flat memory, from an iterable that can be read once."""
+
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from hashlib import blake2b
+from typing import IO
+
+from ..chunks import chunked
+from ..extract import Extract, ExtractLike, as_extracts
+from ..text.spelling import normalise
+
+
+class Corpus:
+    """Iterate it as often as needed, one pass at a time."""
+
+    def __init__(self, file: IO[bytes], chunks: int) -> None:
+        self._file, self._chunks = file, chunks
+
+    def __iter__(self) -> Iterator[Extract]:
+        self._file.seek(0)
+        for _ in range(self._chunks):
+            yield from pickle.load(self._file)
+
+
+@contextmanager
+def spooled(extracts: Iterable[ExtractLike]) -> Iterator[Corpus]:
+    with tempfile.TemporaryFile() as file:
+        chunks = 0
+        for chunk in chunked(as_extracts(extracts)):
+            pickle.dump(chunk, file, pickle.HIGHEST_PROTOCOL)
+            chunks += 1
+        yield Corpus(file, chunks)
+
+
+def fingerprint(sentences: Sequence[str]) -> bytes:
+    """The same for the same sentences, whatever their order, case or spacing."""
+    spellings = sorted("".join(normalise(sentence).split()) for sentence in sentences)
+    return blake2b("\n".join(spellings).encode("utf-8", "surrogatepass"), digest_size=12).digest()

@@ -1,0 +1,120 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.cli.conftest import parse, write
+
+ABC = ["A.", "B.", "C."]
+
+
+@pytest.fixture
+def means(sentorder):
+    def run(arguments, *more):
+        (results,) = json.loads(sentorder(f"evaluate --json {arguments}", *more).out)["results"].values()
+        return {name: value["mean"] for name, value in results.items()}
+
+    return run
+
+
+def test_shuffling_renumbers_everything_that_indexes_sentences(sentorder):
+    record = {
+        "sentences": list("abcdefg"),
+        "permutations": [[6, 5, 4, 3, 2, 1, 0]],
+        "first": 0,
+        "before": [[2, 3]],
+        "x": 1,
+    }
+    write("in.jsonl", record)
+    sentorder("convert in.jsonl -o once.jsonl --shuffle 1")
+    twice = sentorder("convert once.jsonl --shuffle 2").out
+    assert twice == sentorder("convert once.jsonl --shuffle 2").out != sentorder("convert once.jsonl --shuffle 3").out
+    (new,) = parse(twice)
+    orders = [*new["references"], *new["permutations"], *new["before"], [new["first"]]]
+    assert ["".join(new["sentences"][index] for index in order) for order in orders] == [
+        "abcdefg",
+        "gfedcba",
+        "cd",
+        "a",
+    ]
+    assert new["sentences"] != record["sentences"]
+    assert new["x"] == 1
+
+
+def test_a_model_with_no_opinion_scores_chance(sentorder, means):
+    Path("corpus.txt").write_text("\n\n".join(["A.\nB.\nC.\nD.\nE."] * 400))
+    sentorder("convert corpus.txt -o shuffled.jsonl --shuffle 0")
+    sentorder("order shuffled.jsonl -o out.jsonl --model chronological")
+    assert means("out.jsonl") == means("out.jsonl --reference corpus.txt")
+    assert means("out.jsonl")["kendall_tau"] == pytest.approx(0, abs=0.06)
+
+
+def test_the_stored_order_is_never_assumed_to_be_right(sentorder):
+    write("out.jsonl", {"sentences": ABC, "order": [0, 1, 2]})
+    assert "out.jsonl:1: the right order is not stated" in sentorder("evaluate out.jsonl", status=1).err
+    assert "may be inflated" in sentorder("evaluate out.jsonl --reference out.jsonl").err
+
+
+def test_means_leave_out_short_texts_and_are_labelled(sentorder, means):
+    write(
+        "out.jsonl",
+        {"sentences": ["A."], "order": [0], "references": [[0]]},
+        {"sentences": ["A.", "B."], "order": [0, 1], "references": [[1, 0]]},
+        {"sentences": ABC, "order": [2, 0, 1], "references": [[0, 1, 2], [2, 0, 1]]},
+    )
+    found = means("out.jsonl")
+    assert (found["kendall_tau"], found["ngram_precision_3"], found["ngram_precision_4"]) == (0, 1, None)
+    assert (found["position_accuracy_per_text"], found["position_accuracy_per_sentence"]) == (1 / 2, 3 / 5)
+    assert sentorder("evaluate out.jsonl").out.splitlines()[-1].split()[-1] == "1"
+
+
+def test_references_are_joined_by_id_and_sentences_by_text(means):
+    write(
+        "corpus.jsonl",
+        {"id": 1, "sentences": ["A.", "B.", "A."]},
+        {"id": "b", "sentences": ABC, "references": [[2, 1, 0]]},
+    )
+    write(
+        "out.jsonl", {"id": "b", "order": [2, 1, 0]}, {"id": "1", "sentences": ["B.", "A.", "A."], "order": [2, 0, 1]}
+    )
+    assert means("out.jsonl --reference corpus.jsonl")["perfect_match"] == 1
+
+
+def test_ordered_text_is_a_prediction(means):
+    write("corpus.jsonl", {"id": "a", "sentences": ABC})
+    Path("out.txt").write_text("C.\nB.\nA.\n")
+    assert means("out.txt --reference corpus.jsonl")["kendall_tau"] == -1
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [
+        (None, "corpus.jsonl:2: there is no prediction for the record with id '2'"),
+        ({"id": 3, "order": [0, 1, 2]}, "out.jsonl:2: the reference corpus has no record with id '3'"),
+        ({"id": 1, "order": [0, 1, 2]}, "out.jsonl:2: this is the second record with id '1'"),
+        ({"id": 2, "order": [0, 1, 1]}, "out.jsonl:2: order must hold each"),
+        ({"id": 2}, 'out.jsonl:2: the record has no "order"'),
+        ({"id": 2, "sentences": ["A.", "X.", "C."], "order": [0, 1, 2]}, "not those of its reference"),
+    ],
+)
+def test_predictions_that_do_not_match_are_refused(sentorder, second, message):
+    write("corpus.jsonl", {"id": 1, "sentences": ABC}, {"id": 2, "sentences": ABC})
+    write("out.jsonl", {"id": 1, "order": [0, 1, 2]}, *[second] * bool(second))
+    assert message in sentorder("evaluate out.jsonl --reference corpus.jsonl", status=1).err
+
+
+def test_fit_reads_a_pipe_and_a_background(sentorder, bridge):
+    Path("news.txt").write_text("A barge struck.\nThe bridge collapsed.\n")
+    done = sentorder("fit - -o m --recipe bollegala2005 --background news.txt --beta tuned", stdin=json.dumps(bridge))
+    assert "with beta 0.358" in done.err
+    assert json.loads(Path("m/config.json").read_text())["notes"]["counted_on"] == "background"
+    assert sorted(parse(sentorder("order - --model m", stdin=json.dumps(bridge)).out)[0]["order"]) == list(range(7))
+
+
+def test_human_made_extracts(sentorder, means, benchmarks):
+    corpus = benchmarks / "multiling-extracts.jsonl.gz"
+    sentorder("fit -o fitted --recipe bollegala2005", corpus)
+    sentorder("convert -o shuffled.jsonl --shuffle 0", corpus)
+    for model, tau in {"chronological": 0.43, "bollegala2005": 0.35, "fitted": 0.42}.items():
+        sentorder(f"order shuffled.jsonl -o out.jsonl --model {model}")
+        assert means("out.jsonl --reference", corpus)["kendall_tau"] == pytest.approx(tau, abs=0.02)

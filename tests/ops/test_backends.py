@@ -1,0 +1,153 @@
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.data import DataLoader
+
+from sentorder_torch import ops
+from sentorder_torch.errors import SentorderWarning
+from sentorder_torch.ops import decode, kernels, walk
+
+ROOT = Path(__file__).parents[2]
+MATRIX = torch.rand(3, 5, 5, generator=torch.Generator().manual_seed(0))
+needs_triton = pytest.mark.skipif(find_spec("triton") is None, reason="Triton is not installed")
+
+
+def run_python(*arguments, **environment):
+    done = subprocess.run(
+        [sys.executable, *arguments], cwd=ROOT, env=os.environ | environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@needs_triton
+def test_triton_passes_the_greedy_tests_under_the_interpreter():
+    assert " passed" in run_python("-m", "pytest", "-q", "tests/ops/test_greedy.py", TRITON_INTERPRET="1")
+
+
+@needs_triton
+@pytest.mark.parametrize("capability", [80, 90])
+@pytest.mark.parametrize(("width", "dtype", "constrained"), [(16, torch.float32, True), (70, torch.float64, False)])
+def test_triton_compiles(capability, width, dtype, constrained):
+    import triton
+    from triton.backends.compiler import GPUTarget
+    from triton.compiler import ASTSource
+    from triton.runtime.jit import mangle_type
+
+    from sentorder_torch.ops.kernels import greedy_triton
+    from sentorder_torch.ops.problem import Problem
+    from tests.ops.test_greedy import RULES, build
+
+    table = torch.zeros(2, width, width, dtype=dtype)
+    preferences = build(RULES, [table] * len(RULES), [table[:, 0], *[None, table[:, 0]] * 3])
+    arguments, fixed = greedy_triton.launch_arguments(
+        Problem.of(preferences, None, None, table.bool() if constrained else None)
+    )
+    options = {"num_warps": fixed.pop("num_warps")}
+    fixed |= {name: None for name, value in arguments.items() if value is None}
+    signature = {name: mangle_type(value) for name, value in arguments.items()} | dict.fromkeys(fixed, "constexpr")
+    source = ASTSource(greedy_triton.greedy_kernel, signature, fixed)
+    compiled = triton.compile(source, target=GPUTarget("cuda", capability, 32), options=options)
+    assert f".target sm_{capability}" in compiled.asm["ptx"]
+    assert compiled.asm["cubin"]
+
+
+def fails_to_build(problem):
+    raise RuntimeError("ptxas fatal")
+
+
+def disagrees(problem):
+    order, fault = walk.greedy(problem)
+    return order.flip(1), fault
+
+
+@pytest.fixture
+def install_kernel(monkeypatch):
+    def install(kernel):
+        monkeypatch.setattr(decode, "_triton_works", {})
+        monkeypatch.delattr(kernels, "greedy_triton", raising=False)
+        monkeypatch.setitem(sys.modules, f"{kernels.__name__}.greedy_triton", kernel)
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("kernel", "cause"), [(None, "import"), (fails_to_build, "ptxas fatal"), (disagrees, "disagrees")]
+)
+def test_a_missing_or_broken_triton_warns_once_and_falls_back(install_kernel, kernel, cause):
+    install_kernel(kernel and SimpleNamespace(MAX_WIDTH=64, greedy=kernel))
+    with pytest.warns(SentorderWarning, match=cause) as caught:
+        orders = [ops.greedy(MATRIX, backend="triton") for _ in range(2)]
+    assert len(caught) == 1
+    assert all(torch.equal(order, ops.greedy(MATRIX, backend="torch")) for order in orders)
+
+
+def test_extracts_too_long_for_triton_fall_back_quietly(install_kernel):
+    install_kernel(SimpleNamespace(MAX_WIDTH=4, greedy=fails_to_build))
+    assert torch.equal(ops.greedy(MATRIX, backend="triton"), ops.greedy(MATRIX, backend="torch"))
+
+
+def test_auto_runs_the_fused_kernel(device, monkeypatch):
+    expected = ops.greedy(MATRIX.to(device))
+    monkeypatch.delattr(walk, "greedy")
+    assert torch.equal(ops.greedy(MATRIX.to(device)), expected)
+
+
+@pytest.mark.gpu
+def test_unchecked_decoding_never_waits_for_the_gpu():
+    matrix, lengths = MATRIX.cuda(), torch.tensor([5, 3, 1], device="cuda")
+    expected = ops.greedy(matrix, lengths)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        orders = [ops.greedy(matrix, lengths, backend=each, check_values=False) for each in ("triton", "torch")]
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert all(torch.equal(order, expected) for order in orders)
+
+
+def test_no_tensor_is_cubic():
+    sizes = []
+
+    class Watch(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, arguments=(), options=None):
+            result = function(*arguments, **(options or {}))
+            sizes.append(result.numel() if isinstance(result, torch.Tensor) else 0)
+            return result
+
+    table = torch.rand(2, 20, 20)
+    with Watch():
+        ops.greedy([ops.Pairwise(table), ops.Contextual(table, "max")], backend="torch")
+    assert max(sizes) == table.numel()
+
+
+def decode_on_two_threads(matrix):
+    torch.set_num_threads(2)
+    return ops.greedy(matrix)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_threads_survive_a_fork_and_leave_torchs_alone():
+    threads = torch.get_num_threads()
+    matrix = torch.rand(5000, 8, 8)
+    expected = ops.greedy(matrix)
+    assert torch.get_num_threads() == threads
+    loader = DataLoader(
+        [matrix], None, num_workers=1, collate_fn=decode_on_two_threads, multiprocessing_context="fork", timeout=60
+    )
+    assert torch.equal(next(iter(loader)), expected)
+
+
+def test_kernels_run_uncached_where_nothing_is_writable(monkeypatch):
+    from numba.core import caching
+
+    from sentorder_torch.jit import kernel
+
+    monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
+    assert kernel(lambda x: x + 1)(1) == 2

@@ -1,0 +1,43 @@
+"""Device mix-ups, found without a GPU."""
+
+import pytest
+import torch
+
+from sentorder_torch import Orderer, metrics, ops
+from sentorder_torch.errors import InputError
+from sentorder_torch.experts import Probabilistic
+from sentorder_torch.presets import five_experts
+from sentorder_torch.training.hedge import agreement_losses
+
+
+def test_the_path_from_batch_to_metrics_runs_on_meta_tensors(bridge):
+    orderer = Orderer.load("bollegala2005").to("meta")
+    batch = orderer.batch([bridge | {"first": 5}, ["One.", "Two."]]).to("meta")
+    order = orderer(batch)
+    preferences = orderer.preferences(batch)
+    results = [order, agreement_losses(preferences, order, batch.lengths)]
+    results += [each.matrix_given(order[:, :2]) for each in preferences]
+    results += [getattr(metrics, name)(order, order) for name in metrics.__all__]
+    results += [ops.greedy([ops.Contextual(preferences[0].matrix, "sum")], [7, 2], weights=[1.0])]
+    assert all(result.is_meta and len(result) == 2 for result in results)
+
+
+@pytest.mark.parametrize("backend", ["torch", "numba"])
+def test_no_tensor_is_made_on_the_default_device(bridge, backend):
+    """Covers what reads values, which meta tensors cannot: the inputs are real, and the default is elsewhere."""
+    orderer = Orderer(five_experts(Probabilistic().fit(each["sentences"] for each in bridge["documents"])))
+    expected = orderer.order(bridge, explain=True)
+    with torch.device("meta"):
+        assert orderer.order(bridge, explain=True, backend=backend) == expected
+
+
+def test_a_batch_on_another_device_is_named(bridge):
+    orderer = Orderer.load()
+    with pytest.raises(ValueError, match="the batch is on meta, but the model is on cpu"):
+        orderer(orderer.batch([bridge]).to("meta"))
+
+
+@pytest.mark.parametrize(("name", "message"), [("cuda:99", "not available"), ("gpu", "unknown device")])
+def test_unusable_devices_are_named(name, message):
+    with pytest.raises(InputError, match=message):
+        Orderer.load(device=name)

@@ -1,0 +1,91 @@
+from datetime import UTC, date, datetime
+
+import numpy as np
+import pytest
+
+from sentorder_torch import Extract
+from sentorder_torch.dates import UNDATED, parse_date
+from sentorder_torch.errors import InputError
+
+DOCUMENTS = [{"id": "a", "date": "2024-03-02", "sentences": ["One.", "Café  two."], "url": "kept out"}]
+
+
+def test_sentences_are_found_by_index_or_text():
+    items = [
+        {"doc": "a", "index": 0},
+        {"doc": "a", "text": "cafe\u0301 two. "},
+        {"doc": "a", "index": 0, "date": "2025"},
+        "Bare.",
+    ]
+    extract = Extract.from_record({"documents": DOCUMENTS, "sentences": items})
+    assert extract.sentences == ("One.", "cafe\u0301 two. ", "One.", "Bare.")
+    assert [origin.position for origin in extract.origins] == [0, 1, 0, -1]
+    assert [origin.date for origin in extract.origins] == list(
+        map(parse_date, ["2024-03-02", "2024-03-02", "2025", None])
+    )
+
+
+def test_documents_need_not_be_given():
+    items = [
+        {"doc": 7, "index": 9, "text": "A."},
+        {"doc": "7", "index": np.int64(2)},
+        {"doc": "x", "text": "C.", "date": None},
+    ]
+    extract = Extract.from_record({"sentences": items, "documents": None, "first": None})
+    assert [origin[:2] for origin in extract.origins] == [(0, 9), (0, 2), (1, -1)]
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"sentences": "One. Two."}, "sentences must be a list, got str"),
+        ({"sentences": ["A.", None]}, r"sentences\[1\]: must be a string or an object, got null"),
+        ({"sentences": [{}]}, 'has no "text"'),
+        ({"sentences": [{"text": 3}]}, "text must be a string"),
+        ({"sentences": [{"text": "A.", "Date": "2024"}]}, "did you mean 'date'"),
+        ({"sentences": [{"text": "A.", "doc_id": "a"}]}, "did you mean 'doc'"),
+        ({"sentences": [{"text": "A.", "index": 0}]}, 'needs a "doc"'),
+        ({"sentences": [{"doc": "b", "index": 0}]}, "unknown document 'b'; the record has 'a'"),
+        ({"sentences": [{"doc": "a"}]}, 'needs an "index" or a "text"'),
+        ({"sentences": [{"doc": "a", "text": "Three."}]}, "not a sentence of document 'a'"),
+        *[({"sentences": [{"doc": "a", "index": bad}]}, "from 0 to 1") for bad in (2, -1, True, "0", 0.5)],
+        ({"sentences": ["A."] * 4097}, "the limit is 4096"),
+        ({"documents": DOCUMENTS * 2}, r"documents\[1\]: the id 'a' is used twice"),
+        ({"documents": [{"sentences": []}]}, "id must be a string or an integer"),
+        ({"documents": [{"id": "a", "sentences": [1]}]}, r"documents\[0\]: sentences\[0\] must be a string"),
+        ({"documents": [{"id": "a", "date": "03/02/2024"}]}, "cannot read the date '03/02/2024'"),
+        ({"references": [[0, 0, 1]]}, r"references\[0\] must hold each"),
+        ({"references": [0, 1, 2]}, r"references\[0\] must be a list"),
+        ({"first": 3}, "first must be an integer from 0 to 2"),
+        ({"before": [[0]]}, "must be a pair"),
+        ({"before": [[0, 1], [1, 2], [2, 0]]}, "circular: .*0 before 1"),
+        ({"first": 1, "last": 1}, "circular"),
+    ],
+)
+def test_bad_records_are_named(fields, message):
+    with pytest.raises(InputError, match=message):
+        Extract.from_record({"documents": DOCUMENTS, "sentences": ["A.", "B.", "C."]} | fields)
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ["2024-03-02", "20240302", " 2024-03-02 ", date(2024, 3, 2)],
+        ["2024-03-02T09:30", "2024-03-02 09:30:00z", "2024-03-02T18:30+09:00", datetime(2024, 3, 2, 9, 30, tzinfo=UTC)],
+    ],
+)
+def test_spellings_of_one_date(spellings):
+    assert len(set(map(parse_date, spellings)) - {UNDATED}) == 1
+
+
+def test_a_month_or_year_spans_its_days():
+    assert parse_date("2024-02") == (parse_date("2024-02-01").earliest, parse_date("2024-02-29").latest)
+    assert parse_date("2024") == (parse_date("2024-01-01").earliest, parse_date("2024-12-31").latest)
+
+
+@pytest.mark.parametrize(
+    "value", ["2024-02-30", "2024-13", "yesterday", "1710111200", "2024-03-02+02:00", 1710111200, []]
+)
+def test_an_unreadable_date_is_an_error(value):
+    with pytest.raises(InputError, match="cannot read the date"):
+        parse_date(value)

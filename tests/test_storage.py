@@ -1,0 +1,75 @@
+import json
+
+import pytest
+import torch
+
+from sentorder_torch import Expert, Orderer, fit, ops
+from sentorder_torch.errors import InputError
+
+
+class NearLength(Expert, name="near-length"):
+    def __init__(self, words=5):
+        super().__init__()
+        self.words = words
+        self.scale = torch.nn.Parameter(torch.rand(()))
+
+    def forward(self, batch):
+        distance = (batch.word_counts - self.words).abs() * self.scale
+        return ops.Pairwise((distance[:, None, :] - distance[:, :, None]).sigmoid())
+
+
+def test_a_fitted_model_with_a_users_expert_comes_back_whole(bridge, device, tmp_path):
+    fitted = fit([bridge], "bollegala2005", extra_experts=[NearLength(9)], device=device)
+    fitted.keep_source_order = False
+    for _ in range(2):
+        fitted.save(tmp_path / "new" / "model")
+    loaded = Orderer.load(tmp_path / "new" / "model", device=device)
+    assert sorted(path.name for path in (tmp_path / "new" / "model").iterdir()) == ["config.json", "model.safetensors"]
+    torch.testing.assert_close(loaded.state_dict(), fitted.state_dict(), rtol=0, atol=0)
+    assert (loaded.notes, loaded.keep_source_order, loaded.experts[5].words) == (fitted.notes, False, 9)
+    assert loaded.experts[2].encoder is loaded.experts[4].encoder
+    assert loaded.order(bridge, explain=True) == fitted.order(bridge, explain=True)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 2}, "has format 2.*upgrade"),
+        ({"format": "other"}, "not a sentorder model"),
+        ({"components": [{"name": "os.system", "config": {}}]}, "unknown expert or encoder 'os.system'"),
+        ({"components": [{"name": "probabilistic", "config": {"rate": 1}}]}, "damaged"),
+        ({"experts": [3]}, "damaged"),
+        ({"experts": [0, 0]}, "damaged"),
+        ({"tensors_sha256": "0"}, "model.safetensors is not the file that was saved"),
+    ],
+)
+def test_a_damaged_or_newer_model_is_named(tmp_path, change, message):
+    Orderer.load("chronological").save(tmp_path)
+    config = tmp_path / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | change))
+    with pytest.raises(InputError, match=message):
+        Orderer.load(tmp_path)
+
+
+def test_other_peoples_files_are_left_alone(tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "bert"}')
+    with pytest.raises(InputError, match="is not a saved model"):
+        Orderer.load().save(tmp_path)
+    assert (tmp_path / "config.json").read_text() == '{"model_type": "bert"}'
+
+
+def test_an_expert_that_could_not_be_rebuilt_is_refused_at_saving(tmp_path):
+    class Forgetful(Expert):
+        def __init__(self, size):
+            super().__init__()
+
+    with pytest.raises(InputError, match=r"keep its argument as self\.size"):
+        Orderer([Forgetful(3)]).save(tmp_path)
+    with pytest.raises(InputError, match="must be JSON values"):
+        Orderer([NearLength({1, 2})]).save(tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_built_in_names_cannot_be_taken():
+    with pytest.raises(ValueError, match="belongs to a built-in"):
+        type("Mine", (Expert,), {}, name="topical")

@@ -1,0 +1,77 @@
+import unicodedata
+
+import pytest
+from cachetools import LRUCache
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sentorder_torch import Orderer
+from sentorder_torch.text import tokens
+from sentorder_torch.text.lexicon import stable_id
+from sentorder_torch.text.scan import scan
+
+
+def words(*sentences):
+    found = scan(sentences)
+    remaining = iter(found.tokens.tolist())
+    return [[found.types[next(remaining)] for _ in range(count)] for count in found.counts]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The mayor's 'new' bridge-deck, 2nd try.", "the mayor's new bridge deck 2nd try"),
+        ("It doesn\u2019t re\xadopen\u2028now", "it doesn't reopen now"),
+        (unicodedata.normalize("NFD", "Café CRÈME"), "café crème"),
+        ("Straße ＡＢＣ ﬁne 🙂ok", "strasse abc fine ok"),
+        ("Мост УПАЛ", "мост упал"),
+        ("पुल गिर गया।", "पुल गिर गया"),
+        ("橋が落ちた。川 NHKニュース", "橋が が落 落ち ちた 川 nhk ニュ ュー ース"),
+        ("half \ud83d pair", "half pair"),
+        (" ... ", ""),
+    ],
+    ids=ascii,
+)
+def test_words(text, expected):
+    assert words(text) == [expected.split()]
+
+
+@given(st.lists(st.text(max_size=12) | st.text("ab'橋川 \u0301", max_size=8), max_size=5))
+def test_a_sentence_is_tokenised_the_same_whatever_its_neighbours(sentences):
+    assert words(*sentences) == [words(sentence)[0] for sentence in sentences]
+    together = tokens.tokenise(sentences).terms.tolist()
+    assert together == [term for sentence in sentences for term in tokens.tokenise([sentence]).terms.tolist()]
+
+
+def test_terms_are_noun_and_verb_lemmas_from_the_lexicon():
+    found = tokens.tokenise(
+        ["The mice quickly ate Oslo's delicious cheeses, and a mouse was eating 12 during the night."]
+    )
+    assert found.terms.tolist() == [stable_id(each) for each in ["mouse", "eat", "oslo", "cheese", "night"]]
+
+
+@pytest.fixture
+def analysed(monkeypatch):
+    """The source sentences that reach the tokeniser, from an empty cache that holds a few documents."""
+    seen, tokenise = [], tokens.tokenise
+    monkeypatch.setattr(tokens, "_cache", LRUCache(8000, getsizeof=tokens._cache.getsizeof))
+    monkeypatch.setattr(tokens, "tokenise", lambda sentences: seen.extend(sentences) or tokenise(sentences))
+    return seen
+
+
+def sourced(name, *sentences):
+    return {"documents": [{"id": name, "sentences": list(sentences)}], "sentences": [{"doc": name, "index": 0}]}
+
+
+def test_documents_are_cached_by_content_and_not_by_id(analysed):
+    orderer = Orderer.load()
+    orderer.batch([sourced("a", "Rain fell."), sourced("b", "Rain fell.")])
+    batch = orderer.batch([sourced("c", "Rain fell."), sourced("a", "Ferries.")])
+    assert analysed == ["Rain fell.", "Ferries."]
+    assert batch.sources.text.terms.tolist() == [stable_id(each) for each in ["rain", "fall", "ferry"]]
+
+
+def test_the_cache_is_bounded(analysed):
+    records = [sourced("a", f"Document {number}.") for number in range(50)] + [sourced("a", "Huge. " * 5000)]
+    assert Orderer.load().batch(records).sources.text.word_counts.tolist() == [2] * 50 + [5000]
+    assert 0 < len(tokens._cache) < 8
