@@ -145,9 +145,8 @@ def main() -> None:
     options = parser.parse_args()
     device, widths = options.device, (5, 16, 64)
     hardware = platform.machine() if device == "cpu" else torch.cuda.get_device_name(device)
-    print(
-        f"{hardware}, {torch.get_num_threads()} threads, PyTorch {torch.__version__}, Python {platform.python_version()}"
-    )
+    versions = f"PyTorch {torch.__version__}, Python {platform.python_version()}"
+    print(f"{hardware}, {torch.get_num_threads()} threads, {versions}")
     table(
         "Decoding five experts, extracts a second",
         "n | Fused | Eager PyTorch | Ratio | Plain Python | Ratio | One read of the tables",

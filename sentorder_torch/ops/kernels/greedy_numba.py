@@ -20,7 +20,6 @@ from .lanes import (
     full,
     highest,
     load,
-    load_strided,
     load_where,
     magnitude,
     pointer,
@@ -46,6 +45,7 @@ class _State(NamedTuple):
     starts: Any  # [E] addresses
     scores: Any  # [E, R] s(u)
     ceilings: Any  # [E, R] the highest score that ties with s(u)
+    transposed: Any  # [E, n, n] the pairwise experts' matrices, so that a column loads like a row
     net: Any  # [R] the pairwise experts' share of pi
     gross: Any  # [R] the summed sizes of its terms
     counted: Any  # [R] gross when it was last summed afresh
@@ -73,7 +73,8 @@ def greedy(problem: Problem) -> tuple[Tensor, Tensor]:
             _aligned(4, row, np.float64),
             _aligned(3, row, np.int32),
         )
-        faults.append(_decode(*inputs, *scratch, lengths, out, begin, end))
+        transposed = np.empty(len(rules) * problem.width**2, dtype)
+        faults.append(_decode(*inputs, *scratch, transposed, lengths, out, begin, end))
 
     run_in_parts(work, problem.size, _CELLS_WORTH_A_THREAD // max(WIDTH, problem.width) // problem.width)
     return order, torch.tensor(any(faults), device="cpu")
@@ -112,6 +113,12 @@ def _start(state: _State, zero: Any, constraints: Any, constrained: bool, extrac
     poison = full(zero)
     for index in range(length):
         state.unplaced[index] = state.slots[index] = index
+    for expert in range(state.experts):
+        if state.rules[expert] & PAIRWISE:
+            table, width = pointer(state.tables[expert], zero), state.width
+            for u in range(length):
+                for v in range(length):
+                    state.transposed[(expert * width + v) * width + u] = table[(extract * width + u) * width + v]
     for lane in range(0, length, WIDTH):
         live = count_from(lane) < length
         blockers = full(np.int32(0))
@@ -135,8 +142,7 @@ def _pair_terms(state: _State, zero: Any, expert: int, extract: int, length: int
     table, width = pointer(state.tables[expert], zero), state.width
     sentences = count_from(lane)
     others = (sentences < length) & (sentences != rival)
-    column = load_strided(table, (extract * width + lane) * width + rival, width, length - lane)
-    ahead = widen(where(others, column, 0))
+    ahead = widen(load_where(state.transposed, (expert * width + rival) * width + lane, others))
     behind = widen(load_where(table, (extract * width + rival) * width + lane, others))
     weight = state.weights[expert]
     return (ahead - behind) * weight, (magnitude(ahead) + magnitude(behind)) * abs(weight)
@@ -173,7 +179,7 @@ def _choose(state: _State, length: int, left: int) -> int:
             scores = load(state.scores, base + lane)
             if rule & SIGN:
                 ceilings = load(state.ceilings, base + lane)
-                wins = losses = full(np.int32(0))
+                wins = losses = full(np.float32(0))
                 for slot in range(left):
                     rival = base + state.unplaced[slot]
                     wins = where(scores > state.ceilings[rival], wins + 1, wins)
@@ -279,6 +285,7 @@ def _decode(
     scores: Any,
     totals: Any,
     indices: Any,
+    transposed: Any,
     lengths: Any,
     order: Any,
     begin: int,
@@ -295,6 +302,7 @@ def _decode(
         _data(starts),
         _data(scores[0]),
         _data(scores[1]),
+        _data(transposed),
         _data(totals[0]),
         _data(totals[1]),
         _data(totals[2]),

@@ -229,24 +229,6 @@ def load_where(_: Any, base: Any, offset: Any, mask: Any) -> Any:
 
 
 @intrinsic
-def load_strided(_: Any, base: Any, offset: Any, stride: Any, count: Any) -> Any:
-    """`base[offset + stride * lane]`. Lanes from `count` on repeat the last element; `count` is positive."""
-    lanes = Lanes(base.dtype)
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start, step = builder.gep(arguments[0], [arguments[1]]), arguments[2]
-        last = builder.sub(arguments[3], _INT64(1))
-        values = ir.Constant(context.get_value_type(lanes), ir.Undefined)
-        for lane in range(WIDTH):
-            index = builder.select(builder.icmp_signed("<", last, _INT64(lane)), last, _INT64(lane))
-            element = builder.load(builder.gep(start, [builder.mul(index, step)]))
-            values = builder.insert_element(values, element, _INT32(lane))
-        return values
-
-    return lanes(base, types.int64, types.int64, types.int64), build
-
-
-@intrinsic
 def prefetch(_: Any, base: Any, offset: Any) -> Any:
     """Start loading the cache line of `base[offset]`. Any address is safe."""
 
