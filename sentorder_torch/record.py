@@ -96,9 +96,7 @@ class _Sources:
         if name is None:
             if index is not None:
                 raise InputError('"index" needs a "doc" to count in')
-            if text is None and date == UNDATED:
-                raise InputError(f'has no "text", "doc" or "date"; its fields are {describe_keys(item)}')
-            return text or "", Origin(date=date)
+            return _no_text(item, date != UNDATED) if text is None else text, Origin(date=date)
         document = self._number(name)
         source = self.sentences[document]
         if index is not None:
@@ -106,7 +104,7 @@ class _Sources:
         else:
             position = _find(text, source, name) if source else UNKNOWN
         if text is None:
-            text = source[position] if source else ""
+            text = source[position] if source else _no_text(item, True)
         return text, Origin(document, position, self.dates[document] if date == UNDATED else date)
 
     def _read(self, document: object) -> None:
@@ -131,6 +129,13 @@ class _Sources:
                 raise InputError(f"unknown document {name!r}; the record has {describe_keys(self.numbers)}")
             self._add(name, (), UNDATED)
         return self.numbers[name]
+
+
+def _no_text(item: Mapping[str, Any], can_be_placed: bool) -> str:
+    """A sentence may be known by its origin alone, unless another key may be holding its text."""
+    if not can_be_placed or not item.keys() <= _SENTENCE_KEYS:
+        raise InputError(f'has no "text"; its fields are {describe_keys(item)}')
+    return ""
 
 
 def _find(text: str | None, source: Sequence[str], name: object) -> int:
@@ -193,12 +198,12 @@ def _meant(key: str, known: frozenset[str]) -> str | None:
     return close[0] if close else None
 
 
-def _document_name(field: str, value: object) -> str:
+def _document_name(field: str, value: Any) -> str:
     if isinstance(value, str):
         return value
     if not _is_integer(value):
         raise InputError(f"{field} must be a string or an integer, got {describe(value)}")
-    return str(value)
+    return str(int(value))
 
 
 def _index(name: str, value: Any, count: int) -> int:
@@ -208,4 +213,6 @@ def _index(name: str, value: Any, count: int) -> int:
 
 
 def _is_integer(value: object) -> bool:
+    if isinstance(value, float):  # pandas writes a column of integers with gaps as 1.0, 2.0
+        return value.is_integer() and abs(value) < 2**53
     return type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))

@@ -27,7 +27,7 @@ def test_sentences_are_found_by_index_or_text():
 
 def test_documents_need_not_be_given():
     items = [
-        {"doc": 7, "index": 9, "text": "A."},
+        {"doc": 7.0, "index": 9.0, "text": "A."},
         {"doc": "7", "index": np.int64(2)},
         {"doc": "x", "text": "C.", "date": None},
     ]
@@ -41,6 +41,7 @@ def test_documents_need_not_be_given():
         ({"sentences": "One. Two."}, "sentences must be a list, got str"),
         ({"sentences": ["A.", None]}, r"sentences\[1\]: must be a string or an object, got null"),
         ({"sentences": [{}]}, 'has no "text"'),
+        ({"sentences": [{"sentence": "A.", "date": "2024"}]}, "has no .text.; its fields are 'sentence', 'date'"),
         ({"sentences": [{"text": 3}]}, "text must be a string"),
         ({"sentences": [{"text": "A.", "Date": "2024"}]}, "did you mean 'date'"),
         ({"sentences": [{"text": "A.", "doc_id": "a"}]}, "did you mean 'doc'"),

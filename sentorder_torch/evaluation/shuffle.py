@@ -20,7 +20,7 @@ def shuffled(record: Record, shuffler: random.Random) -> Record:
     new_index = inverse(order)
 
     def renumbered(value: Any) -> Any:
-        return new_index[value] if isinstance(value, int) else list(map(renumbered, value))
+        return new_index[int(value)] if isinstance(value, int | float) else list(map(renumbered, value))
 
     with located(record.place):
         parse_orders(fields, "permutations", count)
