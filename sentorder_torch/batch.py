@@ -114,6 +114,12 @@ class Batch(_Tensors):
         return earlier & (self.document[:, :, None] == self.document[:, None, :])
 
 
+def index_in(known: Tensor, ids: Tensor) -> Tensor:
+    """Where each of `ids` first is in `known`, `[V]` ascending and not empty; V for those that are not."""
+    found = torch.searchsorted(known, ids).clamp_(max=len(known) - 1)
+    return found.where(known[found] == ids, len(known))
+
+
 def make_batch(extracts: Sequence[Extract], with_text: bool = True) -> Batch:
     """Without text, nothing is tokenised and every sentence is left without words or sources."""
     lengths = np.fromiter(map(len, extracts), np.int64, len(extracts))

@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 CHUNK_SIZE = 2048
 """Batches never cross these fixed cuts of the input, so a run is repeatable however it is fed."""
 
-_CELLS_IN_A_BATCH = 1 << 22
+CELLS_IN_A_BATCH = 1 << 22
 _FREE_PADDING = 1 << 14
 
 
@@ -29,7 +29,7 @@ def buckets(extracts: Sequence[Extract]) -> Iterator[list[int]]:
         extract = extracts[index]
         width, sources = len(extract), sum(map(len, extract.documents))
         padded = (len(bucket) + 1) * width * width
-        if bucket and (padded + (rows + sources) * width > _CELLS_IN_A_BATCH or padded > 2 * useful + _FREE_PADDING):
+        if bucket and (padded + (rows + sources) * width > CELLS_IN_A_BATCH or padded > 2 * useful + _FREE_PADDING):
             yield bucket
             bucket, rows, useful = [], 0, 0
         bucket.append(index)

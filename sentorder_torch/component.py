@@ -28,10 +28,12 @@ class Component(nn.Module):
 
         By default each argument of `__init__` is read from the attribute of the same name.
         """
-        config = {}
+        config: dict[str, Any] = {}
+        if type(self).__init__ is nn.Module.__init__:
+            return config
         for argument in list(inspect.signature(type(self).__init__).parameters.values())[1:]:
             if argument.kind in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD):
-                continue
+                raise InputError(f"cannot save {self.name}: name each argument of __init__, or override config()")
             if not hasattr(self, argument.name):
                 raise InputError(
                     f"cannot save {self.name}: keep its argument as self.{argument.name}, or override config()"

@@ -1,6 +1,6 @@
 """What the package raises and warns with."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 
@@ -10,6 +10,11 @@ class InputError(ValueError):
 
 class SentorderWarning(UserWarning):
     """The work went on, but not in the way the caller may expect."""
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}; got {value!r}")
 
 
 @contextmanager

@@ -2,15 +2,17 @@
 
 import os
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from itertools import repeat
-from typing import Any, NamedTuple
+from itertools import repeat, starmap
+from typing import Any, NamedTuple, TypeVar
 
 from .dates import UNDATED, Span
 from .errors import InputError
 
 UNKNOWN = -1
+
+Read = TypeVar("Read")
 
 
 class Origin(NamedTuple):
@@ -23,7 +25,7 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Extract:
-    """A checked record. `Extract(["One.", "Two."])` holds bare sentences; `from_record` reads everything else.
+    """`Extract(["One.", "Two."])` holds bare sentences. Set the other fields through `from_record`, which checks them.
 
     Attributes:
         sentences: the texts to order.
@@ -37,6 +39,7 @@ class Extract:
     _: KW_ONLY
     origins: tuple[Origin, ...] = ()
     documents: tuple[tuple[str, ...], ...] = ()
+    document_ids: tuple[str, ...] = ()
     before: tuple[tuple[int, int], ...] = ()
     references: tuple[tuple[int, ...], ...] = ()
     id: Any = None
@@ -87,17 +90,21 @@ def as_extract(value: ExtractLike) -> Extract:
 
 
 def as_extracts(values: Iterable[ExtractLike]) -> Iterator[Extract]:
-    """Lazily, with the extract's number in any error."""
+    return numbered(as_extract, values)
+
+
+def numbered(read: Callable[[ExtractLike], Read], values: Iterable[ExtractLike]) -> Iterator[Read]:
+    """Map lazily, with the extract's number in any error."""
     if isinstance(values, str | bytes | os.PathLike | Mapping | Extract):
         raise InputError(f"expected an iterable of extracts, got one {type(values).__name__}")
-    return (_numbered(number, value) for number, value in enumerate(values))
 
+    def read_one(number: int, value: ExtractLike) -> Read:
+        try:
+            return read(value)
+        except InputError as error:
+            raise InputError(f"extract {number}: {error}") from None
 
-def _numbered(number: int, value: ExtractLike) -> Extract:
-    try:
-        return as_extract(value)
-    except InputError as error:
-        raise InputError(f"extract {number}: {error}") from None
+    return starmap(read_one, enumerate(values))
 
 
 def as_texts(sentences: object) -> tuple[str, ...]:

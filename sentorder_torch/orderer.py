@@ -2,10 +2,11 @@
 
 import math
 import os
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import torch
 from torch import Tensor, nn
@@ -15,14 +16,17 @@ from .batch import Batch, make_batch
 from .chunks import buckets, chunked
 from .constraints import must_precede
 from .devices import usable_device
-from .errors import InputError, SentorderWarning
-from .experts.base import Expert, consult
-from .extract import Extract, ExtractLike, as_extract, as_extracts
+from .encoders import Encoder
+from .errors import InputError, SentorderWarning, check_choice
+from .experts.base import Expert, SimilarityExpert, consult
+from .extract import Extract, ExtractLike, as_extract, as_extracts, numbered
 from .ops.decode import Backend, resolve_backend
 from .ops.explain import margins
+from .ops.orders import pair_mask
 from .ops.preferences import Preference
 from .ops.problem import Problem
 from .results import Result, Step, explanations
+from .scoring import Candidates, ScoreMethod, by_agreement, by_coherence, score_orders, with_stated_order
 
 
 class Orderer(nn.Module):
@@ -32,6 +36,7 @@ class Orderer(nn.Module):
         experts: one or more.
         weights: one for each expert, used as they are; equal and summing to 1 if not given.
         keep_source_order: never reverse two sentences of one source document.
+        score_method: what `score` measures unless it is told otherwise.
         notes: JSON values that are saved with the model; `fit` records its settings here.
     """
 
@@ -43,6 +48,7 @@ class Orderer(nn.Module):
         weights: Sequence[float] | Tensor | None = None,
         *,
         keep_source_order: bool = True,
+        score_method: ScoreMethod = "agreement",
         notes: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__()
@@ -52,9 +58,11 @@ class Orderer(nn.Module):
         values = [1 / len(listed)] * len(listed) if weights is None else list(map(float, weights))
         if len(values) != len(listed) or not all(map(math.isfinite, values)):
             raise InputError(f"weights must be {len(listed)} finite numbers, one for each expert, got {values}")
+        check_choice("score_method", score_method, get_args(ScoreMethod))
         self.experts = nn.ModuleList(listed)
         self.register_buffer("weights", torch.tensor(values, dtype=torch.float64))
         self.keep_source_order = keep_source_order
+        self.score_method = score_method
         self.notes = dict(notes or {})
 
     @classmethod
@@ -83,6 +91,11 @@ class Orderer(nn.Module):
         names = [expert.name for expert in self._experts]
         unique = [name if names.count(name) == 1 else f"{name}-{index}" for index, name in enumerate(names)]
         return dict(zip(unique, self.weights.tolist(), strict=True))
+
+    @property
+    def encoder(self) -> Encoder | None:
+        """That of the first expert that has one."""
+        return next((expert.encoder for expert in self._experts if isinstance(expert, SimilarityExpert)), None)
 
     @property
     def _experts(self) -> list[Expert]:
@@ -116,6 +129,37 @@ class Orderer(nn.Module):
         """Order any number of extracts: lazily, in batches, and in input order."""
         return self._stream(as_extracts(extracts), explain, resolve_backend(backend, self.device))
 
+    def score(self, text: ExtractLike, *, method: ScoreMethod | None = None) -> float:
+        """How coherent a text is, in the `order` of its record if it has one. NaN for fewer than two sentences.
+
+        Args:
+            method: `"agreement"` is the weighted mean PREF of its pairs; `"1A"` the mean cosine of neighbours;
+                `"1B"` that plus the first sentence's topicality. The model's `score_method` if not given.
+        """
+        return next(self._score_orders([with_stated_order(text)], method))[0]
+
+    def score_many(self, texts: Iterable[ExtractLike], *, method: ScoreMethod | None = None) -> Iterator[float]:
+        """`score` for any number of texts: lazily, in batches, and in input order."""
+        return (scores[0] for scores in self._score_orders(numbered(with_stated_order, texts), method))
+
+    def _score_orders(self, texts: Iterable[Candidates], method: ScoreMethod | None) -> Iterator[list[float]]:
+        method, encoder = method or self.score_method, self.encoder
+        check_choice("method", method, get_args(ScoreMethod))
+        if method == "agreement":
+            return score_orders(
+                texts,
+                lambda extracts: by_agreement(self.preferences(self._batch_here(extracts)), self.weights),
+                self.device,
+            )
+        if encoder is None:
+            raise InputError(f"the score {method} needs similarities, and no expert of this model has any")
+        return score_orders(
+            texts, lambda extracts: by_coherence(encoder(self._batch_here(extracts)), method == "1B"), self.device
+        )
+
+    def _batch_here(self, extracts: Sequence[Extract]) -> Batch:
+        return make_batch(extracts, any(expert.reads_text for expert in self._experts)).to(self.device)
+
     def _stream(self, extracts: Iterator[Extract], explain: bool, backend: Backend) -> Iterator[Result]:
         warned = False
         for chunk in chunked(extracts):
@@ -134,8 +178,7 @@ class Orderer(nn.Module):
     ) -> tuple[list[Result], bool]:
         if not any(map(len, extracts)):
             return [Result([], [], [] if explain else None) for _ in extracts], False
-        batch = make_batch(extracts, any(expert.reads_text for expert in self._experts))
-        problem = self._problem(batch.to(self.device))
+        problem = self._problem(self._batch_here(extracts))
         padded = self._decode(problem, backend)
         orders = [row[: len(extract)] for row, extract in zip(padded.tolist(), extracts, strict=True)]
         steps: Sequence[list[Step] | None] = [None] * len(orders)
@@ -151,13 +194,13 @@ class Orderer(nn.Module):
         return Problem.of(self.preferences(batch), batch.lengths, self.weights, self.must_precede(batch))
 
     def _decode(self, problem: Problem, backend: Backend) -> Tensor:
-        return ops.greedy(
-            problem.preferences,
-            problem.lengths,
-            weights=problem.weights,
-            must_precede=problem.must_precede,
-            backend=backend,
-        )
+        options: dict[str, Any] = {"weights": problem.weights, "must_precede": problem.must_precede, "backend": backend}
+        try:
+            return ops.greedy(problem.preferences, problem.lengths, **options)
+        except ValueError as error:
+            if culprit := re.match(r"preferences\[(\d+)\]", str(error)):
+                raise InputError(f"the expert {list(self.named_weights)[int(culprit[1])]} failed: {error}") from None
+            raise
 
     def _why_undecided(self) -> str:
         needs = "; ".join(
@@ -173,5 +216,8 @@ def _undecided(problem: Problem, order: Tensor) -> Tensor:
     undecided = unmoved & (problem.lengths > 1)
     for preference, weight in zip(problem.preferences, problem.weights.tolist(), strict=True):
         if weight and undecided.any():
-            undecided &= preference._abstains(problem.lengths)
+            opinions = (preference._along(order, problem.lengths) != 0.5) & pair_mask(
+                problem.lengths, problem.width
+            ).triu(1)
+            undecided &= ~opinions.flatten(1).any(1)
     return undecided

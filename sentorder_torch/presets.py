@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from .encoders import Terms
+from .encoders import Encoder, Terms
 from .experts import Chronological, Expert, Precedent, Probabilistic, Succedent, Topical
 
 _PAPER_WEIGHTS = (0.327947, 0.000039, 0.016287, 0.196562, 0.444102)
@@ -10,10 +10,10 @@ _PAPER_WEIGHTS = (0.327947, 0.000039, 0.016287, 0.196562, 0.444102)
 Preset = tuple[list[Expert], list[float]]
 
 
-def five_experts(probabilistic: Probabilistic) -> list[Expert]:
+def five_experts(probabilistic: Probabilistic, encoder: Encoder | None = None) -> list[Expert]:
     """The experts of the 2005 paper, in its order."""
-    terms = Terms()
-    return [Chronological(), probabilistic, Topical(terms), Precedent(terms), Succedent(terms)]
+    shared = Terms() if encoder is None else encoder
+    return [Chronological(), probabilistic, Topical(shared), Precedent(shared), Succedent(shared)]
 
 
 def _chronological() -> Preset:

@@ -1,6 +1,8 @@
 """Checking a record, the dict that a line of JSON Lines holds, and turning it into an `Extract`."""
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections import Counter
+from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
@@ -9,14 +11,18 @@ from numbers import Integral
 from typing import Any
 
 from .dates import UNDATED, Span, parse_date
-from .errors import InputError
+from .errors import InputError, SentorderWarning
 from .extract import UNKNOWN, Extract, Origin, as_list, as_texts, describe
-from .text.spelling import normalise
+from .text.spelling import squeezed
 
 MAX_SENTENCES = 4096
 _MAX_POSITION = 2**31 - 1
 _SENTENCE_KEYS = frozenset({"text", "doc", "index", "date"})
 _DOCUMENT_KEYS = frozenset({"id", "date", "sentences"})
+_RECORD_KEYS = frozenset(
+    {"id", "sentences", "documents", "references", "permutations", "group", "first", "last", "before"}
+)
+_OTHER_NAMES = {"doc_id": "doc", "document": "doc", "document_id": "doc", "idx": "index", "datetime": "date"}
 
 
 def parse_record(record: Mapping[str, Any]) -> Extract:
@@ -24,6 +30,7 @@ def parse_record(record: Mapping[str, Any]) -> Extract:
         raise InputError(f'a record must be an object with "sentences", got {describe(record)}')
     if "sentences" not in record:
         raise InputError(f'the record has no "sentences"; its fields are {describe_keys(record)}')
+    _warn_of_near_misses(record)
     items = as_list("sentences", record["sentences"])
     count = len(items)
     if count > MAX_SENTENCES:
@@ -43,6 +50,7 @@ def parse_record(record: Mapping[str, Any]) -> Extract:
         texts,
         origins=tuple(origins),
         documents=tuple(sources.sentences),
+        document_ids=tuple(sources.numbers),
         before=_constraints(record, count),
         references=parse_orders(record, "references", count),
         id=record.get("id"),
@@ -75,6 +83,7 @@ class _Sources:
         self.numbers: dict[str, int] = {}
         self.sentences: list[tuple[str, ...]] = []
         self.dates: list[Span] = []
+        self.found: Counter[tuple[int, str]] = Counter()
         listed = () if documents is None else as_list("documents", documents)
         self.closed = bool(listed)
         for index, document in enumerate(listed):
@@ -101,11 +110,31 @@ class _Sources:
         source = self.sentences[document]
         if index is not None:
             position = _index("index", index, len(source) or _MAX_POSITION)
+            if text is not None and text in source and text != source[position]:
+                raise InputError(f"its text is at index {source.index(text)} of document {name!r}, not {position}")
+        elif text is None:
+            raise InputError(f'needs an "index" or a "text" to say which sentence of document {name!r} it is')
         else:
-            position = _find(text, source, name) if source else UNKNOWN
+            position = self._find(text, document, name) if source else UNKNOWN
         if text is None:
+            if self.closed and not source:
+                raise InputError(f'has no "text", and document {name!r} has no "sentences" to take it from')
             text = source[position] if source else _no_text(item, True)
         return text, Origin(document, position, self.dates[document] if date == UNDATED else date)
+
+    def _find(self, text: str, document: int, name: object) -> int:
+        """A text that its document repeats is taken to be the next copy each time it is extracted."""
+        source = self.sentences[document]
+        places = [place for place, sentence in enumerate(source) if sentence == text]
+        if not places:
+            wanted = squeezed(text)
+            places = [place for place, sentence in enumerate(source) if squeezed(sentence) == wanted]
+        if not places:
+            raise InputError(
+                f'its text is not a sentence of document {name!r}; give its "index", or a "date" and no "doc"'
+            )
+        self.found[document, text] += 1
+        return places[min(self.found[document, text], len(places)) - 1]
 
     def _read(self, document: object) -> None:
         if not isinstance(document, Mapping):
@@ -136,18 +165,6 @@ def _no_text(item: Mapping[str, Any], can_be_placed: bool) -> str:
     if not can_be_placed or not item.keys() <= _SENTENCE_KEYS:
         raise InputError(f'has no "text"; its fields are {describe_keys(item)}')
     return ""
-
-
-def _find(text: str | None, source: Sequence[str], name: object) -> int:
-    if text is None:
-        raise InputError(f'needs an "index" or a "text" to say which sentence of document {name!r} it is')
-    if text in source:
-        return source.index(text)
-    wanted = normalise(text).split()
-    for position, sentence in enumerate(source):
-        if normalise(sentence).split() == wanted:
-            return position
-    raise InputError(f'its text is not a sentence of document {name!r}; give its "index", or a "date" and no "doc"')
 
 
 def _constraints(record: Mapping[str, Any], count: int) -> tuple[tuple[int, int], ...]:
@@ -183,19 +200,26 @@ def _check_no_circle(pairs: list[tuple[int, int]]) -> None:
 
 def _check_keys(item: Mapping[str, Any], known: frozenset[str]) -> None:
     """Users may add keys of their own, but one that looks like a missing one of ours would be lost silently."""
-    if item.keys() <= known:
-        return
-    for key in item.keys() - known:
-        meant = _meant(str(key), known)
-        if meant is not None and meant not in item:
+    if not item.keys() <= known:
+        for key, meant in _near_misses(item, known):
             raise InputError(f"unknown key {key!r}; did you mean {meant!r}?")
 
 
+def _warn_of_near_misses(record: Mapping[str, Any]) -> None:
+    if not record.keys() <= _RECORD_KEYS:
+        for key, meant in _near_misses(record, _RECORD_KEYS):
+            warnings.warn(f"the field {key!r} is not used; did you mean {meant!r}?", SentorderWarning, stacklevel=1)
+
+
+def _near_misses(item: Mapping[str, Any], known: frozenset[str]) -> list[tuple[str, str]]:
+    pairs = ((key, _meant(str(key).lower(), known)) for key in item if key not in known)
+    return [(key, meant) for key, meant in pairs if meant in known and meant not in item]
+
+
 @lru_cache(maxsize=256)
-def _meant(key: str, known: frozenset[str]) -> str | None:
-    key = key.lower()
-    close = get_close_matches(key, sorted(known), 1, 0.75) or [each for each in known if key.startswith(each)]
-    return close[0] if close else None
+def _meant(key: str, known: frozenset[str]) -> str:
+    swapped = [each for each in known if sorted(each) == sorted(key)]
+    return next(iter(swapped + get_close_matches(key, sorted(known), 1, 0.81)), _OTHER_NAMES.get(key, ""))
 
 
 def _document_name(field: str, value: Any) -> str:

@@ -46,10 +46,12 @@ def save(orderer: "Orderer", folder: Path) -> None:
         "components": components.entries,
         "experts": experts,
         "keep_source_order": orderer.keep_source_order,
+        "score_method": orderer.score_method,
         "notes": orderer.notes,
         "tensors_sha256": hashlib.sha256(tensors).hexdigest(),
     }
     try:
+        _check_keys(config)
         text = json.dumps(config, indent=2) + "\n"
     except TypeError as error:
         raise InputError(f"cannot save the model: notes and experts' arguments must be JSON values ({error})") from None
@@ -68,6 +70,17 @@ def load(folder: Path, build: type["Orderer"]) -> "Orderer":
             raise
         except (OSError, LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
             raise InputError(f"the model is damaged: {type(error).__name__}: {' '.join(str(error).split())}") from None
+
+
+def _check_keys(value: Any) -> None:
+    """JSON would turn other keys into strings without a word."""
+    if isinstance(value, dict):
+        if not all(isinstance(key, str) for key in value):
+            raise TypeError(f"keys must be strings, got {list(value)}")
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for each in value:
+            _check_keys(each)
 
 
 def _read_config(folder: Path) -> dict[str, Any]:
@@ -98,7 +111,7 @@ def _rebuild(config: dict[str, Any], tensors: bytes, build: type["Orderer"]) -> 
         }
         built.append(registered(entry["name"])(**arguments))
     experts = [built[number] for number in config["experts"]]
-    orderer = build(experts, keep_source_order=config["keep_source_order"], notes=config["notes"])
+    orderer = build(experts, **{key: config[key] for key in ("keep_source_order", "score_method", "notes")})
     orderer.load_state_dict(safetensors.torch.load(tensors))
     return orderer
 

@@ -28,7 +28,7 @@ def records(draw, min_size=0, max_size=6):
     items = []
     for _ in range(draw(st.integers(min_size, max_size))):
         kind = draw(st.sampled_from(["sourced", "sourced", "sourced", "rewritten", "free"]))
-        item = {} if kind == "sourced" and documents else {"text": draw(sentences), **draw(_maybe_dated)}
+        item = {} if kind == "sourced" and documents else {"text": draw(sentences) + " ", **draw(_maybe_dated)}
         if kind != "free" and documents:
             document = draw(st.sampled_from(documents))
             item |= {"doc": document["id"], "index": draw(st.integers(0, len(document["sentences"]) - 1))}

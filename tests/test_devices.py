@@ -6,8 +6,8 @@ import torch
 from sentorder_torch import Orderer, metrics, ops
 from sentorder_torch.errors import InputError
 from sentorder_torch.experts import Probabilistic
+from sentorder_torch.ops.agreement import agreement
 from sentorder_torch.presets import five_experts
-from sentorder_torch.training.hedge import agreement_losses
 
 
 def test_the_path_from_batch_to_metrics_runs_on_meta_tensors(bridge):
@@ -15,7 +15,7 @@ def test_the_path_from_batch_to_metrics_runs_on_meta_tensors(bridge):
     batch = orderer.batch([bridge | {"first": 5}, ["One.", "Two."]]).to("meta")
     order = orderer(batch)
     preferences = orderer.preferences(batch)
-    results = [order, agreement_losses(preferences, order, batch.lengths)]
+    results = [order, agreement(preferences, order, batch.lengths)]
     results += [each.matrix_given(order[:, :2]) for each in preferences]
     results += [getattr(metrics, name)(order, order) for name in metrics.__all__]
     results += [ops.greedy([ops.Contextual(preferences[0].matrix, "sum")], [7, 2], weights=[1.0])]

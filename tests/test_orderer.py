@@ -63,7 +63,7 @@ def test_the_papers_weights_are_renormalised():
 @pytest.mark.parametrize("model", ["chronological", "bollegala2005"])
 def test_abstaining_keeps_the_input_order_with_one_warning(model):
     with pytest.warns(SentorderWarning, match="keeps its input order: chronological needs dates") as caught:
-        results = list(Orderer.load(model).order_many([["Rain.", "Bridges.", "Ferries."]] * (CHUNK_SIZE + 1)))
+        results = list(Orderer.load(model).order_many([["Rain.", "Bridges.", "A bridge."]] * (CHUNK_SIZE + 1)))
     assert len(caught) == 1
     assert all(result.order == [0, 1, 2] for result in results)
 
@@ -155,7 +155,11 @@ def test_mistakes_are_named():
 
 @pytest.mark.parametrize(
     ("answer", "message"),
-    [(torch.zeros(1, 2, 2), "must return ops.Pairwise"), (ops.Pairwise(torch.zeros(1, 3, 3)), "shape")],
+    [
+        (ops.Pairwise(torch.full((1, 2, 2), torch.nan)), "is nan"),
+        (torch.zeros(1, 2, 2), "must return ops.Pairwise"),
+        (ops.Pairwise(torch.zeros(1, 3, 3)), "shape"),
+    ],
 )
 def test_an_expert_that_answers_wrongly_is_named(answer, message):
     class Wrong(Expert):

@@ -5,7 +5,7 @@ import pytest
 
 from sentorder_torch import Extract
 from sentorder_torch.dates import UNDATED, parse_date
-from sentorder_torch.errors import InputError
+from sentorder_torch.errors import InputError, SentorderWarning
 
 DOCUMENTS = [{"id": "a", "date": "2024-03-02", "sentences": ["One.", "Café  two."], "url": "kept out"}]
 
@@ -25,6 +25,19 @@ def test_sentences_are_found_by_index_or_text():
     )
 
 
+def test_a_repeated_text_is_its_documents_next_copy():
+    items = [{"doc": "a", "text": text, "rate": 1, "doc_type": "x"} for text in ("Yes.", "Why?", "Yes.", "Yes.")]
+    extract = Extract.from_record(
+        {"documents": [{"id": "a", "sentences": ["Yes.", "Why?", "Yes."]}], "sentences": items}
+    )
+    assert [origin.position for origin in extract.origins] == [0, 1, 2, 2]
+
+
+def test_a_near_miss_among_the_users_own_fields_warns():
+    with pytest.warns(SentorderWarning, match="'frist' is not used; did you mean 'first'"):
+        Extract.from_record({"sentences": ["A."], "frist": 0, "title": "Mine"})
+
+
 def test_documents_need_not_be_given():
     items = [
         {"doc": 7.0, "index": 9.0, "text": "A."},
@@ -42,6 +55,8 @@ def test_documents_need_not_be_given():
         ({"sentences": ["A.", None]}, r"sentences\[1\]: must be a string or an object, got null"),
         ({"sentences": [{}]}, 'has no "text"'),
         ({"sentences": [{"sentence": "A.", "date": "2024"}]}, "has no .text.; its fields are 'sentence', 'date'"),
+        ({"sentences": [{"doc": "a", "index": 1, "text": "One."}]}, "is at index 0 of document 'a', not 1"),
+        ({"documents": [{"id": "a", "text": "A."}], "sentences": [{"doc": "a", "index": 0}]}, 'no "sentences"'),
         ({"sentences": [{"text": 3}]}, "text must be a string"),
         ({"sentences": [{"text": "A.", "Date": "2024"}]}, "did you mean 'date'"),
         ({"sentences": [{"text": "A.", "doc_id": "a"}]}, "did you mean 'doc'"),

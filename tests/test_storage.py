@@ -63,10 +63,17 @@ def test_an_expert_that_could_not_be_rebuilt_is_refused_at_saving(tmp_path):
         def __init__(self, size):
             super().__init__()
 
+    class Vague(Expert):
+        def __init__(self, **options):
+            super().__init__()
+
     with pytest.raises(InputError, match=r"keep its argument as self\.size"):
         Orderer([Forgetful(3)]).save(tmp_path)
-    with pytest.raises(InputError, match="must be JSON values"):
-        Orderer([NearLength({1, 2})]).save(tmp_path)
+    with pytest.raises(InputError, match="name each argument"):
+        Orderer([Vague(size=3)]).save(tmp_path)
+    for argument in ({1, 2}, {1: 2}):
+        with pytest.raises(InputError, match="must be JSON values"):
+            Orderer([NearLength(argument)]).save(tmp_path)
     assert not list(tmp_path.iterdir())
 
 

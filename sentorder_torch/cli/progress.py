@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..io.lines import STANDARD_STREAM, OnBytes
+from ..io.lines import STANDARD_STREAM, OnBytes, check_read_once
 
 
 @contextmanager
 def reading(label: str, paths: Sequence[str], output: str | None = None) -> Iterator[OnBytes | None]:
     """Yields a callback for the bytes read from `paths`. Results that go to the same terminal need no bar."""
+    check_read_once(paths)
     if not sys.stderr.isatty() or (output == STANDARD_STREAM and sys.stdout.isatty()):
         yield None
         return

@@ -1,6 +1,7 @@
 """Sentences to cosine similarities."""
 
 from .base import Encoder, Similarities
+from .lsa import LSA
 from .terms import Terms
 
-__all__ = ["Encoder", "Similarities", "Terms"]
+__all__ = ["LSA", "Encoder", "Similarities", "Terms"]

@@ -13,6 +13,18 @@ class Similarities(NamedTuple):
     """`[B, n, n]`: between the sentences of each extract."""
     sources: Tensor
     """`[S, n]`: between each source sentence and the sentences of its extract."""
+    norms: Tensor
+    """`[B, n]`: the length of each sentence's vector; 0 in padding."""
+
+    def pulls(self) -> Tensor:
+        """`[B, n, n]`: `[b, q, u]` is the vector of q, projected on the direction of u."""
+        return self.within * self.norms[:, :, None]
+
+    def topicality(self) -> Tensor:
+        """`[B, n]`: each sentence's cosine with the centroid of its extract."""
+        pull = self.pulls().sum(1)
+        squared = (pull * self.norms).sum(1, keepdim=True)
+        return pull / squared.where(squared > 0, 1).sqrt()
 
 
 class Encoder(Component):

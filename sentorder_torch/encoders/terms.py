@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from ..batch import Batch, Tokens
+from ..batch import Batch, Tokens, index_in
 from .base import Encoder, Similarities
 
 
@@ -17,9 +17,12 @@ class Terms(Encoder, name="terms"):
     def forward(self, batch: Batch) -> Similarities:
         size, width = batch.document.shape
         text, sources = batch.text, batch.sources
+        counts = text.term_counts.view(size, width)
+        norms = counts.float().sqrt()
         if not len(text.terms):
-            zeros = torch.zeros(size * width + len(sources.extract), width, dtype=torch.float32, device=batch.device)
-            return Similarities(zeros[: size * width].view(size, width, width), zeros[size * width :])
+            return Similarities(
+                norms.new_zeros(size, width, width), norms.new_zeros(len(sources.extract), width), norms
+            )
 
         # An inverted index of every extract at once: (extract, term) -> which of its sentences hold the term.
         rows = text.term_rows()
@@ -30,14 +33,9 @@ class Terms(Encoder, name="terms"):
         holders[own_slots, rows % width] = 1
 
         wanted = _keys(sources.text.terms, sources.extract[sources.text.term_rows()], size)
-        slots = torch.searchsorted(index, wanted).clamp_(max=len(index) - 1)
-        slots = slots.where(index[slots] == wanted, len(index))
-
-        counts = text.term_counts.view(size, width)
         within = _cosines(text, own_slots, holders, counts.repeat_interleave(width, 0))
-        return Similarities(
-            within.view(size, width, width), _cosines(sources.text, slots, holders, counts[sources.extract])
-        )
+        of_sources = _cosines(sources.text, index_in(index, wanted), holders, counts[sources.extract])
+        return Similarities(within.view(size, width, width), of_sources, norms)
 
 
 def _keys(terms: Tensor, extracts: Tensor, size: int) -> Tensor:

@@ -63,7 +63,11 @@ def _identities(extract: Extract) -> list[str]:
     """Sentences with the same text are interchangeable. One without text is known by its origin."""
     if all(extract.sentences) or not extract.origins:
         return list(extract.sentences)
-    return [text or f"\0{origin}" for text, origin in zip(extract.sentences, extract.origins, strict=True)]
+    names = [*extract.document_ids, None]
+    return [
+        text or f"\0{names[document], position, date}"
+        for text, (document, position, date) in zip(extract.sentences, extract.origins, strict=True)
+    ]
 
 
 def _as_indices(predicted: list[str], stored: list[str], reference: Sequence[int]) -> list[int]:

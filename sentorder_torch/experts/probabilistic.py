@@ -1,17 +1,19 @@
 """Follow a sentence with what tends to follow its words (Lapata 2003)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..batch import Batch
+from ..batch import Batch, index_in
+from ..extract import ExtractLike, as_extracts
 from ..ops import Contextual
 from .adjacency import count_adjacent
 from .base import Expert
 
+_TILE = 16
 _PAIRS_AT_ONCE = {"cpu": 1 << 18}
 _PAIRS_AT_ONCE_ELSEWHERE = 1 << 25
 
@@ -40,9 +42,9 @@ class Probabilistic(Expert, name="probabilistic"):
         self.register_buffer("pairs", torch.empty(0, dtype=torch.int64))
         self.register_buffer("log_lift", torch.empty(0, dtype=torch.float32))
 
-    def fit(self, texts: Iterable[Sequence[str]]) -> Self:
-        """Replace the tables with counts over `texts`, each a list of sentences in the right order."""
-        terms, sentences, counts = count_adjacent(texts)
+    def fit(self, texts: Iterable[ExtractLike]) -> Self:
+        """Replace the tables with counts over `texts`, each in the right order or with `references`."""
+        terms, sentences, counts = count_adjacent(each.right_text for each in as_extracts(texts))
         unigram = np.append(sentences + 1, 1) / (sentences.sum() + len(terms) + 1)
         followers = np.diff(counts.indptr)
         a, b = np.arange(len(followers)).repeat(followers), counts.indices
@@ -63,7 +65,7 @@ class Probabilistic(Expert, name="probabilistic"):
         size, width = batch.document.shape
         if not len(self.terms) or not len(batch.text.terms):
             return Contextual(torch.zeros(size, width, width, device=batch.device), compare="difference")
-        terms, rows = self._term_indices(batch.text.terms), batch.text.term_rows()
+        terms, rows = index_in(self.terms, batch.text.terms), batch.text.term_rows()
         counts = batch.text.term_counts.view(size, width)
 
         # A sentence without terms is read as one unknown term. The back-off weight of a is the same for
@@ -80,38 +82,41 @@ class Probabilistic(Expert, name="probabilistic"):
         chances = scores.where(allowed, -torch.inf).softmax(2).where(allowed, 0).float()
         return Contextual(chances[:, :-1], carry="last", compare="difference", start=chances[:, -1])
 
-    def _term_indices(self, ids: Tensor) -> Tensor:
-        found = torch.searchsorted(self.terms, ids).clamp_(max=len(self.terms) - 1)
-        return found.where(self.terms[found] == ids, len(self.terms))
-
     def _lifts(self, terms: Tensor, rows: Tensor, counts: Tensor) -> Tensor:
         """`[B, n + 1, n]`: `log_lift` summed over the term pairs of each sentence pair. Row n is the start."""
         size, width = counts.shape
         unknown, device = len(self.terms), counts.device
         extracts, sentences = rows // width, rows % width
-        totals = counts.sum(1)
 
-        # Each extract's terms side by side, ascending, so that consecutive searches take the same path.
-        columns = terms.new_full((size, int(totals.max())), unknown)
-        column_sentences = torch.zeros_like(columns)
-        slots = torch.arange(len(terms), device=device) - (totals.cumsum(0) - totals)[extracts]
-        columns[extracts, slots], column_sentences[extracts, slots] = terms, sentences
-        columns, ascending = columns.sort(1)
-        column_sentences = column_sentences.gather(1, ascending)
+        # The b terms lie in tiles of one extract each, so that a long extract pads no other. They ascend, as
+        # the a terms do, so that consecutive searches take the same path.
+        totals = counts.sum(1)
+        tiles = (totals + _TILE - 1) // _TILE
+        first_tile = tiles.cumsum(0) - tiles
+        slots = torch.arange(len(terms), device=device) + (first_tile * _TILE - totals.cumsum(0) + totals)[extracts]
+        ascending = (extracts * (unknown + 1) + terms).argsort()
+        b_terms = terms.new_full((len(terms) // _TILE + size, _TILE), unknown)
+        b_sentences = torch.zeros_like(b_terms)
+        b_terms.view(-1)[slots], b_sentences.view(-1)[slots] = terms[ascending], sentences[ascending]
 
         everyone = torch.arange(size, device=device)
-        givens, ascending = torch.cat([terms, torch.full_like(everyone, unknown + 1)]).sort()
+        a_terms, ascending = torch.cat([terms, torch.full_like(everyone, unknown + 1)]).sort()
         extracts = torch.cat([extracts, everyone])[ascending]
         targets = extracts * (width + 1) + torch.cat([sentences, torch.full_like(everyone, width)])[ascending]
 
-        sums = torch.zeros(size * (width + 1), width, dtype=torch.float64, device=device)
-        step = max(1, _PAIRS_AT_ONCE.get(device.type, _PAIRS_AT_ONCE_ELSEWHERE) // max(width, columns.shape[1]))
-        for given, extract, target in zip(givens.split(step), extracts.split(step), targets.split(step), strict=True):
-            keys = columns.index_select(0, extract).add_(given[:, None] * (unknown + 1))
+        # A job is one a term against one tile of its extract.
+        ends = tiles[extracts].cumsum(0)
+        job_to_tile = (first_tile + tiles)[extracts] - ends
+        sums = torch.zeros(size * (width + 1) * width, dtype=torch.float64, device=device)
+        count, step = int(ends[-1]), _PAIRS_AT_ONCE.get(device.type, _PAIRS_AT_ONCE_ELSEWHERE) // _TILE
+        for begin in range(0, count, step):
+            jobs = torch.arange(begin, min(begin + step, count), device=device)
+            a = torch.searchsorted(ends, jobs, right=True)
+            tile = jobs + job_to_tile[a]
+            keys = b_terms.index_select(0, tile).add_(a_terms[a, None] * (unknown + 1))
             found = torch.searchsorted(self.pairs, keys)
             lifts = self.log_lift.take(found).mul_(self.pairs.take(found) == keys).double()
-            by_sentence = sums.new_zeros(len(given), width).scatter_add_(
-                1, column_sentences.index_select(0, extract), lifts
+            sums.index_add_(
+                0, b_sentences.index_select(0, tile).add_(targets[a, None] * width).view(-1), lifts.view(-1)
             )
-            sums.index_add_(0, target, by_sentence)
         return sums.view(size, width + 1, width)

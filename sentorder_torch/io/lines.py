@@ -6,7 +6,7 @@ import io
 import sys
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any
@@ -37,6 +37,11 @@ OnBytes = Callable[[int], object]
 
 def display_name(path: str) -> str:
     return "standard input" if path == STANDARD_STREAM else path
+
+
+def check_read_once(paths: Sequence[str]) -> None:
+    if paths.count(STANDARD_STREAM) > 1:
+        raise InputError("standard input can be read only once; give a file")
 
 
 def read_lines(path: str, encoding: str | None = None, on_bytes: OnBytes | None = None) -> Iterator[tuple[int, str]]:
@@ -77,8 +82,8 @@ def read_lines(path: str, encoding: str | None = None, on_bytes: OnBytes | None 
 
 def _check_encoding(encoding: str) -> None:
     try:
-        b"".decode(encoding), "".encode(encoding)
-    except LookupError:
+        "a".encode(encoding)
+    except (LookupError, UnicodeError):
         raise InputError(f"unknown encoding {encoding!r}") from None
 
 

@@ -45,7 +45,10 @@ def open_output(path: str, source: str) -> Iterator[IO[bytes]]:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    if source != STANDARD_STREAM and Path(path).is_file() and Path(path).samefile(source):
+    if path.endswith(("/", os.sep)):
+        raise InputError(f"{path} names a folder; name a file for the output")
+    given = Path("/dev/stdin" if source == STANDARD_STREAM else source)
+    if Path(path).is_file() and given.exists() and Path(path).samefile(given):
         raise InputError(f"{path} is the input; name another file for the output")
     with replacing(Path(path)) as file:
         if path.lower().endswith(".gz"):

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 import torch
 from torch import Tensor
 
-from ..errors import InputError, SentorderWarning
+from ..errors import InputError, SentorderWarning, check_choice
 from . import walk
 from .orders import Lengths, check_lengths
 from .preferences import Contextual, Pairwise, Preference
@@ -35,7 +35,8 @@ def greedy(
     Ties go to the lowest index. Padding and diagonals are never read.
 
     Args:
-        preferences: a `[B, n, n]` tensor, or a sequence of `Pairwise` and `Contextual`. Any finite values.
+        preferences: a `[B, n, n]` tensor, or a sequence of `Pairwise` and `Contextual`. Any finite values
+            whose sums do not overflow.
         lengths: `[B]`, the number of real sentences in each extract; n if not given.
         weights: one for each preference, used as they are; 1 if not given.
         must_precede: `[B, n, n]` bool; `must_precede[b, u, v]` forces u before v.
@@ -62,8 +63,7 @@ def greedy(
 
 
 def resolve_backend(backend: Backend, device: torch.device) -> Backend:
-    if backend not in get_args(Backend):
-        raise ValueError(f"backend must be one of {get_args(Backend)}, got {backend!r}")
+    check_choice("backend", backend, get_args(Backend))
     if backend == "auto":
         return "numba" if device.type == "cpu" else "triton" if device.type == "cuda" else "torch"
     if backend == "numba" and device.type != "cpu":

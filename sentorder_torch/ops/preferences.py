@@ -6,7 +6,8 @@ from typing import Literal, get_args
 import torch
 from torch import Tensor
 
-from .orders import check_integers, completed, pair_mask
+from ..errors import check_choice
+from .orders import check_integers, completed
 
 Carry = Literal["last", "max", "sum"]
 Compare = Literal["sign", "difference"]
@@ -37,11 +38,14 @@ class Pairwise:
         return self.matrix
 
     def _along(self, order: Tensor, lengths: Tensor) -> Tensor:
-        return _permuted(self.matrix, completed(order, lengths))
+        """`[B, n, n]`: PREF between places i and j of `order`, given what is before i. Only i < j is meaningful."""
+        order, matrix = completed(order, lengths), self.matrix.to(score_dtype(self))
+        matrix = matrix.take_along_dim(order[:, :, None], 1).take_along_dim(order[:, None, :], 2)
+        # As in decoding, only the difference counts: 0.9 both ways is no opinion.
+        return (1 + (matrix - matrix.mT)) / 2
 
-    def _abstains(self, lengths: Tensor) -> Tensor:
-        differs = (self.matrix != self.matrix.mT) & pair_mask(lengths, self.matrix.shape[1])
-        return ~differs.flatten(1).any(1)
+    def _select(self, extracts: Tensor) -> "Pairwise":
+        return Pairwise(self.matrix[extracts])
 
     def _cast(self, dtype: torch.dtype) -> "Pairwise":
         return Pairwise(self.matrix.detach().to(dtype).contiguous())
@@ -71,10 +75,8 @@ class Contextual:
 
     def __post_init__(self) -> None:
         _check_square("table", self.table)
-        if self.carry not in get_args(Carry):
-            raise ValueError(f"carry must be one of {get_args(Carry)}, got {self.carry!r}")
-        if self.compare not in get_args(Compare):
-            raise ValueError(f"compare must be one of {get_args(Compare)}, got {self.compare!r}")
+        check_choice("carry", self.carry, get_args(Carry))
+        check_choice("compare", self.compare, get_args(Compare))
         if self.start is None:
             return
         if not isinstance(self.start, Tensor):
@@ -112,17 +114,12 @@ class Contextual:
 
     def _prefer(self, mine: Tensor, theirs: Tensor) -> Tensor:
         if self.compare == "difference":
-            return (1 + mine - theirs) / 2
+            return (1 + (mine - theirs)) / 2
         wins, losses = mine > tie_ceiling(theirs), theirs > tie_ceiling(mine)
         return (1 + wins.to(mine.dtype) - losses.to(mine.dtype)) / 2
 
-    def _abstains(self, lengths: Tensor) -> Tensor:
-        width = self.table.shape[1]
-        pairs = pair_mask(lengths, width)
-        rows = torch.cat([self._start()[:, None], self.table], 1)
-        live = torch.cat([pairs.any(1, keepdim=True), pairs], 1)
-        highest, lowest = rows.where(live, -torch.inf).amax(2), rows.where(live, torch.inf).amin(2)
-        return ~(highest > tie_ceiling(lowest)).any(1)
+    def _select(self, extracts: Tensor) -> "Contextual":
+        return replace(self, table=self.table[extracts], start=None if self.start is None else self.start[extracts])
 
     def _cast(self, dtype: torch.dtype) -> "Contextual":
         start = None if self.start is None else self.start.detach().to(dtype).contiguous()
@@ -152,10 +149,6 @@ def score_dtype(*preferences: Preference) -> torch.dtype:
     return torch.float64 if wide else torch.float32
 
 
-def _permuted(matrix: Tensor, order: Tensor) -> Tensor:
-    return matrix.take_along_dim(order[:, :, None], 1).take_along_dim(order[:, None, :], 2)
-
-
 def _check_square(name: str, table: Tensor) -> None:
     if not isinstance(table, Tensor):
         raise TypeError(f"{name} must be a tensor, got {type(table).__name__}")
@@ -171,6 +164,7 @@ def _as_placed(placed: Tensor, table: Tensor) -> Tensor:
         raise ValueError(f"placed must have shape [{len(table)}, k], got {list(placed.shape)}")
     if placed.numel():
         check_integers("placed", placed)
-        if not placed.is_meta and ((placed < -1) | (placed >= table.shape[1])).any():
-            raise ValueError(f"placed must hold sentence indices below {table.shape[1]}, or -1 as padding")
+        after_padding = (placed < 0).cumsum(1) > 0
+        if not placed.is_meta and ((placed >= table.shape[1]) | (after_padding & (placed != -1))).any():
+            raise ValueError(f"placed must hold sentence indices below {table.shape[1]}, then only -1 as padding")
     return placed.long()

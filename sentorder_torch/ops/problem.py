@@ -86,8 +86,9 @@ class Problem:
                     f"{name}{where} is {float(values[tuple(where)])}; scores of real sentences must be finite "
                     "(give padding in lengths, and forced orders in must_precede)"
                 )
-        extract, stuck = self._first_circle()
-        raise ValueError(f"must_precede is circular in extract {extract}, among sentences {stuck}")
+        if self.must_precede is not None:
+            _check_no_circle(self.must_precede, live_mask(self.lengths, self.width))
+        raise ValueError(f"the scores are so large that their sums overflow {self.dtype}; scale them down")
 
     def _bad_scores(self) -> list[tuple[str, Tensor, Tensor]]:
         live, pairs = live_mask(self.lengths, self.width), pair_mask(self.lengths, self.width)
@@ -100,16 +101,16 @@ class Problem:
                 found.append((f"preferences[{index}].start", start, live & ~start.isfinite()))
         return found
 
-    def _first_circle(self) -> tuple[int, list[int]]:
-        assert self.must_precede is not None
-        stuck = live_mask(self.lengths, self.width)
-        while True:
-            edges = self.must_precede & stuck[:, :, None] & stuck[:, None, :]
-            inner = edges.any(1) & edges.any(2)
-            if torch.equal(inner, stuck):
-                extract = int(stuck.any(1).nonzero()[0])
-                return extract, stuck[extract].nonzero().flatten().tolist()
-            stuck = inner
+
+def _check_no_circle(must_precede: Tensor, stuck: Tensor) -> None:
+    while stuck.any():
+        edges = must_precede & stuck[:, :, None] & stuck[:, None, :]
+        inner = edges.any(1) & edges.any(2)
+        if torch.equal(inner, stuck):
+            extract = int(stuck.any(1).nonzero()[0])
+            among = stuck[extract].nonzero().flatten().tolist()
+            raise ValueError(f"must_precede is circular in extract {extract}, among sentences {among}")
+        stuck = inner
 
 
 def _as_preferences(preferences: Preferences) -> list[Preference]:

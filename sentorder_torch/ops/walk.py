@@ -12,7 +12,7 @@ class _PairwiseVoter:
     def __init__(self, preference: Pairwise, pairs: Tensor) -> None:
         matrix = preference.matrix.where(pairs, 0).double()
         self.net = matrix - matrix.mT
-        self.gross = matrix.abs() + matrix.abs().mT
+        self.gross = (matrix.abs() + matrix.abs().mT).where(self.net != 0, 0)
 
     def pi(self, remaining: Tensor) -> tuple[Tensor, Tensor]:
         rivals = remaining.double()[:, :, None]
@@ -101,7 +101,9 @@ def greedy(problem: Problem, check_values: bool = True) -> tuple[Tensor, Tensor]
     for _ in range(problem.width):
         shares, slack = walk.votes()
         candidates = walk.candidates()
-        fault = fault | (walk.remaining.any(1) & ~candidates.any(1)).any()
+        if check_values:
+            overflows = (walk.remaining & ~slack.isfinite()).any(1) & (walk.remaining.sum(1) > 1)
+            fault = fault | (overflows | (walk.remaining.any(1) & ~candidates.any(1))).any()
         chosen = walk.best(shares.sum(0), slack, candidates)
         # Unchecked NaN or a circle leaves no winner; the result is still a permutation.
         chosen = chosen.where(chosen < problem.width, walk.first(candidates))

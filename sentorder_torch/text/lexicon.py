@@ -21,11 +21,25 @@ _FUNCTION_WORDS = frozenset(
     underneath unlike until up upon versus via vs with within without
     and or but nor so yet if unless because although though while whilst whereas whether lest
     not there here then now just only still even well back very too also yes cannot ought etc
+    am is are was were be been being have has had having do does did doing done
+    can could may might must shall should will would
     zero one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty sixty seventy
     eighty ninety hundred thousand million billion first second third last next ll re ve
     """.split()  # noqa: SIM905
 )
 _CLITIC = re.compile(r"'(s|d|m|ll|re|ve)$")
+
+
+def is_content_word(word: str) -> bool:
+    """False for a normalised word that is a function word, an auxiliary, a number or a lone letter."""
+    if word.endswith("n't"):
+        return False
+    word = _without_clitics(word)
+    return not (word in _FUNCTION_WORDS or word[0].isdigit() or (len(word) == 1 and word.isascii()))
+
+
+def _without_clitics(word: str) -> str:
+    return max(_CLITIC.sub("", word).split("'"), key=len) if "'" in word else word
 
 
 def lemma(word: str) -> str | None:
@@ -36,12 +50,9 @@ def lemma(word: str) -> str | None:
     >>> [lemma(word) for word in ["the", "children", "fell", "quickly", "oslo's", "2024", "was"]]
     [None, 'child', 'fall', None, 'oslo', None, None]
     """
-    if "'" in word:
-        if word.endswith("n't"):
-            return None
-        word = max(_CLITIC.sub("", word).split("'"), key=len)
-    if word in _FUNCTION_WORDS or word[0].isdigit() or (len(word) == 1 and word.isascii()):
+    if not is_content_word(word):
         return None
+    word = _without_clitics(word)
     if not word.isascii():
         return word
     import lemminflect
@@ -50,7 +61,7 @@ def lemma(word: str) -> str | None:
     if not readings:
         return word
     lemmas = readings.get("VERB") or readings.get("NOUN")
-    return lemmas[0] if lemmas and "AUX" not in readings else None
+    return lemmas[0] if lemmas else None
 
 
 def stable_id(word: str) -> int:

@@ -14,3 +14,8 @@ def normalise(text: str) -> str:
         return text.lower()
     text = unicodedata.normalize("NFKC", text).casefold()
     return text.translate(_SPELLING) if _RESPELT.search(text) else text
+
+
+def squeezed(text: str) -> str:
+    """`normalise` without any spaces: the form in which two sentences count as the same."""
+    return "".join(normalise(text).split())

@@ -1,57 +1,81 @@
 """The 2005 recipe: count a background for the probabilistic expert, then weigh the experts by Hedge."""
 
 import random
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import cycle
+from contextlib import nullcontext
+from copy import deepcopy
+from itertools import chain, compress, cycle, pairwise
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from ..batch import make_batch
+from ..batch import index_in, make_batch
 from ..chunks import buckets, chunked
+from ..encoders import Encoder
 from ..errors import InputError
 from ..experts import Expert, Probabilistic
-from ..extract import Extract
+from ..extract import Extract, ExtractLike
+from ..ops.agreement import agreement
 from ..ops.orders import padded
 from ..orderer import Orderer
 from ..presets import five_experts
-from .corpus import Corpus, fingerprint
-from .hedge import Beta, agreement_losses, hedge_weights, tuned_beta
+from ..text.spelling import squeezed
+from .corpus import Corpus, spooled
+from .hedge import Beta, check_beta, hedge_weights, tuned_beta
 
 _FOLDS = 5
 
-Texts = Callable[[], Iterator[Sequence[str]]]
+Texts = Callable[[], Iterator[Extract]]
 
 
 def fit_bollegala2005(
+    corpus: Iterable[ExtractLike],
+    seed: int,
+    device: torch.device,
+    *,
+    background: Iterable[ExtractLike] | None = None,
+    beta: Beta = 0.5,
+    encoder: Encoder | None = None,
+    extra_experts: Sequence[Expert] = (),
+) -> Orderer:
+    check_beta(beta)
+    encoder, extra_experts = deepcopy((encoder, extra_experts))
+    with spooled(corpus) as examples, nullcontext() if background is None else spooled(background) as texts:
+        return _fit(examples, texts, encoder, extra_experts, beta, seed, device)
+
+
+def _fit(
     corpus: Corpus,
     background: Corpus | None,
+    encoder: Encoder | None,
     extra_experts: Sequence[Expert],
     beta: Beta,
     seed: int,
     device: torch.device,
 ) -> Orderer:
-    folds, examples, has_sources = _survey(corpus)
+    neighbours, examples, has_sources = _survey(corpus)
     if not examples:
         raise InputError("the corpus has no text of two or more sentences to fit on")
     counted_on, texts = _texts_to_count(corpus, background, has_sources)
 
-    def model(counted: Iterable[Sequence[str]]) -> Orderer:
-        return Orderer([*five_experts(Probabilistic().fit(counted)), *extra_experts]).to(device).eval()
+    def model(counted: Iterable[Extract]) -> Orderer:
+        return Orderer([*five_experts(Probabilistic().fit(counted), encoder), *extra_experts]).to(device).eval()
 
-    # The probabilistic expert must never be judged on a text that it has counted, so those folds get
-    # an expert of their own, which has counted everything else.
+    # The probabilistic expert must never be judged on neighbours that it has counted, so a fold that shares
+    # any with the counted texts gets an expert of its own, which has counted only the others.
     orderer = model(texts())
-    seen = sorted({fold for text in texts() for fold in folds.get(fingerprint(text), ())})
+    overlaps = _overlaps(texts(), neighbours)
+    seen = np.flatnonzero(overlaps.any(1)).tolist()
     shuffler = random.Random(seed)
     totals = _total_losses(orderer, (each for fold, each in _in_folds(corpus) if fold not in seen), shuffler)
     for held_out in seen:
-        blind = model(text for text in texts() if held_out not in folds.get(fingerprint(text), ()))
+        blind = model(compress(texts(), ~overlaps[held_out]))
         totals += _total_losses(blind, (each for fold, each in _in_folds(corpus) if fold == held_out), shuffler)
 
     losses = dict(zip(orderer.named_weights, (totals / examples).tolist(), strict=True))
-    if not totals.isfinite().all():
-        raise InputError(f"an expert gave scores that are not finite; the mean losses are {losses}")
     rate = tuned_beta(examples, len(totals)) if beta == "tuned" else beta
     orderer.weights.copy_(hedge_weights(totals, rate))
     orderer.notes.update(
@@ -82,34 +106,51 @@ def _in_folds(corpus: Corpus) -> Iterator[tuple[int, Extract]]:
         yield groups[group], extract
 
 
-def _survey(corpus: Corpus) -> tuple[dict[bytes, tuple[int, ...]], int, bool]:
-    """The folds that each text is in, by fingerprint; the number of examples; whether any has source texts."""
-    folds: dict[bytes, tuple[int, ...]] = {}
+def _survey(corpus: Corpus) -> tuple[list[Tensor], int, bool]:
+    """Each fold's pairs of neighbours, as sorted hashes; the number of examples; whether any has source texts."""
+    neighbours = [array("q") for _ in range(_FOLDS)]
     examples, has_sources = 0, False
     for fold, extract in _in_folds(corpus):
-        key = fingerprint(extract.sentences)
-        folds[key] = tuple({fold, *folds.get(key, ())})
+        neighbours[fold].extend(_neighbours(extract))
         examples += 1
         has_sources = has_sources or any(extract.documents)
-    return folds, examples, has_sources
+    return [torch.from_numpy(np.unique(fold)) for fold in neighbours], examples, has_sources
+
+
+def _neighbours(text: Extract) -> list[int]:
+    spellings = list(map(squeezed, text.sentences))
+    return [hash((spellings[u], spellings[v])) for order in text.right_orders for u, v in pairwise(order)]
+
+
+def _overlaps(texts: Iterable[Extract], folds: list[Tensor]) -> NDArray[np.bool_]:
+    """`[folds, texts]`: does the text have two neighbours that a text of the fold has too?"""
+    parts = []
+    for chunk in chunked(map(_neighbours, texts)):
+        hashes = torch.from_numpy(np.fromiter(chain.from_iterable(chunk), np.int64))
+        owners = np.arange(len(chunk)).repeat(list(map(len, chunk)))
+        parts.append(np.zeros((len(folds), len(chunk)), bool))
+        for row, known in zip(parts[-1], folds, strict=True):
+            if len(known):
+                row[owners[(index_in(known, hashes) < len(known)).numpy()]] = True
+    return np.concatenate(parts, 1)
 
 
 def _texts_to_count(corpus: Corpus, background: Corpus | None, has_sources: bool) -> tuple[str, Texts]:
     if background is not None:
         if not any(map(len, background)):
             raise InputError("the background corpus has no sentences")
-        return "background", lambda: (each.right_text for each in background)
+        return "background", background.__iter__
     if has_sources:
-        return "source documents", lambda: _distinct(document for each in corpus for document in each.documents)
-    return "corpus", lambda: (each.right_text for each in corpus)
+        return "source documents", lambda: _distinct_sources(corpus)
+    return "corpus", corpus.__iter__
 
 
-def _distinct(texts: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
+def _distinct_sources(corpus: Corpus) -> Iterator[Extract]:
     seen = set()
-    for text in texts:
-        if (key := fingerprint(text)) not in seen:
-            seen.add(key)
-            yield text
+    for document in chain.from_iterable(each.documents for each in corpus):
+        if hash(document) not in seen:
+            seen.add(hash(document))
+            yield Extract(document)
 
 
 @torch.no_grad()
@@ -125,6 +166,13 @@ def _total_losses(orderer: Orderer, extracts: Iterable[Extract], shuffler: rando
             counts = torch.tensor([len(each.references) for each in members], device=orderer.device)
             for turn in range(int(counts.max())):
                 references = [each.references[turn % len(each.references)] for each in members]
-                losses = agreement_losses(preferences, padded(references).to(orderer.device), batch.lengths)
+                losses = 1 - agreement(preferences, padded(references).to(orderer.device), batch.lengths)
+                _check_range(losses, orderer)
                 totals += (losses * (turn < counts)[:, None] / counts[:, None]).sum(0)
     return totals
+
+
+def _check_range(losses: Tensor, orderer: Orderer) -> None:
+    for name, usable in zip(orderer.named_weights, ((losses - 0.5).abs() <= 0.501).all(0).tolist(), strict=True):
+        if not usable:
+            raise InputError(f"Hedge needs preferences from 0 to 1, and the expert {name} gave others")

@@ -2,14 +2,12 @@
 
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from hashlib import blake2b
 from typing import IO
 
 from ..chunks import chunked
 from ..extract import Extract, ExtractLike, as_extracts
-from ..text.spelling import normalise
 
 
 class Corpus:
@@ -32,9 +30,3 @@ def spooled(extracts: Iterable[ExtractLike]) -> Iterator[Corpus]:
             pickle.dump(chunk, file, pickle.HIGHEST_PROTOCOL)
             chunks += 1
         yield Corpus(file, chunks)
-
-
-def fingerprint(sentences: Sequence[str]) -> bytes:
-    """The same for the same sentences, whatever their order, case or spacing."""
-    spellings = sorted("".join(normalise(sentence).split()) for sentence in sentences)
-    return blake2b("\n".join(spellings).encode("utf-8", "surrogatepass"), digest_size=12).digest()

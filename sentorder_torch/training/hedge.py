@@ -1,29 +1,13 @@
 """Hedge (Freund and Schapire 1997): weights for experts, from how often they agree with reference orders."""
 
 import math
-from collections.abc import Sequence
 from typing import Literal
 
-import torch
 from torch import Tensor
 
 from ..errors import InputError
-from ..ops.orders import pair_mask
-from ..ops.preferences import Preference
 
 Beta = float | Literal["tuned"]
-
-
-def agreement_losses(preferences: Sequence[Preference], reference: Tensor, lengths: Tensor) -> Tensor:
-    """`[B, E]` float64: 1 - the mean of PREF(u, v, Q) over the pairs with u before v in `reference`, `[B, n]`.
-
-    Q is what comes before u. NaN for an extract of fewer than two sentences.
-    """
-    pairs = pair_mask(lengths, reference.shape[1]).triu(1)
-    agreement = [
-        each._along(reference, lengths).where(pairs, 0).sum((1, 2), dtype=torch.float64) for each in preferences
-    ]
-    return 1 - torch.stack(agreement, 1) / pairs.sum((1, 2))[:, None]
 
 
 def hedge_weights(total_losses: Tensor, beta: float) -> Tensor:

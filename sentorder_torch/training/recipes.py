@@ -1,49 +1,50 @@
 """`fit`: from a corpus to a new model."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
-from copy import deepcopy
-from typing import Literal, get_args
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
 
 import torch
 
 from ..devices import usable_device
-from ..errors import InputError
-from ..experts import Expert
+from ..errors import InputError, check_choice
 from ..extract import ExtractLike
 from ..orderer import Orderer
 from .bollegala2005 import fit_bollegala2005
-from .corpus import spooled
-from .hedge import Beta, check_beta
+from .bromberg2006 import fit_bromberg2006
 
-Recipe = Literal["bollegala2005"]
+_RECIPES: dict[str, Callable[..., Orderer]] = {"bollegala2005": fit_bollegala2005, "bromberg2006": fit_bromberg2006}
 
 
 def fit(
     corpus: Iterable[ExtractLike],
-    recipe: Recipe,
+    recipe: Literal["bollegala2005", "bromberg2006"],
     *,
-    background: Iterable[ExtractLike] | None = None,
-    extra_experts: Sequence[Expert] = (),
-    beta: Beta = 0.5,
     seed: int = 0,
     device: torch.device | str = "cpu",
+    **options: Any,
 ) -> Orderer:
-    """Fit a new model. Each iterable is read once, and may be larger than memory.
+    """Fit a new model, and leave it on `device`. Each iterable is read once, and may be larger than memory.
 
-    Args:
-        corpus: extracts in the right order, or with `references`.
-        recipe: `"bollegala2005"` weighs that paper's five experts by Hedge.
-        background: texts for the probabilistic expert to count. Without it, the corpus's source documents
-            are counted, or else its own texts. A text is never judged by counts that include it.
-        extra_experts: your own, to weigh beside the five. They are copied, and not trained.
-        beta: Hedge's rate, or `"tuned"` to suit the number of examples.
-        seed: for the shuffle that hides the stored order from the experts.
-        device: where to fit; the model is left there.
+    `"bollegala2005"` weighs that paper's five experts by Hedge, on extracts in the right order or with
+    `references`. Its options:
+
+    - `background`: texts for the probabilistic expert to count. Without it, the corpus's source documents are
+      counted, or else its own texts. A text is never judged by counts that include two of its neighbours.
+    - `beta`: Hedge's rate, 0.5 by default, or `"tuned"` to suit the number of examples.
+    - `encoder`: the similarity to use in place of shared nouns and verbs.
+    - `extra_experts`: your own, to weigh beside the five. They are copied, and not trained.
+
+    `"bromberg2006"` fits LSA, with each text of the corpus as a document. Its options:
+
+    - `dimensions`, `weighting`, `scale`, `pooling`, `words`: as for `encoders.LSA`.
+    - `ordering`: `"2A"`, `"2B"` or `"2C"`.
+    - `score_method`: `"1A"` or `"1B"`.
     """
-    if recipe not in get_args(Recipe):
-        raise InputError(f"unknown recipe {recipe!r}; choose from {', '.join(get_args(Recipe))}")
-    check_beta(beta)
-    target = usable_device(device)
-    with spooled(corpus) as examples, nullcontext() if background is None else spooled(background) as texts:
-        return fit_bollegala2005(examples, texts, deepcopy(extra_experts), beta, seed, target)
+    check_choice("recipe", recipe, _RECIPES)
+    parameters = inspect.signature(_RECIPES[recipe]).parameters.values()
+    known = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+    for name in options:
+        if name not in known:
+            raise InputError(f"the recipe {recipe} has no option {name!r}; it takes {', '.join(known)}")
+    return _RECIPES[recipe](corpus, seed, usable_device(device), **options)

@@ -28,6 +28,7 @@ SQUARE = torch.zeros(2, 3, 3)
         (lambda: ops.Contextual(SQUARE, start=torch.zeros(3)), r"start must have shape \[2, 3\]"),
         (lambda: ops.Contextual(SQUARE).matrix_given(torch.tensor([0, 1])), r"placed must have shape \[2, k\]"),
         (lambda: ops.Contextual(SQUARE).matrix_given(torch.tensor([[0], [3]])), "indices below 3"),
+        (lambda: ops.Contextual(SQUARE).matrix_given(torch.tensor([[-1, 2], [0, 1]])), "then only -1"),
     ],
 )
 def test_wrong_arguments_are_named(call, message):

@@ -180,6 +180,21 @@ def test_a_huge_entry_does_not_swamp_later_steps(decode):
     assert decode(matrix) == [[5, *order] for order in rest]
 
 
+def test_a_pair_masked_both_ways_changes_nothing(decode):
+    matrix = torch.tensor([[[0, -1e9, 0], [-1e9, 0, 0], [5, 5, 0]]])
+    assert decode(matrix) == [[2, 0, 1]]
+    with pytest.raises(ValueError, match="is -inf"):
+        decode(matrix * 1e30)
+
+
+@pytest.mark.parametrize("rule", [None, ("last", "difference")], ids=str)
+def test_overflow_is_named(decode, rule):
+    table = torch.zeros(1, 3, 3, dtype=torch.float64)
+    table[0, :2, 2] = torch.finfo(torch.float64).min
+    with pytest.raises(ValueError, match="overflow"):
+        decode(build([rule], [table], [None]))
+
+
 @pytest.mark.parametrize("bad", [torch.nan, torch.inf, -torch.inf])
 @pytest.mark.parametrize("rule", [None, ("max", "sign")], ids=str)
 def test_every_live_score_is_checked(decode, rule, bad):

@@ -23,7 +23,7 @@ def mean_loss(prefer, references):
     st.data(),
 )
 def test_agrees_with_the_sequential_loop(device, corpus, background, data):
-    background = [[*text, "Only here."] for text in background]
+    background = [[f"{sentence} 1." for sentence in text] for text in background]  # so that no fold is held out
     for record in corpus:
         record["references"] = data.draw(st.lists(st.permutations(range(len(record["sentences"]))), max_size=2))
     losses = [
@@ -58,21 +58,23 @@ def test_the_probabilistic_expert_is_never_judged_on_what_it_counted(way):
     corpus = background = [nonsense(number) for number in range(20)]
     if way == "sources":
         items = [{"doc": "a", "index": index} for index in range(4)]
-        corpus = [{"documents": [{"id": "a", "sentences": text}], "sentences": items} for text in corpus]
+        corpus = [{"documents": [{"id": "a", "sentences": [*text, "Rain."]}], "sentences": items} for text in corpus]
     elif way == "repeated":
         corpus = [each for text in corpus for each in (text, [sentence.upper() for sentence in text])]
     elif way == "grouped":
         corpus = [{"group": text[0], "sentences": part} for text in corpus for part in (text, text[:3])]
     orderer = fit(iter(corpus), "bollegala2005", background=background if way == "background" else None)
     assert orderer.notes["mean_losses"]["probabilistic"] == pytest.approx(0.5)
+    assert orderer.notes["cross_fitted"]
     assert orderer.order(nonsense(3)[::-1]).sentences == nonsense(3)
 
 
 def test_what_carries_over_between_texts_is_learnt():
     orderer = fit(
-        [[f"Rain fell on {name}.", "The river rose.", "A bridge broke."] for name in nonsense(0)], "bollegala2005"
+        [[f"Rain fell on {name}.", f"The river rose at {name}.", "A bridge broke."] for name in nonsense(0)],
+        "bollegala2005",
     )
-    assert orderer.notes["mean_losses"]["probabilistic"] < 0.4
+    assert orderer.notes["mean_losses"]["probabilistic"] < 0.48
 
 
 def test_an_expert_that_copies_the_input_order_gains_nothing():
@@ -85,13 +87,24 @@ def test_an_expert_that_copies_the_input_order_gains_nothing():
     assert orderer.notes["seed"] == 7
 
 
+def test_an_expert_gains_nothing_from_large_values():
+    class Loud(Expert):
+        def forward(self, batch):
+            return ops.Pairwise(3.0 * batch.word_counts[:, :, None].expand(-1, -1, batch.width))
+
+    assert fit([["A.", "B."]], "bollegala2005", extra_experts=[Loud()]).notes["mean_losses"]["Loud"] == 0.5
+    with pytest.raises(InputError, match="from 0 to 1, and the expert Loud gave others"):
+        fit([["A b.", "B."]], "bollegala2005", extra_experts=[Loud()])
+
+
 @pytest.mark.parametrize(
     ("corpus", "options", "message"),
     [
         ([["One."]], {}, "no text of two or more"),
         ([["A.", "B."]], {"beta": 0}, "beta must be above 0"),
-        ([["A.", "B."]], {"recipe": "other"}, "unknown recipe 'other'"),
+        ([["A.", "B."]], {"recipe": "other"}, "recipe must be one of"),
         ([["A.", "B."]], {"background": []}, "background corpus has no sentences"),
+        ([["A.", "B."]], {"dimensions": 5}, "has no option 'dimensions'; it takes background"),
         ("corpus.jsonl", {}, "iterable of extracts, got one str"),
     ],
 )

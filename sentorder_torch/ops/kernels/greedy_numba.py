@@ -19,6 +19,7 @@ from .lanes import (
     first,
     full,
     highest,
+    is_nan,
     load,
     load_where,
     magnitude,
@@ -145,13 +146,14 @@ def _pair_terms(state: _State, zero: Any, expert: int, extract: int, length: int
     ahead = widen(load_where(state.transposed, (expert * width + rival) * width + lane, others))
     behind = widen(load_where(table, (extract * width + rival) * width + lane, others))
     weight = state.weights[expert]
-    return (ahead - behind) * weight, (magnitude(ahead) + magnitude(behind)) * abs(weight)
+    # Equal entries cancel exactly, but equal infinities must still show.
+    gross = where(ahead - behind == 0, 0, magnitude(ahead) + magnitude(behind))
+    return (ahead - behind) * weight, gross * abs(weight)
 
 
 @inlined
-def _recount(state: _State, zero: Any, extract: int, length: int, left: int) -> Any:
-    """Sum the pairwise experts over all unplaced rivals. Returns whether every entry read was finite."""
-    poison = full(0.0)
+def _recount(state: _State, zero: Any, extract: int, length: int, left: int) -> None:
+    """Sum the pairwise experts over all unplaced rivals."""
     for lane in range(0, length, WIDTH):
         net = gross = full(0.0)
         for expert in range(state.experts):
@@ -159,17 +161,15 @@ def _recount(state: _State, zero: Any, extract: int, length: int, left: int) -> 
                 for slot in range(left):
                     more, size = _pair_terms(state, zero, expert, extract, length, state.unplaced[slot], lane)
                     net, gross = net + more, gross + size
-        poison = poison + gross * 0
         store(state.net, lane, net)
         store(state.gross, lane, gross)
         store(state.counted, lane, gross)
-    return highest(where(poison == 0, full(0.0), 1)) == 0
 
 
 @inlined
-def _choose(state: _State, length: int, left: int) -> int:
-    """The candidate to place, or -1 if a circle leaves none."""
-    bars = full(-np.inf)
+def _choose(state: _State, length: int, left: int) -> tuple[int, bool]:
+    """The candidate to place, or -1 if a circle leaves none; and whether every sum was finite."""
+    bars, finite = full(-np.inf), True
     for lane in range(0, length, WIDTH):
         pi, size = load(state.net, lane), load(state.gross, lane)
         for expert in range(state.experts):
@@ -189,6 +189,7 @@ def _choose(state: _State, length: int, left: int) -> int:
                 share = widen(scores) * left * state.weights[expert]
             pi, size = pi + share, size + magnitude(share)
         slack = size * PI_TOLERANCE
+        finite &= not _any((load(state.blockers, lane) >= 0) & is_nan(size * 0))
         store(state.reach, lane, pi + slack)
         bar = where(load(state.blockers, lane) == 0, pi - slack, -np.inf)
         bars = where(bar > bars, bar, bars)
@@ -196,11 +197,11 @@ def _choose(state: _State, length: int, left: int) -> int:
     for lane in range(0, length, WIDTH):
         winner = first((load(state.blockers, lane) == 0) & (load(state.reach, lane) >= top))
         if winner < WIDTH:
-            return int(lane + winner)
+            return lane + winner, finite
     for index in range(length):  # only NaN gets here with a candidate left
         if state.blockers[index] == 0:
-            return index
-    return -1
+            return index, finite
+    return -1, finite
 
 
 @inlined
@@ -264,15 +265,16 @@ def _decode_one(
     for step in range(length):
         left = length - step
         if stale and left > 1:
-            fault |= not _recount(state, zero, extract, length, left)
-        chosen = _choose(state, length, left) if left > 1 else -1
+            _recount(state, zero, extract, length, left)
+        chosen, finite = _choose(state, length, left) if left > 1 else (-1, True)
+        fault |= not finite
         if chosen < 0:
             chosen = state.unplaced[0]
             fault |= state.blockers[chosen] != 0
         order[extract * state.width + step] = chosen
         seen, stale = _place(state, zero, constraints, constrained, extract, length, left, chosen)
         poison = poison + seen
-    return fault or highest(where(poison == 0, full(0.0), 1)) != 0
+    return fault or _any(is_nan(poison))
 
 
 @kernel

@@ -112,7 +112,7 @@ def _pair_terms(
             ahead = tl.load(tables[expert] + base + (lane * width + rival), mask, 0.0).to(tl.float64)
             behind = tl.load(tables[expert] + base + (rival * width + lane), mask, 0.0).to(tl.float64)
             net += (ahead - behind) * weight
-            gross += (tl.abs(ahead) + tl.abs(behind)) * tl.abs(weight)
+            gross += tl.where(ahead - behind == 0, 0.0, tl.abs(ahead) + tl.abs(behind)) * tl.abs(weight)
     return net, gross
 
 
@@ -167,7 +167,7 @@ def greedy_kernel(
     unplaced = live
     faulty = tl.broadcast_to(stated != length, live.shape)
 
-    # x * 0 is NaN exactly when x is not finite, so one accumulator checks everything that is read.
+    # x * 0 is NaN exactly when x is not finite, so one accumulator checks every score that is read.
     poison = tl.zeros(live.shape, tables[0].dtype.element_ty)
     scores = ()
     for expert in tl.static_range(len(RULES)):
@@ -186,7 +186,6 @@ def greedy_kernel(
 
     net, gross = _recount(tables, weights, base, lane, unplaced, longest, width, RULES)
     counted = gross
-    poison += (gross * 0).to(poison.dtype)
 
     result = tl.full(live.shape, -1, tl.int32)
     step = 0
@@ -210,7 +209,7 @@ def greedy_kernel(
         pick = tl.min(tier * LANES + lane, 1, keep_dims=True)
         chosen = pick % LANES
         active = step < length
-        faulty |= pick // LANES == 2
+        faulty |= (pick // LANES == 2) | (unplaced & (step + 1 < length) & (total * 0 != 0))
         result = tl.where(active & (lane == step), chosen, result)
 
         unplaced &= lane != chosen

@@ -94,7 +94,7 @@ def _comparison(symbol: str) -> Callable[[Any, bool, Any, Any], Any]:
     )
 
 
-for _name in ("add", "sub", "mul", "and_", "or_"):
+for _name in ("add", "sub", "mul", "and_"):
     _define(getattr(operator, _name), _arithmetic(_name))
 for _name, _symbol in {"lt": "<", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
     _define(getattr(operator, _name), _comparison(_symbol), gives_mask=True)
@@ -138,6 +138,14 @@ def magnitude(_: Any, lanes: Any) -> Any:
         return _call(builder, f"llvm.fabs.{_suffix(lanes.dtype)}", arguments[0].type, arguments[0])
 
     return lanes(lanes), build
+
+
+@intrinsic
+def is_nan(_: Any, lanes: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fcmp_unordered("uno", arguments[0], arguments[0])
+
+    return Mask(lanes), build
 
 
 @intrinsic

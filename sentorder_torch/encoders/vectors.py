@@ -1,0 +1,49 @@
+"""Encoders that give each sentence a dense vector."""
+
+import torch
+from torch import Tensor
+
+from ..batch import Batch, Tokens
+from .base import Encoder, Similarities
+
+_TILE = 16
+
+
+class VectorEncoder(Encoder):
+    """Define `embed`, and the cosines follow."""
+
+    def embed(self, text: Tokens) -> Tensor:
+        """`[S, d]`: a vector for each sentence."""
+        raise NotImplementedError(f"{type(self).__name__} must define embed(text)")
+
+    def forward(self, batch: Batch) -> Similarities:
+        units, norms = _directions(self.embed(batch.text))
+        units = units.view(len(batch), batch.width, units.shape[1])
+        sources, _ = _directions(self.embed(batch.sources.text))
+        within = units @ units.mT
+        return Similarities(
+            (within + within.mT) / 2,  # a matrix product need not be symmetric to the last bit
+            _against_own_extract(sources, batch.sources.extract, units),
+            norms.view(len(batch), batch.width),
+        )
+
+
+def _directions(vectors: Tensor) -> tuple[Tensor, Tensor]:
+    norms = torch.linalg.vector_norm(vectors, dim=1)
+    return vectors / norms.where(norms > 0, 1)[:, None], norms
+
+
+def _against_own_extract(sources: Tensor, extract: Tensor, units: Tensor) -> Tensor:
+    """`[S, d]`, `[S]` ascending, `[B, n, d]` -> `[S, n]`.
+
+    Rows are packed into tiles of one extract each, so that a long document pads no other.
+    """
+    size, width, dimensions = units.shape
+    if not len(sources):
+        return units.new_zeros(0, width)
+    rows = torch.arange(len(sources), device=sources.device)
+    slots = rows + extract * _TILE - torch.searchsorted(extract, extract) % _TILE
+    tiles = len(sources) // _TILE + size
+    packed = sources.new_zeros(tiles * _TILE, dimensions).index_copy(0, slots, sources)
+    owners = extract.new_zeros(tiles).index_put((slots // _TILE,), extract)
+    return (packed.view(tiles, _TILE, dimensions) @ units[owners].mT).view(-1, width)[slots]
