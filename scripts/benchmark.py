@@ -4,42 +4,23 @@ Example: python scripts/benchmark.py --device cuda
 """
 
 import argparse
-import gzip
-import json
-import platform
 import random
-import statistics
-import time
 from collections import deque
-from collections.abc import Callable
 from functools import partial
-from itertools import accumulate, product
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import torch
 from baselines import Tables, eager_greedy, python_greedy
+from measuring import Job, machine, rates, table
 from scipy.stats import kendalltau
 
 from sentorder_torch import Orderer, fit, metrics, ops
+from sentorder_torch.io.reader import read_records
 from sentorder_torch.text import tokens
 
 WEIGHTS = [0.33, 0.05, 0.07, 0.19, 0.36]
-ROUNDS = 7
-
-Job = tuple[int, Callable[[], object]]
-
-
-def rates(jobs: dict[str, Job], device: str) -> dict[str, float]:
-    """Items a second, as medians. The jobs take turns, so that a slow spell of the machine hits all alike."""
-    seconds: dict[str, list[float]] = {name: [] for name in jobs}
-    for _, (name, (_, run)) in product(range(1 + ROUNDS), jobs.items()):
-        began = time.perf_counter()
-        run()
-        if device != "cpu":
-            torch.cuda.synchronize(device)
-        seconds[name].append(time.perf_counter() - began)
-    return {name: jobs[name][0] / statistics.median(times[1:]) for name, times in seconds.items()}
 
 
 def require_agreement(name: str, ours: torch.Tensor, theirs: torch.Tensor) -> None:
@@ -68,12 +49,12 @@ def decoding(width: int, device: str) -> str:
     rate = rates(jobs, device)
     ours, eager = rate["fused"], max(rate[name] for name in parts)
     return (
-        f"| {width} | {ours:,.0f} | {eager:,.0f} | {ours / eager:,.1f}x | {rate['python']:,.0f} "
-        f"| {ours / rate['python']:,.0f}x | {rate['read']:,.0f} |"
+        f"{width} | {ours:,.0f} | {eager:,.0f} | {ours / eager:,.1f}x | {rate['python']:,.0f} "
+        f"| {ours / rate['python']:,.0f}x | {rate['read']:,.0f}"
     )
 
 
-def measuring(width: int, device: str) -> str:
+def scoring(width: int, device: str) -> str:
     size = (1 << (19 if device == "cpu" else 25)) // width
     order, reference = torch.rand(
         2, size, width, generator=torch.Generator(device).manual_seed(0), device=device
@@ -92,7 +73,7 @@ def measuring(width: int, device: str) -> str:
         "scipy": (len(few), lambda: [kendalltau(*pair) for pair in few]),
     }
     tau, every, scipy = rates(jobs, device).values()
-    return f"| {width} | {scipy:,.0f} | {tau:,.0f} | {tau / scipy:,.0f}x | {every:,.0f} | {every / scipy:,.0f}x |"
+    return f"{width} | {scipy:,.0f} | {tau:,.0f} | {tau / scipy:,.0f}x | {every:,.0f} | {every / scipy:,.0f}x"
 
 
 def made_up_records(count: int) -> list[dict[str, Any]]:
@@ -112,11 +93,7 @@ def made_up_records(count: int) -> list[dict[str, Any]]:
 
 
 def whole_path(corpus: Path | None, device: str) -> list[str]:
-    if corpus is None:
-        records = made_up_records(2048)
-    else:
-        with (gzip.open if corpus.suffix == ".gz" else open)(corpus, "rb") as file:
-            records = list(map(json.loads, file))
+    records = made_up_records(2048) if corpus is None else [each.fields for each in read_records(str(corpus))[1]]
     models = {name: Orderer.load(name, device=device) for name in ("chronological", "bollegala2005")}
     models["fitted"] = fit(records, "bollegala2005", device=device)
 
@@ -130,23 +107,17 @@ def whole_path(corpus: Path | None, device: str) -> list[str]:
         with torch.no_grad():
             jobs = {"records": partial(run, orderer), "tensors": partial(orderer, batch)}
             rate = rates({stage: (len(records), job) for stage, job in jobs.items()}, device)
-        rows.append(f"| {name} | {rate['records']:,.0f} | {rate['tensors']:,.0f} |")
+        rows.append(f"{name} | {rate['records']:,.0f} | {rate['tensors']:,.0f}")
     return rows
-
-
-def table(title: str, header: str, rows: list[str]) -> None:
-    print(f"\n{title}\n\n| {header} |\n|{'---|' * (header.count('|') + 1)}", *rows, sep="\n", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--corpus", type=Path, help="JSON Lines for the whole path; made-up records if not given")
+    parser.add_argument("--corpus", type=Path, help="a corpus for the whole path; made-up records if not given")
     options = parser.parse_args()
     device, widths = options.device, (5, 16, 64)
-    hardware = platform.machine() if device == "cpu" else torch.cuda.get_device_name(device)
-    versions = f"PyTorch {torch.__version__}, Python {platform.python_version()}"
-    print(f"{hardware}, {torch.get_num_threads()} threads, {versions}")
+    print(machine(device))
     table(
         "Decoding five experts, extracts a second",
         "n | Fused | Eager PyTorch | Ratio | Plain Python | Ratio | One read of the tables",
@@ -155,7 +126,7 @@ def main() -> None:
     table(
         "Metrics, texts a second",
         "n | SciPy's `kendalltau` | `kendall_tau` | Ratio | The paper's five | Ratio",
-        [measuring(width, device) for width in widths],
+        [scoring(width, device) for width in widths],
     )
     table(
         "The whole path, extracts a second", "Model | From records | From a `Batch`", whole_path(options.corpus, device)

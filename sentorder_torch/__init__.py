@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import encoders, experts, metrics, ops
+    from . import bench, encoders, experts, metrics, ops
     from .batch import Batch
     from .experts import Expert
     from .extract import Extract
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .training import fit
 
 __version__ = "0.1.0"
-__all__ = ["Batch", "Expert", "Extract", "Orderer", "encoders", "experts", "fit", "metrics", "ops"]
+__all__ = ["Batch", "Expert", "Extract", "Orderer", "bench", "encoders", "experts", "fit", "metrics", "ops"]
 
 _HOMES = {
     "Batch": "batch",

@@ -2,6 +2,7 @@
 
 import os
 import reprlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from itertools import repeat, starmap
@@ -33,6 +34,7 @@ class Extract:
         documents: the sentences of each source document; empty for one whose text was not given.
         before: pairs (u, v) that force u before v, with `first` and `last` spelt out.
         references: the acceptable orders, if stated.
+        permutations: other orders, to tell the right one from.
     """
 
     sentences: Sequence[str]
@@ -42,6 +44,7 @@ class Extract:
     document_ids: tuple[str, ...] = ()
     before: tuple[tuple[int, int], ...] = ()
     references: tuple[tuple[int, ...], ...] = ()
+    permutations: tuple[tuple[int, ...], ...] = ()
     id: Any = None
     group: Any = None
 
@@ -69,14 +72,19 @@ class Extract:
         return [self.sentences[index] for index in self.right_orders[0]]
 
     def rearranged(self, order: Sequence[int]) -> "Extract":
-        """The same corpus text with its sentences stored in `order`; `references` keeps the answer."""
-        new_index = inverse(order)
+        """The corpus text with only the sentences in `order`, stored in that order; `references` keeps the answer."""
+        new_index = {old: new for new, old in enumerate(order)}
+
+        def renumbered(orders: Iterable[Sequence[int]]) -> tuple[tuple[int, ...], ...]:
+            return tuple(tuple(new_index[old] for old in each if old in new_index) for each in orders)
+
         return replace(
             self,
             sentences=[self.sentences[old] for old in order],
             origins=tuple(self.origins[old] for old in order) if self.origins else (),
-            before=tuple((new_index[u], new_index[v]) for u, v in self.before),
-            references=tuple(tuple(new_index[old] for old in right) for right in self.right_orders),
+            before=tuple((pair[0], pair[1]) for pair in renumbered(self.before) if len(pair) == 2),
+            references=renumbered(self.right_orders),
+            permutations=renumbered(self.permutations),
         )
 
 
@@ -130,3 +138,11 @@ def describe(value: object) -> str:
 def inverse(order: Sequence[int]) -> list[int]:
     """The ranks of an order."""
     return sorted(range(len(order)), key=order.__getitem__)
+
+
+def places_in(text: Sequence[str], reference: Sequence[str]) -> list[int]:
+    """`text` as an order of `reference`. The k-th copy of a sentence stands for its k-th copy there."""
+    waiting = defaultdict(list)
+    for place in reversed(range(len(reference))):
+        waiting[reference[place]].append(place)
+    return [waiting[sentence].pop() for sentence in text]

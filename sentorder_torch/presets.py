@@ -5,7 +5,7 @@ from collections.abc import Callable
 from .encoders import Encoder, Terms
 from .experts import Chronological, Expert, Precedent, Probabilistic, Succedent, Topical
 
-_PAPER_WEIGHTS = (0.327947, 0.000039, 0.016287, 0.196562, 0.444102)
+PAPER_WEIGHTS = (0.327947, 0.000039, 0.016287, 0.196562, 0.444102)
 
 Preset = tuple[list[Expert], list[float]]
 
@@ -21,7 +21,7 @@ def _chronological() -> Preset:
 
 
 def _bollegala2005() -> Preset:
-    return five_experts(Probabilistic()), [weight / sum(_PAPER_WEIGHTS) for weight in _PAPER_WEIGHTS]
+    return five_experts(Probabilistic()), [weight / sum(PAPER_WEIGHTS) for weight in PAPER_WEIGHTS]
 
 
 BUILT_IN: dict[str, Callable[[], Preset]] = {

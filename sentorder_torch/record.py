@@ -17,7 +17,7 @@ from .text.spelling import squeezed
 
 MAX_SENTENCES = 4096
 _MAX_POSITION = 2**31 - 1
-_SENTENCE_KEYS = frozenset({"text", "doc", "index", "date"})
+SENTENCE_KEYS = frozenset({"text", "doc", "index", "date"})
 _DOCUMENT_KEYS = frozenset({"id", "date", "sentences"})
 _RECORD_KEYS = frozenset(
     {"id", "sentences", "documents", "references", "permutations", "group", "first", "last", "before"}
@@ -52,13 +52,14 @@ def parse_record(record: Mapping[str, Any]) -> Extract:
         documents=tuple(sources.sentences),
         document_ids=tuple(sources.numbers),
         before=_constraints(record, count),
-        references=parse_orders(record, "references", count),
+        references=_parse_orders(record, "references", count),
+        permutations=_parse_orders(record, "permutations", count),
         id=record.get("id"),
         group=record.get("group"),
     )
 
 
-def parse_orders(record: Mapping[str, Any], field: str, count: int) -> tuple[tuple[int, ...], ...]:
+def _parse_orders(record: Mapping[str, Any], field: str, count: int) -> tuple[tuple[int, ...], ...]:
     if record.get(field) is None:
         return ()
     orders = as_list(field, record[field])
@@ -97,7 +98,7 @@ class _Sources:
             return item, Origin()
         if not isinstance(item, Mapping):
             raise InputError(f"must be a string or an object, got {describe(item)}")
-        _check_keys(item, _SENTENCE_KEYS)
+        _check_keys(item, SENTENCE_KEYS)
         text, name, index = item.get("text"), item.get("doc"), item.get("index")
         date = parse_date(item.get("date"))
         if text is not None and not isinstance(text, str):
@@ -162,7 +163,7 @@ class _Sources:
 
 def _no_text(item: Mapping[str, Any], can_be_placed: bool) -> str:
     """A sentence may be known by its origin alone, unless another key may be holding its text."""
-    if not can_be_placed or not item.keys() <= _SENTENCE_KEYS:
+    if not can_be_placed or not item.keys() <= SENTENCE_KEYS:
         raise InputError(f'has no "text"; its fields are {describe_keys(item)}')
     return ""
 

@@ -45,10 +45,12 @@ def _score_batch(
 ) -> list[list[float]]:
     counts = [len(orders) for _, orders in texts]
     order = padded([order for _, orders in texts for order in orders]).to(device)
-    if order.shape[1] < 2:
+    width = max(len(extract) for extract, _ in texts)
+    if width < 2 or not len(order):
         return [[torch.nan] * count for count in counts]
+    order = torch.nn.functional.pad(order, (0, width - order.shape[1]), value=-1)
     extract = torch.repeat_interleave(torch.tensor(counts, device=device), output_size=len(order))
-    score, step = prepare([extract for extract, _ in texts]), max(1, CELLS_IN_A_BATCH // order.shape[1] ** 2)
+    score, step = prepare([extract for extract, _ in texts]), max(1, CELLS_IN_A_BATCH // width**2)
     scores = iter(torch.cat(list(map(score, order.split(step), extract.split(step)))).tolist())
     return [list(islice(scores, count)) for count in counts]
 

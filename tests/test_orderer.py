@@ -174,7 +174,7 @@ def test_an_expert_that_answers_wrongly_is_named(answer, message):
     ("statement", "heavy"),
     [
         (
-            "from sentorder_torch import *",
+            "from sentorder_torch import Orderer, fit, metrics, ops",
             ["pytorch_lightning", "torchmetrics", "transformers", "triton", "scipy.sparse"],
         ),
         ("import sentorder_torch.cli", ["torch", "numba"]),

@@ -8,13 +8,15 @@ import typer
 
 from .. import __version__
 from ..errors import InputError
+from .bench import bench
 from .convert import convert
 from .evaluate import evaluate
 from .fit import fit
 from .order import order
+from .score import score
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (order, fit, evaluate, convert):
+for command in (order, score, fit, convert, evaluate, bench):
     app.command()(command)
 
 

@@ -1,79 +1,46 @@
 """`sentorder evaluate`"""
 
-import json
-import warnings
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterator
+from typing import Annotated
 
 import typer
 
-from ..errors import InputError, SentorderWarning
-from ..evaluation.pairing import compare
-from ..io.lines import STANDARD_STREAM, display_name
-from ..io.reader import read_records
-from .options import Encoding, InputFormat
+from ..evaluation.pairing import Pair, paired
+from ..io.reader import Format, read_records
+from .options import AsJson, Encoding, InputFormat, ReportFile, TableFormat
 from .progress import reading
-
-if TYPE_CHECKING:
-    from ..evaluation.summary import Summary
+from .reporting import reporting
 
 
 def evaluate(
     predictions: Annotated[
-        list[str], typer.Argument(metavar="PREDICTIONS...", help='Records with "order", or ordered text.')
+        list[str], typer.Argument(metavar="PREDICTIONS...", help='Records with "order" or "scores", or ordered text.')
     ],
     reference: Annotated[
-        str | None,
-        typer.Option(metavar="CORPUS", help='The right orders, unless the predictions have "references".'),
+        str | None, typer.Option(metavar="CORPUS", help='The corpus or key, unless the predictions have "references".')
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Write JSON instead of a table.")] = False,
-    prefix: Annotated[str, typer.Option(metavar="TEXT", help="The prefix that the orders were written with.")] = "",
+    as_json: AsJson = False,
+    output_format: TableFormat = "table",
+    page: ReportFile = None,
+    prefix: Annotated[str, typer.Option(metavar="TEXT", help="The prefix that the fields were written with.")] = "",
+    seed: Annotated[int, typer.Option(help="For the intervals and tests.")] = 0,
     format: InputFormat = None,
+    reference_format: Annotated[Format | None, typer.Option(help="The same, for --reference.")] = None,
     encoding: Encoding = None,
 ) -> None:
-    """Measure predicted orders against the right ones.
+    """Compare systems by their orders, or by their scores for permutations.
 
-    Example: sentorder evaluate ordered.jsonl --reference corpus.jsonl
+    Example: sentorder evaluate ours.jsonl theirs.jsonl --reference key.jsonl
     """
+    from ..evaluation.predictions import evaluate_files
+
     paths = [path for each in predictions for path in (each, reference) if path is not None]
-    if paths.count(STANDARD_STREAM) > 1:
-        raise InputError("standard input can be read only once; give a file")
+    with reporting("json" if as_json else output_format, page, paths) as write:
+        with reading("Evaluating", paths) as on_bytes:
 
-    from ..evaluation.summary import summarise
+            def pairs(path: str) -> Iterator[Pair]:
+                corpus = None if reference is None else read_records(reference, reference_format, encoding, on_bytes)[1]
+                yield from paired(read_records(path, format, encoding, on_bytes)[1], corpus)
 
-    summaries = {}
-    with reading("Evaluating", paths) as on_bytes:
-        for path in predictions:
-            records = read_records(path, format, encoding, on_bytes)[1]
-            corpus = None if reference is None else read_records(reference, None, encoding, on_bytes)[1]
-            summaries[path] = summarise(compare(records, corpus, f"{prefix}order"))
-            _check(display_name(path), summaries[path])
-    print(_as_json(summaries) if as_json else _as_table(summaries))
-
-
-def _check(name: str, summary: "Summary") -> None:
-    if not summary.texts:
-        raise InputError(f"{name} has no records")
-    if summary.unshuffled == summary.texts - summary.too_short > 0:
-        message = (
-            f"{name}: every text was stored in its right order, which ties fall back on, so these scores may be "
-            'inflated; order the output of "sentorder convert --shuffle" instead'
-        )
-        warnings.warn(message, SentorderWarning, stacklevel=2)
-
-
-def _as_json(summaries: dict[str, "Summary"]) -> str:
-    results = {path: {name: {"mean": mean} for name, mean in each.means.items()} for path, each in summaries.items()}
-    counts = {path: {"texts": each.texts, "too_short": each.too_short} for path, each in summaries.items()}
-    return json.dumps({"results": results, "counts": counts}, indent=2)
-
-
-def _as_table(summaries: dict[str, "Summary"]) -> str:
-    columns = [["", *next(iter(summaries.values())).means, "texts", "too_short (left out)"]]
-    for path, summary in summaries.items():
-        means = ["-" if mean is None else f"{mean:.4f}" for mean in summary.means.values()]
-        columns.append([display_name(path), *means, str(summary.texts), str(summary.too_short)])
-    label_width, *widths = (max(map(len, column)) for column in columns)
-    return "\n".join(
-        "  ".join([label.ljust(label_width), *map(str.rjust, cells, widths)])
-        for label, *cells in zip(*columns, strict=True)
-    )
+            report = evaluate_files({path: pairs(path) for path in predictions}, prefix, seed)
+        write(report)

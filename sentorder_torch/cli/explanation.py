@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from ..text.spelling import printable
+
 if TYPE_CHECKING:
     from ..results import Result, Step
 
@@ -9,8 +11,7 @@ if TYPE_CHECKING:
 def explained(title: str, result: "Result") -> str:
     lines = ["", title]
     for step, sentence in zip(result.explanation or (), result.sentences, strict=True):
-        printable = "".join(character if character.isprintable() else " " for character in sentence)
-        lines += [f"{f'[{step.index}]':>6} {printable}", f"{'':9}{_why(step)}"]
+        lines += [f"{f'[{step.index}]':>6} {printable(sentence)}", f"{'':9}{_why(step)}"]
     return "\n".join(lines) + "\n"
 
 

@@ -1,14 +1,23 @@
 """Options that several commands share."""
 
-from typing import Annotated
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import typer
 
+from ..errors import InputError
 from ..io.reader import Format
+from ..io.writer import OutputFormat as WrittenFormat
+
+
+class Recipe(StrEnum):
+    BOLLEGALA2005 = "bollegala2005"
+    BROMBERG2006 = "bromberg2006"
+
 
 Source = Annotated[
-    str,
-    typer.Argument(metavar="INPUT", help="JSON Lines or plain text, gzipped or not; - for standard input."),
+    str, typer.Argument(metavar="INPUT", help="A file in any format that is read; - for standard input.")
 ]
 Output = Annotated[
     str,
@@ -19,10 +28,43 @@ Output = Annotated[
         help="Its ending (.jsonl, .txt, and .gz) sets the format; - for standard output.",
     ),
 ]
-OutputFormat = Annotated[Format | None, typer.Option(help="The output's format, whatever its ending.")]
+OutputFormat = Annotated[WrittenFormat | None, typer.Option(help="The output's format, whatever its ending.")]
 InputFormat = Annotated[Format | None, typer.Option("--format", help="The input's format, if it is not recognised.")]
 Encoding = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="The input's encoding, if it is not Unicode or Windows-1252."),
+    str | None, typer.Option(metavar="NAME", help="The input's encoding, if it is not Unicode or Windows-1252.")
 ]
 Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, cuda or cuda:N.")]
+Model = Annotated[str, typer.Option(metavar="NAME|DIR", help="default, chronological, bollegala2005 or a folder.")]
+Prefix = Annotated[str, typer.Option(metavar="TEXT", help="Start the added fields' names with this.")]
+Method = Annotated[
+    Literal["agreement", "1A", "1B"] | None,
+    typer.Option(case_sensitive=False, help="The score, if not the model's own."),
+]
+Background = Annotated[
+    list[str] | None,
+    typer.Option(metavar="CORPUS", help="bollegala2005: texts for the probabilistic expert. Repeatable."),
+]
+Beta = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NUMBER|tuned", help="bollegala2005: Hedge's rate; tuned suits it to the corpus. [default: 0.5]"
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="The same as --output-format json.")]
+TableFormat = Annotated[
+    Literal["table", "json", "csv", "markdown", "latex"],
+    typer.Option("--output-format", help="How to write the results."),
+]
+ReportFile = Annotated[Path | None, typer.Option("--report", metavar="FILE.html", help="Also write a page with plots.")]
+
+
+def parse_beta(beta: str | None) -> float | str | None:
+    try:
+        return beta if beta in (None, "tuned") else float(str(beta))
+    except ValueError:
+        raise InputError(f'--beta must be a number or "tuned", got {beta!r}') from None
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Those that the user set, so that the library's own defaults stand for the rest."""
+    return {name: value for name, value in options.items() if value is not None}

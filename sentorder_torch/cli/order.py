@@ -1,36 +1,26 @@
 """`sentorder order`"""
 
 import sys
-from collections import deque
-from collections.abc import Iterator
-from enum import StrEnum
-from typing import Annotated
+from itertools import tee
+from typing import Annotated, Literal
 
 import typer
 
 from ..extract import Extract
 from ..io.lines import STANDARD_STREAM
 from ..io.output import open_output
-from ..io.reader import Format, Record, format_from_ending, read_records
-from ..io.writer import TextWriter, write_json
+from ..io.reader import read_records
+from ..io.record import Record
+from ..io.writer import TextWriter, check_free, write_json, writes_text
 from .explanation import explained
-from .options import Device, Encoding, InputFormat, Output, OutputFormat, Source
+from .options import Device, Encoding, InputFormat, Model, Output, OutputFormat, Prefix, Source
 from .progress import reading
-
-
-class Backend(StrEnum):
-    AUTO = "auto"
-    TORCH = "torch"
-    NUMBA = "numba"
-    TRITON = "triton"
 
 
 def order(
     source: Source,
     output: Output = STANDARD_STREAM,
-    model: Annotated[
-        str, typer.Option(metavar="NAME|DIR", help="default, chronological, bollegala2005 or a folder.")
-    ] = "default",
+    model: Model = "default",
     explain: Annotated[
         bool, typer.Option("--explain", help="Show which experts decided each place, and by how much.")
     ] = False,
@@ -42,9 +32,11 @@ def order(
             show_default="the model's setting",
         ),
     ] = None,
-    prefix: Annotated[str, typer.Option(metavar="TEXT", help="Start the added fields' names with this.")] = "",
+    prefix: Prefix = "",
     device: Device = "cpu",
-    backend: Annotated[Backend, typer.Option(help="auto takes the fused kernel for the device.")] = Backend.AUTO,
+    backend: Annotated[
+        Literal["auto", "torch", "numba", "triton"], typer.Option(help="auto takes the fused kernel for the device.")
+    ] = "auto",
     format: InputFormat = None,
     output_format: OutputFormat = None,
     encoding: Encoding = None,
@@ -56,26 +48,22 @@ def order(
     names = [prefix + name for name in ("order", "ordered", "explanation")[: 2 + explain]]
     with reading("Ordering", [source], output) as on_bytes:
         input_format, records = read_records(source, format, encoding, on_bytes)
-        as_text = (output_format or format_from_ending(output) or input_format) is Format.TEXT
-        pending: deque[Record] = deque()
+        as_text = writes_text(output, output_format, input_format)
 
-        def extracts() -> Iterator[Extract]:
-            for record in records:
-                if not as_text and (taken := [name for name in names if name in record.fields]):
-                    raise record.error(f'the record already has a field "{taken[0]}"; rename ours with --prefix')
-                pending.append(record)
-                yield record.extract()
+        def extract(record: Record) -> Extract:
+            check_free(record, () if as_text else names)
+            return record.extract()
 
         from ..orderer import Orderer
 
         orderer = Orderer.load(model, device=device)
         if keep_source_order is not None:
             orderer.keep_source_order = keep_source_order
-        results = orderer.order_many(extracts(), explain=explain, backend=backend.value)
+        to_order, to_write = tee(records)
+        results = orderer.order_many(map(extract, to_order), explain=explain, backend=backend)
         with open_output(output, source) as file:
             text = TextWriter(file)
-            for result in results:
-                record = pending.popleft()
+            for result, record in zip(results, to_write, strict=True):
                 if as_text:
                     text.write(record, result.sentences)
                 else:

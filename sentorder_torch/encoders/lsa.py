@@ -32,7 +32,7 @@ class LSA(VectorEncoder, name="lsa"):
     singular_values: Tensor  # [dimensions]
 
     def __init__(
-        self, dimensions: int = 200, weighting: Weighting = "tf-idf", scale: bool = False, pooling: Pooling = "sum"
+        self, dimensions: int = 200, weighting: Weighting = "log-entropy", scale: bool = False, pooling: Pooling = "sum"
     ) -> None:
         super().__init__()
         if not isinstance(dimensions, int) or dimensions < 1:

@@ -1,81 +1,38 @@
-"""Pairing each predicted order with its stated references."""
+"""Pairing each prediction with the record that states its right order."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from ..errors import located
 from ..extract import Extract
-from ..io.reader import Record
-from ..record import describe_keys, parse_order
+from ..io.record import Record
+from .identity import identities
 
 
-class Comparison(NamedTuple):
-    orders: list[list[int]]
-    """The prediction, once for each reference, in that reference's indices."""
-    references: Sequence[Sequence[int]]
-    unshuffled: bool
-    """Was the system's input already in a right order?"""
+class Pair(NamedTuple):
+    prediction: Record
+    given: Extract  # what the prediction's indices count in
+    right: Extract
 
 
-def compare(predictions: Iterable[Record], corpus: Iterable[Record] | None, order_field: str) -> Iterator[Comparison]:
-    """Against the corpus's record with the same id (or place, without ids); else against its own `references`."""
+def paired(predictions: Iterable[Record], corpus: Iterable[Record] | None) -> Iterator[Pair]:
+    """With the corpus's record of the same id (or place, without ids); without a corpus, with itself."""
     if corpus is None:
         for prediction in predictions:
-            extract = prediction.extract()
-            if not extract.references:
+            if not prediction.fields.get("references"):
                 raise prediction.error(
                     "the right order is not stated: give --reference CORPUS, "
                     'or order the output of "sentorder convert --shuffle"'
                 )
-            yield _comparison(prediction, extract, extract, order_field)
-    else:
-        for prediction, truth in _joined(predictions, corpus):
-            right = truth.extract()
-            yield _comparison(
-                prediction,
-                prediction.extract() if "sentences" in prediction.fields else right,
-                right,
-                order_field,
-            )
-
-
-def _comparison(prediction: Record, given: Extract, right: Extract, order_field: str) -> Comparison:
-    is_plain_text = prediction.line is None
-    if is_plain_text:
-        order: Sequence[int] = range(len(given))
-    elif order_field not in prediction.fields:
-        raise prediction.error(f'the record has no "{order_field}"; its fields are {describe_keys(prediction.fields)}')
-    else:
-        with located(prediction.place):
-            order = parse_order(order_field, prediction.fields[order_field], len(given))
-    ours, theirs = _identities(given), _identities(right)
-    if ours != theirs and sorted(ours) != sorted(theirs):
-        raise prediction.error("its sentences are not those of its reference")
-    predicted = [ours[index] for index in order]
-    references = right.right_orders
-    unshuffled = not is_plain_text and any(ours == [theirs[index] for index in each] for each in references)
-    return Comparison([_as_indices(predicted, theirs, each) for each in references], references, unshuffled)
-
-
-def _identities(extract: Extract) -> list[str]:
-    """Sentences with the same text are interchangeable. One without text is known by its origin."""
-    if all(extract.sentences) or not extract.origins:
-        return list(extract.sentences)
-    names = [*extract.document_ids, None]
-    return [
-        text or f"\0{names[document], position, date}"
-        for text, (document, position, date) in zip(extract.sentences, extract.origins, strict=True)
-    ]
-
-
-def _as_indices(predicted: list[str], stored: list[str], reference: Sequence[int]) -> list[int]:
-    """The k-th copy of a sentence in the prediction stands for its k-th copy in the reference."""
-    waiting = defaultdict(list)
-    for index in reversed(reference):
-        waiting[stored[index]].append(index)
-    return [waiting[sentence].pop() for sentence in predicted]
+            extract = prediction.extract()
+            yield Pair(prediction, extract, extract)
+        return
+    for prediction, truth in _joined(predictions, corpus):
+        right = truth.extract()
+        given = prediction.extract() if "sentences" in prediction.fields else right
+        if sorted(identities(given)) != sorted(identities(right)):
+            raise prediction.error(f"its sentences are not those of its reference, {truth.place}")
+        yield Pair(prediction, given, right)
 
 
 def _joined(predictions: Iterable[Record], corpus: Iterable[Record]) -> Iterator[tuple[Record, Record]]:

@@ -1,34 +1,61 @@
 """Shuffling a corpus record, so that its stored order no longer gives the answer away."""
 
 import random
-from typing import Any
+from typing import Any, Literal
 
 from ..errors import located
-from ..extract import inverse
-from ..io.reader import Record
-from ..record import parse_order, parse_orders
+from ..extract import Extract, inverse
+from ..io.record import Record
+from ..record import SENTENCE_KEYS, parse_order
+from .rivals import drawn_rivals, own_rivals
+
+_BLIND_FIELDS = ("id", "documents", "sentences", "first", "last", "before")
+
+Permutations = int | Literal["own"] | None
 
 
-def shuffled(record: Record, shuffler: random.Random) -> Record:
-    """The record with its sentences in a uniformly random order, and the answer in `references`.
+class Shuffler:
+    """Shuffles as the benchmarks do with the same seed.
 
-    Every field that indexes the sentences is renumbered, and so means what it meant.
+    With `permutations`, the record's own or that many drawn ones are listed with the original hidden among them.
     """
-    extract, fields = record.extract(), dict(record.fields)
-    count = len(extract)
-    order = shuffler.sample(range(count), count)
-    new_index = inverse(order)
 
-    def renumbered(value: Any) -> Any:
-        return new_index[int(value)] if isinstance(value, int | float) else list(map(renumbered, value))
+    def __init__(self, seed: int, permutations: Permutations = None) -> None:
+        self.permutations = permutations
+        self.sentence_chance, self.rival_chance = random.Random(seed), random.Random(f"{seed} permutations")
+        self.hiding_chance = random.Random(f"{seed} hiding")
 
-    with located(record.place):
-        parse_orders(fields, "permutations", count)
-        if fields.get("order") is not None:
-            parse_order("order", fields["order"], count)
-    fields["sentences"] = [fields["sentences"][old] for old in order]
-    fields["references"] = extract.right_orders
-    for name in ("references", "permutations", "order", "before", "first", "last"):
-        if fields.get(name) is not None:
-            fields[name] = renumbered(fields[name])
-    return Record(fields, record.place)
+    def shuffled(self, record: Record, extract: Extract) -> tuple[Record, list[str]]:
+        """The record and its texts in a uniformly random order, with the answer in `references`."""
+        fields = record.exact_fields()
+        order = self.sentence_chance.sample(range(len(extract)), len(extract))
+        new_index = inverse(order)
+
+        def renumbered(value: Any) -> Any:
+            return new_index[int(value)] if isinstance(value, int | float) else list(map(renumbered, value))
+
+        indexing = {name: record.fields.get(name) for name in ("permutations", "order", "before", "first", "last")}
+        indexing["references"] = extract.right_orders
+        if indexing["order"] is not None:
+            with located(record.place):
+                parse_order("order", indexing["order"], len(extract))
+        if self.permutations is not None:
+            rivals = (
+                own_rivals(extract)
+                if self.permutations == "own"
+                else drawn_rivals(extract, self.permutations, self.rival_chance)
+            )
+            indexing["permutations"] = self.hiding_chance.sample([extract.right_orders[0], *rivals], len(rivals) + 1)
+        fields["sentences"] = [fields["sentences"][old] for old in order]
+        fields |= {name: renumbered(value) for name, value in indexing.items() if value is not None}
+        return Record(fields, record.place), [extract.sentences[old] for old in order]
+
+    def blind(self, shuffled: Record) -> Record:
+        """Only what a system needs. Any other field, such as the text as one paragraph, may hold the answer."""
+        names = _BLIND_FIELDS + ("permutations",) * (self.permutations is not None)
+        fields = {name: shuffled.fields[name] for name in names if name in shuffled.fields}
+        fields["sentences"] = [
+            {key: value for key, value in item.items() if key in SENTENCE_KEYS} if isinstance(item, dict) else item
+            for item in fields["sentences"]
+        ]
+        return Record(fields, shuffled.place)

@@ -33,6 +33,11 @@ _NOT_TEXT = {
 }
 
 OnBytes = Callable[[int], object]
+Lines = Iterator[tuple[int, str]]
+
+
+def is_blank(line: str) -> bool:
+    return not line or line.isspace()
 
 
 def display_name(path: str) -> str:
@@ -44,40 +49,44 @@ def check_read_once(paths: Sequence[str]) -> None:
         raise InputError("standard input can be read only once; give a file")
 
 
-def read_lines(path: str, encoding: str | None = None, on_bytes: OnBytes | None = None) -> Iterator[tuple[int, str]]:
+def read_lines(path: str, encoding: str | None = None, on_bytes: OnBytes | None = None) -> Lines:
     """Numbered lines without their ends. Only CR and LF end a line.
 
     Without `encoding`, the file is UTF-8, UTF-16 or UTF-32; failing that, Windows-1252, with a warning.
     `on_bytes` is told the size of each piece read from disk.
     """
-    name, number = display_name(path), 0
+    with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else Path(path).open("rb") as file:
+        yield from decode_lines(file, display_name(path), encoding, on_bytes)
+
+
+def decode_lines(file: IO[bytes], name: str, encoding: str | None, on_bytes: OnBytes | None = None) -> Lines:
+    number = 0
     if encoding is not None:
         _check_encoding(encoding)
-    with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else Path(path).open("rb") as file:
-        try:
-            head, stream = _peeked(file, on_bytes)
-            if head.startswith(b"\x1f\x8b"):
-                head, stream = _peeked(gzip.GzipFile(fileobj=stream))
-            if head in _NOT_TEXT:
-                raise InputError(f"this is {_NOT_TEXT[head]}; give JSON Lines or plain text, gzipped or not")
-            stated = encoding or _encoding_from(head)
-            text = io.TextIOWrapper(stream, stated or "utf-8", "strict" if stated else "surrogateescape")
-            repair = str if stated else _Utf8OrWindows(name)
-            while line := text.readline(MAX_LINE + 1):
-                if len(line) > MAX_LINE:
-                    raise InputError(f"the line is longer than the limit of {MAX_LINE:,} characters")
-                if "\0" in line:
-                    raise InputError("the line holds a NUL byte; if the file is text, give its --encoding")
-                if not line.isascii():
-                    line = repair(line).removeprefix("\ufeff")  # joined files carry a mark each
-                number += 1
-                yield number, line.removesuffix("\n")
-        except InputError as error:
-            raise InputError(f"{name}:{number + 1}: {error}") from None
-        except UnicodeError as error:
-            raise InputError(f"{name}: from line {number + 1} on, {error}; give the file's --encoding") from None
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise InputError(f"{name}:{number + 1}: the gzip data is cut off or damaged ({error})") from None
+    try:
+        head, stream = _peeked(file, on_bytes)
+        if head.startswith(b"\x1f\x8b"):
+            head, stream = _peeked(gzip.GzipFile(fileobj=stream))
+        if head in _NOT_TEXT:
+            raise InputError(f"this is {_NOT_TEXT[head]}; give JSON Lines or plain text, gzipped or not")
+        stated = encoding or _encoding_from(head)
+        text = io.TextIOWrapper(stream, stated or "utf-8", "strict" if stated else "surrogateescape")
+        repair = str if stated else _Utf8OrWindows(name)
+        while line := text.readline(MAX_LINE + 1):
+            if len(line) > MAX_LINE:
+                raise InputError(f"the line is longer than the limit of {MAX_LINE:,} characters")
+            if "\0" in line:
+                raise InputError("the line holds a NUL byte; if the file is text, give its --encoding")
+            if not line.isascii():
+                line = repair(line).removeprefix("\ufeff")  # joined files carry a mark each
+            number += 1
+            yield number, line.removesuffix("\n")
+    except InputError as error:
+        raise InputError(f"{name}:{number + 1}: {error}") from None
+    except UnicodeError as error:
+        raise InputError(f"{name}: from line {number + 1} on, {error}; give the file's --encoding") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{name}:{number + 1}: the gzip data is cut off or damaged ({error})") from None
 
 
 def _check_encoding(encoding: str) -> None:

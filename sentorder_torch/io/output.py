@@ -39,16 +39,16 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def open_output(path: str, source: str) -> Iterator[IO[bytes]]:
-    """Standard output, or a file that is gzipped if its name says so. It is never the input, `source`."""
+def open_output(path: str, *sources: str) -> Iterator[IO[bytes]]:
+    """Standard output, or a file that is gzipped if its name says so. It is never one of `sources`."""
     if path == STANDARD_STREAM:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
     if path.endswith(("/", os.sep)):
         raise InputError(f"{path} names a folder; name a file for the output")
-    given = Path("/dev/stdin" if source == STANDARD_STREAM else source)
-    if Path(path).is_file() and given.exists() and Path(path).samefile(given):
+    given = [Path("/dev/stdin" if source == STANDARD_STREAM else source) for source in sources]
+    if Path(path).is_file() and any(each.exists() and each.samefile(path) for each in given):
         raise InputError(f"{path} is the input; name another file for the output")
     with replacing(Path(path)) as file:
         if path.lower().endswith(".gz"):

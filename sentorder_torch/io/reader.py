@@ -1,110 +1,115 @@
-"""Records from JSON Lines or plain text."""
+"""Recognising a file's format, and reading its records."""
 
-import json
+import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
-from itertools import chain, dropwhile, groupby
-from pathlib import PurePath
-from typing import Any
+from functools import partial
+from itertools import chain, dropwhile
+from pathlib import Path, PurePath
 
-import msgspec
-
-from ..errors import InputError
-from ..extract import Extract, describe
-from ..record import parse_record
-from .lines import OnBytes, display_name, read_lines
+from ..errors import InputError, check_choice
+from ..extract import Extract
+from . import perm
+from .json_lines import json_records
+from .lines import STANDARD_STREAM, Lines, OnBytes, display_name, is_blank, read_lines
+from .record import Record
+from .text_formats import END_OF_SENTENCE, STORIES_HEADER, plain_records, separated_records, story_records
 
 
 class Format(StrEnum):
     JSONL = "jsonl"
     TEXT = "text"
+    EOS = "eos"
+    TABS = "tabs"
+    REBART = "rebart"
+    ROCSTORIES = "rocstories"
+    PERM = "perm"
 
 
-_ENDINGS = {".jsonl": Format.JSONL, ".ndjson": Format.JSONL, ".json": Format.JSONL, ".txt": Format.TEXT}
-_TABLE_ENDINGS = (".csv", ".tsv", ".parquet", ".xlsx")
-_STARTS_LIKE_JSON = re.compile(r"""\s*(\{\s*(["'}]|$)|\[\s*([{\["]|$))""")
-
-Lines = Iterator[tuple[int, str]]
-
-
-@dataclass(frozen=True, slots=True)
-class Record:
-    fields: dict[str, Any]
-    place: str  # FILE:LINE
-    line: str | None = None  # the JSON as it was written
-
-    def extract(self) -> Extract:
-        try:
-            return parse_record(self.fields)
-        except InputError as error:
-            raise self.error(error) from None
-
-    def error(self, cause: object) -> InputError:
-        return InputError(f"{self.place}: {cause}")
+_READERS: dict[Format, Callable[[Lines, str], Iterator[Record]]] = {
+    Format.JSONL: json_records,
+    Format.TEXT: plain_records,
+    Format.EOS: partial(separated_records, separator=END_OF_SENTENCE),
+    Format.TABS: partial(separated_records, separator="\t"),
+    Format.REBART: json_records,
+    Format.ROCSTORIES: story_records,
+    Format.PERM: perm.single_record,
+}
+JSON_ENDINGS = (".jsonl", ".ndjson", ".json")
+_STARTS_LIKE_JSON = re.compile(r"""\s*(\{\s*(["'}]|$)|\[\s*([{"]|\[\s*"|$))""")
+_HEAD_LINES, _HEAD_CHARACTERS = 100, 1 << 20
 
 
-def format_from_ending(path: str) -> Format | None:
-    ending = PurePath(path.lower().removesuffix(".gz")).suffix
-    if ending in _TABLE_ENDINGS:
-        raise InputError(f"{path}: {ending} is not a supported format; use JSON Lines (.jsonl) or plain text (.txt)")
-    return _ENDINGS.get(ending)
+def ending(path: str) -> str:
+    return PurePath(path.lower().removesuffix(".gz")).suffix
 
 
 def read_records(
     path: str, format: Format | None = None, encoding: str | None = None, on_bytes: OnBytes | None = None
 ) -> tuple[Format, Iterator[Record]]:
-    """The file's format and, lazily, its records. Unless `format` is given, the ending and first line settle it."""
-    by_ending = format or format_from_ending(path)
-    lines: Lines = dropwhile(lambda line: _is_blank(line[1]), read_lines(path, encoding, on_bytes))
-    first = next(lines, None)
-    if first is not None:
-        lines = chain([first], lines)
-    if format is None:
-        format = Format.JSONL if first and _STARTS_LIKE_JSON.match(first[1]) else by_ending or Format.TEXT
-    return format, (_json_records if format is Format.JSONL else _text_records)(lines, display_name(path))
+    """The file's format and, lazily, its records. Unless `format` is given, its first lines settle it."""
+    if format in (None, Format.PERM) and path != STANDARD_STREAM and perm.is_collection(Path(path)):
+        return Format.PERM, perm.collection_records(Path(path), encoding)
+    lines: Lines = dropwhile(lambda line: is_blank(line[1]), read_lines(path, encoding, on_bytes))
+    head, size = [], 0
+    for line in lines:
+        head.append(line)
+        size += len(line[1])
+        if len(head) == _HEAD_LINES or size > _HEAD_CHARACTERS:
+            break
+    format = format or _recognise(path, [line for _, line in head])
+    return format, _READERS[format](chain(head, lines), display_name(path))
 
 
-def _is_blank(line: str) -> bool:
-    return not line or line.isspace()
+def read_extracts(
+    paths: Iterable[str], format: Format | None, encoding: str | None, on_bytes: OnBytes | None = None
+) -> Iterator[Extract]:
+    return (record.extract() for path in paths for record in read_records(path, format, encoding, on_bytes)[1])
 
 
-def _text_records(lines: Lines, name: str) -> Iterator[Record]:
-    for blank, block in groupby(lines, lambda line: _is_blank(line[1])):
-        if not blank:
-            numbers, sentences = zip(*block, strict=True)
-            yield Record({"sentences": list(sentences)}, f"{name}:{numbers[0]}")
+def read_corpus(
+    path: str | os.PathLike[str], *, format: str | None = None, encoding: str | None = None
+) -> Iterator[Extract]:
+    """The texts of a file, folder or archive in any format that the command line reads, lazily."""
+    if format is not None:
+        check_choice("format", format, list(Format))
+    return read_extracts([os.fspath(path)], Format(format) if format else None, encoding)
 
 
-def _json_records(lines: Lines, name: str) -> Iterator[Record]:
-    for number, line in lines:
-        if _is_blank(line):
-            continue
-        try:
-            fields = _parse_json(line)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{name}:{number}: {_why_not_json(line, error)}") from None
-        if not isinstance(fields, dict):
-            raise InputError(f'{name}:{number}: each line must be one object with "sentences", got {describe(fields)}')
-        yield Record(fields, f"{name}:{number}", line)
+def _recognise(path: str, lines: list[str]) -> Format:
+    head = [line for line in lines if not is_blank(line)]
+    if not head:
+        return Format.JSONL if ending(path) in JSON_ENDINGS else Format.TEXT
+    if perm.PERM_NAME.fullmatch(path):
+        return Format.PERM
+    if _STARTS_LIKE_JSON.match(head[0]):
+        return Format.JSONL
+    if any(map(STORIES_HEADER.search, head[:10])):
+        return Format.ROCSTORIES
+    if 2 * sum(END_OF_SENTENCE in line for line in head) >= len(head):
+        return _unless_a_table(path, head, Format.EOS)
+    if ending(path) in JSON_ENDINGS:
+        return Format.JSONL
+    in_blocks = any(map(is_blank, lines[: len(head)]))
+    if ending(path) == ".tsv" or (not in_blocks and 2 * sum("\t" in line.strip() for line in head) > len(head)):
+        return _unless_a_table(path, head, Format.TABS)
+    if ending(path) == ".csv":
+        raise InputError(f"{path}: the only CSV that is read is ROCStories', with the columns sentence1, sentence2...")
+    return Format.TEXT
 
 
-def _parse_json(line: str) -> Any:
-    try:
-        return msgspec.json.decode(line)
-    except msgspec.DecodeError:
-        # Python's own writer emits NaN and lone surrogates, which the strict, fast parser refuses.
-        return json.loads(line)
+def _unless_a_table(path: str, head: list[str], format: Format) -> Format:
+    """A header, or a column of ids or labels, would silently pass for sentences."""
+    rows = [line.strip().split("\t") for line in head if "\t" in line.strip()]
+    columns = zip(*(rows[1:] or rows), strict=False)
+    if rows and (all(map(_is_label, rows[0])) or any(all(map(_is_label, column)) for column in columns)):
+        raise InputError(
+            f"{display_name(path)}: this looks like a table with a header or a column of ids, which is not read; "
+            f"for a text a line give --format {format}, and for a sentence a line --format text"
+        )
+    return format
 
 
-def _why_not_json(line: str, error: Exception) -> str:
-    if isinstance(error, RecursionError):
-        return "the JSON is nested too deeply"
-    if not isinstance(error, json.JSONDecodeError):
-        return f"not valid JSON ({error})"
-    if not line.lstrip().startswith(("{", "[")):
-        return "not JSON; for plain text, give --format text"
-    if error.pos >= len(line.rstrip()) or error.msg.startswith("Unterminated"):
-        return "the JSON stops short: the line is cut off, or a record spans lines (write one object a line)"
-    return f"not valid JSON at column {error.colno}: {error.msg}"
+def _is_label(cell: str) -> bool:
+    return re.fullmatch(r"[\w.:/#-]*[\w:]|\d+[.)]", cell.strip(), re.ASCII) is not None

@@ -2,11 +2,30 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import msgspec
 
-from .reader import Record
+from ..errors import InputError
+from .reader import JSON_ENDINGS, Format, ending
+from .record import Record
+
+OutputFormat = Literal["jsonl", "text"]
+
+
+def writes_text(path: str, stated: OutputFormat | None, input_format: Format) -> bool:
+    """Plain text or JSON Lines: as stated, else by the file's ending, else text for text."""
+    if stated is not None:
+        return stated == "text"
+    if ending(path) in (".csv", ".tsv", ".parquet", ".xlsx"):
+        raise InputError(f"cannot write {ending(path)}; use JSON Lines (.jsonl) or plain text (.txt)")
+    return ending(path) == ".txt" or (input_format is Format.TEXT and ending(path) not in JSON_ENDINGS)
+
+
+def check_free(record: Record, names: Sequence[str]) -> None:
+    for name in names:
+        if name in record.fields:
+            raise record.error(f'the record already has a field "{name}"; rename ours with --prefix')
 
 
 def write_json(file: IO[bytes], record: Record, added: Mapping[str, Any]) -> None:
@@ -35,4 +54,8 @@ def _encode(fields: Mapping[str, Any]) -> bytes:
     try:
         return msgspec.json.encode(fields)
     except UnicodeEncodeError:  # half a surrogate pair, which only an escape can spell
-        return json.dumps(fields, separators=(",", ":"), default=msgspec.to_builtins).encode()
+        return json.dumps(fields, separators=(",", ":"), default=_as_built_in).encode()
+
+
+def _as_built_in(value: object) -> Any:
+    return float(bytes(value)) if isinstance(value, msgspec.Raw) else msgspec.to_builtins(value)

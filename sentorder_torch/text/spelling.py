@@ -1,4 +1,4 @@
-"""The spelling under which text is analysed. Output always keeps the original."""
+"""The spellings under which text is analysed, compared and shown. Results always keep the original."""
 
 import re
 import unicodedata
@@ -19,3 +19,8 @@ def normalise(text: str) -> str:
 def squeezed(text: str) -> str:
     """`normalise` without any spaces: the form in which two sentences count as the same."""
     return "".join(normalise(text).split())
+
+
+def printable(text: str) -> str:
+    """For showing on one line: control characters become spaces."""
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -5,14 +5,13 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from copy import deepcopy
-from itertools import chain, compress, cycle, pairwise
+from itertools import chain, compress, cycle
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from ..batch import index_in, make_batch
+from ..batch import make_batch
 from ..chunks import buckets, chunked
 from ..encoders import Encoder
 from ..errors import InputError
@@ -22,9 +21,9 @@ from ..ops.agreement import agreement
 from ..ops.orders import padded
 from ..orderer import Orderer
 from ..presets import five_experts
-from ..text.spelling import squeezed
 from .corpus import Corpus, spooled
 from .hedge import Beta, check_beta, hedge_weights, tuned_beta
+from .overlap import neighbour_hashes, overlaps
 
 _FOLDS = 5
 
@@ -67,12 +66,12 @@ def _fit(
     # The probabilistic expert must never be judged on neighbours that it has counted, so a fold that shares
     # any with the counted texts gets an expert of its own, which has counted only the others.
     orderer = model(texts())
-    overlaps = _overlaps(texts(), neighbours)
-    seen = np.flatnonzero(overlaps.any(1)).tolist()
+    shared = overlaps(texts(), neighbours)
+    seen = np.flatnonzero(shared.any(1)).tolist()
     shuffler = random.Random(seed)
     totals = _total_losses(orderer, (each for fold, each in _in_folds(corpus) if fold not in seen), shuffler)
     for held_out in seen:
-        blind = model(compress(texts(), ~overlaps[held_out]))
+        blind = model(compress(texts(), ~shared[held_out]))
         totals += _total_losses(blind, (each for fold, each in _in_folds(corpus) if fold == held_out), shuffler)
 
     losses = dict(zip(orderer.named_weights, (totals / examples).tolist(), strict=True))
@@ -111,28 +110,10 @@ def _survey(corpus: Corpus) -> tuple[list[Tensor], int, bool]:
     neighbours = [array("q") for _ in range(_FOLDS)]
     examples, has_sources = 0, False
     for fold, extract in _in_folds(corpus):
-        neighbours[fold].extend(_neighbours(extract))
+        neighbours[fold].extend(neighbour_hashes(extract))
         examples += 1
         has_sources = has_sources or any(extract.documents)
     return [torch.from_numpy(np.unique(fold)) for fold in neighbours], examples, has_sources
-
-
-def _neighbours(text: Extract) -> list[int]:
-    spellings = list(map(squeezed, text.sentences))
-    return [hash((spellings[u], spellings[v])) for order in text.right_orders for u, v in pairwise(order)]
-
-
-def _overlaps(texts: Iterable[Extract], folds: list[Tensor]) -> NDArray[np.bool_]:
-    """`[folds, texts]`: does the text have two neighbours that a text of the fold has too?"""
-    parts = []
-    for chunk in chunked(map(_neighbours, texts)):
-        hashes = torch.from_numpy(np.fromiter(chain.from_iterable(chunk), np.int64))
-        owners = np.arange(len(chunk)).repeat(list(map(len, chunk)))
-        parts.append(np.zeros((len(folds), len(chunk)), bool))
-        for row, known in zip(parts[-1], folds, strict=True):
-            if len(known):
-                row[owners[(index_in(known, hashes) < len(known)).numpy()]] = True
-    return np.concatenate(parts, 1)
 
 
 def _texts_to_count(corpus: Corpus, background: Corpus | None, has_sources: bool) -> tuple[str, Texts]:

@@ -22,11 +22,11 @@ def fit_bromberg2006(
     device: torch.device,
     *,
     dimensions: int = 200,
-    weighting: Weighting = "tf-idf",
+    weighting: Weighting = "log-entropy",
     scale: bool = False,
     pooling: Pooling = "sum",
     words: Iterable[str] | None = None,
-    ordering: Literal["2A", "2B", "2C"] = "2C",
+    ordering: Literal["2A", "2B", "2C"] = "2B",
     score_method: Literal["1A", "1B"] = "1B",
 ) -> Orderer:
     check_choice("ordering", ordering, ORDERINGS)
@@ -36,6 +36,7 @@ def fit_bromberg2006(
     notes = {
         "recipe": "bromberg2006",
         "seed": seed,
+        **encoder.config(),
         "words": len(encoder.words),
         "rank": int(encoder.singular_values.count_nonzero()),
     }

@@ -65,7 +65,7 @@ def test_means_leave_out_short_texts_and_are_labelled(sentorder, means):
     found = means("out.jsonl")
     assert (found["kendall_tau"], found["ngram_precision_3"], found["ngram_precision_4"]) == (0, 1, None)
     assert (found["position_accuracy_per_text"], found["position_accuracy_per_sentence"]) == (1 / 2, 3 / 5)
-    assert sentorder("evaluate out.jsonl").out.splitlines()[-1].split()[-1] == "1"
+    assert "texts: 3, left out: 1" in sentorder("evaluate out.jsonl").out
 
 
 def test_references_are_joined_by_id_and_sentences_by_text(means):
@@ -118,3 +118,25 @@ def test_human_made_extracts(sentorder, means, benchmarks):
     for model, tau in {"chronological": 0.43, "bollegala2005": 0.35, "fitted": 0.42}.items():
         sentorder(f"order shuffled.jsonl -o out.jsonl --model {model}")
         assert means("out.jsonl --reference", corpus)["kendall_tau"] == pytest.approx(tau, abs=0.02)
+
+
+def test_a_mostly_unshuffled_corpus_or_a_copied_text_warns(sentorder):
+    right = {"sentences": ABC, "order": [0, 1, 2], "references": [[0, 1, 2]]}
+    write("out.jsonl", *[right] * 30, right | {"references": [[2, 1, 0]]})
+    assert "30 of 31 texts" in sentorder("evaluate out.jsonl").err
+    write("out.jsonl", *[right] * 5, *[right | {"references": [[2, 1, 0]]}] * 25)
+    assert sentorder("evaluate out.jsonl").err == ""
+    Path("out.txt").write_text("A.\nB.\n")
+    assert "may be inflated" in sentorder("evaluate out.txt --reference out.txt").err
+
+
+def test_sentences_without_text_are_known_by_their_document(means):
+    items = [{"doc": name, "index": 0} for name in "abc"]
+    write("corpus.jsonl", {"sentences": items})
+    write("out.jsonl", {"sentences": items[::-1], "order": [0, 1, 2]})
+    assert means("out.jsonl --reference corpus.jsonl")["kendall_tau"] == -1
+
+
+def test_shuffling_keeps_the_users_numbers(sentorder):
+    numbers = "[NaN,1e999,0.12345678901234567890123,123456789012345678901234567890]"
+    assert numbers in sentorder("convert - --shuffle 0", stdin=f'{{"sentences": [], "x": {numbers}}}').out

@@ -34,7 +34,7 @@ def read(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("format", Format)
+@pytest.mark.parametrize("format", CONTENT)
 @pytest.mark.parametrize("way", SAVED)
 def test_a_file_reads_the_same_however_it_was_saved(read, format, way):
     assert read(SAVED[way](CONTENT[format])) == (format, TEXTS)
@@ -64,8 +64,8 @@ def test_text_that_starts_with_a_bracket_is_text(read):
         (b"{'sentences': []}", "a", "a:1: not valid JSON at column 2"),
         (b'{"a":' * 100_000, "a", "nested too deeply"),
         (b"Just text.", "a.jsonl", "give --format text"),
-        (b"id,text\n", "a.csv", "not a supported format"),
-        (b"PK\x03\x04....", "a", "zip archive"),
+        (b"id,text\n", "a.csv", "the only CSV that is read"),
+        (b"PK\x03\x04....", "a", "archive is damaged"),
         (b"text\0more", "a", "NUL byte"),
         ("é\n".encode() + b"caf\xe9", "a", "a:2: the file mixes UTF-8 with another encoding"),
         (gzip.compress(b"A sentence.\n" * 9)[:-9], "a", "gzip data is cut off"),

@@ -1,0 +1,36 @@
+"""What the scripts share: timing, and printing tables."""
+
+import platform
+import statistics
+import time
+from collections.abc import Callable, Iterable
+from itertools import product
+
+import torch
+
+Job = tuple[int, Callable[[], object]]
+
+
+def rates(jobs: dict[str, Job], device: str, rounds: int = 7) -> dict[str, float]:
+    """Items a second, as medians. The jobs take turns, so that a slow spell of the machine hits all alike."""
+    seconds: dict[str, list[float]] = {name: [] for name in jobs}
+    for _, (name, (_, run)) in product(range(1 + rounds), jobs.items()):
+        began = time.perf_counter()
+        run()
+        if device != "cpu":
+            torch.cuda.synchronize(device)
+        seconds[name].append(time.perf_counter() - began)
+    return {name: jobs[name][0] / statistics.median(times[1:]) for name, times in seconds.items()}
+
+
+def machine(device: str) -> str:
+    hardware = platform.machine() if device == "cpu" else torch.cuda.get_device_name(device)
+    versions = f"PyTorch {torch.__version__}, Python {platform.python_version()}"
+    return f"{hardware}, {torch.get_num_threads()} threads, {versions}"
+
+
+def table(title: str, header: str, rows: Iterable[str]) -> None:
+    """Print Markdown. The header and each row are cells joined by bars."""
+    print(f"\n{title}\n\n| {header} |\n|{'---|' * (header.count('|') + 1)}")
+    for row in rows:
+        print(f"| {row} |", flush=True)

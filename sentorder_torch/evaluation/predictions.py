@@ -1,0 +1,153 @@
+"""Judging files of other systems' orders, or of their scores for permutations."""
+
+import math
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+
+from ..errors import InputError, SentorderWarning, located
+from ..extract import as_list, describe
+from ..record import describe_keys, parse_order
+from .identity import Text, digest, right_texts, texts_of
+from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, ordering_outcome
+from .pairing import Pair
+from .report import Report, make_report
+from .rivals import own_rivals
+from .statistics import Measure
+
+
+@dataclass
+class _File:
+    """Reads one system's predictions, and keeps what it takes to line them up with another's."""
+
+    name: str
+    prefix: str
+    keys: list[tuple[int, str]] = field(default_factory=list)  # a digest of the task, and the id
+    groups: list[object] = field(default_factory=list)
+    usable: int = 0
+    unshuffled: int = 0
+    unshuffled_by_chance: float = 0
+    plain_text: bool = False
+
+    def ordered(self, pair: Pair) -> Ordered:
+        prediction, given, right = pair
+        self.plain_text = prediction.plain_text
+        stored = range(len(given))
+        order = stored if prediction.plain_text else self._order(pair)
+        (text, as_stored), references = texts_of(given, [order, stored]), right_texts(right)
+        self._note(pair, references)
+        if len(given) > 1:
+            self.usable += 1
+            self.unshuffled += as_stored in references
+            self.unshuffled_by_chance += min(1, len(references) / math.factorial(min(len(set(text)), 20)))
+        return Ordered(text, references)
+
+    def scored(self, pair: Pair) -> Scored:
+        prediction, given, right = pair
+        listing = given if given.permutations else right
+        texts, references = texts_of(listing, listing.permutations), right_texts(right)
+        with located(prediction.place):
+            scores = as_list(f"{self.prefix}scores", self._field(pair, "scores"))
+        if len(scores) != len(texts):
+            raise prediction.error(f"it has {len(scores)} scores for {len(texts)} permutations")
+        rivals = [(text, score) for text, score in zip(texts, scores, strict=True) if text not in references]
+        rival_texts = [text for text, _ in rivals]
+        if right.permutations and sorted(rival_texts) != sorted(texts_of(right, own_rivals(right))):
+            raise prediction.error("its permutations are not those of its reference")
+        self._note(pair, references + rival_texts)
+        if not rivals:
+            return Scored(0, [])
+        original = self._original_score(pair, dict(zip(texts, scores, strict=True)), references)
+        return Scored(_number(pair, original), [_number(pair, score) for _, score in rivals])
+
+    def warn_of_a_leak(self) -> None:
+        """Ties fall back on input order, so input that is already right gives the answer away."""
+        expected = self.unshuffled_by_chance
+        suspicious = 0.9 * self.usable if self.plain_text else min(self.usable, expected + 4 * math.sqrt(expected) + 2)
+        if self.usable and self.unshuffled >= suspicious:
+            warnings.warn(
+                f"{self.name}: {self.unshuffled} of {self.usable} texts are stored in their right order, "
+                'so these scores may be inflated; order the output of "sentorder convert --shuffle"',
+                SentorderWarning,
+                stacklevel=2,
+            )
+
+    def _original_score(self, pair: Pair, by_text: dict[Text, object], references: Sequence[Text]) -> object:
+        fields = pair.prediction.fields
+        if fields.get(f"{self.prefix}score") is not None:
+            has_order = fields.get(f"{self.prefix}order") is not None
+            (text,) = texts_of(pair.given, [self._order(pair) if has_order else range(len(pair.given))])
+            by_text = {text: fields[f"{self.prefix}score"]} | by_text
+        for reference in references:
+            if reference in by_text:
+                return by_text[reference]
+        raise pair.prediction.error('the original has no score: give it as "score", or among the permutations')
+
+    def _order(self, pair: Pair) -> Sequence[int]:
+        with located(pair.prediction.place):
+            return parse_order(f"{self.prefix}order", self._field(pair, "order"), len(pair.given))
+
+    def _field(self, pair: Pair, name: str) -> object:
+        fields = pair.prediction.fields
+        if self.prefix + name not in fields:
+            raise InputError(f'the record has no "{self.prefix}{name}"; its fields are {describe_keys(fields)}')
+        return fields[self.prefix + name]
+
+    def _note(self, pair: Pair, task: list[Text]) -> None:
+        self.keys.append((digest(task), str(pair.right.id)))
+        self.groups.append(pair.right.group)
+
+
+def evaluate_files(files: Mapping[str, Iterable[Pair]], prefix: str, seed: int) -> Report:
+    """Files whose first record has `scores` are judged on discrimination, and others on ordering."""
+    outcomes: dict[str, Outcome] = {}
+    first: _File | None = None
+    protocol = ""
+    for name, pairs in files.items():
+        file = _File(name, prefix)
+        kind, outcome = _judge(file, iter(pairs))
+        if first is None:
+            first, protocol = file, kind
+        elif kind != protocol:
+            raise InputError(f"one of {first.name} and {name} holds orders and the other scores; evaluate them apart")
+        outcomes[name] = _lined_up(outcome, file, first)
+    assert first is not None
+    return make_report(protocol, outcomes, first.groups, (task for task, _ in first.keys), seed, {})
+
+
+def _judge(file: _File, pairs: Iterator[Pair]) -> tuple[str, Outcome]:
+    head = next(pairs, None)
+    if head is None:
+        raise InputError(f"{file.name} has no records")
+    # A record to be ordered may carry "scores" of the user's own, such as an extractor's.
+    has_scores, has_order = (file.prefix + name in head.prediction.fields for name in ("scores", "order"))
+    if has_scores and (head.right.permutations or head.given.permutations or not has_order):
+        return "discrimination", discrimination_outcome(map(file.scored, chain([head], pairs)))
+    outcome = ordering_outcome(map(file.ordered, chain([head], pairs)))
+    file.warn_of_a_leak()
+    return "ordering", outcome
+
+
+def _lined_up(outcome: Outcome, file: _File, first: _File) -> Outcome:
+    """The outcome with its texts in the order of the first file's, as paired tests need."""
+    if file.keys == first.keys:
+        return outcome
+    waiting: dict[tuple[int, str], list[int]] = {}
+    for index, key in enumerate(file.keys):
+        waiting.setdefault(key, []).append(index)
+    rows = []
+    for number, key in enumerate(first.keys, 1):
+        if not waiting.get(key):
+            raise InputError(f"{file.name} has no record with the id and texts of record {number} of {first.name}")
+        rows.append(waiting[key].pop(0))
+    if len(rows) < len(file.keys):
+        raise InputError(f"{file.name} has {len(file.keys)} records, but {first.name} has {len(rows)}")
+    measures = {name: Measure(each.totals[rows], each.weights[rows]) for name, each in outcome.measures.items()}
+    return Outcome(measures, outcome.details)
+
+
+def _number(pair: Pair, score: object) -> float:
+    if isinstance(score, bool) or not isinstance(score, int | float) or score != score:
+        raise pair.prediction.error(f"a score must be a number, got {describe(score)}")
+    return score

@@ -1,0 +1,145 @@
+"""The three benchmarks. Every text is shuffled before any system sees it."""
+
+import random
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from ..errors import InputError, check_choice, located
+from ..extract import Extract, ExtractLike, as_extracts
+from ..scoring import Candidates, ScoreMethod
+from .identity import digest, right_texts, texts_of
+from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, lead_outcome, ordering_outcome
+from .report import Report, make_report
+from .rivals import DEFAULT_COUNT, drawn_rivals, own_rivals
+from .statistics import Floats
+from .systems import System, Systems, named, orders_of, scores_of
+
+Title = Literal["none", "keep", "drop"]
+
+
+def ordering(corpus: Iterable[ExtractLike], systems: Systems, *, title: Title = "none", seed: int = 0) -> Report:
+    """How well each system restores shuffled texts, beside a random order and the shuffled input itself.
+
+    Args:
+        corpus: texts in the right order, or with `references`.
+        systems: by name, an `Orderer`, a `CrossValidation`, or a function from a list of sentences to an order.
+        title: `"drop"` removes each text's first sentence; `"keep"` says that it is a title, and leaves it in.
+    """
+    texts, chance = _shuffled(corpus, title, seed), random.Random(f"{seed} baseline")
+    baselines: dict[str, System] = {
+        "random": lambda sentences: chance.sample(range(len(sentences)), len(sentences)),
+        "input-order": lambda sentences: range(len(sentences)),
+    }
+    references = list(map(right_texts, texts))
+
+    def judge(system: System) -> tuple[Outcome, dict[str, Any]]:
+        orders, details = orders_of(system, texts, seed)
+        predicted = (texts_of(text, [order])[0] for text, order in zip(texts, orders, strict=True))
+        return ordering_outcome(map(Ordered, predicted, references)), details
+
+    outcomes = _outcomes(named(systems, list(baselines)) | baselines, judge)
+    return make_report("ordering", outcomes, _groups(texts), map(digest, references), seed, {"title": title})
+
+
+def discrimination(
+    corpus: Iterable[ExtractLike],
+    systems: Systems,
+    *,
+    permutations: int | None = None,
+    method: ScoreMethod | None = None,
+    title: Title = "none",
+    seed: int = 0,
+) -> Report:
+    """How often each system scores a text above a permutation of it. A tie is not a win.
+
+    Args:
+        systems: as for `ordering`, but a function takes a list of sentences and gives a score.
+        permutations: draw up to this many for each text. By default the corpus's own are used, or 20 if it has none.
+        method: the score of each `Orderer`, if not its own.
+    """
+    texts, chance = _shuffled(corpus, title, seed), random.Random(f"{seed} permutations")
+    use_own = permutations is None and any(text.permutations for text in texts)
+    count = DEFAULT_COUNT if permutations is None else permutations
+    rivals: list[Sequence[Sequence[int]]] = [
+        own_rivals(text) if use_own else drawn_rivals(text, count, chance) for text in texts
+    ]
+    candidates: list[Candidates] = [
+        (text, [text.right_orders[0], *each] if each else []) for text, each in zip(texts, rivals, strict=True)
+    ]
+
+    def judge(system: System) -> tuple[Outcome, dict[str, Any]]:
+        scores, details = scores_of(system, candidates, seed, method)
+        return discrimination_outcome(Scored(each[0] if each else 0, each[1:]) for each in scores), details
+
+    digests = (digest(right_texts(text) + texts_of(text, each)) for text, each in zip(texts, rivals, strict=True))
+    settings: dict[str, object] = {
+        "title": title,
+        "permutations": "own" if use_own else count,
+        "method": method or "own",
+    }
+    unusable = sum(len(text.permutations) for text in texts) - sum(map(len, rivals)) if use_own else 0
+    outcomes = _outcomes(named(systems), judge)
+    return make_report(
+        "discrimination", outcomes, _groups(texts), digests, seed, settings, permutations_equal_to_original=unusable
+    )
+
+
+def lead(corpus: Iterable[ExtractLike], systems: Systems, *, title: Title = "none", seed: int = 0) -> Report:
+    """How often each system puts the lead sentence first, beside choosing the one with the most characters.
+
+    The lead is a text's first sentence, or its second with `title="keep"`. The arguments are those of `ordering`.
+    """
+    texts = _shuffled(corpus, title, seed)
+    references, wanted = list(map(right_texts, texts)), int(title == "keep")
+
+    def choices(orders: Sequence[Sequence[int]]) -> tuple[list[int], Floats]:
+        places, right = [0] * len(texts), np.full(len(texts), np.nan)
+        for index, (text, order, acceptable) in enumerate(zip(texts, orders, references, strict=True)):
+            if len(text) > 1:
+                ((chosen,),) = texts_of(text, [order[:1]])
+                right[index] = any(chosen == each[wanted] for each in acceptable)
+                places[index] = wanted if right[index] else acceptable[0].index(chosen)
+        return places, right
+
+    _, longest_right = choices(orders_of(_longest_first, texts, seed)[0])
+
+    def judge(system: System) -> tuple[Outcome, dict[str, Any]]:
+        orders, details = orders_of(system, texts, seed)
+        return lead_outcome(*choices(orders), longest_right), details
+
+    outcomes = _outcomes(named(systems, ["longest"]) | {"longest": _longest_first}, judge)
+    return make_report("lead", outcomes, _groups(texts), map(digest, references), seed, {"title": title})
+
+
+def _longest_first(sentences: list[str]) -> list[int]:
+    return sorted(range(len(sentences)), key=lambda index: -len(sentences[index]))
+
+
+def _shuffled(corpus: Iterable[ExtractLike], title: Title, seed: int) -> list[Extract]:
+    check_choice("title", title, get_args(Title))
+    texts, chance = [], random.Random(seed)
+    for text in as_extracts(corpus):
+        dropped = text.right_orders[0][:1] if title == "drop" else ()
+        kept = [index for index in range(len(text)) if index not in dropped]
+        texts.append(text.rearranged(chance.sample(kept, len(kept))))
+    if not texts:
+        raise InputError("the corpus has no texts")
+    return texts
+
+
+def _groups(texts: Sequence[Extract]) -> list[object]:
+    return [text.group for text in texts]
+
+
+def _outcomes(
+    systems: dict[str, System], judge: Callable[[System], tuple[Outcome, dict[str, Any]]]
+) -> dict[str, Outcome]:
+    outcomes = {}
+    for name, system in systems.items():
+        with located(name):
+            outcome, details = judge(system)
+        outcomes[name] = replace(outcome, details=outcome.details | details)
+    return outcomes

@@ -1,0 +1,97 @@
+"""Intervals and significance tests. The unit that is resampled is a group of texts, or a text that has no group."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+Floats = NDArray[np.float64]
+
+RESAMPLES = 2000
+_SIGN_FLIPS = 9999
+_EXACT_UP_TO, _NORMAL_FROM = 13, 2000
+_CELLS_AT_ONCE = 1 << 22
+
+
+class Measure(NamedTuple):
+    """One metric over T texts. Its mean is sum(totals) / sum(weights); a text with weight 0 is left out."""
+
+    totals: Floats
+    weights: Floats
+
+    @classmethod
+    def of(cls, values: Any, weights: Any = 1.0) -> "Measure":
+        """From per-text values, NaN where there is none."""
+        values = np.asarray(values, np.float64)
+        counted = np.where(np.isnan(values), 0.0, weights)
+        return cls(np.nan_to_num(values) * counted, counted)
+
+    def values(self) -> Floats:
+        counted = self.weights > 0
+        return self.totals[counted] / self.weights[counted]
+
+
+def unit_numbers(groups: Sequence[object]) -> NDArray[np.int64]:
+    """`[T]`: the same number for texts of one group, and one of its own for a text whose group is None."""
+    numbers: dict[str | int, int] = {}
+    keys = (place if group is None else str(group) for place, group in enumerate(groups))
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
+
+
+def by_unit(columns: Sequence[Floats], units: NDArray[np.int64]) -> Floats:
+    """M columns of `[T]` -> `[units, M]` sums."""
+    return np.stack([np.bincount(units, column) for column in columns], 1).astype(np.float64)
+
+
+def bootstrap(totals: Floats, weights: Floats, seed: int) -> Floats:
+    """`[units, M]` twice -> `[2, M]`: 95% percentile intervals of the means. NaN with fewer than two units."""
+    generator, units = np.random.default_rng(abs(seed)), len(totals)
+    means = []
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        for rows in _portions(RESAMPLES, units):
+            draws = generator.integers(units, size=(rows, units)) + units * np.arange(rows)[:, None]
+            times = np.bincount(draws.ravel(), minlength=rows * units).reshape(rows, units).astype(np.float64)
+            means.append(times @ totals / (times @ weights))
+        bounds = np.nanpercentile(np.concatenate(means), [2.5, 97.5], axis=0)
+    return np.where(np.count_nonzero(weights, axis=0) > 1, bounds, np.nan)
+
+
+def paired_p_values(differences: Floats, seed: int) -> Floats:
+    """`[units, M]` -> `[M]`: two-sided tests that flip the sign of each unit's difference at random."""
+    units = len(differences)
+    observed = np.abs(differences.sum(0))
+    if units >= _NORMAL_FROM:
+        spread = np.linalg.norm(differences, axis=0)
+        return np.asarray(2 * stats.norm.sf(observed / np.where(spread > 0, spread, 1)))
+    bar = observed - 1e-6 * np.abs(differences).sum(0)  # metrics are rounded to float32, which must not split ties
+    if units <= _EXACT_UP_TO:
+        signs = 1 - 2 * (np.arange(1 << units)[:, None] >> np.arange(units) & 1)
+        return np.asarray((np.abs(signs @ differences) >= bar).mean(0))
+    generator, extreme = np.random.default_rng(abs(seed)), np.ones(differences.shape[1])
+    for rows in _portions(_SIGN_FLIPS, units):
+        extreme += (np.abs(generator.choice([-1.0, 1.0], (rows, units)) @ differences) >= bar).sum(0)
+    return extreme / (_SIGN_FLIPS + 1)
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm's adjustment for testing several pairs at once."""
+    ascending = p_values.argsort()
+    scaled = p_values[ascending] * np.arange(len(p_values), 0, -1)
+    return np.minimum(1, np.maximum.accumulate(scaled))[ascending.argsort()]
+
+
+def anova(samples: Sequence[Floats]) -> tuple[float, float]:
+    """One-way F and p. NaN where they are undefined."""
+    if len(samples) < 2 or min(map(len, samples)) < 2:
+        return np.nan, np.nan
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        result = stats.f_oneway(*samples)
+    return float(result.statistic), float(result.pvalue)
+
+
+def _portions(rows: int, columns: int) -> Iterator[int]:
+    step = max(1, _CELLS_AT_ONCE // columns)
+    return (min(step, rows - begin) for begin in range(0, rows, step))
