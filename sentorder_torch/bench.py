@@ -1,9 +1,9 @@
 """Compare ordering systems, ours or any other, on a corpus."""
 
+from .evaluation.folds import CrossValidation
 from .evaluation.grades import grade_distribution, kendalls_w
 from .evaluation.protocols import discrimination, lead, ordering
 from .evaluation.report import Report
-from .evaluation.systems import CrossValidation
 from .io.reader import read_corpus
 
 __all__ = [

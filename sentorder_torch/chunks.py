@@ -1,12 +1,13 @@
 """Cutting a stream of extracts into batches."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
 from .extract import Extract
 
 Item = TypeVar("Item")
+Done = TypeVar("Done")
 
 CHUNK_SIZE = 2048
 """Batches never cross these fixed cuts of the input, so a run is repeatable however it is fed."""
@@ -19,6 +20,17 @@ def chunked(items: Iterable[Item], size: int = CHUNK_SIZE) -> Iterator[list[Item
     iterator = iter(items)
     while chunk := list(islice(iterator, size)):
         yield chunk
+
+
+def in_batches(
+    work: Callable[[list[Item]], Sequence[Done]], items: Iterable[Item], extract_of: Callable[[Item], Extract]
+) -> Iterator[Done]:
+    """`work` on each bucket of each chunk, lazily, with the results in input order."""
+    for chunk in chunked(items):
+        results: dict[int, Done] = {}
+        for bucket in buckets(list(map(extract_of, chunk))):
+            results.update(zip(bucket, work([chunk[index] for index in bucket]), strict=True))
+        yield from map(results.__getitem__, range(len(chunk)))
 
 
 def buckets(extracts: Sequence[Extract]) -> Iterator[list[int]]:

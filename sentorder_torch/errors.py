@@ -1,6 +1,7 @@
 """What the package raises and warns with."""
 
-from collections.abc import Collection, Iterator
+import warnings
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 
@@ -24,3 +25,20 @@ def located(place: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+class Once:
+    """A warning for a whole run, however many extracts call for it."""
+
+    def __init__(self, message: str) -> None:
+        self.message, self.given = message, False
+
+    def warn(self) -> None:
+        if not self.given:
+            self.given = True
+            warnings.warn(self.message, SentorderWarning, stacklevel=2)
+
+    def warn_if(self, is_called_for: Callable[[], object]) -> None:
+        """The check is skipped once the warning has been given."""
+        if not self.given and is_called_for():
+            self.warn()

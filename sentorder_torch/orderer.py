@@ -3,8 +3,8 @@
 import math
 import os
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -13,20 +13,20 @@ from torch import Tensor, nn
 
 from . import ops, presets, storage
 from .batch import Batch, make_batch
-from .chunks import buckets, chunked
+from .chunks import in_batches
 from .constraints import must_precede
 from .devices import usable_device
 from .encoders import Encoder
-from .errors import InputError, SentorderWarning, check_choice
+from .errors import InputError, Once, check_choice
 from .experts.base import Expert, SimilarityExpert, consult
 from .extract import Extract, ExtractLike, as_extract, as_extracts, numbered
+from .ops.agreement import abstain
 from .ops.decode import Backend, resolve_backend
 from .ops.explain import margins
-from .ops.orders import pair_mask
 from .ops.preferences import Preference
 from .ops.problem import Problem
 from .results import Result, Step, explanations
-from .scoring import Candidates, ScoreMethod, by_agreement, by_coherence, score_orders, with_stated_order
+from .scoring import Candidates, ScoreMethod, by_agreement, by_coherence, score_batch, with_stated_order
 
 
 class Orderer(nn.Module):
@@ -127,7 +127,9 @@ class Orderer(nn.Module):
         self, extracts: Iterable[ExtractLike], *, explain: bool = False, backend: Backend = "auto"
     ) -> Iterator[Result]:
         """Order any number of extracts: lazily, in batches, and in input order."""
-        return self._stream(as_extracts(extracts), explain, resolve_backend(backend, self.device))
+        backend, warning = resolve_backend(backend, self.device), self._no_opinion("it keeps its input order")
+        work = partial(self._order_batch, explain=explain, backend=backend, warning=warning)
+        return in_batches(work, as_extracts(extracts), lambda extract: extract)
 
     def score(self, text: ExtractLike, *, method: ScoreMethod | None = None) -> float:
         """How coherent a text is, in the `order` of its record if it has one. NaN for fewer than two sentences.
@@ -146,49 +148,33 @@ class Orderer(nn.Module):
         method, encoder = method or self.score_method, self.encoder
         check_choice("method", method, get_args(ScoreMethod))
         if method == "agreement":
-            return score_orders(
-                texts,
-                lambda extracts: by_agreement(self.preferences(self._batch_here(extracts)), self.weights),
-                self.device,
-            )
-        if encoder is None:
+            scorer = partial(by_agreement, self.preferences, self.weights, self._no_opinion("its score is neutral"))
+        elif encoder is None:
             raise InputError(f"the score {method} needs similarities, and no expert of this model has any")
-        return score_orders(
-            texts, lambda extracts: by_coherence(encoder(self._batch_here(extracts)), method == "1B"), self.device
-        )
+        else:
+            warning = Once("at least one text has no word that the encoder knows, so its score is 0")
+            scorer = partial(by_coherence, encoder, method == "1B", warning)
+        return in_batches(partial(score_batch, self._batch_here, scorer), texts, lambda text: text[0])
 
     def _batch_here(self, extracts: Sequence[Extract]) -> Batch:
         return make_batch(extracts, any(expert.reads_text for expert in self._experts)).to(self.device)
 
-    def _stream(self, extracts: Iterator[Extract], explain: bool, backend: Backend) -> Iterator[Result]:
-        warned = False
-        for chunk in chunked(extracts):
-            results: dict[int, Result] = {}
-            for bucket in buckets(chunk):
-                done, undecided = self._order_batch([chunk[index] for index in bucket], explain, backend, not warned)
-                results.update(zip(bucket, done, strict=True))
-                if undecided:
-                    warned = True
-                    warnings.warn(self._why_undecided(), SentorderWarning, stacklevel=2)
-            yield from map(results.__getitem__, range(len(chunk)))
-
     @torch.no_grad()
-    def _order_batch(
-        self, extracts: list[Extract], explain: bool, backend: Backend, look_for_undecided: bool
-    ) -> tuple[list[Result], bool]:
+    def _order_batch(self, extracts: list[Extract], explain: bool, backend: Backend, warning: Once) -> list[Result]:
         if not any(map(len, extracts)):
-            return [Result([], [], [] if explain else None) for _ in extracts], False
+            return [Result([], [], [] if explain else None) for _ in extracts]
         problem = self._problem(self._batch_here(extracts))
         padded = self._decode(problem, backend)
+        unmoved = ((padded == torch.arange(problem.width, device=self.device)) | (padded < 0)).all(1)
+        warning.warn_if(lambda: abstain(problem.preferences, problem.weights, padded, problem.lengths * unmoved).any())
         orders = [row[: len(extract)] for row, extract in zip(padded.tolist(), extracts, strict=True)]
         steps: Sequence[list[Step] | None] = [None] * len(orders)
         if explain:
             steps = explanations(orders, margins(problem, padded), list(self.named_weights))
-        results = [
+        return [
             Result(order, list(map(extract.sentences.__getitem__, order)), explanation)
             for order, extract, explanation in zip(orders, extracts, steps, strict=True)
         ]
-        return results, look_for_undecided and bool(_undecided(problem, padded).any())
 
     def _problem(self, batch: Batch) -> Problem:
         return Problem.of(self.preferences(batch), batch.lengths, self.weights, self.must_precede(batch))
@@ -202,22 +188,9 @@ class Orderer(nn.Module):
                 raise InputError(f"the expert {list(self.named_weights)[int(culprit[1])]} failed: {error}") from None
             raise
 
-    def _why_undecided(self) -> str:
+    def _no_opinion(self, consequence: str) -> Once:
         needs = "; ".join(
             f"{expert.name} needs {expert.needs}" if weight else f"{expert.name} has weight 0"
             for expert, weight in zip(self._experts, self.weights.tolist(), strict=True)
         )
-        return f"no expert had an opinion on at least one extract, so it keeps its input order: {needs}"
-
-
-def _undecided(problem: Problem, order: Tensor) -> Tensor:
-    """`[B]` bool: is the extract in input order only because every expert with a weight abstains?"""
-    unmoved = ((order == torch.arange(problem.width, device=order.device)) | (order < 0)).all(1)
-    undecided = unmoved & (problem.lengths > 1)
-    for preference, weight in zip(problem.preferences, problem.weights.tolist(), strict=True):
-        if weight and undecided.any():
-            opinions = (preference._along(order, problem.lengths) != 0.5) & pair_mask(
-                problem.lengths, problem.width
-            ).triu(1)
-            undecided &= ~opinions.flatten(1).any(1)
-    return undecided
+        return Once(f"no expert had an opinion on at least one extract, so {consequence}: {needs}")

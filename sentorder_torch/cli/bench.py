@@ -1,7 +1,7 @@
 """`sentorder bench`"""
 
 from enum import StrEnum
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
@@ -18,6 +18,7 @@ from .options import (
     Recipe,
     ReportFile,
     TableFormat,
+    Title,
     given,
     parse_beta,
 )
@@ -41,9 +42,7 @@ def bench(
     folds: Annotated[int | None, typer.Option(metavar="K", help="For --recipe. [default: 10]")] = None,
     background: Background = None,
     beta: Beta = None,
-    title: Annotated[
-        Literal["none", "keep", "drop"], typer.Option(help="If each text starts with a title line, keep it or drop it.")
-    ] = "none",
+    title: Title = "none",
     permutations: Annotated[
         int | None, typer.Option(metavar="K", help="Draw up to K for each text. [default: the corpus's own, or 20]")
     ] = None,

@@ -50,6 +50,12 @@ Beta = Annotated[
         metavar="NUMBER|tuned", help="bollegala2005: Hedge's rate; tuned suits it to the corpus. [default: 0.5]"
     ),
 ]
+Title = Annotated[
+    Literal["none", "keep", "drop"],
+    typer.Option(
+        help="If each text starts with a title line: keep it (the lead is then the next sentence), or drop it."
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="The same as --output-format json.")]
 TableFormat = Annotated[
     Literal["table", "json", "csv", "markdown", "latex"],

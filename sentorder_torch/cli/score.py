@@ -24,7 +24,7 @@ def score(
     model: Model = "default",
     method: Method = None,
     permutations: Annotated[
-        bool, typer.Option("--permutations", help='Also add "scores", one for each permutation.')
+        bool, typer.Option("--each-permutation", help='Also add "scores", one for each permutation.')
     ] = False,
     prefix: Prefix = "",
     device: Device = "cpu",

@@ -16,6 +16,8 @@ from .vectors import VectorEncoder
 
 Pooling = Literal["sum", "mean"]
 
+_MOST_DIMENSIONS = 16384
+
 
 class LSA(VectorEncoder, name="lsa"):
     """A sentence is the sum or mean of its known words' vectors, repeats counted.
@@ -35,8 +37,8 @@ class LSA(VectorEncoder, name="lsa"):
         self, dimensions: int = 200, weighting: Weighting = "log-entropy", scale: bool = False, pooling: Pooling = "sum"
     ) -> None:
         super().__init__()
-        if not isinstance(dimensions, int) or dimensions < 1:
-            raise InputError(f"dimensions must be a positive integer, got {dimensions!r}")
+        if not isinstance(dimensions, int) or not 1 <= dimensions <= _MOST_DIMENSIONS:
+            raise InputError(f"dimensions must be a positive integer up to {_MOST_DIMENSIONS}, got {dimensions!r}")
         check_choice("weighting", weighting, get_args(Weighting))
         check_choice("pooling", pooling, get_args(Pooling))
         self.dimensions, self.weighting, self.scale, self.pooling = dimensions, weighting, scale, pooling

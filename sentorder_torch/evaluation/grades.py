@@ -37,7 +37,10 @@ def kendalls_w(ratings: Iterable[Iterable[float | str]], scale: Sequence[Hashabl
     >>> kendalls_w([["perfect", "poor", "poor"], ["acceptable", "unacceptable", "unacceptable"]])
     1.0
     """
-    rows = [[_place(each, scale) if isinstance(each, str) else each for each in row] for row in ratings]
+    judges = list(ratings)
+    if any(isinstance(each, Mapping | str) for each in (ratings, *judges)):
+        raise InputError("ratings must be a list with a list for each judge, its items in the same order")
+    rows = [[_place(each, scale) if isinstance(each, str) else each for each in row] for row in judges]
     if len(rows) < 2 or len(set(map(len, rows))) > 1 or len(rows[0]) < 2:
         raise InputError(
             f"two or more judges must rate the same two or more items; the rows have {list(map(len, rows))}"

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
+from typing import NamedTuple
 
-from ..extract import Extract
+from ..extract import Extract, inverse
 
 Text = tuple[str, ...]
 
@@ -20,6 +21,11 @@ def identities(extract: Extract) -> Sequence[str]:
     ]
 
 
+def id_text(value: object) -> str | None:
+    """1, 1.0 and "1" are one id."""
+    return None if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
 def texts_of(extract: Extract, orders: Iterable[Sequence[int]]) -> list[Text]:
     known = identities(extract)
     return [tuple(map(known.__getitem__, order)) for order in orders]
@@ -29,6 +35,26 @@ def right_texts(extract: Extract) -> list[Text]:
     return texts_of(extract, extract.right_orders)
 
 
-def digest(texts: Iterable[Text]) -> int:
-    """64 bits that depend on the texts, and not on the order they are listed in."""
-    return int.from_bytes(blake2b(json.dumps(sorted(texts)).encode(), digest_size=8).digest())
+class Task(NamedTuple):
+    """One text of a benchmark, however it is stored."""
+
+    group: object
+    texts: bytes  # a hash of its references and rivals
+    context: bytes  # a hash of all else that a system or the statistics may use
+
+
+def task_of(extract: Extract, rivals: Iterable[Text] = ()) -> Task:
+    right = extract.right_orders[0]
+    names, ranks = [*extract.document_ids, None], inverse(right)
+    origins = [extract.origins[index] for index in right] if extract.origins else []
+    context = [
+        [(names[document], position, date) for document, position, date in origins],
+        sorted(filter(None, extract.documents)),
+        sorted((ranks[u], ranks[v]) for u, v in extract.before),
+        str(extract.group),
+    ]
+    return Task(extract.group, digest(sorted([*right_texts(extract), *rivals])), digest(context))
+
+
+def digest(value: object) -> bytes:
+    return blake2b(json.dumps(value).encode(), digest_size=8).digest()

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from ..extract import Extract
 from ..io.record import Record
-from .identity import identities
+from ..record import describe_keys
+from .identity import id_text, identities
 
 
 class Pair(NamedTuple):
@@ -29,6 +30,10 @@ def paired(predictions: Iterable[Record], corpus: Iterable[Record] | None) -> It
         return
     for prediction, truth in _joined(predictions, corpus):
         right = truth.extract()
+        if right.id is not None and prediction.fields.get("id") is None and "sentences" not in prediction.fields:
+            raise prediction.error(
+                f'the record has no "id" to match it by; its fields are {describe_keys(prediction.fields)}'
+            )
         given = prediction.extract() if "sentences" in prediction.fields else right
         if sorted(identities(given)) != sorted(identities(right)):
             raise prediction.error(f"its sentences are not those of its reference, {truth.place}")
@@ -61,7 +66,7 @@ def _keyed(records: Iterable[Record], by_id: bool) -> Iterator[tuple[str, Record
             continue
         if record.fields.get("id") is None:
             raise record.error('the record has no "id" to match it by, though the first one has')
-        key = f"with id {str(record.fields['id'])!r}"
+        key = f"with id {id_text(record.fields['id'])!r}"
         if key in seen:
             raise record.error(f"this is the second record {key}")
         seen.add(key)

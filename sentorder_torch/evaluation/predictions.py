@@ -9,7 +9,7 @@ from itertools import chain
 from ..errors import InputError, SentorderWarning, located
 from ..extract import as_list, describe
 from ..record import describe_keys, parse_order
-from .identity import Text, digest, right_texts, texts_of
+from .identity import Task, Text, id_text, right_texts, task_of, texts_of
 from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, ordering_outcome
 from .pairing import Pair
 from .report import Report, make_report
@@ -23,20 +23,22 @@ class _File:
 
     name: str
     prefix: str
-    keys: list[tuple[int, str]] = field(default_factory=list)  # a digest of the task, and the id
-    groups: list[object] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
+    keys: list[tuple[bytes, str | None]] = field(default_factory=list)  # a hash of the texts, and the id
     usable: int = 0
     unshuffled: int = 0
     unshuffled_by_chance: float = 0
     plain_text: bool = False
+    indexes_the_reference: bool = False
 
     def ordered(self, pair: Pair) -> Ordered:
         prediction, given, right = pair
         self.plain_text = prediction.plain_text
+        self.indexes_the_reference = "sentences" not in prediction.fields
         stored = range(len(given))
         order = stored if prediction.plain_text else self._order(pair)
         (text, as_stored), references = texts_of(given, [order, stored]), right_texts(right)
-        self._note(pair, references)
+        self._note(pair)
         if len(given) > 1:
             self.usable += 1
             self.unshuffled += as_stored in references
@@ -55,7 +57,7 @@ class _File:
         rival_texts = [text for text, _ in rivals]
         if right.permutations and sorted(rival_texts) != sorted(texts_of(right, own_rivals(right))):
             raise prediction.error("its permutations are not those of its reference")
-        self._note(pair, references + rival_texts)
+        self._note(pair, rival_texts)
         if not rivals:
             return Scored(0, [])
         original = self._original_score(pair, dict(zip(texts, scores, strict=True)), references)
@@ -66,12 +68,13 @@ class _File:
         expected = self.unshuffled_by_chance
         suspicious = 0.9 * self.usable if self.plain_text else min(self.usable, expected + 4 * math.sqrt(expected) + 2)
         if self.usable and self.unshuffled >= suspicious:
-            warnings.warn(
-                f"{self.name}: {self.unshuffled} of {self.usable} texts are stored in their right order, "
-                'so these scores may be inflated; order the output of "sentorder convert --shuffle"',
-                SentorderWarning,
-                stacklevel=2,
+            advice = (
+                "the orders index the reference's sentences, so if they answer a blind file, give its key instead"
+                if self.indexes_the_reference
+                else 'these scores may be inflated; order the output of "sentorder convert --shuffle"'
             )
+            message = f"{self.name}: {self.unshuffled} of {self.usable} texts are stored in their right order: {advice}"
+            warnings.warn(message, SentorderWarning, stacklevel=2)
 
     def _original_score(self, pair: Pair, by_text: dict[Text, object], references: Sequence[Text]) -> object:
         fields = pair.prediction.fields
@@ -94,9 +97,9 @@ class _File:
             raise InputError(f'the record has no "{self.prefix}{name}"; its fields are {describe_keys(fields)}')
         return fields[self.prefix + name]
 
-    def _note(self, pair: Pair, task: list[Text]) -> None:
-        self.keys.append((digest(task), str(pair.right.id)))
-        self.groups.append(pair.right.group)
+    def _note(self, pair: Pair, rivals: Sequence[Text] = ()) -> None:
+        self.tasks.append(task_of(pair.right, rivals))
+        self.keys.append((self.tasks[-1].texts, id_text(pair.right.id)))
 
 
 def evaluate_files(files: Mapping[str, Iterable[Pair]], prefix: str, seed: int) -> Report:
@@ -113,7 +116,7 @@ def evaluate_files(files: Mapping[str, Iterable[Pair]], prefix: str, seed: int) 
             raise InputError(f"one of {first.name} and {name} holds orders and the other scores; evaluate them apart")
         outcomes[name] = _lined_up(outcome, file, first)
     assert first is not None
-    return make_report(protocol, outcomes, first.groups, (task for task, _ in first.keys), seed, {})
+    return make_report(protocol, outcomes, first.tasks, seed, {})
 
 
 def _judge(file: _File, pairs: Iterator[Pair]) -> tuple[str, Outcome]:
@@ -124,6 +127,8 @@ def _judge(file: _File, pairs: Iterator[Pair]) -> tuple[str, Outcome]:
     has_scores, has_order = (file.prefix + name in head.prediction.fields for name in ("scores", "order"))
     if has_scores and (head.right.permutations or head.given.permutations or not has_order):
         return "discrimination", discrimination_outcome(map(file.scored, chain([head], pairs)))
+    if not has_order and f"{file.prefix}score" in head.prediction.fields:
+        raise head.prediction.error('it has one "score", but no "order" and no "scores" for its permutations')
     outcome = ordering_outcome(map(file.ordered, chain([head], pairs)))
     file.warn_of_a_leak()
     return "ordering", outcome
@@ -133,7 +138,7 @@ def _lined_up(outcome: Outcome, file: _File, first: _File) -> Outcome:
     """The outcome with its texts in the order of the first file's, as paired tests need."""
     if file.keys == first.keys:
         return outcome
-    waiting: dict[tuple[int, str], list[int]] = {}
+    waiting: dict[tuple[bytes, str | None], list[int]] = {}
     for index, key in enumerate(file.keys):
         waiting.setdefault(key, []).append(index)
     rows = []

@@ -10,10 +10,11 @@ import numpy as np
 from ..errors import InputError, check_choice, located
 from ..extract import Extract, ExtractLike, as_extracts
 from ..scoring import Candidates, ScoreMethod
-from .identity import digest, right_texts, texts_of
+from .identity import right_texts, task_of, texts_of
 from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, lead_outcome, ordering_outcome
 from .report import Report, make_report
 from .rivals import DEFAULT_COUNT, drawn_rivals, own_rivals
+from .shuffle import random_order
 from .statistics import Floats
 from .systems import System, Systems, named, orders_of, scores_of
 
@@ -41,7 +42,7 @@ def ordering(corpus: Iterable[ExtractLike], systems: Systems, *, title: Title = 
         return ordering_outcome(map(Ordered, predicted, references)), details
 
     outcomes = _outcomes(named(systems, list(baselines)) | baselines, judge)
-    return make_report("ordering", outcomes, _groups(texts), map(digest, references), seed, {"title": title})
+    return make_report("ordering", outcomes, map(task_of, texts), seed, {"title": title})
 
 
 def discrimination(
@@ -74,7 +75,7 @@ def discrimination(
         scores, details = scores_of(system, candidates, seed, method)
         return discrimination_outcome(Scored(each[0] if each else 0, each[1:]) for each in scores), details
 
-    digests = (digest(right_texts(text) + texts_of(text, each)) for text, each in zip(texts, rivals, strict=True))
+    tasks = (task_of(text, texts_of(text, each)) for text, each in zip(texts, rivals, strict=True))
     settings: dict[str, object] = {
         "title": title,
         "permutations": "own" if use_own else count,
@@ -82,15 +83,14 @@ def discrimination(
     }
     unusable = sum(len(text.permutations) for text in texts) - sum(map(len, rivals)) if use_own else 0
     outcomes = _outcomes(named(systems), judge)
-    return make_report(
-        "discrimination", outcomes, _groups(texts), digests, seed, settings, permutations_equal_to_original=unusable
-    )
+    return make_report("discrimination", outcomes, tasks, seed, settings, permutations_equal_to_original=unusable)
 
 
 def lead(corpus: Iterable[ExtractLike], systems: Systems, *, title: Title = "none", seed: int = 0) -> Report:
     """How often each system puts the lead sentence first, beside choosing the one with the most characters.
 
-    The lead is a text's first sentence, or its second with `title="keep"`. The arguments are those of `ordering`.
+    The lead is a text's first sentence, or its second with `title="keep"`; to choose the title is then wrong.
+    The arguments are those of `ordering`, and a function may give just the index of its choice.
     """
     texts = _shuffled(corpus, title, seed)
     references, wanted = list(map(right_texts, texts)), int(title == "keep")
@@ -107,11 +107,11 @@ def lead(corpus: Iterable[ExtractLike], systems: Systems, *, title: Title = "non
     _, longest_right = choices(orders_of(_longest_first, texts, seed)[0])
 
     def judge(system: System) -> tuple[Outcome, dict[str, Any]]:
-        orders, details = orders_of(system, texts, seed)
+        orders, details = orders_of(system, texts, seed, first_only=True)
         return lead_outcome(*choices(orders), longest_right), details
 
     outcomes = _outcomes(named(systems, ["longest"]) | {"longest": _longest_first}, judge)
-    return make_report("lead", outcomes, _groups(texts), map(digest, references), seed, {"title": title})
+    return make_report("lead", outcomes, map(task_of, texts), seed, {"title": title})
 
 
 def _longest_first(sentences: list[str]) -> list[int]:
@@ -122,16 +122,10 @@ def _shuffled(corpus: Iterable[ExtractLike], title: Title, seed: int) -> list[Ex
     check_choice("title", title, get_args(Title))
     texts, chance = [], random.Random(seed)
     for text in as_extracts(corpus):
-        dropped = text.right_orders[0][:1] if title == "drop" else ()
-        kept = [index for index in range(len(text)) if index not in dropped]
-        texts.append(text.rearranged(chance.sample(kept, len(kept))))
+        texts.append(text.rearranged(random_order(text, title == "drop", chance)))
     if not texts:
         raise InputError("the corpus has no texts")
     return texts
-
-
-def _groups(texts: Sequence[Extract]) -> list[object]:
-    return [text.group for text in texts]
 
 
 def _outcomes(

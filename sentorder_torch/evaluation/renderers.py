@@ -42,11 +42,13 @@ def _aligned(table: Table) -> list[str]:
 def _as_csv(report: Report) -> str:
     file = io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(["system", "metric", "mean", "low", "high", "signature"])
-    for system, metrics in report.results.items():
+    writer.writerow(["system", "metric", "mean", "low", "high", "p_against_first", "anova_p", "signature"])
+    for number, (system, metrics) in enumerate(report.results.items()):
         # The apostrophe stops a spreadsheet from running a name as a formula.
         name = re.sub(r"^(?=\s*[=+\-@])", "'", printable(system))
-        writer.writerows([name, metric, *result.values(), report.signature] for metric, result in metrics.items())
+        for metric, result in metrics.items():
+            p = report.comparisons[metric][number - 1]["p"] if number else None
+            writer.writerow([name, metric, *result.values(), p, report.anova[metric]["p"], report.signature])
     return file.getvalue()
 
 

@@ -4,7 +4,8 @@ import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from itertools import combinations
+from hashlib import blake2b
+from itertools import chain, combinations
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from .. import __version__
 from ..errors import InputError, check_choice
 from . import statistics
+from .identity import Task
 from .outcomes import Outcome
 
 ReportFormat = Literal["table", "json", "csv", "markdown", "latex", "html"]
@@ -58,12 +60,13 @@ class Report:
 def make_report(
     protocol: str,
     outcomes: Mapping[str, Outcome],
-    groups: Sequence[object],
-    digests: Iterable[int],
+    tasks: Iterable[Task],
     seed: int,
     settings: Mapping[str, object],
     **counts: int,
 ) -> Report:
+    groups, *hashes = zip(*tasks, strict=True)
+    corpus = blake2b(b"".join(chain(*hashes)), digest_size=8).hexdigest()
     systems, first = list(outcomes), next(iter(outcomes.values()))
     metrics = list(first.measures)
     usable = first.measures[metrics[0]].weights > 0
@@ -77,8 +80,19 @@ def make_report(
         means = totals.sum(0) / weights.sum(0)
     figures = np.vstack([means, statistics.bootstrap(totals, weights, seed)]).T.reshape(len(systems), len(metrics), 3)
 
+    details = {system: dict(outcome.details) for system, outcome in outcomes.items()}
+    if protocol == "discrimination":
+        # The pairs of a text share its score, so the binomial test overstates; this one respects the units.
+        halved = slice(metrics.index("accuracy_ties_halved"), None, len(metrics))
+        for each, p in zip(
+            details.values(), statistics.paired_p_values((totals - weights / 2)[:, halved], seed), strict=True
+        ):
+            each["sign_flip_p"] = float(p)
+    if folds := sorted({str(each["folds"]) for each in details.values() if "folds" in each}):
+        settings = {**settings, "folds": ",".join(folds)}
+
     parts = {"sentorder-torch": __version__, "protocol": protocol, **settings, "seed": seed, "texts": len(groups)}
-    parts |= {"corpus": f"{sum(digests) % 2**64:016x}", "resamples": statistics.RESAMPLES}
+    parts |= {"corpus": corpus, "resamples": statistics.RESAMPLES}
     return Report(
         protocol,
         "|".join(f"{name}:{value}" for name, value in parts.items()),
@@ -92,7 +106,7 @@ def make_report(
             metric: _named(("f", "p"), statistics.anova([each.measures[metric].values() for each in outcomes.values()]))
             for metric in metrics
         },
-        {system: outcome.details for system, outcome in outcomes.items()},
+        details,
     )
 
 

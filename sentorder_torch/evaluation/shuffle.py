@@ -1,10 +1,11 @@
 """Shuffling a corpus record, so that its stored order no longer gives the answer away."""
 
 import random
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Literal
 
 from ..errors import located
-from ..extract import Extract, inverse
+from ..extract import Extract
 from ..io.record import Record
 from ..record import SENTENCE_KEYS, parse_order
 from .rivals import drawn_rivals, own_rivals
@@ -14,41 +15,51 @@ _BLIND_FIELDS = ("id", "documents", "sentences", "first", "last", "before")
 Permutations = int | Literal["own"] | None
 
 
+def random_order(text: Extract, drop_title: bool, chance: random.Random) -> list[int]:
+    """Uniform, so it may be the right one: ruling that out would tell a system something."""
+    dropped = text.right_orders[0][:1] if drop_title else ()
+    kept = [index for index in range(len(text)) if index not in dropped]
+    return chance.sample(kept, len(kept))
+
+
 class Shuffler:
     """Shuffles as the benchmarks do with the same seed.
 
     With `permutations`, the record's own or that many drawn ones are listed with the original hidden among them.
     """
 
-    def __init__(self, seed: int, permutations: Permutations = None) -> None:
-        self.permutations = permutations
+    def __init__(self, seed: int, permutations: Permutations, drop_title: bool) -> None:
+        self.permutations, self.drop_title = permutations, drop_title
         self.sentence_chance, self.rival_chance = random.Random(seed), random.Random(f"{seed} permutations")
         self.hiding_chance = random.Random(f"{seed} hiding")
+        self.rivals_listed = 0
 
-    def shuffled(self, record: Record, extract: Extract) -> tuple[Record, list[str]]:
-        """The record and its texts in a uniformly random order, with the answer in `references`."""
+    def shuffled(self, record: Record, extract: Extract) -> tuple[Record, Sequence[str]]:
+        """The record and its texts in a random order, with the answer in `references`."""
+        order = random_order(extract, self.drop_title, self.sentence_chance)
+        new, new_index = extract.rearranged(order), {old: new for new, old in enumerate(order)}
+        stated = {name: value for name, value in record.fields.items() if value is not None}
         fields = record.exact_fields()
-        order = self.sentence_chance.sample(range(len(extract)), len(extract))
-        new_index = inverse(order)
-
-        def renumbered(value: Any) -> Any:
-            return new_index[int(value)] if isinstance(value, int | float) else list(map(renumbered, value))
-
-        indexing = {name: record.fields.get(name) for name in ("permutations", "order", "before", "first", "last")}
-        indexing["references"] = extract.right_orders
-        if indexing["order"] is not None:
+        fields |= {"sentences": [fields["sentences"][old] for old in order], "references": new.references}
+        fields |= {name: new_index.get(stated[name]) for name in ("first", "last") if name in stated}
+        if "before" in stated:
+            fields["before"] = [[new_index[u], new_index[v]] for u, v in stated["before"] if {u, v} <= new_index.keys()]
+        if "order" in stated:
             with located(record.place):
-                parse_order("order", indexing["order"], len(extract))
+                fields["order"] = [
+                    new_index[old] for old in parse_order("order", stated["order"], len(extract)) if old in new_index
+                ]
         if self.permutations is not None:
-            rivals = (
-                own_rivals(extract)
-                if self.permutations == "own"
-                else drawn_rivals(extract, self.permutations, self.rival_chance)
-            )
-            indexing["permutations"] = self.hiding_chance.sample([extract.right_orders[0], *rivals], len(rivals) + 1)
-        fields["sentences"] = [fields["sentences"][old] for old in order]
-        fields |= {name: renumbered(value) for name, value in indexing.items() if value is not None}
-        return Record(fields, record.place), [extract.sentences[old] for old in order]
+            fields["permutations"] = self._candidates(new, self.permutations)
+        elif "permutations" in stated:
+            fields["permutations"] = new.permutations
+        return Record(fields, record.place), new.sentences
+
+    def _candidates(self, text: Extract, count: int | Literal["own"]) -> list[Sequence[int]]:
+        """Empty without rivals, since the original alone would be the answer."""
+        rivals = own_rivals(text) if count == "own" else drawn_rivals(text, count, self.rival_chance)
+        self.rivals_listed += len(rivals)
+        return self.hiding_chance.sample([text.right_orders[0], *rivals], len(rivals) + 1) if rivals else []
 
     def blind(self, shuffled: Record) -> Record:
         """Only what a system needs. Any other field, such as the text as one paragraph, may hold the answer."""

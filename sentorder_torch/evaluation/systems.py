@@ -2,65 +2,22 @@
 
 import math
 import random
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, located
-from ..extract import Extract, ExtractLike, as_extracts
+from ..errors import InputError
+from ..extract import Extract, describe
 from ..orderer import Orderer
 from ..record import parse_order
+from ..results import Result
 from ..scoring import Candidates, ScoreMethod
-from ..training import fit
-from ..training.overlap import neighbour_hashes
-from .identity import identities
-from .statistics import unit_numbers
+from .folds import CrossValidation, Fold
 
 Runnable = Orderer | Callable[[list[str]], Any]
-
-
-class CrossValidation:
-    """A system that is fitted afresh for each of `folds` parts of the corpus, on the other parts.
-
-    A group is never split. Copies of held-out texts are left out of the fit, and so are background texts that
-    share two neighbouring sentences with one.
-
-    Args:
-        recipe: a recipe of `fit`, which gets `options`; or a function from a list of `Extract` to a system.
-    """
-
-    def __init__(self, recipe: str | Callable[..., Runnable], folds: int = 10, **options: Any) -> None:
-        if folds < 2:
-            raise InputError(f"folds must be 2 or more, got {folds}")
-        self.recipe, self.folds, self.options = recipe, folds, options
-        if options.get("background") is not None:
-            options["background"] = list(as_extracts(options["background"]))
-
-    def _fitted(self, texts: Sequence[Extract], seed: int) -> Iterator[tuple[Runnable, list[int]]]:
-        folds = _deal(texts, self.folds, seed)
-        contents = [tuple(sorted(identities(text))) for text in texts]
-        for fold in range(self.folds):
-            held_out = [index for index, each in enumerate(folds) if each == fold]
-            hidden, options = {contents[index] for index in held_out}, dict(self.options)
-            rest: list[ExtractLike] = [
-                text for text, content in zip(texts, contents, strict=True) if content not in hidden
-            ]
-            if options.get("background") is not None:
-                pairs = {pair for index in held_out for pair in neighbour_hashes(texts[index])}
-                options["background"] = [
-                    each for each in options["background"] if pairs.isdisjoint(neighbour_hashes(each))
-                ]
-            with located(f"fold {fold + 1}"):
-                system = self._fit(rest, seed, options)
-            yield system, held_out
-
-    def _fit(self, texts: list[ExtractLike], seed: int, options: dict[str, Any]) -> Runnable:
-        if callable(self.recipe):
-            return self.recipe(texts, **options)
-        arguments: dict[str, Any] = {"recipe": self.recipe, "seed": seed, **options}
-        return fit(texts, **arguments)
 
 
 System = Runnable | CrossValidation
@@ -68,7 +25,7 @@ Systems = System | Mapping[str, System]
 
 
 def named(systems: Systems, baselines: Sequence[str] = ()) -> dict[str, System]:
-    found = dict(systems) if isinstance(systems, Mapping) else {"system": systems}
+    found = {str(name): each for name, each in systems.items()} if isinstance(systems, Mapping) else {"system": systems}
     if not found:
         raise InputError("no system was given")
     for name, system in found.items():
@@ -79,13 +36,15 @@ def named(systems: Systems, baselines: Sequence[str] = ()) -> dict[str, System]:
     return found
 
 
-def orders_of(system: System, texts: Sequence[Extract], seed: int) -> tuple[list[Sequence[int]], dict[str, Any]]:
-    """An order for each text, and what is known of the model."""
+def orders_of(
+    system: System, texts: Sequence[Extract], seed: int, first_only: bool = False
+) -> tuple[list[Sequence[int]], dict[str, Any]]:
+    """An order for each text, and what is known of the model. With `first_only`, a function may give one index."""
 
     def run(runnable: Runnable, indices: Sequence[int]) -> Iterator[Sequence[int]]:
         if isinstance(runnable, Orderer):
             return (result.order for result in runnable.order_many(texts[index] for index in indices))
-        return (_call_for_order(runnable, texts[index], index) for index in indices)
+        return (_call_for_order(runnable, texts[index], index, first_only) for index in indices)
 
     return _run(system, texts, seed, run)
 
@@ -110,10 +69,11 @@ def scores_of(
 def _run(
     system: System, texts: Sequence[Extract], seed: int, run: Callable[[Runnable, Sequence[int]], Iterator[Any]]
 ) -> tuple[list[Any], dict[str, Any]]:
-    parts = system._fitted(texts, seed) if isinstance(system, CrossValidation) else [(system, list(range(len(texts))))]
+    parts = system._fitted(texts, seed) if isinstance(system, CrossValidation) else [Fold(system, range(len(texts)))]
     results: dict[int, Any] = {}
-    weights, details = [], dict[str, Any]()
-    for runnable, indices in parts:
+    weights, kept_out, details = [], [], dict[str, Any]()
+    for runnable, indices, overlapping in parts:
+        kept_out.append(overlapping)
         results.update(zip(indices, run(runnable, indices), strict=True))
         if isinstance(runnable, Orderer):
             weights.append(runnable.named_weights)
@@ -121,7 +81,7 @@ def _run(
     if weights:
         details["weights"] = {name: float(np.mean([each.get(name, 0) for each in weights])) for name in weights[0]}
     if isinstance(system, CrossValidation):
-        details |= {"folds": system.folds, "weights_by_fold": weights}
+        details |= {"folds": system.folds, "kept_out_by_fold": kept_out, "weights_by_fold": weights}
     return [results[index] for index in range(len(texts))], details
 
 
@@ -130,30 +90,33 @@ def _settings(orderer: Orderer) -> dict[str, Any]:
     return settings | {"encoder": getattr(orderer.encoder, "name", None), "notes": orderer.notes}
 
 
-def _call_for_order(function: Callable[[list[str]], Any], text: Extract, index: int) -> Sequence[int]:
+class Sentences(list[str]):
+    """What a function is given. `extract` has the same sentences with their dates, sources and constraints."""
+
+    def __init__(self, text: Extract, order: Sequence[int]) -> None:
+        super().__init__(text.sentences[index] for index in order)
+        self.extract = replace(text.rearranged(order), references=(), permutations=())
+
+
+def _call_for_order(function: Callable[[list[str]], Any], text: Extract, index: int, first_only: bool) -> Sequence[int]:
     if len(text) < 2:
         return range(len(text))
-    answer = function(list(text.sentences))
-    return parse_order(f"the order of text {index}", list(answer) if isinstance(answer, range) else answer, len(text))
+    answer = function(Sentences(text, range(len(text))))
+    if first_only and isinstance(answer, Integral):
+        answer = [answer, *(other for other in range(len(text)) if other != answer)]
+    order = answer.order if isinstance(answer, Result) else list(answer) if isinstance(answer, range) else answer
+    return parse_order(f"the order of text {index}", order, len(text))
 
 
 def _call_for_scores(
     function: Callable[[list[str]], Any], text: Extract, orders: Sequence[Sequence[int]], chance: random.Random
 ) -> list[float]:
     """Called in a random order, so that a function with a memory cannot tell the original by its turn."""
-    turns = chance.sample(range(len(orders)), len(orders))
-    scores = {turn: float(function([text.sentences[index] for index in orders[turn]])) for turn in turns}
-    return [scores[turn] for turn in range(len(orders))]
-
-
-def _deal(texts: Sequence[Extract], folds: int, seed: int) -> list[int]:
-    """Each text's fold. The largest groups are dealt first, each to the fold that is then smallest."""
-    units = unit_numbers([text.group for text in texts]).tolist()
-    sizes = Counter(units)
-    if len(sizes) < folds:
-        raise InputError(f"cannot make {folds} folds from {len(sizes)} groups or texts")
-    filled, fold_of = [0] * folds, {}
-    for unit in sorted(random.Random(f"{seed} folds").sample(list(sizes), len(sizes)), key=lambda unit: -sizes[unit]):
-        fold_of[unit] = filled.index(min(filled))
-        filled[fold_of[unit]] += sizes[unit]
-    return [fold_of[unit] for unit in units]
+    scores = [0.0] * len(orders)
+    for turn in chance.sample(range(len(orders)), len(orders)):
+        answer = function(Sentences(text, orders[turn]))
+        try:
+            scores[turn] = float(answer)
+        except (TypeError, ValueError, RuntimeError):
+            raise InputError(f"a score must be one number, got {describe(answer)}") from None
+    return scores

@@ -15,7 +15,7 @@ class Table(NamedTuple):
 def tables(report: Report) -> Iterator[Table]:
     results, details = report.results, report.details
     metrics, several = list(report.anova), len(results) > 1
-    rows = [["metric", *results, *["ANOVA p"] * several]]
+    rows = [["metric", *results, *["ANOVA p, all"] * several]]
     for metric in metrics:
         rows.append(
             [
@@ -35,9 +35,13 @@ def tables(report: Report) -> Iterator[Table]:
     if report.protocol == "discrimination":
         names = ["wins", "ties", "losses", "pairs"]
         rows = [
-            [system, *(str(each[name]) for name in names), _p(each["binomial_p"])] for system, each in details.items()
+            [system, *(str(each[name]) for name in names), _p(each["binomial_p"]), _p(each["sign_flip_p"])]
+            for system, each in details.items()
         ]
-        yield Table("The original against a permutation", [["system", *names, "binomial p"], *rows])
+        yield Table(
+            "The original against a permutation",
+            [["system", *names, "binomial p, by pair", "sign-flip p, by unit"], *rows],
+        )
     if report.protocol == "lead":
         rows = [
             [system, *map(str, each["against_longest"].values())]

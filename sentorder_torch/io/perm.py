@@ -18,8 +18,8 @@ from .lines import Lines, decode_lines, is_blank
 from .record import Record
 
 MAX_BYTES = 256 << 20
-PERM_NAME = re.compile(r"(?P<text>.+)\.perm-(?P<number>\d+)(-p)?")
-_ORIGINAL = 1
+PERM_NAME = re.compile(r"(?i)(?P<text>.+)\.perm-(?P<number>\d+)(-p)?(\.gz)?")
+_ORIGINAL, _UNNUMBERED = 1, -1
 
 
 def is_collection(path: Path) -> bool:
@@ -38,8 +38,13 @@ def _is_zip(path: Path) -> bool:
         return file.read(4) == b"PK\x03\x04"
 
 
+def is_member(path: Path) -> bool:
+    """Is it one file of a permuted text: numbered, or the original beside numbered ones?"""
+    return bool(PERM_NAME.fullmatch(path.name)) or Path(f"{path}.perm-2").is_file()
+
+
 def single_record(lines: Lines, name: str) -> Iterator[Record]:
-    yield Record({"sentences": _sentences(lines)}, name, plain_text=True)
+    yield Record({"sentences": _sentences(lines, name)}, name, plain_text=True)
 
 
 def collection_records(path: Path, encoding: str | None) -> Iterator[Record]:
@@ -58,7 +63,7 @@ def collection_records(path: Path, encoding: str | None) -> Iterator[Record]:
     base_names = Counter(PurePosixPath(text).name for text in texts)
     for text, files in texts.items():
         if text in others:
-            files.setdefault(_ORIGINAL, (text, others[text]))
+            files[_UNNUMBERED if _ORIGINAL in files else _ORIGINAL] = (text, others[text])
         base = PurePosixPath(text).name
         yield _record(base if base_names[base] == 1 else text, path, files, encoding)
 
@@ -67,10 +72,15 @@ def _record(name: str, path: Path, files: dict[int, tuple[str, bytes]], encoding
     if _ORIGINAL not in files:
         raise InputError(f"{path}: {name} has permutations, but no original ({name}.perm-1)")
     read = {
-        number: (f"{path}/{file}", _sentences(decode_lines(io.BytesIO(content), f"{path}/{file}", encoding)))
+        number: (
+            f"{path}/{file}",
+            _sentences(decode_lines(io.BytesIO(content), f"{path}/{file}", encoding), f"{path}/{file}"),
+        )
         for number, (file, content) in sorted(files.items())
     }
     place, original = read.pop(_ORIGINAL)
+    if _UNNUMBERED in read and read.pop(_UNNUMBERED)[1] != original:
+        raise InputError(f"{path}: {name} and {name}.perm-1 differ, so it is not clear which is the original")
     for other, sentences in read.values():
         if sorted(sentences) != sorted(original):
             raise InputError(f"{other}: its sentences are not those of the original, {place}")
@@ -78,9 +88,16 @@ def _record(name: str, path: Path, files: dict[int, tuple[str, bytes]], encoding
     return Record({"id": name, "sentences": original, "permutations": permutations}, place)
 
 
-def _sentences(lines: Lines) -> list[str]:
+def _sentences(lines: Lines, name: str) -> list[str]:
     """The id that starts each line can hold the sentence's right place, so it is dropped."""
-    return ["".join(line.split(None, 1)[1:]).strip() for _, line in lines if not is_blank(line)]
+    sentences = []
+    for number, line in lines:
+        if not is_blank(line):
+            token, *rest = line.split(None, 1)
+            if not any(map(str.isdigit, token)):
+                raise InputError(f"{name}:{number}: a line of a .perm file starts with an id, and {token!r} is none")
+            sentences.append("".join(rest).strip())
+    return sentences
 
 
 def _contents(path: Path) -> dict[str, bytes]:

@@ -14,7 +14,7 @@ from . import perm
 from .json_lines import json_records
 from .lines import STANDARD_STREAM, Lines, OnBytes, display_name, is_blank, read_lines
 from .record import Record
-from .text_formats import END_OF_SENTENCE, STORIES_HEADER, plain_records, separated_records, story_records
+from .text_formats import END_OF_SENTENCE, STORIES_HEADER, TAB, plain_records, separated_records, story_records
 
 
 class Format(StrEnum):
@@ -31,7 +31,7 @@ _READERS: dict[Format, Callable[[Lines, str], Iterator[Record]]] = {
     Format.JSONL: json_records,
     Format.TEXT: plain_records,
     Format.EOS: partial(separated_records, separator=END_OF_SENTENCE),
-    Format.TABS: partial(separated_records, separator="\t"),
+    Format.TABS: partial(separated_records, separator=TAB),
     Format.REBART: json_records,
     Format.ROCSTORIES: story_records,
     Format.PERM: perm.single_record,
@@ -81,13 +81,13 @@ def _recognise(path: str, lines: list[str]) -> Format:
     head = [line for line in lines if not is_blank(line)]
     if not head:
         return Format.JSONL if ending(path) in JSON_ENDINGS else Format.TEXT
-    if perm.PERM_NAME.fullmatch(path):
+    if perm.is_member(Path(path)):
         return Format.PERM
     if _STARTS_LIKE_JSON.match(head[0]):
         return Format.JSONL
     if any(map(STORIES_HEADER.search, head[:10])):
         return Format.ROCSTORIES
-    if 2 * sum(END_OF_SENTENCE in line for line in head) >= len(head):
+    if 2 * sum(bool(END_OF_SENTENCE.search(line)) for line in head) > len(head):
         return _unless_a_table(path, head, Format.EOS)
     if ending(path) in JSON_ENDINGS:
         return Format.JSONL
@@ -103,13 +103,16 @@ def _unless_a_table(path: str, head: list[str], format: Format) -> Format:
     """A header, or a column of ids or labels, would silently pass for sentences."""
     rows = [line.strip().split("\t") for line in head if "\t" in line.strip()]
     columns = zip(*(rows[1:] or rows), strict=False)
-    if rows and (all(map(_is_label, rows[0])) or any(all(map(_is_label, column)) for column in columns)):
+    labelled = bool(rows) and (all(map(_is_label, rows[0])) or any(all(map(_is_label, each)) for each in columns))
+    if labelled or bool(rows) != (format is Format.TABS):
         raise InputError(
-            f"{display_name(path)}: this looks like a table with a header or a column of ids, which is not read; "
+            f"{display_name(path)}: this looks like a table (a header, ids or another separator), which is not read; "
             f"for a text a line give --format {format}, and for a sentence a line --format text"
         )
     return format
 
 
 def _is_label(cell: str) -> bool:
-    return re.fullmatch(r"[\w.:/#-]*[\w:]|\d+[.)]", cell.strip(), re.ASCII) is not None
+    """A bullet, a number, or one or two plain words that do not end like a sentence."""
+    cell = cell.strip().strip('"')
+    return not any(map(str.isalpha, cell)) or (re.fullmatch(r"(\S+ )?\S*[\w:]", cell) is not None and cell.isascii())

@@ -5,12 +5,15 @@ import re
 from collections.abc import Iterator
 from itertools import chain, groupby
 
-from ..errors import InputError
+from ..errors import InputError, Once
 from .lines import Lines, is_blank
 from .record import Record
 
-END_OF_SENTENCE = "<eos>"
-STORIES_HEADER = re.compile(r"""(?i)(?:^|[,;\t|])\s*"?sentence[ _]?1"?\s*([,;\t|])\s*"?sentence[ _]?2\b""")
+END_OF_SENTENCE = re.compile("<eos>", re.IGNORECASE)
+TAB = re.compile("\t")
+_SENTENCE_CELL = r"""(?:^|[,;\t|])\s*"?sentence[ _]?%d"?\s*(?:[,;\t|]|$)"""
+STORIES_HEADER = re.compile(rf"(?i)^(?=.*{_SENTENCE_CELL % 1})(?=.*{_SENTENCE_CELL % 2}).*?([,;\t|])")
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _SENTENCE_COLUMN = re.compile(r"sentence[ _]?(\d+)")
 
 
@@ -21,10 +24,25 @@ def plain_records(lines: Lines, name: str) -> Iterator[Record]:
             yield Record({"sentences": list(sentences)}, f"{name}:{numbers[0]}", plain_text=True)
 
 
-def separated_records(lines: Lines, name: str, separator: str) -> Iterator[Record]:
+def separated_records(lines: Lines, name: str, separator: re.Pattern[str]) -> Iterator[Record]:
+    warning = Once(f"{name} has lines of one sentence; if they are titles or comments, they are being read as texts")
     for number, line in lines:
-        if sentences := [part.strip() for part in line.split(separator) if not is_blank(part)]:
+        sentences = [part.strip() for part in separator.split(line) if not is_blank(part)]
+        if separator is TAB:
+            sentences = _unquoted(sentences)
+        if len(sentences) == 1:
+            warning.warn()
+        if sentences:
             yield Record({"sentences": sentences}, f"{name}:{number}", plain_text=True)
+
+
+def _unquoted(cells: list[str]) -> list[str]:
+    """Undo a spreadsheet's quoting: of every cell, or of those that hold a quote, which it doubles."""
+    quoted = [_QUOTED.fullmatch(cell) for cell in cells]
+    return [
+        found[1].replace('""', '"') if found and (all(quoted) or '""' in found[1]) else cell
+        for cell, found in zip(cells, quoted, strict=True)
+    ]
 
 
 def story_records(lines: Lines, name: str) -> Iterator[Record]:
@@ -39,7 +57,7 @@ def story_records(lines: Lines, name: str) -> Iterator[Record]:
     try:
         columns = [cell.strip() for cell in next(rows)]
         for row in rows:
-            if not all(map(is_blank, row)):
+            if not all(map(is_blank, row)) and [cell.strip() for cell in row] != columns:  # joined files repeat it
                 yield _story(columns, row, f"{name}:{start + rows.line_num - 1}")
     except csv.Error as error:
         raise InputError(f"{name}:{start + rows.line_num - 1}: not valid CSV ({error})") from None

@@ -49,7 +49,7 @@ def truncated_svd(matrix: Any, rank: int, seed: int, device: torch.device) -> tu
     parts = (tall[begin : begin + step] for begin in range(0, tall.shape[0], step))
     blocks = [(_Rows.of(part, device), _Rows.of(part.T, device)) for part in parts]
 
-    generator = torch.Generator().manual_seed(seed)
+    generator = torch.Generator().manual_seed(seed % 2**64)
     basis = torch.randn(tall.shape[1], width, generator=generator, dtype=torch.float32, device="cpu").to(device)
     shift = 0.0
     for done in range(_PASSES):

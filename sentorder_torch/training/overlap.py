@@ -17,7 +17,8 @@ from ..text.spelling import squeezed
 def neighbour_hashes(text: Extract) -> list[int]:
     """One for each pair of neighbouring sentences in a right order; valid in this process only."""
     spellings = list(map(squeezed, text.sentences))
-    return [hash((spellings[u], spellings[v])) for order in text.right_orders for u, v in pairwise(order)]
+    pairs = ((spellings[u], spellings[v]) for order in text.right_orders for u, v in pairwise(order))
+    return [hash(pair) for pair in pairs if all(pair)]
 
 
 def overlaps(texts: Iterable[Extract], folds: list[Tensor]) -> NDArray[np.bool_]:

@@ -22,10 +22,11 @@ def results(done):
 
 @pytest.mark.parametrize(
     ("protocol", "converting", "running"),
-    [("ordering", "", "order"), ("discrimination", "--permutations 20", "score --permutations")],
+    [("ordering", "", "order"), ("discrimination", "--permutations 20", "score --each-permutation")],
 )
-def test_blind_files_give_what_the_benchmark_does(sentorder, corpus, protocol, converting, running):
-    sentorder(f"convert corpus.jsonl -o blind.jsonl --shuffle 3 --key key.jsonl {converting}")
+@pytest.mark.parametrize("title", ["none", "drop"])
+def test_blind_files_give_what_the_benchmark_does(sentorder, corpus, protocol, converting, running, title):
+    sentorder(f"convert corpus.jsonl -o blind.jsonl --shuffle 3 --key key.jsonl {converting} --title {title}")
     blind = parse(Path("blind.jsonl").read_text())
     assert all(record.keys() - {"permutations"} == {"id", "sentences"} for record in blind)
     done = parse(sentorder(f"{running} blind.jsonl --model lsa").out)
@@ -33,7 +34,7 @@ def test_blind_files_give_what_the_benchmark_does(sentorder, corpus, protocol, c
     write(
         "brief.jsonl", *({key: each[key] for key in each.keys() & {"id", "order", "scores"}} for each in reversed(done))
     )
-    ours = results(sentorder(f"bench {protocol} corpus.jsonl --model lsa --seed 3 --json"))
+    ours = results(sentorder(f"bench {protocol} corpus.jsonl --model lsa --seed 3 --json --title {title}"))
     theirs = sentorder("evaluate whole.jsonl brief.jsonl --reference key.jsonl --seed 3 --json")
     assert results(theirs) == ours
     assert all(pair["p"] == 1 for pairs in json.loads(theirs.out)["comparisons"].values() for pair in pairs)
@@ -48,6 +49,11 @@ def test_the_original_hides_among_the_permutations(sentorder):
     firsts = ["".join(each["sentences"][index]["text"] for index in each["permutations"][0]) for each in blind]
     assert 20 < firsts.count("abc") == 60 - firsts.count("cba") < 40
     assert blind[0]["sentences"][0].keys() == {"text"}
+    write("corpus.jsonl", {"sentences": ["A.", "B."]}, {"sentences": ["A.", "B."], "permutations": [[1, 0]]})
+    assert (
+        parse(sentorder("convert corpus.jsonl --shuffle 0 --key key.jsonl --permutations own").out)[0]["permutations"]
+        == []
+    )
 
 
 @pytest.mark.parametrize(
@@ -129,6 +135,8 @@ def test_the_papers_settings_and_a_shared_encoder(sentorder, corpus):
         ("bench lead in.jsonl --permutations 3", "for discrimination only"),
         ("bench lead in.jsonl --folds 3", "needs a --recipe"),
         ("bench lead in.jsonl --report in.jsonl", "is the input"),
+        ("convert in.jsonl --shuffle 0 --key=", "needs a file name"),
+        ("convert in.jsonl --shuffle 0 --permutations own", "no text has a permutation"),
         ("convert in.jsonl --key k.jsonl", "need --shuffle"),
         ("convert in.jsonl --shuffle 0 --key k.jsonl -o k.jsonl", "two files"),
         ("fit in.jsonl -o m --recipe bromberg2006 --beta 0.3", "has no option 'beta'"),

@@ -140,3 +140,13 @@ def test_sentences_without_text_are_known_by_their_document(means):
 def test_shuffling_keeps_the_users_numbers(sentorder):
     numbers = "[NaN,1e999,0.12345678901234567890123,123456789012345678901234567890]"
     assert numbers in sentorder("convert - --shuffle 0", stdin=f'{{"sentences": [], "x": {numbers}}}').out
+
+
+def test_bare_orders_need_their_ids_and_their_key(sentorder):
+    write("corpus.jsonl", {"id": 1, "sentences": ABC})
+    write("out.jsonl", {"ID": 1, "order": [2, 0, 1]})
+    assert (
+        'out.jsonl:1: the record has no "id"' in sentorder("evaluate out.jsonl --reference corpus.jsonl", status=1).err
+    )
+    write("out.jsonl", {"id": 1.0, "order": [2, 0, 1]})
+    assert "give its key" in sentorder("evaluate out.jsonl --reference corpus.jsonl").err

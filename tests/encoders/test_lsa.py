@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sentorder_torch import Orderer, fit
 from sentorder_torch.encoders import LSA, term_document
-from sentorder_torch.errors import InputError
+from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.experts import Centroid, MovingCentroid, NearestNeighbour
 from tests.strategies import records, sentences
 
@@ -66,7 +66,7 @@ def test_similarities_agree_with_a_dense_reading(device, weighting, scale, pooli
         row += len(sources)
 
 
-@pytest.mark.filterwarnings("ignore:no expert had an opinion")
+@pytest.mark.filterwarnings("ignore:no expert had an opinion", "ignore:at least one text has no word")
 @pytest.mark.parametrize("pooling", ["sum", "mean"])
 @settings(max_examples=40)
 @given(text=st.lists(sentences, min_size=2, max_size=7))
@@ -120,7 +120,8 @@ def test_the_2005_experts_can_use_it_and_save_it(bridge, tmp_path):
 
 def test_agreement_is_the_score_of_a_model_without_another():
     dated = [{"text": "A.", "date": year} for year in ("2021", "2023", "2022")]
-    scores = list(Orderer.load("chronological").score_many([{"sentences": dated}, ["A.", "B."], ["A."], []]))
+    with pytest.warns(SentorderWarning, match="its score is neutral"):
+        scores = list(Orderer.load("chronological").score_many([{"sentences": dated}, ["A.", "B."], ["A."], []]))
     assert scores == pytest.approx([2 / 3, 0.5, math.nan, math.nan], nan_ok=True)
 
 
@@ -140,3 +141,8 @@ def test_agreement_is_the_score_of_a_model_without_another():
 def test_mistakes_are_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_text_of_unknown_words_scores_zero_with_a_warning():
+    with pytest.warns(SentorderWarning, match="no word that the encoder knows"):
+        assert fit(BACKGROUND, "bromberg2006").score(["Absent.", "Unknown."]) == 0

@@ -8,6 +8,7 @@ from scipy import stats
 from sentorder_torch import Expert, Extract, Orderer, bench, fit, ops
 from sentorder_torch.errors import InputError
 from sentorder_torch.evaluation.rivals import drawn_rivals
+from sentorder_torch.evaluation.tables import lead_histograms
 from tests.training.test_hedge import nonsense
 
 CORPUS = [nonsense(number) for number in range(300)]
@@ -52,6 +53,7 @@ def test_a_perfect_system_scores_one_and_the_statistics_say_so():
     assert report.details["system"]["tau_by_length"] == {"3": {"mean": 1, "texts": 1}, "4": {"mean": 1, "texts": 40}}
     pairs = {(each["first"], each["second"]): each["p_holm"] for each in report.comparisons["kendall_tau"]}
     assert pairs["system", "random"] < 0.001 < 0.05 < pairs["random", "input-order"]
+    assert pairs["system", "random"] == pytest.approx(3 * report.comparisons["kendall_tau"][0]["p"])
 
 
 def test_anova_is_scipys_on_the_per_text_values():
@@ -78,18 +80,56 @@ def test_the_signature_follows_the_corpus_and_settings():
         return bench.ordering(corpus, alphabetical, **options).signature
 
     reversed_with_answers = [{"sentences": text[::-1], "references": [[3, 2, 1, 0]]} for text in CORPUS[:3]]
-    assert signature(CORPUS[:3]) == signature(reversed_with_answers[::-1])
-    assert (
-        len(
-            {
-                signature(CORPUS[:3]),
-                signature(CORPUS[1:4]),
-                signature(CORPUS[:3], seed=1),
-                signature(CORPUS[:3], title="drop"),
-            }
-        )
-        == 4
+    assert signature(CORPUS[:3]) == signature(reversed_with_answers)
+    others = [
+        CORPUS[:3],
+        CORPUS[1:4],
+        CORPUS[2::-1],
+        [[{"text": each, "date": "2024"} for each in text] for text in CORPUS[:3]],
+    ]
+    others += [[{"sentences": text, **extra} for text in CORPUS[:3]] for extra in ({"group": 1}, {"first": 0})]
+    assert len({*map(signature, others), signature(CORPUS[:3], seed=1), signature(CORPUS[:3], title="drop")}) == 8
+
+
+def test_any_reference_will_do():
+    corpus = [{"sentences": list("cab"), "references": [[0, 1, 2], [1, 2, 0]]}]
+    assert mean(bench.ordering(corpus, alphabetical), "kendall_tau") == 1
+    assert mean(bench.lead(corpus, lambda sentences: sentences.index("a")), "accuracy") == 1
+
+
+def test_precision_by_k_and_the_lead_histogram():
+    report = bench.ordering([list("eabcd")], alphabetical)
+    assert report.details["system"]["precision_by_k"] == pytest.approx(
+        {"2": 3 / 4, "3": 2 / 3, "4": 1 / 2, "5": 0}, abs=0.01
     )
+    texts = [[*"z" * place, "a", "z"] for place in (0, 10, 12)]
+    assert lead_histograms(bench.lead(texts, alphabetical))["system"] == dict.fromkeys("123456789", 0) | {
+        "0": 1,
+        "10+": 2,
+    }
+
+
+def test_a_function_sees_what_a_model_does_but_not_the_answer(bridge):
+    orderer = Orderer.load("bollegala2005")
+
+    def function(sentences):
+        assert not sentences.extract.references
+        return orderer.order(sentences.extract)
+
+    report = bench.ordering([bridge], {1: orderer, 2: function})
+    assert report.results["1"] == report.results["2"]
+
+
+def test_the_test_by_unit_is_not_fooled_by_pairs_that_share_a_score():
+    def p_values(salt):
+        details = bench.discrimination(CORPUS[:12], lambda text: random.Random(f"{salt}{text}").random()).details[
+            "system"
+        ]
+        return details["binomial_p"] < 0.05, details["sign_flip_p"] < 0.05
+
+    by_pair, by_unit = map(sum, zip(*map(p_values, range(60)), strict=True))
+    assert by_unit <= 6 < by_pair
+    assert bench.discrimination(CORPUS[:12], is_alphabetical).details["system"]["sign_flip_p"] == 2 / 2**12
 
 
 @pytest.mark.parametrize(
@@ -109,7 +149,14 @@ def test_discrimination_counts_ties_apart_and_drops_titles():
         ["No", "rivals"],
     ]
     report = bench.discrimination(corpus, lambda sentences: sentences[0] == "a", title="drop")
-    assert report.details["system"] == {"wins": 1, "ties": 1, "losses": 0, "pairs": 2, "binomial_p": 0.75}
+    assert report.details["system"] == {
+        "wins": 1,
+        "ties": 1,
+        "losses": 0,
+        "pairs": 2,
+        "binomial_p": 0.75,
+        "sign_flip_p": 1,
+    }
     assert (mean(report, "accuracy"), report.counts["permutations_equal_to_original"], report.counts["left_out"]) == (
         0.5,
         1,
@@ -138,7 +185,9 @@ def test_the_lead_follows_the_title(title, accuracy, positions):
 
 
 def test_cross_validation_never_splits_a_group_or_trains_on_a_copy():
-    corpus = [{"sentences": text, "group": number % 7} for number, text in enumerate(CORPUS[:30])] + [CORPUS[0]]
+    corpus = [{"sentences": text, "group": number % 7} for number, text in enumerate(CORPUS[:30])] + [
+        [*CORPUS[0], "zz"]
+    ]
     group_of, judged = {text[0]: number % 7 for number, text in enumerate(CORPUS[:30])}, []
 
     def recipe(texts):
@@ -174,6 +223,7 @@ def test_a_background_that_holds_the_test_texts_does_not_leak():
         (lambda: bench.ordering(CORPUS, "chronological"), "must be an Orderer"),
         (lambda: bench.ordering(CORPUS[:3], bench.CrossValidation("bollegala2005")), "cannot make 10 folds from 3"),
         (lambda: bench.discrimination(CORPUS, lambda _: float("nan")), "score of NaN"),
+        (lambda: bench.discrimination(CORPUS, lambda _: None), "must be one number, got null"),
         (lambda: bench.discrimination(CORPUS, len, permutations=0), "1 or more"),
     ],
 )

@@ -41,6 +41,7 @@ def test_kendalls_w_is_friedmans_statistic_rescaled():
     ("call", "message"),
     [
         (lambda: bench.kendalls_w([[1, 2], [1]]), "the same two or more items"),
+        (lambda: bench.kendalls_w([{0: 1, 1: 2}] * 2), "a list for each judge"),
         (lambda: bench.kendalls_w([[1, None], [1, 2]]), "a rating is missing"),
         (lambda: bench.grade_distribution({"ours": ["good"]}), "'good' is not on the scale"),
         (lambda: bench.grade_distribution({"ours": []}), "has no grades"),

@@ -10,6 +10,7 @@ TEXTS = [("Rain fell.", 'The river rose, "fast".', "It broke."), ("Sun.", "Dust.
 FILES = {
     "a.lower": 'Rain fell. <eos> The river rose, "fast".  <eos> It broke. \r\nSun. <eos> Dust. <eos>\r\n',
     "a.txt": 'Rain fell.\tThe river rose, "fast".\tIt broke.\nSun.\tDust.\t\n',
+    "b.txt": 'Rain fell.\t"The river rose, ""fast""."\tIt broke.\n"Sun."\t"Dust."\n',
     "a.jsonl": (
         '{"orig_sents": ["2", "0", "1"], "shuf_sents": ["The river rose, \\"fast\\".", "It broke.", "Rain fell."]}\n'
         '{"orig_sents": [1, 0], "shuf_sents": ["Dust.", "Sun."]}'
@@ -17,15 +18,16 @@ FILES = {
     "a.csv": "storyid,storytitle,sentence1,sentence2,sentence3\n"
     '7,Rain,Rain fell.,"The river rose, ""fast"".",It broke.\n8,Dry,Sun.,Dust.,\n',
     "b.csv": 'My stories\n\n"StoryID";Sentence3;Sentence1;Sentence2;\n'
-    '7;It broke.;Rain fell.;"The river rose, ""fast"".";\n;;;;\n8;;Sun.;Dust.\n',
+    '7;It broke.;Rain fell.;"The river rose, ""fast"".";\n"StoryID";Sentence3;Sentence1;Sentence2;\n'
+    ";;;;\n8;;Sun.;Dust.\n",
 }
 PERMS = {
     "quake.perm-1": "q-1 Rain fell. \nq-2 Rain fell.\nq-3 It broke.\n",
     "quake.perm-10": "q-3 It broke.\nq-2 Rain fell.\nq-1 Rain fell.\n",
     "quake.perm-2": "q-1 Rain fell.\nq-3 It broke.\nq-2 Rain fell.\n",
-    "dry.perm-1-p": "d Sun.\nd Dust.\n",
-    "wet": "w Mud.\nw Moss.\n",
-    "wet.perm-2": "w Moss.\nw Mud.\n",
+    "dry.perm-1-p": "d1 Sun.\nd1 Dust.\n",
+    "wet": "w1 Mud.\nw1 Moss.\n",
+    "wet.perm-2": "w1 Moss.\nw1 Mud.\n",
     ".DS_Store": "\0",
 }
 
@@ -47,6 +49,9 @@ def test_formats_are_recognised_by_content(tmp_path, name, renamed):
     [
         ("id\ttext\nThe first.\tThe second.\n", "looks like a table"),
         ("1\tRain fell.\n2\tIt broke.\n", "looks like a table"),
+        ("•\tRain fell.\n•\tIt broke.\n", "looks like a table"),
+        ("first sentence\tsecond sentence\nRain fell.\tIt broke.\n", "looks like a table"),
+        ("Rain fell. <EOS> It broke.\t1 0\n", "looks like a table"),
         ("s1\tRain fell. <eos> It broke.\n", "looks like a table"),
         ('{"orig_sents": ["0", "0"], "shuf_sents": ["A.", "B."]}', ":1: orig_sents must hold each"),
         ("storyid,sentence1,sentence2\n1,Rain, then sun.,Dust.\n", ":2: the row has 4 cells, but the header has 3"),
@@ -84,6 +89,7 @@ def test_perm_folders_and_archives(folder, archive):
         ("wet", ("Mud.", "Moss."), ((1, 0),)),
     ]
     assert sentences(folder / "test" / "wet.perm-2") == [("Moss.", "Mud.")]
+    assert sentences(folder / "test" / "wet") == [("Mud.", "Moss.")]
 
 
 @pytest.mark.parametrize(
@@ -91,9 +97,24 @@ def test_perm_folders_and_archives(folder, archive):
     [("test/wet.perm-3", "wet.perm-3: its sentences are not those"), ("lost.perm-2", "no original")],
 )
 def test_a_bad_perm_file_is_named(folder, name, message):
-    (folder / name).write_text("x Other.\n")
+    (folder / name).write_text("x1 Other.\n")
     with pytest.raises(InputError, match=message):
         sentences(folder)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [("w1 Moss.\nw1 Mud.\n", "not clear which"), ("The mud.\n", "'The' is none")]
+)
+def test_an_original_in_doubt_is_refused(folder, content, message):
+    (folder / "test" / "wet.perm-1").write_text(content)
+    with pytest.raises(InputError, match=message):
+        sentences(folder)
+
+
+def test_a_title_above_texts_on_lines_warns(tmp_path):
+    (tmp_path / "a").write_text("My own corpus\n" + FILES["a.lower"])
+    with pytest.warns(SentorderWarning, match="lines of one sentence"):
+        assert sentences(tmp_path / "a")[1:] == TEXTS
 
 
 def test_strays_and_the_size_limit_are_named(folder, monkeypatch):
