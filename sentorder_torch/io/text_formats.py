@@ -27,9 +27,9 @@ def plain_records(lines: Lines, name: str) -> Iterator[Record]:
 def separated_records(lines: Lines, name: str, separator: re.Pattern[str]) -> Iterator[Record]:
     warning = Once(f"{name} has lines of one sentence; if they are titles or comments, they are being read as texts")
     for number, line in lines:
-        sentences = [part.strip() for part in separator.split(line) if not is_blank(part)]
-        if separator is TAB:
-            sentences = _unquoted(sentences)
+        cells = _unquoted([cell.strip() for cell in line.split("\t") if not is_blank(cell)])
+        parts = cells if separator is TAB else separator.split("\t".join(cells))
+        sentences = [part.strip() for part in parts if not is_blank(part)]
         if len(sentences) == 1:
             warning.warn()
         if sentences:

@@ -9,6 +9,7 @@ from sentorder_torch.io import perm
 TEXTS = [("Rain fell.", 'The river rose, "fast".', "It broke."), ("Sun.", "Dust.")]
 FILES = {
     "a.lower": 'Rain fell. <eos> The river rose, "fast".  <eos> It broke. \r\nSun. <eos> Dust. <eos>\r\n',
+    "b.lower": '"Rain fell. <eos> The river rose, ""fast"". <eos> It broke."\n"Sun. <eos> Dust."\n',
     "a.txt": 'Rain fell.\tThe river rose, "fast".\tIt broke.\nSun.\tDust.\t\n',
     "b.txt": 'Rain fell.\t"The river rose, ""fast""."\tIt broke.\n"Sun."\t"Dust."\n',
     "a.jsonl": (
