@@ -14,13 +14,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = ["Batch", "Expert", "Extract", "Orderer", "bench", "encoders", "experts", "fit", "metrics", "ops"]
 
-_HOMES = {
-    "Batch": "batch",
-    "Expert": "experts",
-    "Extract": "extract",
-    "Orderer": "orderer",
-    "fit": "training",
-}
+_HOMES = {"Batch": "batch", "Expert": "experts", "Extract": "extract", "Orderer": "orderer", "fit": "training"}
 
 
 def __getattr__(name: str) -> Any:

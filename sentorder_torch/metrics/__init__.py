@@ -7,13 +7,7 @@ wait for a GPU.
 """
 
 from .correlation import kendall_tau, rouge_s, spearman_rho, weighted_kendall
-from .placement import (
-    displacement_within,
-    first_accuracy,
-    last_accuracy,
-    perfect_match,
-    position_accuracy,
-)
+from .placement import displacement_within, first_accuracy, last_accuracy, perfect_match, position_accuracy
 from .runs import average_continuity, continuity, lcs, ngram_precision
 
 __all__ = [

@@ -38,12 +38,7 @@ def ngram_precision(
 
 
 def average_continuity(
-    order: Tensor,
-    reference: Tensor,
-    lengths: Lengths = None,
-    *,
-    alpha: float = 0.01,
-    check_values: bool = True,
+    order: Tensor, reference: Tensor, lengths: Lengths = None, *, alpha: float = 0.01, check_values: bool = True
 ) -> Tensor:
     """The geometric mean of P_k for k from 2 to 4, or to the text's length: `[B, n]`, `[B, n]` -> `[B]`.
 

@@ -69,11 +69,7 @@ def greedy(problem: Problem) -> tuple[Tensor, Tensor]:
 
     def work(begin: int, end: int) -> None:
         # Allocated here, because Numba frees an array as soon as only pointers to it are in use.
-        scratch = (
-            _aligned(2, len(rules) * row, dtype),
-            _aligned(4, row, np.float64),
-            _aligned(3, row, np.int32),
-        )
+        scratch = (_aligned(2, len(rules) * row, dtype), _aligned(4, row, np.float64), _aligned(3, row, np.int32))
         transposed = np.empty(len(rules) * problem.width**2, dtype)
         faults.append(_decode(*inputs, *scratch, transposed, lengths, out, begin, end))
 
@@ -206,14 +202,7 @@ def _choose(state: _State, length: int, left: int) -> tuple[int, bool]:
 
 @inlined
 def _place(
-    state: _State,
-    zero: Any,
-    constraints: Any,
-    constrained: bool,
-    extract: int,
-    length: int,
-    left: int,
-    chosen: int,
+    state: _State, zero: Any, constraints: Any, constrained: bool, extract: int, length: int, left: int, chosen: int
 ) -> Any:
     """Update the state. Returns lanes that are NaN if a score is not finite, and whether to recount."""
     moved = state.unplaced[left - 1]
@@ -231,11 +220,7 @@ def _place(
         store(state.blockers, lane, blockers)
         net, gross = load(state.net, lane), load(state.gross, lane)
         for expert in range(state.experts):
-            rule, table, at = (
-                state.rules[expert],
-                pointer(state.tables[expert], zero),
-                expert * state.row + lane,
-            )
+            rule, table, at = (state.rules[expert], pointer(state.tables[expert], zero), expert * state.row + lane)
             prefetch(table, upcoming + lane)
             if rule & PAIRWISE:
                 less, size = _pair_terms(state, zero, expert, extract, length, chosen, lane)
