@@ -37,6 +37,7 @@ def count_words(documents: Iterable[Sequence[str]], word_list: Iterable[str] | N
         part = sparse.csr_array(
             (np.ones(kept.sum(), np.float32), (row[kept], column[kept])), (len(chunk), len(numbers))
         )
+        part.sum_duplicates()  # the constructor of SciPy 1.13 leaves them
         columns.frombytes(part.indices.astype(np.intc).tobytes())
         counts.frombytes(part.data.tobytes())
         sizes.frombytes(np.diff(part.indptr).astype(np.intc).tobytes())
