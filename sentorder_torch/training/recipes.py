@@ -24,7 +24,7 @@ def fit(
     device: torch.device | str = "cpu",
     **options: Any,
 ) -> Orderer:
-    """Fit a new model, and leave it on `device`. Each iterable is read once, and may be larger than memory.
+    """Fit a new model, and leave it on `device`. Each iterable is read once, as a stream.
 
     `"bollegala2005"` weighs that paper's five experts by Hedge, on extracts in the right order or with
     `references`. Its options:
