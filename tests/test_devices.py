@@ -4,8 +4,9 @@ import pytest
 import torch
 
 from sentorder_torch import Orderer, metrics, ops
+from sentorder_torch.encoders import LSA
 from sentorder_torch.errors import InputError
-from sentorder_torch.experts import Probabilistic
+from sentorder_torch.experts import Centroid, MovingCentroid, NearestNeighbour, Precedent, Probabilistic
 from sentorder_torch.ops.agreement import agreement
 from sentorder_torch.presets import five_experts
 
@@ -41,3 +42,14 @@ def test_a_batch_on_another_device_is_named(bridge):
 def test_unusable_devices_are_named(name, message):
     with pytest.raises(InputError, match=message):
         Orderer.load(device=name)
+
+
+def test_lsa_keeps_to_its_device(bridge):
+    texts = [each["sentences"] for each in bridge["documents"]]
+    encoder = LSA(3)
+    orderer = Orderer([each(encoder) for each in (Centroid, MovingCentroid, NearestNeighbour, Precedent)])
+    with torch.device("meta"):
+        encoder.fit(texts)
+        found = orderer.order(bridge), orderer.score(bridge), orderer.score(bridge, method="1B")
+    assert found == (orderer.order(bridge), orderer.score(bridge), orderer.score(bridge, method="1B"))
+    assert orderer.to("meta")(orderer.batch([bridge]).to("meta")).is_meta
