@@ -56,6 +56,20 @@ def greedy(experts, weights, count, before=()):
     return placed
 
 
+def objectives(experts, weights, order, before=(), temperature=1):
+    """The order's agreement and log-likelihood; None if it breaks a constraint."""
+    totals = {"agreement": 0, "likelihood": 0}
+    for step, chosen in enumerate(order):
+        placed, left = order[:step], order[step:]
+        values = {u: pi(experts, weights, u, left, placed) for u in left if not any((v, u) in before for v in left)}
+        if chosen not in values:
+            return None
+        odds = {u: math.exp(value / len(left) / temperature) for u, value in values.items()}
+        totals["agreement"] += values[chosen]
+        totals["likelihood"] += math.log(odds[chosen] / sum(odds.values()))
+    return totals
+
+
 def loss(prefer, reference):
     agreements = [prefer(reference[i], reference[j], reference[:i]) for i, j in combinations(range(len(reference)), 2)]
     return 1 - float(sum(agreements)) / len(agreements)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..ops.orders import Lengths, as_lengths, check_integers, check_lengths
+from ..ops.orders import Lengths, as_lengths, check_integers, check_lengths, check_order
 
 
 class Alignment(NamedTuple):
@@ -53,16 +53,16 @@ def _ranks(order: Tensor, places: Tensor) -> Tensor:
 
 
 def _checked_ranks(name: str, order: Tensor, places: Tensor, lengths: Tensor) -> Tensor:
+    """`check_order` sorts, so it runs only once these quicker checks have found a fault."""
     if not len(order):
         return order
     lowest, highest = order.aminmax()
-    if lowest >= 0 and highest < order.shape[1]:
-        ranks = _ranks(order, places)
-        if ranks.amin() >= 0:
-            return ranks
-    row = int((order.sort(1).values != places).any(1).nonzero()[0])
-    length = int(lengths[row])
-    raise ValueError(f"{name}[{row}] is not a permutation of 0 to {length - 1}: {order[row, :length].tolist()}")
+    if lowest < 0 or highest >= order.shape[1]:
+        check_order(name, order, lengths)
+    ranks = _ranks(order, places)
+    if ranks.amin() < 0:
+        check_order(name, order, lengths)
+    return ranks
 
 
 def _check_shapes(order: Tensor, reference: Tensor) -> None:

@@ -1,6 +1,10 @@
-"""Tensors in, tensors out: preferences and the decoder. Nothing here knows of text."""
+"""Tensors in, tensors out: preferences, decoders and the likelihood. Nothing here knows of text."""
 
+from .beam_search import beam, top_k
 from .decode import greedy
+from .likelihood import log_prob
 from .preferences import Contextual, Pairwise
+from .sampling import consensus, sample
+from .subsets import exact
 
-__all__ = ["Contextual", "Pairwise", "greedy"]
+__all__ = ["Contextual", "Pairwise", "beam", "consensus", "exact", "greedy", "log_prob", "sample", "top_k"]

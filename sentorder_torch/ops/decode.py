@@ -50,7 +50,11 @@ def greedy(
     >>> greedy(torch.tensor([[[0.5, 0.1, 0.8], [0.9, 0.5, 0.7], [0.2, 0.3, 0.5]]]))
     tensor([[1, 0, 2]])
     """
-    problem = Problem.of(preferences, lengths, weights, must_precede)
+    return greedy_of(Problem.of(preferences, lengths, weights, must_precede), backend, check_values)
+
+
+@torch.no_grad()
+def greedy_of(problem: Problem, backend: Backend, check_values: bool) -> Tensor:
     backend = resolve_backend(backend, problem.device)
     if problem.size == 0 or problem.width == 0:
         if check_values:

@@ -35,6 +35,20 @@ def completed(order: Tensor, lengths: Tensor) -> Tensor:
     return torch.where(places < lengths[:, None], order, places)
 
 
+def rearranged(table: Tensor, order: Tensor) -> Tensor:
+    """`[B, n, n]` with its rows and columns in the completed `order`."""
+    return table.take_along_dim(order[:, :, None], 1).take_along_dim(order[:, None, :], 2)
+
+
+def check_order(name: str, order: Tensor, lengths: Tensor) -> None:
+    places = torch.arange(order.shape[1], device=order.device)
+    wrong = (completed(order, lengths).sort(1).values != places).any(1)
+    if wrong.any():
+        row = int(wrong.nonzero()[0])
+        length = int(lengths[row])
+        raise ValueError(f"{name}[{row}] is not a permutation of 0 to {length - 1}: {order[row, :length].tolist()}")
+
+
 def check_integers(name: str, values: Tensor) -> None:
     if values.is_floating_point() or values.is_complex() or values.dtype == torch.bool:
         raise ValueError(f"{name} must hold integers, got {values.dtype}")

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..errors import check_choice
-from .orders import check_integers, completed
+from .orders import check_integers, completed, live_mask, pair_mask, rearranged
 
 Carry = Literal["last", "max", "sum"]
 Compare = Literal["sign", "difference"]
@@ -39,16 +39,22 @@ class Pairwise:
 
     def _along(self, order: Tensor, lengths: Tensor) -> Tensor:
         """`[B, n, n]`: PREF between places i and j of `order`, given what is before i. Only i < j is meaningful."""
-        order, matrix = completed(order, lengths), self.matrix.to(score_dtype(self))
-        matrix = matrix.take_along_dim(order[:, :, None], 1).take_along_dim(order[:, None, :], 2)
+        matrix = rearranged(self.matrix.to(score_dtype(self)), completed(order, lengths))
         # As in decoding, only the difference counts: 0.9 both ways is no opinion.
         return (1 + (matrix - matrix.mT)) / 2
 
-    def _select(self, extracts: Tensor) -> "Pairwise":
+    def _select(self, extracts: Tensor | slice) -> "Pairwise":
         return Pairwise(self.matrix[extracts])
 
     def _cast(self, dtype: torch.dtype) -> "Pairwise":
-        return Pairwise(self.matrix.detach().to(dtype).contiguous())
+        return Pairwise(self.matrix.to(dtype).contiguous())
+
+    def _without_padding(self, lengths: Tensor) -> "Pairwise":
+        """With zeros in all that is never read, so that NaN there reaches neither sums nor gradients."""
+        return Pairwise(self.matrix.where(pair_mask(lengths, self.matrix.shape[1]), 0))
+
+    def _rearranged(self, order: Tensor) -> "Pairwise":
+        return Pairwise(rearranged(self.matrix, order))
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,12 +124,38 @@ class Contextual:
         wins, losses = mine > tie_ceiling(theirs), theirs > tie_ceiling(mine)
         return (1 + wins.to(mine.dtype) - losses.to(mine.dtype)) / 2
 
-    def _select(self, extracts: Tensor) -> "Contextual":
+    def _pi(self, scores: Tensor, remaining: Tensor) -> Tensor:
+        """pi for the `scores` of the `remaining` sentences, both `[..., n]`."""
+        if self.compare == "difference":
+            total = scores.where(remaining, 0).sum(-1, keepdim=True)
+            return scores * remaining.sum(-1, keepdim=True) - total
+        scores = scores.detach().where(remaining, torch.inf).contiguous()
+        ascending = scores.sort(-1).values
+        wins = torch.searchsorted(tie_ceiling(ascending), scores)
+        losses = remaining.sum(-1, keepdim=True) - torch.searchsorted(ascending, tie_ceiling(scores), right=True)
+        return (wins - losses).to(scores.dtype)
+
+    def _carried(self, scores: Tensor, row: Tensor, is_first: bool) -> Tensor:
+        """The scores once a sentence with this row of the table is placed."""
+        if self.carry == "sum":
+            return scores + row
+        return torch.maximum(scores, row) if self.carry == "max" and not is_first else row
+
+    def _select(self, extracts: Tensor | slice) -> "Contextual":
         return replace(self, table=self.table[extracts], start=None if self.start is None else self.start[extracts])
 
     def _cast(self, dtype: torch.dtype) -> "Contextual":
-        start = None if self.start is None else self.start.detach().to(dtype).contiguous()
-        return replace(self, table=self.table.detach().to(dtype).contiguous(), start=start)
+        start = None if self.start is None else self.start.to(dtype).contiguous()
+        return replace(self, table=self.table.to(dtype).contiguous(), start=start)
+
+    def _without_padding(self, lengths: Tensor) -> "Contextual":
+        width = self.table.shape[1]
+        start = None if self.start is None else self.start.where(live_mask(lengths, width), 0)
+        return replace(self, table=self.table.where(pair_mask(lengths, width), 0), start=start)
+
+    def _rearranged(self, order: Tensor) -> "Contextual":
+        start = None if self.start is None else self.start.take_along_dim(order, 1)
+        return replace(self, table=rearranged(self.table, order), start=start)
 
 
 Preference = Pairwise | Contextual

@@ -1,13 +1,13 @@
 """A decoder's arguments, checked and put in the one form that every backend reads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NoReturn
 
 import torch
 from torch import Tensor
 
-from .orders import Lengths, as_lengths, check_lengths, live_mask, pair_mask
+from .orders import Lengths, as_lengths, check_integers, check_lengths, live_mask, pair_mask, rearranged
 from .preferences import Contextual, Pairwise, Preference, score_dtype, start_of, table_of
 
 Preferences = Tensor | Preference | Sequence[Preference]
@@ -16,7 +16,7 @@ Weights = Tensor | Sequence[float] | None
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Detached, contiguous tensors on one device; the tables are all float32 or all float64."""
+    """Contiguous tensors on one device; the tables are all float32 or all float64."""
 
     preferences: tuple[Preference, ...]
     weights: Tensor  # [E] float64
@@ -38,6 +38,10 @@ class Problem:
     @property
     def device(self) -> torch.device:
         return self.lengths.device
+
+    @property
+    def depends_on_last(self) -> bool:
+        return any(isinstance(each, Contextual) and each.carry == "last" for each in self.preferences)
 
     @classmethod
     def of(
@@ -68,6 +72,44 @@ class Problem:
             else as_lengths(lengths, size, first.device),
             must_precede,
         )
+
+    @classmethod
+    def along(
+        cls, order: Tensor, preferences: Preferences, lengths: Lengths, weights: Weights, must_precede: Tensor | None
+    ) -> "Problem":
+        """`of`, for a given `order`, whose padding gives the lengths unless `lengths` does."""
+        problem = cls.of(preferences, lengths, weights, must_precede)
+        if not isinstance(order, Tensor):
+            raise TypeError(f"order must be a tensor, got {type(order).__name__}")
+        if order.shape != (problem.size, problem.width):
+            raise ValueError(f"order must have shape [{problem.size}, {problem.width}], got {list(order.shape)}")
+        if order.device != problem.device:
+            raise ValueError(f"order is on {order.device}, but the preferences are on {problem.device}")
+        if order.numel():
+            check_integers("order", order)
+        return replace(problem, lengths=(order >= 0).sum(1)) if lengths is None else problem
+
+    def split(self, size: int) -> list["Problem"]:
+        return [self.select(slice(begin, begin + size)) for begin in range(0, max(1, self.size), size)]
+
+    def select(self, extracts: Tensor | slice) -> "Problem":
+        must_precede = None if self.must_precede is None else self.must_precede[extracts]
+        preferences = tuple(each._select(extracts) for each in self.preferences)
+        return Problem(preferences, self.weights, self.lengths[extracts], must_precede)
+
+    def rearranged(self, order: Tensor) -> "Problem":
+        """Only the sentences in `order`, `[B, m]`, renumbered by their places in it."""
+        must_precede = None if self.must_precede is None else rearranged(self.must_precede, order)
+        preferences = tuple(each._rearranged(order) for each in self.preferences)
+        return Problem(preferences, self.weights, self.lengths, must_precede)
+
+    def check_values(self) -> None:
+        if self.lengths.is_meta:
+            return
+        if self.has_bad_values():
+            self.raise_fault()
+        if self.must_precede is not None:
+            _check_no_circle(self.must_precede, live_mask(self.lengths, self.width))
 
     def has_bad_values(self) -> Tensor:
         """A bool scalar: is any length out of range, or any weight or live score not finite?"""
@@ -131,7 +173,7 @@ def _as_preferences(preferences: Preferences) -> list[Preference]:
 def _as_weights(weights: Weights, count: int, device: torch.device) -> Tensor:
     if weights is None:
         return torch.ones(count, dtype=torch.float64, device=device)
-    tensor = torch.as_tensor(weights, dtype=torch.float64, device=device).detach()
+    tensor = torch.as_tensor(weights, dtype=torch.float64, device=device)
     if tensor.shape != (count,):
         raise ValueError(f"weights must have shape [{count}], one for each preference, got {list(tensor.shape)}")
     return tensor.contiguous()

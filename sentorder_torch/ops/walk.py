@@ -38,13 +38,7 @@ class _ContextualVoter:
         return pi, pi.abs()
 
     def place(self, chosen: Tensor, first: bool) -> None:
-        row = _row(self.preference.table, chosen)
-        if self.preference.carry == "sum":
-            self.scores = self.scores + row
-        elif self.preference.carry == "max" and not first:
-            self.scores = torch.maximum(self.scores, row)
-        else:
-            self.scores = row
+        self.scores = self.preference._carried(self.scores, _row(self.preference.table, chosen), first)
 
 
 class Walk:

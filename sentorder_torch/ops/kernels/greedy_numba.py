@@ -62,7 +62,7 @@ def greedy(problem: Problem) -> tuple[Tensor, Tensor]:
     rules = np.array([rule_bits(each) for each in problem.preferences])
     tables = np.array([_address(table_of(each)) for each in problem.preferences])
     starts = np.array([_address(start_of(each)) for each in problem.preferences])
-    inputs = (rules, problem.weights.numpy(), tables, starts, _address(problem.must_precede))
+    inputs = (rules, problem.weights.detach().numpy(), tables, starts, _address(problem.must_precede))
     dtype = np.float64 if problem.dtype == torch.float64 else np.float32
     row = -(-problem.width // WIDTH) * WIDTH
     lengths, out, faults = problem.lengths.numpy(), order.numpy(), []

@@ -1,0 +1,80 @@
+"""The distribution over orders that places each sentence with probability softmax(pi / |V|)."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from .orders import Lengths, check_order, completed, live_mask, rearranged
+from .preferences import Pairwise, Preference
+from .problem import Preferences, Problem, Weights
+
+
+def log_prob(
+    preferences: Preferences,
+    order: Tensor,
+    lengths: Lengths = None,
+    *,
+    weights: Weights = None,
+    must_precede: Tensor | None = None,
+    temperature: float = 1.0,
+    check_values: bool = True,
+) -> Tensor:
+    """The log-probability that `sample` draws `order`, with no loop over steps.
+
+    Gradients reach the tables and the weights; a `sign` comparison passes them to its weight only.
+
+    Args:
+        order: `[B, n]`, padded with -1, which gives the lengths unless `lengths` does.
+        temperature: divides pi / |V|. The other arguments are those of `greedy`.
+
+    Returns:
+        `[B]`; minus infinity for an order that breaks `must_precede`.
+
+    >>> log_prob(torch.zeros(1, 3, 3), torch.tensor([[2, 0, 1]])).exp()
+    tensor([0.1667])
+    """
+    check_temperature(temperature)
+    problem = Problem.along(order, preferences, lengths, weights, must_precede)
+    if check_values and not order.is_meta:
+        problem.check_values()
+        check_order("order", order, problem.lengths)
+    return step_log_probs(problem, order, temperature).sum(1)
+
+
+def check_temperature(temperature: float) -> None:
+    if not 0 < temperature < math.inf:
+        raise ValueError(f"temperature must be a finite number above 0, got {temperature}")
+
+
+def step_log_probs(problem: Problem, order: Tensor, temperature: float = 1.0) -> Tensor:
+    """`[B, n]`: the log-probability of each placement, given those before it; 0 in padding."""
+    order, live = completed(order.long(), problem.lengths), live_mask(problem.lengths, problem.width)
+    candidates = remaining = unplaced(problem.lengths, problem.width)
+    if problem.must_precede is not None:
+        edges = rearranged(problem.must_precede, order) & live[:, :, None]
+        candidates = remaining & (edges.flip(1).cumsum(1).flip(1) == 0)
+    logits = pi_along(problem, order) / (remaining.sum(2, keepdim=True).clamp(min=1) * temperature)
+    # A step with no candidate keeps its finite logits, since a row of -inf would give NaN gradients.
+    steps = logits.where(candidates | ~candidates.any(2, keepdim=True), -torch.inf).log_softmax(2)
+    return steps.diagonal(dim1=1, dim2=2).where(candidates.diagonal(dim1=1, dim2=2), -torch.inf).where(live, 0)
+
+
+def pi_along(problem: Problem, order: Tensor) -> Tensor:
+    """`[B, n, n]`: at step t of the completed `order`, pi of the sentence at place j, for j >= t."""
+    shares = [_pi_along(each, order, problem.lengths) for each in problem.preferences]
+    return (torch.stack(shares, -1) * problem.weights.to(problem.dtype)).sum(-1)
+
+
+def _pi_along(preference: Preference, order: Tensor, lengths: Tensor) -> Tensor:
+    preference = preference._without_padding(lengths)
+    if isinstance(preference, Pairwise):
+        matrix = rearranged(preference.matrix, order)
+        return (matrix.mT - matrix).flip(1).cumsum(1).flip(1)
+    scores = preference._scores_along(order)[:, :-1].take_along_dim(order[:, None, :], 2)
+    return preference._pi(scores, unplaced(lengths, order.shape[1]))
+
+
+def unplaced(lengths: Tensor, width: int) -> Tensor:
+    """`[B, n, n]` bool: is place j still to be filled at step t?"""
+    return live_mask(lengths, width)[:, None, :].expand(-1, width, -1).triu()
