@@ -1,6 +1,7 @@
 """The public corpora that the experiments read, from a folder that the user names."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
 from sentorder_torch import Extract, bench
@@ -8,11 +9,16 @@ from sentorder_torch.evaluation.tables import with_interval
 
 
 class Corpora:
-    def __init__(self, description: str | None) -> None:
+    def __init__(self, description: str | None, parts: Sequence[str] = ()) -> None:
         parser = argparse.ArgumentParser(description=description)
         parser.add_argument("data", type=Path, help="a folder with benchmarks/NAME.jsonl.gz and open/NAME.jsonl.gz")
         parser.add_argument("--figures", type=Path, help="a folder for the HTML pages with the plots")
+        if parts:
+            parser.add_argument("--only", choices=parts, action="append", help="run just this part; repeatable")
+            parser.add_argument("--device", default="cpu")
         options = parser.parse_args()
+        self.parts: Sequence[str] = getattr(options, "only", None) or parts
+        self.device: str = getattr(options, "device", "cpu")
         self.data: Path = options.data
         self.figures: Path | None = options.figures
 

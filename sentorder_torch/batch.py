@@ -1,7 +1,7 @@
 """Many extracts as tensors."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from itertools import chain
 from typing import Any, Self
 
@@ -9,9 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .component import Component
 from .extract import UNKNOWN, Extract, Origin
 from .ops.orders import live_mask
 from .text.tokens import Ids, tokenise, tokenise_documents
+from .text.views import Reading, View
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +29,29 @@ class _Tensors:
 
     def _map(self, change: Callable[[Tensor], Tensor]) -> Self:
         changed: dict[str, Any] = {}
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if value is not None:
-                changed[field.name] = change(value) if isinstance(value, Tensor) else value._map(change)
+        for each in fields(self):
+            value = getattr(self, each.name)
+            if isinstance(value, dict):
+                changed[each.name] = {key: part._map(change) for key, part in value.items()}
+            elif value is not None:
+                changed[each.name] = change(value) if isinstance(value, Tensor) else value._map(change)
         return replace(self, **changed)
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces(_Tensors):
+    """S sentences as one component reads them."""
+
+    values: Tensor
+    """`[T, ...]`, a sentence after another."""
+    counts: Tensor
+    """`[S]`"""
+
+    def places(self) -> tuple[Tensor, Tensor]:
+        """`[T]` each: a piece's sentence, and its position there."""
+        sentence = torch.repeat_interleave(self.counts, output_size=len(self.values))
+        starts = self.counts.cumsum(0) - self.counts
+        return sentence, torch.arange(len(sentence), device=sentence.device) - starts[sentence]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +66,13 @@ class Tokens(_Tensors):
     """`[T]`: each sentence's noun and verb lemmas, once each."""
     term_counts: Tensor
     """`[S]`"""
+    views: dict[str, Pieces] = field(default_factory=dict)
+
+    def pieces_of(self, component: Component) -> Pieces:
+        view = component.view()
+        if view is None or view.key not in self.views:
+            raise ValueError(f"the batch was not made for {component.name}; use the `batch` of an orderer that has it")
+        return self.views[view.key]
 
     def term_rows(self) -> Tensor:
         """`[T]`: the sentence that each term is in."""
@@ -113,6 +140,12 @@ class Batch(_Tensors):
         earlier = (position[:, :, None] < position[:, None, :]) & (position >= 0)[:, :, None]
         return earlier & (self.document[:, :, None] == self.document[:, None, :])
 
+    def date_order(self) -> Tensor:
+        """`[B, n, n]` bool: is u dated before v, where they are not both placed in one document?"""
+        document = self.document.where(self.position >= 0, -1)
+        shared = (document[:, :, None] == document[:, None, :]) & (document >= 0)[:, :, None]
+        return (self.latest[:, :, None] < self.earliest[:, None, :]) & ~shared
+
 
 def index_in(known: Tensor, ids: Tensor) -> Tensor:
     """Where each of `ids` first is in `known`, `[V]` ascending and not empty; V for those that are not."""
@@ -120,8 +153,7 @@ def index_in(known: Tensor, ids: Tensor) -> Tensor:
     return found.where(known[found] == ids, len(known))
 
 
-def make_batch(extracts: Sequence[Extract], with_text: bool = True) -> Batch:
-    """Without text, nothing is tokenised and every sentence is left without words or sources."""
+def make_batch(extracts: Sequence[Extract], reading: Reading) -> Batch:
     lengths = np.fromiter(map(len, extracts), np.int64, len(extracts))
     live = np.arange(lengths.max(initial=0)) < lengths[:, None]
     document, position, earliest, latest = _origins(extracts, live)
@@ -131,8 +163,8 @@ def make_batch(extracts: Sequence[Extract], with_text: bool = True) -> Batch:
         position=torch.from_numpy(position),
         earliest=torch.from_numpy(earliest),
         latest=torch.from_numpy(latest),
-        text=_text(extracts if with_text else (), live),
-        sources=_sources([each.documents if with_text else () for each in extracts], document, position),
+        text=_text(extracts, live, reading),
+        sources=_sources([each.documents if reading.sources else () for each in extracts], document, position, reading),
         before=_before(extracts, live.shape[1]),
     )
 
@@ -148,16 +180,29 @@ def _origins(extracts: Sequence[Extract], live: Any) -> Ids:
     return table
 
 
-def _text(extracts: Sequence[Extract], live: Any) -> Tokens:
+def _text(extracts: Sequence[Extract], live: Any, reading: Reading) -> Tokens:
+    sentences = [text for each in extracts for text in each.sentences]
     counts = np.zeros((2, live.size), np.int64)
     words = terms = np.empty(0, np.int64)
-    if extracts:
-        words, word_counts, terms, term_counts = tokenise([text for each in extracts for text in each.sentences])
+    if reading.words:
+        words, word_counts, terms, term_counts = tokenise(sentences, reading.analyser)
         counts[:, live.ravel()] = word_counts, term_counts
-    return Tokens(*map(torch.from_numpy, (words, counts[0], terms, counts[1])))
+    views = {view.key: _pieces(view, sentences, live.ravel()) for view in reading.views}
+    return _tokens((words, counts[0], terms, counts[1]), views)
 
 
-def _sources(documents: Sequence[Sequence[tuple[str, ...]]], document: Ids, position: Ids) -> Sources:
+def _tokens(arrays: Sequence[Ids], views: dict[str, Pieces]) -> Tokens:
+    words, word_counts, terms, term_counts = map(torch.from_numpy, arrays)
+    return Tokens(words, word_counts, terms, term_counts, views)
+
+
+def _pieces(view: View, sentences: list[str], live: Any) -> Pieces:
+    counts = np.zeros(len(live), np.int64)
+    values, counts[live] = view.read(sentences)
+    return Pieces(torch.from_numpy(values), torch.from_numpy(counts))
+
+
+def _sources(documents: Sequence[Sequence[tuple[str, ...]]], document: Ids, position: Ids, reading: Reading) -> Sources:
     """Only documents that a sentence was extracted from are kept: no expert reads the others."""
     listed = list(chain.from_iterable(documents))
     counts = np.fromiter(map(len, documents), np.int64, len(documents))
@@ -167,9 +212,15 @@ def _sources(documents: Sequence[Sequence[tuple[str, ...]]], document: Ids, posi
     sizes[np.bincount(number.ravel(), minlength=len(sizes)) == 0] = 0
     row = np.where(sizes[number] > 0, (sizes.cumsum() - sizes)[number] + position, UNKNOWN)
     numbers = np.arange(len(sizes)).repeat(sizes)
-    text = tokenise_documents([listed[index] for index in sizes.nonzero()[0].tolist()])
+    used = [listed[index] for index in sizes.nonzero()[0].tolist()]
+    views = {
+        view.key: _pieces(view, list(chain.from_iterable(used)), np.ones(len(numbers), bool))
+        for view in reading.views
+        if view.with_sources
+    }
+    text = _tokens(tokenise_documents(used, reading.analyser), views)
     extract = np.arange(len(counts)).repeat(counts)[numbers]
-    return Sources(Tokens(*map(torch.from_numpy, text)), *map(torch.from_numpy, (extract, numbers, row)))
+    return Sources(text, *map(torch.from_numpy, (extract, numbers, row)))
 
 
 def _before(extracts: Sequence[Extract], width: int) -> Tensor | None:

@@ -23,25 +23,32 @@ def chunked(items: Iterable[Item], size: int = CHUNK_SIZE) -> Iterator[list[Item
 
 
 def in_batches(
-    work: Callable[[list[Item]], Sequence[Done]], items: Iterable[Item], extract_of: Callable[[Item], Extract]
+    work: Callable[[list[Item]], Sequence[Done]],
+    items: Iterable[Item],
+    extract_of: Callable[[Item], Extract],
+    cells: int = CELLS_IN_A_BATCH,
 ) -> Iterator[Done]:
     """`work` on each bucket of each chunk, lazily, with the results in input order."""
     for chunk in chunked(items):
         results: dict[int, Done] = {}
-        for bucket in buckets(list(map(extract_of, chunk))):
+        for bucket in buckets(list(map(extract_of, chunk)), cells):
             results.update(zip(bucket, work([chunk[index] for index in bucket]), strict=True))
         yield from map(results.__getitem__, range(len(chunk)))
 
 
-def buckets(extracts: Sequence[Extract]) -> Iterator[list[int]]:
-    """Indices in groups of like length, so that one long extract does not pad many short ones."""
+def buckets(extracts: Sequence[Extract], cells: int = CELLS_IN_A_BATCH) -> Iterator[list[int]]:
+    """Indices in groups of like length, so that one long extract does not pad many short ones.
+
+    A group's tables have at most `cells` cells, unless it is one extract.
+    """
     bucket: list[int] = []
     rows = useful = 0
     for index in sorted(range(len(extracts)), key=lambda index: len(extracts[index])):
         extract = extracts[index]
         width, sources = len(extract), sum(map(len, extract.documents))
         padded = (len(bucket) + 1) * width * width
-        if bucket and (padded + (rows + sources) * width > CELLS_IN_A_BATCH or padded > 2 * useful + _FREE_PADDING):
+        is_full = padded > cells or padded + (rows + sources) * width > CELLS_IN_A_BATCH
+        if bucket and (is_full or padded > 2 * useful + min(_FREE_PADDING, cells // 16)):
             yield bucket
             bucket, rows, useful = [], 0, 0
         bucket.append(index)

@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 from torch import Tensor, nn
 
 from .errors import InputError
+from .extract import Extract
+from .text.views import View
 
 _registry: dict[str, type["Component"]] = {}
 
@@ -40,6 +42,13 @@ class Component(nn.Module):
                 )
             config[argument.name] = getattr(self, argument.name)
         return config
+
+    def view(self) -> View | None:
+        """Its own form of the text, which an orderer then puts in every batch."""
+        return None
+
+    def check(self, extract: Extract) -> None:
+        """Raise `InputError` for an extract that it cannot take."""
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *arguments: Any) -> None:
         # A fitted table's size depends on its corpus, so buffers take the size of what is loaded.

@@ -1,21 +1,28 @@
-"""What binds decoding: a record's own constraints, and the order of sentences within a source document."""
+"""What binds decoding: a record's own constraints, the order within a source document, and the order of dates."""
 
 from torch import Tensor
 
 from .batch import Batch
 
 
-def must_precede(batch: Batch, keep_source_order: bool) -> Tensor | None:
-    """`[B, n, n]` bool, never circular: where the two conflict, source order gives way."""
-    if not keep_source_order:
-        return batch.before
-    source = batch.source_order()
-    if batch.before is None:
-        return source
-    # Plain contradictions go first, so that they do not take the rest of their document's order with them.
-    source &= ~_reachable(batch.before).mT
-    source &= ~_reachable(batch.before | source).mT
-    return batch.before | source
+def must_precede(batch: Batch, keep_source_order: bool, keep_date_order: bool) -> Tensor | None:
+    """`[B, n, n]` bool, never circular: source order gives way to the record's constraints, and dates to both."""
+    binding = batch.before
+    if keep_source_order:
+        binding = _joined(binding, batch.source_order())
+    if keep_date_order:
+        dates = batch.date_order()
+        if binding is None or dates.is_meta or dates.any():
+            binding = _joined(binding, dates)
+    return binding
+
+
+def _joined(binding: Tensor | None, wanted: Tensor) -> Tensor:
+    if binding is None:
+        return wanted
+    # Plain contradictions go first, so that they do not take the rest of what is wanted with them.
+    wanted = wanted & ~_reachable(binding).mT
+    return binding | (wanted & ~_reachable(binding | wanted).mT)
 
 
 def _reachable(edges: Tensor) -> Tensor:

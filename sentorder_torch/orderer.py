@@ -2,8 +2,7 @@
 
 import math
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
@@ -11,22 +10,25 @@ from typing import Any, get_args
 import torch
 from torch import Tensor, nn
 
-from . import ops, presets, storage
+from . import presets, storage
 from .batch import Batch, make_batch
-from .chunks import in_batches
+from .chunks import CELLS_IN_A_BATCH, in_batches
+from .component import Component
+from .confidence import Calibration, check_calibration
 from .constraints import must_precede
 from .devices import usable_device
 from .encoders import Encoder
 from .errors import InputError, Once, check_choice
 from .experts.base import Expert, SimilarityExpert, consult
-from .extract import Extract, ExtractLike, as_extract, as_extracts, numbered
-from .ops.agreement import abstain
-from .ops.decode import Backend, resolve_backend
-from .ops.explain import margins
+from .extract import Extract, ExtractLike, as_extract, numbered
+from .networks import Network
+from .ops.decode import Backend
 from .ops.preferences import Preference
-from .ops.problem import Problem
-from .results import Result, Step, explanations
-from .scoring import Candidates, ScoreMethod, by_agreement, by_coherence, score_batch, with_stated_order
+from .ordering import UNFAMILIAR, Decoder, Run, is_unfamiliar
+from .results import Result
+from .scoring import Candidates, ScoreMethod, by_agreement, by_coherence, by_likelihood, score_batch, with_stated_order
+from .text.analysers import Analyser, check_analyser
+from .text.views import Reading
 
 
 class Orderer(nn.Module):
@@ -35,8 +37,12 @@ class Orderer(nn.Module):
     Args:
         experts: one or more.
         weights: one for each expert, used as they are; equal and summing to 1 if not given.
+        decoder: what orders unless another is asked for.
         keep_source_order: never reverse two sentences of one source document.
+        keep_date_order: never put a sentence before one with an earlier date.
         score_method: what `score` measures unless it is told otherwise.
+        analyser: finds the nouns and verbs, in place of the English lexicon.
+        calibration: turns the model's own estimate into a confidence; without it, results have none.
         notes: JSON values that are saved with the model; `fit` records its settings here.
     """
 
@@ -47,8 +53,12 @@ class Orderer(nn.Module):
         experts: Iterable[Expert],
         weights: Sequence[float] | Tensor | None = None,
         *,
+        decoder: Decoder = "greedy",
         keep_source_order: bool = True,
+        keep_date_order: bool = False,
         score_method: ScoreMethod = "agreement",
+        analyser: Analyser | None = None,
+        calibration: Calibration | None = None,
         notes: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__()
@@ -59,22 +69,27 @@ class Orderer(nn.Module):
         if len(values) != len(listed) or not all(map(math.isfinite, values)):
             raise InputError(f"weights must be {len(listed)} finite numbers, one for each expert, got {values}")
         check_choice("score_method", score_method, get_args(ScoreMethod))
+        check_choice("decoder", decoder, get_args(Decoder))
+        check_analyser(analyser)
+        if calibration is not None:
+            check_calibration(calibration)
         self.experts = nn.ModuleList(listed)
         self.register_buffer("weights", torch.tensor(values, dtype=torch.float64))
-        self.keep_source_order = keep_source_order
-        self.score_method = score_method
+        self.decoder, self.score_method, self.analyser, self.calibration = decoder, score_method, analyser, calibration
+        self.keep_source_order, self.keep_date_order = keep_source_order, keep_date_order
         self.notes = dict(notes or {})
 
     @classmethod
     def load(cls, model: str | os.PathLike[str] = "default", *, device: torch.device | str = "cpu") -> "Orderer":
         """A built-in model by name, or a saved one by folder. Write `./name` for a folder with a built-in name."""
         target = usable_device(device)
-        if isinstance(model, str) and model in presets.BUILT_IN:
-            return cls(*presets.BUILT_IN[model]()).to(target).eval()
+        if isinstance(model, str) and model in presets.FROM_PAPERS:
+            return cls(*presets.FROM_PAPERS[model]()).to(target).eval()
+        if model == "default":
+            model = presets.DEFAULT_FOLDER
         if not Path(model).exists():
-            raise InputError(
-                f"no model folder {os.fspath(model)!r}; the built-in models are {', '.join(presets.BUILT_IN)}"
-            )
+            names = ", ".join(["default", *presets.FROM_PAPERS])
+            raise InputError(f"no model folder {os.fspath(model)!r}; the built-in models are {names}")
         return storage.load(Path(model), cls).to(target).eval()
 
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -103,90 +118,140 @@ class Orderer(nn.Module):
 
     def batch(self, extracts: Iterable[ExtractLike]) -> Batch:
         """All the extracts as one batch, on the CPU."""
-        return make_batch(list(as_extracts(extracts)))
+        return make_batch(list(numbered(self._checker(), extracts)), self._reading(words=True))
 
     def preferences(self, batch: Batch) -> list[Preference]:
         """Each expert's preference, as `ops` takes them."""
-        if batch.device != self.device:
-            raise ValueError(f"the batch is on {batch.device}, but the model is on {self.device}; use batch.to(...)")
-        return consult(self._experts, batch)
+        self._check_device(batch)
+        return consult(self._experts, batch)[0]
 
     def must_precede(self, batch: Batch) -> Tensor | None:
-        """`[B, n, n]` bool: the records' constraints, and source order if it is kept and does not conflict."""
-        return must_precede(batch, self.keep_source_order)
+        """`[B, n, n]` bool: the records' constraints, then source order and dates where kept and not in conflict."""
+        return must_precede(batch, self.keep_source_order, self.keep_date_order)
 
-    def forward(self, batch: Batch, *, backend: Backend = "auto") -> Tensor:
+    @torch.no_grad()
+    def forward(
+        self, batch: Batch, *, decoder: Decoder | None = None, seed: int = 0, backend: Backend = "auto"
+    ) -> Tensor:
         """The orders as `[B, n]` int64, padded with -1."""
-        return self._decode(self._problem(batch), backend)
+        run = Run(self, decoder, seed, backend)
+        return run.decode(run.problem(batch)[0])[0] if batch.width else batch.document.clone()
 
-    def order(self, extract: ExtractLike, *, explain: bool = False, backend: Backend = "auto") -> Result:
-        """Order a list of strings, a record or an `Extract`."""
-        return next(self.order_many([as_extract(extract)], explain=explain, backend=backend))
+    def order(
+        self,
+        extract: ExtractLike,
+        *,
+        decoder: Decoder | None = None,
+        seed: int = 0,
+        min_confidence: float | None = None,
+        explain: bool = False,
+        backend: Backend = "auto",
+    ) -> Result:
+        """Order a list of strings, a record or an `Extract`.
+
+        Args:
+            decoder: the model's own if not given.
+            seed: for the samples behind `"consensus"` and the confidence.
+            min_confidence: keep the input order of an extract whose confidence is lower.
+        """
+        run = Run(self, decoder, seed, backend, min_confidence, explain)
+        return run.results([self._checker(run)(extract)])[0]
 
     def order_many(
-        self, extracts: Iterable[ExtractLike], *, explain: bool = False, backend: Backend = "auto"
+        self,
+        extracts: Iterable[ExtractLike],
+        *,
+        decoder: Decoder | None = None,
+        seed: int = 0,
+        min_confidence: float | None = None,
+        explain: bool = False,
+        backend: Backend = "auto",
     ) -> Iterator[Result]:
-        """Order any number of extracts: lazily, in batches, and in input order."""
-        backend, warning = resolve_backend(backend, self.device), self._no_opinion("it keeps its input order")
-        work = partial(self._order_batch, explain=explain, backend=backend, warning=warning)
-        return in_batches(work, as_extracts(extracts), lambda extract: extract)
+        """`order` for any number of extracts: lazily, in batches, and in input order."""
+        run = Run(self, decoder, seed, backend, min_confidence, explain)
+        return self._results(run, numbered(self._checker(run), extracts))
 
     def score(self, text: ExtractLike, *, method: ScoreMethod | None = None) -> float:
         """How coherent a text is, in the `order` of its record if it has one. NaN for fewer than two sentences.
 
         Args:
-            method: `"agreement"` is the weighted mean PREF of its pairs; `"1A"` the mean cosine of neighbours;
-                `"1B"` that plus the first sentence's topicality. The model's `score_method` if not given.
+            method: `"agreement"` is the weighted mean PREF of its pairs; `"likelihood"` is 0 for an order as likely
+                as chance and 1 for a certain one; `"1A"` the mean cosine of neighbours; `"1B"` that plus the first
+                sentence's topicality. The model's `score_method` if not given.
         """
-        return next(self._score_orders([with_stated_order(text)], method))[0]
+        return next(self._score_orders([with_stated_order(self._checker(), text)], method))[0]
 
     def score_many(self, texts: Iterable[ExtractLike], *, method: ScoreMethod | None = None) -> Iterator[float]:
         """`score` for any number of texts: lazily, in batches, and in input order."""
-        return (scores[0] for scores in self._score_orders(numbered(with_stated_order, texts), method))
+        candidates = numbered(partial(with_stated_order, self._checker()), texts)
+        return (scores[0] for scores in self._score_orders(candidates, method))
+
+    def _results(self, run: Run, extracts: Iterable[Extract]) -> Iterator[Result]:
+        return in_batches(run.results, extracts, lambda extract: extract, self._cells)
 
     def _score_orders(self, texts: Iterable[Candidates], method: ScoreMethod | None) -> Iterator[list[float]]:
         method, encoder = method or self.score_method, self.encoder
         check_choice("method", method, get_args(ScoreMethod))
+        to_batch, preferences = self._batch_here, partial(self._warily_consult, Once(UNFAMILIAR))
         if method == "agreement":
-            scorer = partial(by_agreement, self.preferences, self.weights, self._no_opinion("its score is neutral"))
+            scorer = partial(by_agreement, preferences, self.weights, self._no_opinion("its score is neutral"))
+        elif method == "likelihood":
+            scorer = partial(by_likelihood, preferences, self.weights)
         elif encoder is None:
             raise InputError(f"the score {method} needs similarities, and no expert of this model has any")
         else:
             warning = Once("at least one text has no word that the encoder knows, so its score is 0")
             scorer = partial(by_coherence, encoder, method == "1B", warning)
-        return in_batches(partial(score_batch, self._batch_here, scorer), texts, lambda text: text[0])
+            to_batch = partial(self._batch_here, words=encoder.reads_words)
+        return in_batches(partial(score_batch, to_batch, scorer), texts, lambda text: text[0], self._cells)
 
-    def _batch_here(self, extracts: Sequence[Extract]) -> Batch:
-        return make_batch(extracts, any(expert.reads_text for expert in self._experts)).to(self.device)
+    def _warily_consult(self, warning: Once, batch: Batch) -> list[Preference]:
+        preferences, shared = consult(self._experts, batch)
+        warning.warn_if(is_unfamiliar(shared, batch).any)
+        return preferences
 
-    @torch.no_grad()
-    def _order_batch(self, extracts: list[Extract], explain: bool, backend: Backend, warning: Once) -> list[Result]:
-        if not any(map(len, extracts)):
-            return [Result([], [], [] if explain else None) for _ in extracts]
-        problem = self._problem(self._batch_here(extracts))
-        padded = self._decode(problem, backend)
-        unmoved = ((padded == torch.arange(problem.width, device=self.device)) | (padded < 0)).all(1)
-        warning.warn_if(lambda: abstain(problem.preferences, problem.weights, padded, problem.lengths * unmoved).any())
-        orders = [row[: len(extract)] for row, extract in zip(padded.tolist(), extracts, strict=True)]
-        steps: Sequence[list[Step] | None] = [None] * len(orders)
-        if explain:
-            steps = explanations(orders, margins(problem, padded), list(self.named_weights))
-        return [
-            Result(order, list(map(extract.sentences.__getitem__, order)), explanation)
-            for order, extract, explanation in zip(orders, extracts, steps, strict=True)
-        ]
+    @property
+    def _components(self) -> list[Component]:
+        return [each for each in self.modules() if isinstance(each, Component)]
 
-    def _problem(self, batch: Batch) -> Problem:
-        return Problem.of(self.preferences(batch), batch.lengths, self.weights, self.must_precede(batch))
+    @property
+    def _cells(self) -> int:
+        """A network holds a vector for each cell of a table; on a CPU, small batches of them stay in the cache."""
+        if not any(isinstance(each, Network) for each in self._components):
+            return CELLS_IN_A_BATCH
+        return 1 << 14 if self.device.type == "cpu" else 1 << 20
 
-    def _decode(self, problem: Problem, backend: Backend) -> Tensor:
-        options: dict[str, Any] = {"weights": problem.weights, "must_precede": problem.must_precede, "backend": backend}
-        try:
-            return ops.greedy(problem.preferences, problem.lengths, **options)
-        except ValueError as error:
-            if culprit := re.match(r"preferences\[(\d+)\]", str(error)):
-                raise InputError(f"the expert {list(self.named_weights)[int(culprit[1])]} failed: {error}") from None
-            raise
+    def _checker(self, run: Run | None = None) -> Callable[[ExtractLike], Extract]:
+        """Reads an extract, and refuses one that a component or the run cannot take."""
+        checks = [each.check for each in self._components if type(each).check is not Component.check]
+        checks += [] if run is None else [run.check]
+
+        def checked(value: ExtractLike) -> Extract:
+            extract = as_extract(value)
+            for check in checks:
+                check(extract)
+            return extract
+
+        return checked
+
+    def _reading(self, words: bool) -> Reading:
+        views = {view.key: view for each in self._components if (view := each.view()) is not None}
+        return Reading(words, self.analyser, tuple(views.values()))
+
+    def _lean_reading(self, has_sources: bool, words: bool = False) -> Reading:
+        """Only what the experts read."""
+        return self._reading(words or any(expert.reads_words(has_sources) for expert in self._experts))
+
+    def _batch_here(self, extracts: Sequence[Extract], words: bool = False) -> Batch:
+        has_sources = any(any(extract.documents) for extract in extracts)
+        return make_batch(extracts, self._lean_reading(has_sources, words)).to(self.device)
+
+    def _check_device(self, batch: Batch) -> None:
+        if batch.device != self.device:
+            raise ValueError(f"the batch is on {batch.device}, but the model is on {self.device}; use batch.to(...)")
+
+    def _settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in storage.SETTINGS}
 
     def _no_opinion(self, consequence: str) -> Once:
         needs = "; ".join(

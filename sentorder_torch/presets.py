@@ -1,10 +1,12 @@
 """The built-in models."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from .encoders import Encoder, Terms
 from .experts import Chronological, Expert, Precedent, Probabilistic, Succedent, Topical
 
+DEFAULT_FOLDER = Path(__file__).parent / "default_model"
 PAPER_WEIGHTS = (0.327947, 0.000039, 0.016287, 0.196562, 0.444102)
 
 Preset = tuple[list[Expert], list[float]]
@@ -24,8 +26,4 @@ def _bollegala2005() -> Preset:
     return five_experts(Probabilistic()), [weight / sum(PAPER_WEIGHTS) for weight in PAPER_WEIGHTS]
 
 
-BUILT_IN: dict[str, Callable[[], Preset]] = {
-    "default": _chronological,
-    "chronological": _chronological,
-    "bollegala2005": _bollegala2005,
-}
+FROM_PAPERS: dict[str, Callable[[], Preset]] = {"chronological": _chronological, "bollegala2005": _bollegala2005}

@@ -11,21 +11,22 @@ from .batch import Batch
 from .chunks import CELLS_IN_A_BATCH
 from .encoders import Encoder, Similarities
 from .errors import Once
-from .extract import Extract, ExtractLike, as_extract
+from .extract import Extract, ExtractLike
 from .ops.agreement import abstain, agreement
+from .ops.likelihood import log_prob
 from .ops.orders import completed, live_mask, padded
 from .ops.preferences import Preference
 from .record import parse_order
 
-ScoreMethod = Literal["agreement", "1A", "1B"]
+ScoreMethod = Literal["agreement", "likelihood", "1A", "1B"]
 Scorer = Callable[[Tensor, Tensor], Tensor]
 """`[P, n]` orders and the `[P]` extracts that they are of -> `[P]` float64; NaN for fewer than two sentences."""
 Candidates = tuple[Extract, Sequence[Sequence[int]]]
 """A text, and the orders of it to score."""
 
 
-def with_stated_order(text: ExtractLike) -> Candidates:
-    extract = as_extract(text)
+def with_stated_order(read: Callable[[ExtractLike], Extract], text: ExtractLike) -> Candidates:
+    extract = read(text)
     stated = text.get("order") if isinstance(text, Mapping) else None
     return extract, [range(len(extract)) if stated is None else parse_order("order", stated, len(extract))]
 
@@ -58,6 +59,18 @@ def by_agreement(
         selected, lengths = [each._select(extract) for each in preferences], batch.lengths[extract]
         warning.warn_if(lambda: abstain(selected, weights, order, lengths).any())
         return agreement(selected, order, lengths) @ weights.double()
+
+    return score
+
+
+def by_likelihood(consult: Callable[[Batch], Sequence[Preference]], weights: Tensor, batch: Batch) -> Scorer:
+    """1 + log P(order) / log n!, which is 0 at chance and 1 at certainty for every length."""
+    preferences = consult(batch)
+
+    def score(order: Tensor, extract: Tensor) -> Tensor:
+        selected, lengths = [each._select(extract) for each in preferences], batch.lengths[extract]
+        likelihood = log_prob(selected, order, lengths, weights=weights).double()
+        return (1 + likelihood / (lengths.double() + 1).lgamma()).where(lengths > 1, torch.nan)
 
     return score
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import safetensors.torch
+import torch
+from torch import Tensor
 
 from . import __version__
 from .component import Component, registered
@@ -18,7 +20,9 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 _CONFIG, _TENSORS = "config.json", "model.safetensors"
 _FORMAT = "sentorder-model"
-_REFERENCE = "$component"
+_REFERENCE, _SCALE = "$component", "$scale"
+_COMPACT_FROM = 1 << 20
+SETTINGS = ("decoder", "keep_source_order", "keep_date_order", "score_method", "analyser", "calibration", "notes")
 
 
 def check_destination(folder: Path) -> None:
@@ -31,23 +35,21 @@ def check_destination(folder: Path) -> None:
         raise InputError(f"{folder} exists and is not a saved model; name a new or empty folder") from None
 
 
-def save(orderer: "Orderer", folder: Path) -> None:
+def save(orderer: "Orderer", folder: Path, compact: bool = False) -> None:
+    """`compact` rounds large tables to 8 bits, with a scale for each row."""
     check_destination(folder)
     components = _Components()
     experts = [components.number(expert) for expert in orderer._experts]
-    # Cloned, because safetensors refuses tensors that share memory, as those of a shared encoder do.
-    tensors = safetensors.torch.save(
-        {key: value.cpu().contiguous().clone() for key, value in orderer.state_dict().items()}
-    )
+    # Cloned, because safetensors refuses tensors that share memory.
+    state = {key: value.cpu().contiguous().clone() for key, value in _distinct(orderer).items()}
+    tensors = safetensors.torch.save(_compacted(state) if compact else state)
     config = {
         "format": _FORMAT,
         "format_version": FORMAT_VERSION,
         "written_by": f"sentorder-torch {__version__}",
         "components": components.entries,
         "experts": experts,
-        "keep_source_order": orderer.keep_source_order,
-        "score_method": orderer.score_method,
-        "notes": orderer.notes,
+        **orderer._settings(),
         "tensors_sha256": hashlib.sha256(tensors).hexdigest(),
     }
     try:
@@ -109,11 +111,38 @@ def _rebuild(config: dict[str, Any], tensors: bytes, build: type["Orderer"]) -> 
             key: built[value[_REFERENCE]] if isinstance(value, dict) and _REFERENCE in value else value
             for key, value in entry["config"].items()
         }
-        built.append(registered(entry["name"])(**arguments))
+        with torch.random.fork_rng(devices=[]):  # initial weights must not use up the caller's random numbers
+            built.append(registered(entry["name"])(**arguments))
     experts = [built[number] for number in config["experts"]]
-    orderer = build(experts, **{key: config[key] for key in ("keep_source_order", "score_method", "notes")})
-    orderer.load_state_dict(safetensors.torch.load(tensors))
+    orderer = build(experts, **{key: config[key] for key in SETTINGS})
+    state = _expanded(safetensors.torch.load(tensors))
+    orderer.load_state_dict({key: state[first] for key, first in _first_names(orderer).items()})
     return orderer
+
+
+def _first_names(orderer: "Orderer") -> dict[str, str]:
+    """A network or encoder that several experts share is stored once, under the first of its names."""
+    firsts: dict[int, str] = {}
+    return {key: firsts.setdefault(id(value), key) for key, value in orderer.state_dict(keep_vars=True).items()}
+
+
+def _distinct(orderer: "Orderer") -> dict[str, Tensor]:
+    state = orderer.state_dict()
+    return {key: state[key] for key in _first_names(orderer).values()}
+
+
+def _compacted(state: dict[str, Tensor]) -> dict[str, Tensor]:
+    for key, value in list(state.items()):
+        if value.is_floating_point() and value.ndim == 2 and value.numel() >= _COMPACT_FROM:
+            scale = (value.abs().amax(1, keepdim=True) / 127).clamp(min=1e-12).bfloat16()
+            state[key], state[key + _SCALE] = (value / scale).round().clamp(-127, 127).to(torch.int8), scale
+    return state
+
+
+def _expanded(state: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {
+        key: value * state[key + _SCALE].float() if key + _SCALE in state else value for key, value in state.items()
+    }
 
 
 class _Components:

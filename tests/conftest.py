@@ -1,10 +1,14 @@
 import json
 import os
+import re
+from functools import cache
 from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
+
+from tests.stories import stories
 
 settings.register_profile(
     "repeatable", deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
@@ -32,3 +36,30 @@ def benchmarks():
 @pytest.fixture
 def bridge():
     return json.loads((Path(__file__).parents[1] / "examples" / "bridge.jsonl").read_text())
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """Makes the folder of an untrained Hugging Face encoder of a kind, with a tokenizer for the made-up stories."""
+    import tokenizers
+    import transformers
+
+    words = sorted({word for text in stories(200) for word in re.findall(r"\w+|\.", " ".join(text).lower())})
+    vocabulary = {word: index for index, word in enumerate(["[PAD]", "[MASK]", "[UNK]", "[CLS]", "[SEP]", *words])}
+    backend = tokenizers.BertWordPieceTokenizer(vocabulary)
+    backend.enable_truncation(8)
+
+    @cache
+    def make(kind="bert"):
+        folder = tmp_path_factory.mktemp(kind)
+        sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+        config = transformers.AutoConfig.for_model(
+            kind, vocab_size=len(vocabulary), pad_token_id=0, max_position_embeddings=40, **sizes
+        )
+        torch.manual_seed(0)
+        transformers.AutoModel.from_config(config).save_pretrained(folder)
+        tokenizer = tokenizers.Tokenizer.from_str(backend.to_str())
+        transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="[PAD]").save_pretrained(folder)
+        return str(folder)
+
+    return make

@@ -142,7 +142,7 @@ def test_models_and_batches_can_be_copied(bridge):
 
 
 def test_mistakes_are_named():
-    orderer = Orderer.load()
+    orderer = Orderer.load("chronological")
     with pytest.raises(InputError, match="sentences must be a list, got str"):
         orderer.order("One. Two.")
     with pytest.raises(InputError, match="extract 1: sentences must be a list"):

@@ -11,6 +11,7 @@ from .options import (
     AsJson,
     Background,
     Beta,
+    Decoder,
     Device,
     Encoding,
     InputFormat,
@@ -38,6 +39,7 @@ def bench(
     model: Annotated[
         list[str] | None, typer.Option(metavar="NAME|DIR", help="A model to measure. Repeatable. [default: default]")
     ] = None,
+    decoder: Decoder = None,
     recipe: Annotated[Recipe | None, typer.Option(help="Also cross-validate this recipe on the corpus.")] = None,
     folds: Annotated[int | None, typer.Option(metavar="K", help="For --recipe. [default: 10]")] = None,
     background: Background = None,
@@ -62,6 +64,8 @@ def bench(
     scoring: dict[str, Any] = given(permutations=permutations, method=method)
     if scoring and protocol is not Protocol.DISCRIMINATION:
         raise InputError(f"--{next(iter(scoring))} is for discrimination only")
+    if decoder is not None and (recipe is not None or protocol is Protocol.DISCRIMINATION):
+        raise InputError("--decoder is for the orders of a --model only")
     if recipe is None and (fitting := given(folds=folds, background=background, beta=beta)):
         raise InputError(f"--{next(iter(fitting))} needs a --recipe to cross-validate")
 
@@ -74,6 +78,8 @@ def bench(
             systems: dict[str, Any] = {
                 name: Orderer.load(name, device=device) for name in model or ["default"] * (recipe is None)
             }
+            for orderer in systems.values():
+                orderer.decoder = decoder or orderer.decoder
             if recipe is not None:
                 texts = read_extracts(background, None, encoding, on_bytes) if background else None
                 options = given(folds=folds, background=texts, beta=parse_beta(beta))

@@ -21,7 +21,9 @@ def _why(step: "Step") -> str:
     why = {
         "experts": f"ahead of [{step.runner_up}] by {sum(step.margins.values()):.3g}: {votes}",
         "tie": f"tied with [{step.runner_up}], and earlier in the input: {votes}",
-        "constraint": "the only one that source order and constraints allow",
+        "lookahead": f"behind [{step.runner_up}] at this step, but better for the whole order: {votes}",
+        "unsure": "kept in input order, because the confidence was too low",
+        "constraint": "the only one that dates, source order and constraints allow",
         "last": "the last one left",
     }[step.reason]
     return why if step.held_back is None else f"{why}; [{step.held_back}] scored higher but had to wait"

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -12,9 +12,18 @@ from ..io.reader import read_extracts
 from .options import Background, Beta, Device, Encoding, InputFormat, Recipe, given, parse_beta
 from .progress import reading
 
+if TYPE_CHECKING:
+    from ..orderer import Orderer
+
+_SENTENCE_TRANSFORMER = "sentence-transformer:"
+
 
 def _bromberg(help: str, **more: Any) -> Any:
     return typer.Option(help=f"bromberg2006: {help}", case_sensitive=False, **more)
+
+
+def _learned(help: str, **more: Any) -> Any:
+    return typer.Option(help=f"lexical, transformer: {help}", **more)
 
 
 def fit(
@@ -23,10 +32,41 @@ def fit(
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to save the model in.")],
     recipe: Annotated[Recipe, typer.Option(help="What to fit.")],
+    dev: Annotated[
+        list[str] | None, _learned("texts for early stopping. [default: a tenth, held back]", metavar="CORPUS")
+    ] = None,
+    init: Annotated[
+        list[str] | None,
+        _learned(
+            "a model to start from, or none. weights: a model to mix in; repeatable. "
+            "[default: for lexical on English, the built-in one]",
+            metavar="NAME|DIR|none",
+        ),
+    ] = None,
+    epochs: Annotated[int | None, _learned("at most this many. [default: 8, 4]")] = None,
+    batch_size: Annotated[int | None, _learned("texts in a step. [default: by the corpus's size, 16]")] = None,
+    learning_rate: Annotated[float | None, _learned("at its peak. [default: 0.001, 0.0001]")] = None,
+    word_vectors: Annotated[
+        str | None, typer.Option(metavar="NAME|DIR", help="lexical: start the words from this Hugging Face model.")
+    ] = None,
+    pretrained: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|DIR", help="transformer: the Hugging Face encoder. [default: all-MiniLM-L6-v2]"),
+    ] = None,
+    analyser: Annotated[
+        Literal["japanese"] | None, typer.Option(help="lexical, bollegala2005: find words by morphological analysis.")
+    ] = None,
+    weigh_by: Annotated[
+        Literal["hedge", "gradient"] | None,
+        typer.Option(help="bollegala2005, weights: how experts are weighed. [default: hedge, gradient]"),
+    ] = None,
     background: Background = None,
     beta: Beta = None,
     encoder: Annotated[
-        str | None, typer.Option(metavar="DIR", help="bollegala2005: use this model's similarity.")
+        str | None,
+        typer.Option(
+            metavar=f"DIR|{_SENTENCE_TRANSFORMER}NAME", help="bollegala2005: a fitted or a pretrained similarity."
+        ),
     ] = None,
     dimensions: Annotated[int | None, _bromberg("the width of the vectors. [default: 200]")] = None,
     weighting: Annotated[Literal["counts", "tf-idf", "log-entropy"] | None, _bromberg("[default: log-entropy]")] = None,
@@ -42,31 +82,57 @@ def fit(
 ) -> None:
     """Fit a model. For bromberg2006, CORPUS is the background that LSA learns from.
 
-    Example: sentorder fit summaries.jsonl -o model --recipe bollegala2005 --beta tuned
+    Example: sentorder fit summaries.jsonl -o model --recipe lexical --dev held-out.jsonl
     """
     from .. import storage, training
     from ..orderer import Orderer
 
     options = given(beta=parse_beta(beta), dimensions=dimensions, weighting=weighting, scale=scale, pooling=pooling)
-    options |= given(ordering=ordering, score_method=score_method)
+    options |= given(ordering=ordering, score_method=score_method, analyser=analyser, weigh_by=weigh_by)
+    options |= given(epochs=epochs, batch_size=batch_size, learning_rate=learning_rate)
+    options |= given(word_vectors=word_vectors, pretrained=pretrained)
     storage.check_destination(output)
     if words is not None:
         options["words"] = [line for _, line in read_lines(words, encoding)]
     if encoder is not None:
-        options["encoder"] = Orderer.load(encoder).encoder
-        if options["encoder"] is None:
-            raise InputError(f"the model {encoder} has no similarity to use")
-    with reading("Fitting", corpora + (background or [])) as on_bytes:
-        if background:
-            options["background"] = read_extracts(background, format, encoding, on_bytes)
+        options["encoder"] = _encoder(encoder)
+    if init:
+        if len(init) > 1 and recipe is not Recipe.WEIGHTS:
+            raise InputError("only the recipe weights takes more than one --init")
+        models = [None if name == "none" else Orderer.load(name) for name in init]
+        options["init"] = models[0] if len(models) == 1 else models
+    if recipe in (Recipe.LEXICAL, Recipe.TRANSFORMER):
+        options["on_epoch"] = lambda epoch, tau: print(f"Epoch {epoch}: tau {tau:.3f} on dev", file=sys.stderr)
+    with reading("Fitting", corpora + (background or []) + (dev or [])) as on_bytes:
+        for name, paths in given(background=background, dev=dev).items():
+            options[name] = read_extracts(paths, format, encoding, on_bytes)
         corpus = read_extracts(corpora, format, encoding, on_bytes)
         orderer = training.fit(corpus, recipe.value, seed=seed, device=device, **options)
     orderer.save(output)
+    print(_summary(orderer, output), file=sys.stderr)
 
+
+def _encoder(name: str) -> Any:
+    from ..encoders import SentenceTransformer
+    from ..orderer import Orderer
+
+    if name.startswith(_SENTENCE_TRANSFORMER):
+        return SentenceTransformer(name.removeprefix(_SENTENCE_TRANSFORMER))
+    if (encoder := Orderer.load(name).encoder) is None:
+        raise InputError(f"the model {name} has no similarity to use")
+    return encoder
+
+
+def _summary(orderer: "Orderer", output: Path) -> str:
     notes = orderer.notes
-    if recipe is Recipe.BROMBERG2006:
-        print(f"Fitted {notes['words']:,} words at rank {notes['rank']}; saved in {output}", file=sys.stderr)
-        return
-    print(f"Fitted on {notes['examples']:,} texts with beta {notes['beta']:.3g}; saved in {output}", file=sys.stderr)
+    if "rank" in notes:
+        return f"Fitted {notes['words']:,} words at rank {notes['rank']}; saved in {output}"
+    how = f" with beta {notes['beta']:.3g}" if "beta" in notes else ""
+    if "dev_tau" in notes:
+        how = f"; kept epoch {notes['epoch']}, with tau {notes['dev_tau']:.3f} on {notes['dev_examples']:,} dev texts"
+    start = ", starting from the built-in model" if notes.get("init") == "default" else ""
+    lines = [f"Fitted on {notes['examples']:,} texts{start}{how}; saved in {output}"]
     for name, weight in orderer.named_weights.items():
-        print(f"  {name:<14} weight {weight:.4f}  mean loss {notes['mean_losses'][name]:.4f}", file=sys.stderr)
+        loss = f"  mean loss {notes['mean_losses'][name]:.4f}" if "mean_losses" in notes else ""
+        lines.append(f"  {name:<14} weight {weight:.4f}{loss}")
+    return "\n".join(lines)

@@ -14,6 +14,9 @@ from ..io.writer import OutputFormat as WrittenFormat
 class Recipe(StrEnum):
     BOLLEGALA2005 = "bollegala2005"
     BROMBERG2006 = "bromberg2006"
+    LEXICAL = "lexical"
+    TRANSFORMER = "transformer"
+    WEIGHTS = "weights"
 
 
 Source = Annotated[
@@ -37,8 +40,11 @@ Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, cuda or cuda:N."
 Model = Annotated[str, typer.Option(metavar="NAME|DIR", help="default, chronological, bollegala2005 or a folder.")]
 Prefix = Annotated[str, typer.Option(metavar="TEXT", help="Start the added fields' names with this.")]
 Method = Annotated[
-    Literal["agreement", "1A", "1B"] | None,
+    Literal["agreement", "likelihood", "1A", "1B"] | None,
     typer.Option(case_sensitive=False, help="The score, if not the model's own."),
+]
+Decoder = Annotated[
+    Literal["greedy", "beam", "exact", "consensus"] | None, typer.Option(help="The decoder, if not the model's own.")
 ]
 Background = Annotated[
     list[str] | None,

@@ -13,7 +13,7 @@ from ..io.reader import read_records
 from ..io.record import Record
 from ..io.writer import TextWriter, check_free, write_json, writes_text
 from .explanation import explained
-from .options import Device, Encoding, InputFormat, Model, Output, OutputFormat, Prefix, Source
+from .options import Decoder, Device, Encoding, InputFormat, Model, Output, OutputFormat, Prefix, Source, given
 from .progress import reading
 
 
@@ -21,6 +21,11 @@ def order(
     source: Source,
     output: Output = STANDARD_STREAM,
     model: Model = "default",
+    decoder: Decoder = None,
+    seed: Annotated[int, typer.Option(help="For the samples behind consensus and the confidence.")] = 0,
+    min_confidence: Annotated[
+        float | None, typer.Option(metavar="C", help="Keep the input order below this confidence; 0.5 is chance.")
+    ] = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show which experts decided each place, and by how much.")
     ] = False,
@@ -29,6 +34,14 @@ def order(
         typer.Option(
             "--keep-source-order/--no-keep-source-order",
             help="Never reverse two sentences of one document.",
+            show_default="the model's setting",
+        ),
+    ] = None,
+    keep_date_order: Annotated[
+        bool | None,
+        typer.Option(
+            "--keep-date-order/--no-keep-date-order",
+            help="Never put a sentence before one with an earlier date.",
             show_default="the model's setting",
         ),
     ] = None,
@@ -41,37 +54,39 @@ def order(
     output_format: OutputFormat = None,
     encoding: Encoding = None,
 ) -> None:
-    """Order each extract. JSON Lines gain "order" and "ordered"; text in gives text out.
+    """Order each extract. JSON Lines gain "order", "ordered" and "confidence"; text in gives text out.
 
-    Example: sentorder order extracts.jsonl -o ordered.jsonl --model bollegala2005
+    Example: sentorder order extracts.jsonl -o ordered.jsonl --min-confidence 0.7
     """
-    names = [prefix + name for name in ("order", "ordered", "explanation")[: 2 + explain]]
     with reading("Ordering", [source], output) as on_bytes:
         input_format, records = read_records(source, format, encoding, on_bytes)
         as_text = writes_text(output, output_format, input_format)
 
-        def extract(record: Record) -> Extract:
-            check_free(record, () if as_text else names)
-            return record.extract()
-
         from ..orderer import Orderer
+        from ..ordering import Run
 
         orderer = Orderer.load(model, device=device)
-        if keep_source_order is not None:
-            orderer.keep_source_order = keep_source_order
+        for name, value in given(keep_source_order=keep_source_order, keep_date_order=keep_date_order).items():
+            setattr(orderer, name, value)
+        run = Run(orderer, decoder, seed, backend, min_confidence, explain)
+        check = orderer._checker(run)
+        added = {f"{prefix}order": "order", f"{prefix}ordered": "sentences"}
+        for name, is_wanted in (("confidence", orderer.calibration is not None), ("explanation", explain)):
+            added |= {prefix + name: name} if is_wanted else {}
+
+        def extract(record: Record) -> Extract:
+            check_free(record, () if as_text else added)
+            return record.extract(check)
+
         to_order, to_write = tee(records)
-        results = orderer.order_many(map(extract, to_order), explain=explain, backend=backend)
+        results = orderer._results(run, map(extract, to_order))
         with open_output(output, source) as file:
             text = TextWriter(file)
             for result, record in zip(results, to_write, strict=True):
                 if as_text:
                     text.write(record, result.sentences)
                 else:
-                    write_json(
-                        file,
-                        record,
-                        dict(zip(names, (result.order, result.sentences, result.explanation), strict=False)),
-                    )
+                    write_json(file, record, {name: getattr(result, field) for name, field in added.items()})
                 if explain and (as_text or (output == STANDARD_STREAM and sys.stdout.isatty())):
                     file.flush()
                     print(explained(record.place, result), file=sys.stderr)

@@ -44,17 +44,19 @@ def score(
         as_text = writes_text(output, output_format, input_format)
         if as_text and permutations:
             raise InputError("plain text has no place for the permutations' scores; write .jsonl")
+        orderer = Orderer.load(model, device=device)
+        check = orderer._checker()
 
         def candidates(record: Record) -> tuple[Extract, list[Sequence[int]]]:
             check_free(record, () if as_text else names)
-            extract = record.extract()
+            extract = record.extract(check)
             return extract, [
                 _stated_order(record, prefix, len(extract)),
                 *(extract.permutations if permutations else ()),
             ]
 
         to_score, to_write = tee(records)
-        results = Orderer.load(model, device=device)._score_orders(map(candidates, to_score), method)
+        results = orderer._score_orders(map(candidates, to_score), method)
         with open_output(output, source) as file:
             for (own, *others), record in zip(results, to_write, strict=True):
                 if as_text:

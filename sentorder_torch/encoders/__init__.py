@@ -2,6 +2,7 @@
 
 from .base import Encoder, Similarities
 from .lsa import LSA
+from .pretrained import SentenceTransformer, Vectors
 from .terms import Terms
 
-__all__ = ["LSA", "Encoder", "Similarities", "Terms"]
+__all__ = ["LSA", "Encoder", "SentenceTransformer", "Similarities", "Terms", "Vectors"]

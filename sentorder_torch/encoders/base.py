@@ -1,6 +1,6 @@
 """What the similarity experts need of a sentence representation."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from torch import Tensor
 
@@ -29,6 +29,8 @@ class Similarities(NamedTuple):
 
 class Encoder(Component):
     """Gives the cosines between sentences. A zero vector has similarity 0 with everything."""
+
+    reads_words: ClassVar[bool] = True
 
     def forward(self, batch: Batch) -> Similarities:
         raise NotImplementedError(f"{type(self).__name__} must define forward(batch)")

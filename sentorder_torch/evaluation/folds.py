@@ -56,6 +56,8 @@ class CrossValidation:
         if callable(self.recipe):
             return self.recipe(texts, **options)
         arguments: dict[str, Any] = {"recipe": self.recipe, "seed": seed, **options}
+        if self.recipe == "lexical":  # the built-in model may have been trained on the held-out texts
+            arguments.setdefault("init", None)
         return fit(texts, **arguments)
 
 

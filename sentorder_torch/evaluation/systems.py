@@ -86,8 +86,7 @@ def _run(
 
 
 def _settings(orderer: Orderer) -> dict[str, Any]:
-    settings: dict[str, Any] = {"keep_source_order": orderer.keep_source_order, "score_method": orderer.score_method}
-    return settings | {"encoder": getattr(orderer.encoder, "name", None), "notes": orderer.notes}
+    return orderer._settings() | {"encoder": getattr(orderer.encoder, "name", None)}
 
 
 class Sentences(list[str]):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..chunks import chunked
+from ..text.analysers import Analyser
 from ..text.tokens import Ids, tokenise
 
 _TEXTS_AT_ONCE = 4096
@@ -20,14 +21,14 @@ class Adjacency(NamedTuple):
     """`[V + 1, V]` SciPy CSR: how often a sentence with term a is followed by one with b. Row V is the start."""
 
 
-def count_adjacent(texts: Iterable[Sequence[str]]) -> Adjacency:
+def count_adjacent(texts: Iterable[Sequence[str]], analyser: Analyser | None) -> Adjacency:
     from scipy import sparse
 
     numbers: dict[int, int] = {}
     sentences = np.zeros(0, np.int64)
     follows, opens = sparse.csr_array((0, 0), dtype=np.int64), sentences.copy()
     for chunk in chunked(filter(len, texts), _TEXTS_AT_ONCE):
-        tokens = tokenise([sentence for text in chunk for sentence in text])
+        tokens = tokenise([sentence for text in chunk for sentence in text], analyser)
         distinct, local = np.unique(tokens.terms, return_inverse=True)
         columns = np.array([numbers.setdefault(term, len(numbers)) for term in distinct.tolist()], np.int64)[local]
         size, rows = len(numbers), len(tokens.term_counts)

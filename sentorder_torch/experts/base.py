@@ -1,7 +1,7 @@
 """The base classes of experts."""
 
 from collections.abc import Iterable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from ..batch import Batch
 from ..component import Component
@@ -14,15 +14,23 @@ class Expert(Component):
 
     needs: ClassVar[str] = "something that tells the sentences apart"
     """Completes "NAME needs ..." in the warning that no expert had an opinion."""
-    reads_text: ClassVar[bool] = True
-    """An orderer skips tokenising when this is false for all its experts."""
 
     def forward(self, batch: Batch) -> Preference:
         raise NotImplementedError(f"{type(self).__name__} must define forward(batch)")
 
+    def reads_words(self, has_sources: bool) -> bool:
+        """An orderer leaves words and terms out of a batch when this is false for all its experts."""
+        return True
+
+    def _shared(self) -> Component | None:
+        """A part that runs once for all the experts that have it; `forward` then gets its result too."""
+        return None
+
 
 class SimilarityExpert(Expert):
     """An expert built on an encoder's cosines. Experts that are given the same encoder share its work."""
+
+    needs_sources: ClassVar[bool] = False
 
     def __init__(self, encoder: Encoder | None = None) -> None:
         super().__init__()
@@ -34,18 +42,22 @@ class SimilarityExpert(Expert):
     def prefer(self, batch: Batch, similarities: Similarities) -> Contextual:
         raise NotImplementedError(f"{type(self).__name__} must define prefer(batch, similarities)")
 
+    def reads_words(self, has_sources: bool) -> bool:
+        return self.encoder.reads_words and (has_sources or not self.needs_sources)
 
-def consult(experts: Iterable[Expert], batch: Batch) -> list[Preference]:
-    """Each expert's preference, with every encoder run once."""
-    encoded: dict[Encoder, Similarities] = {}
+    def _shared(self) -> Encoder:
+        return self.encoder
+
+
+def consult(experts: Iterable[Expert], batch: Batch) -> tuple[list[Preference], list[Any]]:
+    """Each expert's preference, and the results of the encoders and networks, each of which runs once."""
+    shared: dict[Component, Any] = {}
     preferences = []
     for expert in experts:
-        if isinstance(expert, SimilarityExpert):
-            if expert.encoder not in encoded:
-                encoded[expert.encoder] = expert.encoder(batch)
-            preference = expert(batch, encoded[expert.encoder])
-        else:
-            preference = expert(batch)
+        part = expert._shared()
+        if part is not None and part not in shared:
+            shared[part] = part(batch)
+        preference = expert(batch) if part is None else expert(batch, shared[part])
         if not isinstance(preference, Pairwise | Contextual):
             raise TypeError(
                 f"{expert.name} must return ops.Pairwise or ops.Contextual, got {type(preference).__name__}"
@@ -54,4 +66,4 @@ def consult(experts: Iterable[Expert], batch: Batch) -> list[Preference]:
         if shape != wanted:
             raise ValueError(f"{expert.name} returned a table of shape {shape} for a batch that needs {wanted}")
         preferences.append(preference)
-    return preferences
+    return preferences, list(shared.values())

@@ -11,6 +11,7 @@ class Precedent(SimilarityExpert, name="precedent"):
     """Prefers the sentence whose lead-up in its source document is most like something placed so far."""
 
     needs = "source documents whose earlier sentences are like extracted ones"
+    needs_sources = True
 
     def prefer(self, batch: Batch, similarities: Similarities) -> Contextual:
         table = highest_before(similarities.sources, batch.sources.document, batch.sources.row)

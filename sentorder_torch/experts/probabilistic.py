@@ -10,6 +10,7 @@ from torch import Tensor
 from ..batch import Batch, index_in
 from ..extract import ExtractLike, as_extracts
 from ..ops import Contextual
+from ..text.analysers import Analyser
 from .adjacency import count_adjacent
 from .base import Expert
 
@@ -42,9 +43,12 @@ class Probabilistic(Expert, name="probabilistic"):
         self.register_buffer("pairs", torch.empty(0, dtype=torch.int64))
         self.register_buffer("log_lift", torch.empty(0, dtype=torch.float32))
 
-    def fit(self, texts: Iterable[ExtractLike]) -> Self:
-        """Replace the tables with counts over `texts`, each in the right order or with `references`."""
-        terms, sentences, counts = count_adjacent(each.right_text for each in as_extracts(texts))
+    def fit(self, texts: Iterable[ExtractLike], *, analyser: Analyser | None = None) -> Self:
+        """Replace the tables with counts over `texts`, each in the right order or with `references`.
+
+        `analyser` must be that of the orderer that the expert will serve.
+        """
+        terms, sentences, counts = count_adjacent((each.right_text for each in as_extracts(texts)), analyser)
         unigram = np.append(sentences + 1, 1) / (sentences.sum() + len(terms) + 1)
         followers = np.diff(counts.indptr)
         a, b = np.arange(len(followers)).repeat(followers), counts.indices

@@ -11,6 +11,7 @@ class Succedent(SimilarityExpert, name="succedent"):
     """Prefers the sentence that is most like what follows the last placed one in its source document."""
 
     needs = "source documents whose later sentences are like extracted ones"
+    needs_sources = True
 
     def prefer(self, batch: Batch, similarities: Similarities) -> Contextual:
         table = highest_after(similarities.sources, batch.sources.document, batch.sources.row)

@@ -1,6 +1,7 @@
 """A record as it came from a file."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,9 +19,9 @@ class Record:
     line: str | None = None  # the JSON as it was written
     plain_text: bool = False  # from a format that has only sentences
 
-    def extract(self) -> Extract:
+    def extract(self, read: Callable[[dict[str, Any]], Extract] = parse_record) -> Extract:
         try:
-            return parse_record(self.fields)
+            return read(self.fields)
         except InputError as error:
             raise self.error(error) from None
 

@@ -1,7 +1,7 @@
 """Records as JSON Lines or plain text."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, Any, Literal
 
 import msgspec
@@ -22,7 +22,7 @@ def writes_text(path: str, stated: OutputFormat | None, input_format: Format) ->
     return ending(path) == ".txt" or (input_format is Format.TEXT and ending(path) not in JSON_ENDINGS)
 
 
-def check_free(record: Record, names: Sequence[str]) -> None:
+def check_free(record: Record, names: Iterable[str]) -> None:
     for name in names:
         if name in record.fields:
             raise record.error(f'the record already has a field "{name}"; rename ours with --prefix')

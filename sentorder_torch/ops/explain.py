@@ -1,4 +1,4 @@
-"""Why greedy ordering chose as it did."""
+"""What the experts said at each step of an order."""
 
 from typing import NamedTuple
 
@@ -16,14 +16,14 @@ class Margins(NamedTuple):
     """`[B, n]`: the best of the other candidates."""
     shares: Tensor
     """`[B, n, E]`: how much more pi each preference gave the placed sentence than the runner-up."""
-    tied: Tensor
-    """`[B, n]` bool: were the two equal, so that input order decided?"""
+    standing: Tensor
+    """`[B, n]`: 1, 0 or -1, as the placed sentence was ahead of the runner-up, tied with it, or behind."""
     held_back: Tensor
     """`[B, n]`: a sentence that would have won but for `must_precede`."""
 
 
 def margins(problem: Problem, order: Tensor) -> Margins:
-    """Retrace `order`, `[B, n]` with n > 0, as `greedy` gave it for `problem`."""
+    """Retrace `order`, `[B, n]` with n > 0, through `problem`."""
     walk, width = Walk(problem), problem.width
     steps = []
     for chosen in order.clamp(min=0).unbind(1):
@@ -34,9 +34,9 @@ def margins(problem: Problem, order: Tensor) -> Margins:
         contested = runner_up < width
         lower, upper = pi - slack, pi + slack
         lead = (_at(shares, chosen) - _at(shares, runner_up)).where(contested, 0).T
-        tied = contested & (_at(upper, runner_up) >= _at(lower, chosen))
+        ahead, behind = _at(lower, chosen) > _at(upper, runner_up), _at(upper, chosen) < _at(lower, runner_up)
         outranked = (blocked < width) & (_at(lower, blocked) > _at(upper, chosen))
-        steps.append((runner_up.where(contested, -1), lead, tied, blocked.where(outranked, -1)))
+        steps.append((runner_up.where(contested, -1), lead, ahead.int() - behind.int(), blocked.where(outranked, -1)))
         walk.place(chosen)
     return Margins(*(torch.stack(field, 1) for field in zip(*steps, strict=True)))
 

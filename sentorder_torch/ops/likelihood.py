@@ -50,20 +50,21 @@ def check_temperature(temperature: float) -> None:
 def step_log_probs(problem: Problem, order: Tensor, temperature: float = 1.0) -> Tensor:
     """`[B, n]`: the log-probability of each placement, given those before it; 0 in padding."""
     order, live = completed(order.long(), problem.lengths), live_mask(problem.lengths, problem.width)
-    candidates = remaining = unplaced(problem.lengths, problem.width)
+    candidates = unplaced(problem.lengths, problem.width)
     if problem.must_precede is not None:
         edges = rearranged(problem.must_precede, order) & live[:, :, None]
-        candidates = remaining & (edges.flip(1).cumsum(1).flip(1) == 0)
-    logits = pi_along(problem, order) / (remaining.sum(2, keepdim=True).clamp(min=1) * temperature)
+        candidates = candidates & (edges.flip(1).cumsum(1).flip(1) == 0)
+    logits = (step_logits(problem, order) * problem.weights.to(problem.dtype)).sum(3) / temperature
     # A step with no candidate keeps its finite logits, since a row of -inf would give NaN gradients.
     steps = logits.where(candidates | ~candidates.any(2, keepdim=True), -torch.inf).log_softmax(2)
     return steps.diagonal(dim1=1, dim2=2).where(candidates.diagonal(dim1=1, dim2=2), -torch.inf).where(live, 0)
 
 
-def pi_along(problem: Problem, order: Tensor) -> Tensor:
-    """`[B, n, n]`: at step t of the completed `order`, pi of the sentence at place j, for j >= t."""
-    shares = [_pi_along(each, order, problem.lengths) for each in problem.preferences]
-    return (torch.stack(shares, -1) * problem.weights.to(problem.dtype)).sum(-1)
+def step_logits(problem: Problem, order: Tensor) -> Tensor:
+    """`[B, n, n, E]`: at step t of the completed `order`, each pi / |V| of the sentence at place j >= t; else 0."""
+    remaining = unplaced(problem.lengths, problem.width)
+    shares = torch.stack([_pi_along(each, order, problem.lengths) for each in problem.preferences], 3)
+    return shares.where(remaining[..., None], 0) / remaining.sum(2).clamp(min=1)[:, :, None, None]
 
 
 def _pi_along(preference: Preference, order: Tensor, lengths: Tensor) -> Tensor:

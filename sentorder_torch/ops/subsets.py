@@ -125,4 +125,4 @@ def _subsets_by_size(n: int) -> tuple[Tensor, ...]:
     sizes = torch.zeros(1, dtype=torch.uint8, device="cpu")
     for _ in range(n):
         sizes = torch.cat([sizes, sizes + 1])
-    return sizes.argsort(stable=True).split([math.comb(n, count) for count in range(n + 1)])
+    return tuple(sizes.argsort(stable=True).split([math.comb(n, count) for count in range(n + 1)]))

@@ -48,7 +48,11 @@ def _classify(character: str) -> int:
         return _MARK
     if category not in "LN":
         return _BREAK
-    return _UNSPACED if unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS) else _LETTER
+    return _UNSPACED if is_unspaced(character) else _LETTER
+
+
+def is_unspaced(letter: str) -> bool:
+    return unicodedata.name(letter, "").startswith(_UNSPACED_SCRIPTS)
 
 
 @kernel

@@ -6,6 +6,9 @@ import unicodedata
 # Soft hyphens and joiners are invisible, and must not make two spellings of one word.
 _SPELLING = str.maketrans({"\u2019": "'", "\u02bc": "'", "\xad": None, "\u200c": None, "\u200d": None, "\u2060": None})
 _RESPELT = re.compile(f"[{''.join(map(chr, _SPELLING))}]")
+_TREEBANK = {"``": '"', "''": '"', " n't": "n't", "-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]"}
+_TREEBANK |= {token.upper(): plain for token, plain in _TREEBANK.items()}
+_TREEBANK_TOKEN = re.compile("|".join(_TREEBANK))
 
 
 def normalise(text: str) -> str:
@@ -14,6 +17,16 @@ def normalise(text: str) -> str:
         return text.lower()
     text = unicodedata.normalize("NFKC", text).casefold()
     return text.translate(_SPELLING) if _RESPELT.search(text) else text
+
+
+def untokenised(text: str) -> str:
+    """`normalise`, but with case kept, and with what a treebank tokeniser respells put back."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+        text = text.translate(_SPELLING) if _RESPELT.search(text) else text
+    if "'" in text or "`" in text or "b-" in text or "B-" in text:
+        return _TREEBANK_TOKEN.sub(lambda match: _TREEBANK[match[0]], text)
+    return text
 
 
 def squeezed(text: str) -> str:

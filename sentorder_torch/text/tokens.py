@@ -11,8 +11,10 @@ from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from ..jit import kernel
-from .lexicon import NO_TERM, word_and_term_ids
+from .analysers import Analyser, lemmas
+from .lexicon import NO_TERM, stable_id, word_and_term_ids
 from .scan import scan
+from .spelling import normalise
 
 Ids = NDArray[np.int64]
 
@@ -29,28 +31,37 @@ class TokenArrays(NamedTuple):
     term_counts: Ids
 
 
-def tokenise(sentences: Sequence[str]) -> TokenArrays:
+def tokenise(sentences: Sequence[str], analyser: Analyser | None = None) -> TokenArrays:
+    """Terms come from the `analyser`, or else from the English lexicon."""
     found = scan(sentences)
     pairs = chain.from_iterable(map(word_and_term_ids, found.types))
     words, terms = np.fromiter(pairs, np.int64, 2 * len(found.types)).reshape(-1, 2).T
+    if analyser is not None:
+        return TokenArrays(words[found.tokens], found.counts, *_analysed_terms(sentences))
     distinct, term_of_type = np.unique(terms, return_inverse=True)
     return TokenArrays(
         words[found.tokens], found.counts, *_term_sets(found.tokens, found.counts, term_of_type, distinct)
     )
 
 
-def tokenise_documents(documents: Sequence[tuple[str, ...]]) -> TokenArrays:
+def _analysed_terms(sentences: Sequence[str]) -> tuple[Ids, Ids]:
+    found = [lemmas(normalise(sentence)) for sentence in sentences]
+    ids = np.fromiter(map(stable_id, chain.from_iterable(found)), np.int64)
+    return ids, np.fromiter(map(len, found), np.int64, len(found))
+
+
+def tokenise_documents(documents: Sequence[tuple[str, ...]], analyser: Analyser | None = None) -> TokenArrays:
     """`tokenise` for all the documents' sentences in turn, reusing what was done for the same content before."""
     with _lock:
-        known = {document: _cache.get(document) for document in documents}
+        known = {document: _cache.get((analyser, document)) for document in documents}
     new = [document for document, entry in known.items() if entry is None]
     if new:
-        parts = _split(tokenise(list(chain.from_iterable(new))), list(map(len, new)))
+        parts = _split(tokenise(list(chain.from_iterable(new)), analyser), list(map(len, new)))
         with _lock:
             for document, part in zip(new, parts, strict=True):
                 entry = known[document] = _Entry(part, _bytes_held(document, part))
                 if entry.size <= _cache.maxsize:
-                    _cache[document] = entry
+                    _cache[analyser, document] = entry
     tokens = [entry.tokens for entry in map(known.get, documents) if entry is not None]
     return TokenArrays(*map(np.concatenate, zip(_EMPTY, *tokens, strict=True)))
 
@@ -93,7 +104,9 @@ def _term_sets(tokens: Any, counts: Any, term_of_type: Any, term_ids: Any) -> An
 
 
 _EMPTY = TokenArrays(*[np.empty(0, np.int64)] * 4)
-_cache: LRUCache[tuple[str, ...], _Entry] = LRUCache(CACHE_BYTES, getsizeof=lambda entry: entry.size)
+_cache: LRUCache[tuple[Analyser | None, tuple[str, ...]], _Entry] = LRUCache(
+    CACHE_BYTES, getsizeof=lambda entry: entry.size
+)
 _lock = threading.Lock()
 if hasattr(os, "register_at_fork"):  # a DataLoader worker must not inherit a held lock
     os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)

@@ -1,6 +1,5 @@
-"""The 2005 recipe: count a background for the probabilistic expert, then weigh the experts by Hedge."""
+"""The 2005 recipe: count a background for the probabilistic expert, then weigh the experts."""
 
-import random
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
@@ -11,19 +10,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..batch import make_batch
-from ..chunks import buckets, chunked
 from ..encoders import Encoder
 from ..errors import InputError
 from ..experts import Expert, Probabilistic
 from ..extract import Extract, ExtractLike
-from ..ops.agreement import agreement
-from ..ops.orders import padded
 from ..orderer import Orderer
 from ..presets import five_experts
+from ..text.analysers import Analyser, check_analyser
 from .corpus import Corpus, spooled
-from .hedge import Beta, check_beta, hedge_weights, tuned_beta
+from .hedge import Beta
 from .overlap import neighbour_hashes, overlaps
+from .weighing import WeighBy, Weigher
 
 _FOLDS = 5
 
@@ -36,56 +33,48 @@ def fit_bollegala2005(
     device: torch.device,
     *,
     background: Iterable[ExtractLike] | None = None,
-    beta: Beta = 0.5,
+    weigh_by: WeighBy = "hedge",
+    beta: Beta | None = None,
+    analyser: Analyser | None = None,
     encoder: Encoder | None = None,
     extra_experts: Sequence[Expert] = (),
 ) -> Orderer:
-    check_beta(beta)
+    weigher = Weigher(weigh_by, beta, seed)
+    check_analyser(analyser)
     encoder, extra_experts = deepcopy((encoder, extra_experts))
     with spooled(corpus) as examples, nullcontext() if background is None else spooled(background) as texts:
-        return _fit(examples, texts, encoder, extra_experts, beta, seed, device)
+
+        def model(counted: Iterable[Extract]) -> Orderer:
+            experts = five_experts(Probabilistic().fit(counted, analyser=analyser), encoder)
+            return Orderer([*experts, *extra_experts], analyser=analyser).to(device).eval()
+
+        orderer = _fit(examples, texts, model, weigher)
+    orderer.notes.update(seed=seed)
+    return orderer
 
 
 def _fit(
     corpus: Corpus,
     background: Corpus | None,
-    encoder: Encoder | None,
-    extra_experts: Sequence[Expert],
-    beta: Beta,
-    seed: int,
-    device: torch.device,
+    model: Callable[[Iterable[Extract]], Orderer],
+    weigher: Weigher,
 ) -> Orderer:
     neighbours, examples, has_sources = _survey(corpus)
     if not examples:
         raise InputError("the corpus has no text of two or more sentences to fit on")
     counted_on, texts = _texts_to_count(corpus, background, has_sources)
 
-    def model(counted: Iterable[Extract]) -> Orderer:
-        return Orderer([*five_experts(Probabilistic().fit(counted), encoder), *extra_experts]).to(device).eval()
-
     # The probabilistic expert must never be judged on neighbours that it has counted, so a fold that shares
     # any with the counted texts gets an expert of its own, which has counted only the others.
     orderer = model(texts())
     shared = overlaps(texts(), neighbours)
     seen = np.flatnonzero(shared.any(1)).tolist()
-    shuffler = random.Random(seed)
-    totals = _total_losses(orderer, (each for fold, each in _in_folds(corpus) if fold not in seen), shuffler)
+    weigher.watch(orderer, (each for fold, each in _in_folds(corpus) if fold not in seen))
     for held_out in seen:
         blind = model(compress(texts(), ~shared[held_out]))
-        totals += _total_losses(blind, (each for fold, each in _in_folds(corpus) if fold == held_out), shuffler)
-
-    losses = dict(zip(orderer.named_weights, (totals / examples).tolist(), strict=True))
-    rate = tuned_beta(examples, len(totals)) if beta == "tuned" else beta
-    orderer.weights.copy_(hedge_weights(totals, rate))
-    orderer.notes.update(
-        recipe="bollegala2005",
-        examples=examples,
-        beta=rate,
-        seed=seed,
-        counted_on=counted_on,
-        cross_fitted=bool(seen),
-        mean_losses=losses,
-    )
+        weigher.watch(blind, (each for fold, each in _in_folds(corpus) if fold == held_out))
+    notes = weigher.weigh(orderer)
+    orderer.notes.update(recipe="bollegala2005", counted_on=counted_on, cross_fitted=bool(seen), **notes)
     return orderer
 
 
@@ -132,28 +121,3 @@ def _distinct_sources(corpus: Corpus) -> Iterator[Extract]:
         if hash(document) not in seen:
             seen.add(hash(document))
             yield Extract(document)
-
-
-@torch.no_grad()
-def _total_losses(orderer: Orderer, extracts: Iterable[Extract], shuffler: random.Random) -> Tensor:
-    """`[E]`. An extract with several references counts once, with its mean loss over them."""
-    totals = torch.zeros_like(orderer.weights)
-    for chunk in chunked(extracts):
-        shuffled = [each.rearranged(shuffler.sample(range(len(each)), len(each))) for each in chunk]
-        for bucket in buckets(shuffled):
-            members = [shuffled[index] for index in bucket]
-            batch = make_batch(members).to(orderer.device)
-            preferences = orderer.preferences(batch)
-            counts = torch.tensor([len(each.references) for each in members], device=orderer.device)
-            for turn in range(int(counts.max())):
-                references = [each.references[turn % len(each.references)] for each in members]
-                losses = 1 - agreement(preferences, padded(references).to(orderer.device), batch.lengths)
-                _check_range(losses, orderer)
-                totals += (losses * (turn < counts)[:, None] / counts[:, None]).sum(0)
-    return totals
-
-
-def _check_range(losses: Tensor, orderer: Orderer) -> None:
-    for name, usable in zip(orderer.named_weights, ((losses - 0.5).abs() <= 0.501).all(0).tolist(), strict=True):
-        if not usable:
-            raise InputError(f"Hedge needs preferences from 0 to 1, and the expert {name} gave others")

@@ -8,6 +8,7 @@ import pytest
 
 from sentorder_torch.chunks import CHUNK_SIZE
 from tests.cli.conftest import parse, write
+from tests.stories import stories
 
 COMMAND = [sys.executable, "-m", "sentorder_torch"]
 
@@ -23,7 +24,9 @@ def test_records_come_back_whole_with_their_order(sentorder, bridge):
 
 def test_the_users_json_is_copied_to_the_digit(sentorder):
     own = '{"id": 123456789012345678901234567890, "x": [1.10, NaN], "sentences": ["half \\ud83d"]'
-    assert sentorder("order -", stdin=own + "}").out == own + ',"order":[0],"ordered":["half \\ud83d"]}\n'
+    assert (
+        sentorder("order -", stdin=own + "}").out == own + ',"order":[0],"ordered":["half \\ud83d"],"confidence":1.0}\n'
+    )
 
 
 def test_text_in_gives_text_out_and_one_warning(sentorder):
@@ -101,3 +104,29 @@ def test_a_terminal_gets_a_progress_bar():
     assert b"Converting" in os.read(screen, 1 << 16)
     assert done.stdout == b'{"sentences":["A."]}\n'
     os.close(screen)
+
+
+def test_fitting_a_network_then_ordering_with_each_decoder(sentorder):
+    write("train.jsonl", *({"sentences": text} for text in stories(80)))
+    write("dev.jsonl", *({"sentences": text} for text in stories(20, seed=1)))
+    log = sentorder("fit train.jsonl -o m --recipe lexical --dev dev.jsonl --epochs 1 --init none").err
+    assert log.startswith("Epoch 1: tau ")
+    assert "Fitted on 80 texts; kept epoch 1" in log
+    sentorder("fit dev.jsonl -o mixed --recipe weights --init m --init chronological")
+    text = stories(1, seed=2)[0]
+    write("in.jsonl", {"sentences": text[::-1]})
+    for model, decoder in (("m", "greedy"), ("m", "beam"), ("m", "exact"), ("mixed", "consensus")):
+        (record,) = parse(sentorder(f"order in.jsonl --model {model} --decoder {decoder} --seed 3").out)
+        assert (record["ordered"], record["confidence"] > 0.9) == (text, True)
+
+
+def test_confidence_keeps_doubtful_input_and_never_overwrites_a_field(sentorder):
+    write("in.jsonl", {"sentences": ["It was rebuilt in May.", "The bridge fell in March."], "confidence": "high"})
+    assert 'in.jsonl:1: the record already has a field "confidence"' in sentorder("order in.jsonl", status=1).err
+    records = [parse(sentorder(f"order in.jsonl --prefix x --min-confidence {least}").out)[0] for least in (0.5, 1)]
+    assert [(each["xorder"], each["confidence"]) for each in records] == [([1, 0], "high"), ([0, 1], "high")]
+
+
+def test_an_extract_too_long_for_the_decoder_is_named_by_line(sentorder):
+    write("in.jsonl", {"sentences": ["One."]}, {"sentences": ["Many."] * 21})
+    assert "in.jsonl:2: exact decoding takes up to 20" in sentorder("order in.jsonl --decoder exact", status=1).err

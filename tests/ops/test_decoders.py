@@ -46,7 +46,10 @@ def make_case(number, device):
         pairs = set(map(tuple, before[row].nonzero().tolist()))
         scored = {order: plain.objectives(experts, weights, order, pairs) for order in permutations(range(length))}
         truth.append({order: scores for order, scores in scored.items() if scores})
-    tables, starts = tables.where(pair_mask(lengths, WIDTH), math.nan), starts.where(live_mask(lengths, WIDTH), math.nan)
+    tables, starts = (
+        tables.where(pair_mask(lengths, WIDTH), math.nan),
+        starts.where(live_mask(lengths, WIDTH), math.nan),
+    )
     options = {"weights": weights, "must_precede": before.to(device) if number % 2 else None}
     return Case(build(rules, tables.to(device), starts.to(device)), options, truth)
 

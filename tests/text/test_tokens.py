@@ -55,7 +55,7 @@ def analysed(monkeypatch):
     """The source sentences that reach the tokeniser, from an empty cache that holds a few documents."""
     seen, tokenise = [], tokens.tokenise
     monkeypatch.setattr(tokens, "_cache", LRUCache(8000, getsizeof=tokens._cache.getsizeof))
-    monkeypatch.setattr(tokens, "tokenise", lambda sentences: seen.extend(sentences) or tokenise(sentences))
+    monkeypatch.setattr(tokens, "tokenise", lambda sentences, _: seen.extend(sentences) or tokenise(sentences))
     return seen
 
 

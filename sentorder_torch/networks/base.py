@@ -1,0 +1,38 @@
+"""What the learned experts need of a network."""
+
+from typing import NamedTuple
+
+from torch import Tensor
+
+from ..batch import Batch
+from ..component import Component
+from ..errors import InputError
+from ..extract import Extract
+
+MAX_SENTENCES = 1024
+
+
+class Tables(NamedTuple):
+    """Logits."""
+
+    before: Tensor
+    """`[B, n, n]`: u comes somewhere before v."""
+    follows: Tensor
+    """`[B, n, n]`: v comes straight after u."""
+    opens: Tensor
+    """`[B, n]`: u comes first."""
+    covers: Tensor
+    """`[B, n, n]`: once u is placed, v is ready."""
+    unfamiliar: Tensor | None = None
+    """`[B]` bool: the text is unlike any that the network was trained on."""
+
+
+class Network(Component):
+    """Blind to the order of its input."""
+
+    def forward(self, batch: Batch) -> Tables:
+        raise NotImplementedError(f"{type(self).__name__} must define forward(batch)")
+
+    def check(self, extract: Extract) -> None:
+        if len(extract) > MAX_SENTENCES:
+            raise InputError(f"the extract has {len(extract)} sentences; a learned model takes up to {MAX_SENTENCES}")

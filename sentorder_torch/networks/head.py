@@ -1,0 +1,62 @@
+"""From sentence vectors to tables."""
+
+import torch
+from torch import Tensor, nn
+
+from .base import Tables
+
+
+class _Pairs(nn.Module):
+    """A hidden layer over (u, v, their features). Each sentence is projected once, not once for each pair."""
+
+    def __init__(self, width: int, features: int, pair_width: int) -> None:
+        super().__init__()
+        self.sentences = nn.Linear(width, 2 * pair_width)
+        self.features = nn.Linear(features, pair_width, bias=False)
+
+    def forward(self, sentences: Tensor, features: Tensor) -> Tensor:
+        earlier, later = self.sentences(sentences).chunk(2, -1)
+        hidden: Tensor = self.features(features) + earlier[:, :, None]
+        return hidden.add_(later[:, None]).relu_()
+
+
+class PairNetwork(nn.Module):
+    """Tells each sentence about the whole text and its own pairs, then scores every pair."""
+
+    def __init__(self, width: int, features: int, pair_width: int, dropout: float) -> None:
+        super().__init__()
+        self.survey, self.judge = _Pairs(width, features, pair_width), _Pairs(width, features, pair_width)
+        self.update = nn.Sequential(
+            nn.Linear(2 * width + 2 * pair_width, width), nn.ReLU(), nn.Dropout(dropout), nn.Linear(width, width)
+        )
+        self.norm = nn.LayerNorm(width)
+        self.of_pair, self.of_sentence = nn.Linear(pair_width, 3, bias=False), nn.Linear(width, 2, bias=False)
+
+    def forward(self, sentences: Tensor, features: Tensor, mask: Tensor) -> Tables:
+        """`[B, n, width]`, `[B, n, n, features]` and `[B, n]` bool. Padding must be finite."""
+        count = mask.sum(1)[:, None, None]
+        others = mask[:, None, :] & ~torch.eye(mask.shape[1], dtype=torch.bool, device=mask.device)
+        pairs = self.survey(sentences, features) * others[..., None]
+        text = (sentences * mask[..., None]).sum(1, keepdim=True) / count.clamp(min=1)
+        context = [sentences, text.expand_as(sentences), pairs.sum(2) / (count - 1).clamp(min=1), pairs.amax(2)]
+        sentences = self.norm(sentences + self.update(torch.cat(context, -1)))
+        before, follows, covers = self.of_pair(self.judge(sentences, features)).unbind(-1)
+        earliness, opens = self.of_sentence(sentences).unbind(-1)
+        return Tables(before + earliness[:, :, None], follows, opens, covers)
+
+
+class OrderingHead(nn.Module):
+    """Tables from sentence vectors of any origin."""
+
+    def __init__(self, dimensions: int, width: int = 256, pair_width: int = 128, dropout: float = 0.1) -> None:
+        super().__init__()
+        self.narrow = nn.Sequential(nn.Dropout(dropout), nn.Linear(dimensions, width), nn.LayerNorm(width))
+        self.match = nn.Linear(width, 2 * (pair_width // 2))
+        self.pairs = PairNetwork(width, pair_width // 2, pair_width, dropout)
+
+    def forward(self, vectors: Tensor, mask: Tensor) -> Tables:
+        """`[B, n, dimensions]` and `[B, n]` bool."""
+        sentences = self.narrow(vectors.where(mask[..., None], 0))
+        earlier, later = self.match(sentences).chunk(2, -1)
+        tables: Tables = self.pairs(sentences, earlier[:, :, None] * later[:, None], mask)
+        return tables

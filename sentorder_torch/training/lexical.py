@@ -1,0 +1,64 @@
+"""The `lexical` recipe."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+import torch
+
+from ..errors import InputError
+from ..extract import Extract, ExtractLike
+from ..networks import Lexical
+from ..networks.vocabulary import Vocabulary
+from ..orderer import Orderer
+from ..text.analysers import Analyser
+from .learning import OnEpoch, Plan, learn, network_of, seeded, train_and_dev
+from .module import Rates
+from .variation import Vary
+from .words import frequent, pretrained_vectors
+
+DIMENSIONS = 64
+_LEAST_COUNT, _MOST_WORDS = 2, 200_000
+
+
+def fit_lexical(
+    corpus: Iterable[ExtractLike],
+    seed: int,
+    device: torch.device,
+    *,
+    dev: Iterable[ExtractLike] | None = None,
+    init: Orderer | Literal["auto"] | None = "auto",
+    word_vectors: str | None = None,
+    analyser: Analyser | None = None,
+    epochs: int = 8,
+    batch_size: int | None = None,
+    learning_rate: float = 1e-3,
+    on_epoch: OnEpoch | None = None,
+) -> Orderer:
+    train, held_back = train_and_dev(corpus, dev, seed)
+    start = None if init is None else "model"
+    if init == "auto":
+        init = _built_in_if_it_suits(train) if analyser is None and word_vectors is None else None
+        start = None if init is None else "default"
+    with seeded(seed, device):
+        network = Lexical(Vocabulary(DIMENSIONS), analyser) if init is None else network_of(init, Lexical)
+        if analyser not in (None, network.analyser):
+            raise InputError(f"the model to start from was not fitted with the analyser {analyser}")
+        vectors = None if word_vectors is None else pretrained_vectors(word_vectors, train, _LEAST_COUNT)
+        network.vocabulary.extend(*frequent(train, network.analyser, _LEAST_COUNT, _MOST_WORDS), vectors)
+        network.regularise(dropout=0.3, word_dropout=0.3)
+        rates = Rates(learning_rate, words=300 * learning_rate)
+        batch_size = min(64, max(8, len(train) // 64)) if batch_size is None else batch_size
+        plan = Plan(epochs, batch_size, rates, Vary(thinned=0.1), least_steps=50)
+        orderer = learn(network, train, held_back, plan, seed, device, on_epoch)
+    network.vocabulary.absorb_prior()
+    orderer.notes.update(recipe="lexical", init=start, word_vectors=word_vectors)
+    return orderer
+
+
+@torch.no_grad()
+def _built_in_if_it_suits(texts: Sequence[Extract]) -> Orderer | None:
+    """It does unless it finds a third of the texts unfamiliar."""
+    model = Orderer.load()
+    sample = [Extract(text.sentences[:16]) for text in texts[:: max(1, len(texts) // 100)]]
+    unfamiliar = network_of(model, Lexical)(model._batch_here(sample)).unfamiliar
+    return model if unfamiliar.float().mean() < 1 / 3 else None

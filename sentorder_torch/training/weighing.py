@@ -1,0 +1,134 @@
+"""Weights for any mix of experts, by Hedge or by gradient."""
+
+import random
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, get_args
+
+import torch
+from torch import Tensor
+
+from ..chunks import buckets, chunked
+from ..confidence import calibrate, expected_share
+from ..errors import InputError, check_choice
+from ..extract import Extract
+from ..metrics import rouge_s
+from ..ops.agreement import agreement
+from ..ops.likelihood import step_logits, unplaced
+from ..ops.orders import completed, padded
+from ..ops.problem import Problem
+from ..ops.sampling import leads, order_by
+from ..orderer import Orderer
+from .hedge import Beta, check_beta, hedge_weights, tuned_beta
+
+WeighBy = Literal["hedge", "gradient"]
+
+_PRIOR = 0.01  # of a standard normal's log density; keeps weights finite when an expert is never wrong
+
+
+class Weigher:
+    """Watches experts at work on texts, and then weighs them. The gradient keeps E n^2 floats for each text.
+
+    Args:
+        as_one: give all the experts one weight, which fewer texts can settle.
+    """
+
+    def __init__(self, weigh_by: WeighBy, beta: Beta | None, seed: int, as_one: bool = False) -> None:
+        check_choice("weigh_by", weigh_by, get_args(WeighBy))
+        if beta is not None and weigh_by != "hedge":
+            raise InputError("beta is the rate of Hedge, so it has no use with weights by gradient")
+        self.weigh_by, self.beta, self.shuffler = weigh_by, 0.5 if beta is None else beta, random.Random(seed)
+        check_beta(self.beta)
+        self.as_one, self.examples = as_one, 0
+        self.losses: list[Tensor] = []
+        self.steps: list[tuple[Tensor, Tensor, Tensor]] = []
+
+    @torch.no_grad()
+    def watch(self, orderer: Orderer, extracts: Iterable[Extract]) -> None:
+        """A text with several references counts once, with its mean over them."""
+        for problem, members in _shuffled_problems(orderer, extracts, self.shuffler):
+            self.examples += len(members)
+            counts = torch.tensor([len(each.references) for each in members], device=orderer.device)
+            for turn in range(int(counts.max())):
+                reference = padded([each.references[turn % len(each.references)] for each in members])
+                reference, share = reference.to(orderer.device), (turn < counts) / counts
+                if self.weigh_by == "gradient":
+                    logits = step_logits(problem, completed(reference, problem.lengths))
+                    self.steps.append((logits.sum(3, keepdim=True) if self.as_one else logits, problem.lengths, share))
+                else:
+                    losses = 1 - agreement(problem.preferences, reference, problem.lengths)
+                    _check_range(losses, orderer)
+                    self.losses.append(share.double() @ losses)
+
+    def weigh(self, orderer: Orderer) -> dict[str, Any]:
+        """Set the weights of `orderer`, and return notes on them."""
+        if not self.examples:
+            raise InputError("the corpus has no text of two or more sentences to fit on")
+        notes: dict[str, Any] = {"examples": self.examples, "weigh_by": self.weigh_by}
+        if self.weigh_by == "gradient":
+            orderer.weights.copy_(self._likeliest())
+            orderer.score_method = "likelihood"
+            return notes
+        totals = torch.stack(self.losses).sum(0)
+        rate = tuned_beta(self.examples, len(totals)) if self.beta == "tuned" else float(self.beta)
+        orderer.weights.copy_(hedge_weights(totals, rate))
+        losses = dict(zip(orderer.named_weights, (totals / self.examples).tolist(), strict=True))
+        return notes | {"beta": rate, "mean_losses": losses}
+
+    @torch.enable_grad()
+    def _likeliest(self) -> Tensor:
+        """The loss is convex. Each weight is searched in units of its expert's spread, so that scales do not matter."""
+        squares = sum(logits.double().square().mean((0, 1, 2)) for logits, _, _ in self.steps) / len(self.steps)
+        unit = torch.as_tensor(squares).rsqrt().nan_to_num(posinf=0)
+        weights = torch.zeros_like(unit, requires_grad=True)
+        optimiser = torch.optim.LBFGS([weights], max_iter=100, line_search_fn="strong_wolfe")
+
+        def loss() -> float:
+            optimiser.zero_grad()
+            total = 0.0
+            for logits, lengths, share in self.steps:
+                open_ = unplaced(lengths, logits.shape[1]) | torch.eye(logits.shape[1], device=unit.device).bool()
+                steps = (logits.double() @ (weights * unit)).where(open_, -torch.inf).log_softmax(2)
+                part = -(steps.diagonal(dim1=1, dim2=2).sum(1) * share).sum()
+                part = (part + _PRIOR * weights.square().sum() / 2 / len(self.steps)) / self.examples
+                part.backward()
+                total += part.item()
+            return total
+
+        optimiser.step(loss)
+        return weights.detach() * unit
+
+
+@torch.no_grad()
+def calibration_on(orderer: Orderer, extracts: Iterable[Extract], seed: int) -> tuple[list[list[float]], float]:
+    """The calibration and the mean tau, from texts that the orderer's experts were not trained on."""
+    estimates, shares = [], []
+    for problem, members in _shuffled_problems(orderer, extracts, random.Random(seed)):
+        lead = leads(problem, seed=seed)
+        order = order_by(lead, problem, "auto")
+        estimates.append(expected_share(lead, order, problem.lengths))
+        shares.append(rouge_s(order, padded([each.references[0] for each in members]).to(orderer.device)))
+    right = torch.cat(shares).cpu()
+    return calibrate(torch.cat(estimates).cpu(), right), round(2 * float(right.mean()) - 1, 4)
+
+
+def _shuffled_problems(
+    orderer: Orderer, extracts: Iterable[Extract], shuffler: random.Random
+) -> Iterator[tuple[Problem, list[Extract]]]:
+    """Shuffled, so that no expert gains from input order; and without constraints, which a reference may break."""
+    check = orderer._checker()
+    for chunk in chunked(check(each) for each in extracts if len(each) > 1):
+        shuffled = [each.rearranged(shuffler.sample(range(len(each)), len(each))) for each in chunk]
+        for bucket in buckets(shuffled, orderer._cells):
+            members = [shuffled[index] for index in bucket]
+            batch = orderer._batch_here(members)
+            problem = Problem.of(orderer.preferences(batch), batch.lengths, orderer.weights)
+            problem.check_values()
+            yield problem, members
+
+
+def _check_range(losses: Tensor, orderer: Orderer) -> None:
+    for name, usable in zip(orderer.named_weights, ((losses - 0.5).abs() <= 0.501).all(0).tolist(), strict=True):
+        if not usable:
+            raise InputError(
+                f"Hedge needs preferences from 0 to 1, and the expert {name} gave others; weigh by gradient instead"
+            )
