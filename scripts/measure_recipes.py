@@ -1,26 +1,22 @@
 """The learned recipes with their default settings, fitted on each corpus's training split."""
 
-import time
 from collections.abc import Iterator
 from typing import Any
 
 from corpora import Corpora, interval, mean
-from measuring import machine, rates, table
+from measuring import machine, table
 
 from sentorder_torch import Extract, Orderer, bench, fit
 
 SPLITS = {"nips": "test", "rocstories": "dev", "earthquakes": "test", "accidents": "test"}
-HEADER = "Tau | Perfect match | Discrimination | Fit, s | Texts/s"
+HEADER = "Tau | Perfect match | Discrimination"
 
 
 def measured(corpora: Corpora, train: list[Extract], test: list[Extract], **options: Any) -> str:
-    began = time.monotonic()
     model: Orderer = fit(train, device=corpora.device, **options)
-    seconds = time.monotonic() - began
     ordering, discrimination = bench.ordering(test, model), bench.discrimination(test, model)
-    speed = rates({"": (len(test), lambda: list(model.order_many(test)))}, corpora.device, rounds=1)[""]
     cells = [interval(ordering, "kendall_tau"), f"{mean(ordering, 'perfect_match'):.3f}"]
-    return " | ".join([*cells, interval(discrimination, "accuracy"), f"{seconds:.0f}", f"{speed:,.0f}"])
+    return " | ".join([*cells, interval(discrimination, "accuracy")])
 
 
 def lexical(corpora: Corpora) -> Iterator[str]:

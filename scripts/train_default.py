@@ -23,9 +23,9 @@ from sentorder_torch.networks import Lexical
 from sentorder_torch.networks.vocabulary import Vocabulary
 from sentorder_torch.presets import DEFAULT_FOLDER
 from sentorder_torch.text.lexicon import is_content_word
-from sentorder_torch.training.learning import Plan, learn, seeded, train_and_dev
+from sentorder_torch.training.learning import Plan, learn, train_and_dev
 from sentorder_torch.training.lexical import DIMENSIONS
-from sentorder_torch.training.module import Rates
+from sentorder_torch.training.trainer import Setting, seeded
 from sentorder_torch.training.variation import Vary
 from sentorder_torch.training.words import frequent, pretrained_vectors
 
@@ -101,14 +101,20 @@ def main() -> None:
     train = [text for name, times in REPEATS.items() for text in parts[name][0] * times]
     train += synopses(parts["storybooks"][0])
     dev = [text for _, held_back in parts.values() for text in held_back]
-    plan = Plan(arguments.epochs, 64, Rates(3e-3, words=0.1), vary, teacher=Lessons(texts, arguments.lessons))
-    device = torch.device("cpu")
-    with seeded(0, device):
+    plan = Plan(
+        arguments.epochs,
+        64,
+        {"learning_rate": 3e-3, "word_learning_rate": 0.1},
+        vary,
+        teacher=Lessons(texts, arguments.lessons),
+    )
+    setting = Setting(torch.device("cpu"), on_epoch=lambda epoch, tau: print(f"epoch {epoch}: tau {tau}"))
+    with seeded(setting):
         network = Lexical(Vocabulary(DIMENSIONS))
         vectors = pretrained_vectors(WORD_VECTORS, distinct, 3)
         network.vocabulary.extend(*frequent(distinct, None, 8, COUNTED_ROWS), vectors)
         network.regularise(dropout=0.05, word_dropout=0.05)
-        learned = learn(network, train, dev, plan, 0, device, lambda epoch, tau: print(f"epoch {epoch}: tau {tau}"))
+        learned = learn(network, train, dev, plan, setting)
     network.vocabulary.absorb_prior()
 
     terms = Terms()

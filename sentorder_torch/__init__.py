@@ -4,17 +4,39 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import bench, encoders, experts, metrics, ops
+    from . import bench, encoders, experts, generation, losses, metrics, ops
     from .batch import Batch
     from .experts import Expert
     from .extract import Extract
+    from .head import OrderingHead
     from .orderer import Orderer
     from .training import fit
 
 __version__ = "0.1.0"
-__all__ = ["Batch", "Expert", "Extract", "Orderer", "bench", "encoders", "experts", "fit", "metrics", "ops"]
+__all__ = [
+    "Batch",
+    "Expert",
+    "Extract",
+    "Orderer",
+    "OrderingHead",
+    "bench",
+    "encoders",
+    "experts",
+    "fit",
+    "generation",
+    "losses",
+    "metrics",
+    "ops",
+]
 
-_HOMES = {"Batch": "batch", "Expert": "experts", "Extract": "extract", "Orderer": "orderer", "fit": "training"}
+_HOMES = {
+    "Batch": "batch",
+    "Expert": "experts",
+    "Extract": "extract",
+    "Orderer": "orderer",
+    "OrderingHead": "head",
+    "fit": "training",
+}
 
 
 def __getattr__(name: str) -> Any:

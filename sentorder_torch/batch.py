@@ -1,19 +1,16 @@
 """Many extracts as tensors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
-from itertools import chain
 from typing import Any, Self
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from .component import Component
-from .extract import UNKNOWN, Extract, Origin
-from .ops.orders import live_mask
-from .text.tokens import Ids, tokenise, tokenise_documents
-from .text.views import Reading, View
+from .dates import UNDATED
+from .extract import UNKNOWN
+from .ops.orders import Lengths, as_mask, can_read, check_integers, live_mask, looked_up, rearranged, slots_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +18,7 @@ class _Tensors:
     def to(self, device: torch.device | str | int, *, non_blocking: bool = False) -> Self:
         """A copy on `device`. There is no dtype to give: ids and dates must stay integers."""
         if isinstance(device, torch.dtype):
-            raise TypeError(f"a batch holds integers and moves between devices only, got {device}")
+            raise TypeError(f"a batch holds ids and dates, and moves between devices only, got {device}")
         return self._map(lambda tensor: tensor.to(device, non_blocking=non_blocking))
 
     def pin_memory(self) -> Self:
@@ -53,6 +50,15 @@ class Pieces(_Tensors):
         starts = self.counts.cumsum(0) - self.counts
         return sentence, torch.arange(len(sentence), device=sentence.device) - starts[sentence]
 
+    def _picked(self, rows: Tensor, real: Tensor) -> "Pieces":
+        """The sentences at `rows`, `[R]`, left empty where not `real`. The host waits for the new size."""
+        counts = self.counts[rows] * real
+        if not len(self.values):
+            return Pieces(self.values, counts)
+        shifts = (self.counts.cumsum(0) - self.counts)[rows] - (counts.cumsum(0) - counts)
+        shifts = shifts.repeat_interleave(counts)
+        return Pieces(self.values[shifts + torch.arange(len(shifts), device=rows.device)], counts)
+
 
 @dataclass(frozen=True, eq=False)
 class Tokens(_Tensors):
@@ -67,9 +73,25 @@ class Tokens(_Tensors):
     term_counts: Tensor
     """`[S]`"""
     views: dict[str, Pieces] = field(default_factory=dict)
+    vectors: Tensor | None = None
+    """`[S, d]`: the caller's embeddings, which then stand in for every encoder's own."""
+
+    @classmethod
+    def of_vectors(cls, vectors: Tensor) -> Self:
+        none, zeros = (vectors.new_zeros(count, dtype=torch.int64) for count in (0, len(vectors)))
+        return cls(none, zeros, none, zeros, {}, vectors)
+
+    def _picked(self, rows: Tensor, real: Tensor) -> "Tokens":
+        words = Pieces(self.words, self.word_counts)._picked(rows, real)
+        terms = Pieces(self.terms, self.term_counts)._picked(rows, real)
+        views = {key: view._picked(rows, real) for key, view in self.views.items()}
+        vectors = None if self.vectors is None else self.vectors[rows].where(real[:, None], 0)
+        return Tokens(words.values, words.counts, terms.values, terms.counts, views, vectors)
 
     def pieces_of(self, component: Component) -> Pieces:
         view = component.view()
+        if self.vectors is not None:
+            raise ValueError(f"{component.name} reads text, and the batch was made from embeddings")
         if view is None or view.key not in self.views:
             raise ValueError(f"the batch was not made for {component.name}; use the `batch` of an orderer that has it")
         return self.views[view.key]
@@ -94,7 +116,11 @@ class Sources(_Tensors):
 
 @dataclass(frozen=True, eq=False)
 class Batch(_Tensors):
-    """B extracts, padded to n sentences. Make one with `Orderer.batch`."""
+    """B extracts, padded to n sentences. Make one with `Orderer.batch` or `Batch.from_embeddings`.
+
+    Padding always comes last. So a batch that was narrowed, or made with a mask, numbers its sentences afresh, and
+    `to_slots` and `from_slots` translate orders.
+    """
 
     lengths: Tensor
     """`[B]`"""
@@ -111,6 +137,95 @@ class Batch(_Tensors):
     sources: Sources
     before: Tensor | None
     """`[B, n, n]` bool: the records' own constraints, if any has one."""
+    slots: Tensor | None = None
+    """`[B, n]`: where each sentence was before narrowing or masking; -1 in padding."""
+
+    @staticmethod
+    def from_embeddings(
+        embeddings: Tensor,
+        lengths: Lengths = None,
+        *,
+        dates: Tensor | None = None,
+        documents: Tensor | None = None,
+        positions: Tensor | None = None,
+        source_embeddings: Tensor | None = None,
+        source_lengths: Tensor | None = None,
+        check_values: bool = True,
+    ) -> "Batch":
+        """A batch on the device of `embeddings`, `[B, n, d]`. Every similarity is their cosine, with gradients.
+
+        Args:
+            lengths: `[B]`, or a `[B, n]` mask that is true at real sentences. Padding may hold anything.
+            dates: `[B, n]` numbers in any one unit; NaN where there is none.
+            documents, positions: `[B, n]` integers: each sentence's document, and its place there; -1 if not known.
+            source_embeddings: `[B, D, L, d]`, the sentences of the documents, which `documents` and `positions` index.
+            source_lengths: `[B, D]`, or a `[B, D, L]` mask.
+            check_values: refuse values that are not finite or index nothing. This makes the host wait for a GPU.
+        """
+        from .embedded import from_embeddings
+
+        arguments = (dates, documents, positions, source_embeddings, source_lengths)
+        return from_embeddings(embeddings, lengths, *arguments, check_values)
+
+    def narrow(self, picked: Tensor, *, check_values: bool = True) -> "Batch":
+        """Only the sentences that an extractor picked, with their dates, sources and constraints. No text is read.
+
+        Args:
+            picked: `[B, k]` indices, with -1 anywhere for none; or a `[B, n]` bool mask. Padding is never kept.
+            check_values: refuse an index that is repeated or out of range. This makes the host wait for a GPU.
+        """
+        if not isinstance(picked, Tensor) or picked.ndim != 2 or len(picked) != len(self):
+            raise ValueError(f"picked must be a tensor of shape [{len(self)}, k]")
+        if picked.dtype == torch.bool:
+            kept = as_mask(picked, len(self), self.width, self.device)
+            picked = torch.arange(self.width, device=self.device).where(kept, -1)
+        check_integers("picked", picked)
+        picked = picked.to(self.device, torch.int64)
+        if check_values and can_read(picked):
+            ascending = picked.sort(1).values
+            if (picked >= self.width).any() or (ascending[:, 1:] == ascending[:, :-1])[ascending[:, 1:] >= 0].any():
+                raise ValueError(f"picked must hold different indices below {self.width}; a mask must be bool")
+        real = (picked >= 0) & (picked < self.lengths[:, None])
+        return self._picked(picked.where(real, -1).gather(1, slots_of(real)))
+
+    def to_slots(self, order: Tensor) -> Tensor:
+        """Orders of this batch, `[B, ..., n]`, as indices of the tensor or batch that it was taken from."""
+        return order if self.slots is None else looked_up(self.slots, order)
+
+    def from_slots(self, order: Tensor) -> Tensor:
+        """The reverse of `to_slots`: `[B, m]` -> `[B, n]`. Sentences that this batch lacks are left out."""
+        if self.slots is None:
+            return order
+        found = (order[:, :, None] == self.slots[:, None]) & self.mask[:, None]
+        numbers = (found * torch.arange(1, self.width + 1, device=self.device)).sum(2) - 1
+        numbers = numbers.gather(1, slots_of(numbers >= 0))
+        return torch.nn.functional.pad(numbers, (0, self.width - order.shape[1]), value=-1)
+
+    def _picked(self, slots: Tensor) -> "Batch":
+        real, index = slots >= 0, slots.clamp(min=0)
+
+        def taken(values: Tensor, padding: int) -> Tensor:
+            return values.gather(1, index).where(real, padding)
+
+        rows = index + torch.arange(len(self), device=self.device)[:, None] * self.width
+        return Batch(
+            real.sum(1),
+            taken(self.document, UNKNOWN),
+            taken(self.position, UNKNOWN),
+            taken(self.earliest, UNDATED[0]),
+            taken(self.latest, UNDATED[1]),
+            self.text._picked(rows.flatten(), real.flatten()),
+            replace(self.sources, row=taken(self.sources.row, UNKNOWN)),
+            None if self.before is None else rearranged(self.before, index) & real[:, :, None] & real[:, None],
+            slots,
+        )
+
+    @property
+    def embeddings(self) -> Tensor:
+        """`[B, n, d]`, of a batch that was made from them; 0 in padding."""
+        if self.text.vectors is None:
+            raise ValueError("the batch was made from text, and has no embeddings; use Batch.from_embeddings")
+        return self.text.vectors.reshape(len(self), self.width, self.text.vectors.shape[1])
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -151,82 +266,3 @@ def index_in(known: Tensor, ids: Tensor) -> Tensor:
     """Where each of `ids` first is in `known`, `[V]` ascending and not empty; V for those that are not."""
     found = torch.searchsorted(known, ids).clamp_(max=len(known) - 1)
     return found.where(known[found] == ids, len(known))
-
-
-def make_batch(extracts: Sequence[Extract], reading: Reading) -> Batch:
-    lengths = np.fromiter(map(len, extracts), np.int64, len(extracts))
-    live = np.arange(lengths.max(initial=0)) < lengths[:, None]
-    document, position, earliest, latest = _origins(extracts, live)
-    return Batch(
-        lengths=torch.from_numpy(lengths),
-        document=torch.from_numpy(document),
-        position=torch.from_numpy(position),
-        earliest=torch.from_numpy(earliest),
-        latest=torch.from_numpy(latest),
-        text=_text(extracts, live, reading),
-        sources=_sources([each.documents if reading.sources else () for each in extracts], document, position, reading),
-        before=_before(extracts, live.shape[1]),
-    )
-
-
-def _origins(extracts: Sequence[Extract], live: Any) -> Ids:
-    """`[4, B, n]`: document, position, earliest, latest."""
-    unknown = Origin()
-    table = np.empty((4, *live.shape), np.int64)
-    table.T[:] = unknown.document, unknown.position, *unknown.date
-    known = np.fromiter((bool(each.origins) for each in extracts), bool, len(extracts))
-    rows = [(document, position, *date) for each in extracts for document, position, date in each.origins]
-    table[:, live & known[:, None]] = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 4).T
-    return table
-
-
-def _text(extracts: Sequence[Extract], live: Any, reading: Reading) -> Tokens:
-    sentences = [text for each in extracts for text in each.sentences]
-    counts = np.zeros((2, live.size), np.int64)
-    words = terms = np.empty(0, np.int64)
-    if reading.words:
-        words, word_counts, terms, term_counts = tokenise(sentences, reading.analyser)
-        counts[:, live.ravel()] = word_counts, term_counts
-    views = {view.key: _pieces(view, sentences, live.ravel()) for view in reading.views}
-    return _tokens((words, counts[0], terms, counts[1]), views)
-
-
-def _tokens(arrays: Sequence[Ids], views: dict[str, Pieces]) -> Tokens:
-    words, word_counts, terms, term_counts = map(torch.from_numpy, arrays)
-    return Tokens(words, word_counts, terms, term_counts, views)
-
-
-def _pieces(view: View, sentences: list[str], live: Any) -> Pieces:
-    counts = np.zeros(len(live), np.int64)
-    values, counts[live] = view.read(sentences)
-    return Pieces(torch.from_numpy(values), torch.from_numpy(counts))
-
-
-def _sources(documents: Sequence[Sequence[tuple[str, ...]]], document: Ids, position: Ids, reading: Reading) -> Sources:
-    """Only documents that a sentence was extracted from are kept: no expert reads the others."""
-    listed = list(chain.from_iterable(documents))
-    counts = np.fromiter(map(len, documents), np.int64, len(documents))
-    sizes = np.fromiter(chain(map(len, listed), [0]), np.int64)  # the last stands for no document
-    placed = (position >= 0) & (counts > 0)[:, None]
-    number = np.where(placed, (counts.cumsum() - counts)[:, None] + document, len(listed))
-    sizes[np.bincount(number.ravel(), minlength=len(sizes)) == 0] = 0
-    row = np.where(sizes[number] > 0, (sizes.cumsum() - sizes)[number] + position, UNKNOWN)
-    numbers = np.arange(len(sizes)).repeat(sizes)
-    used = [listed[index] for index in sizes.nonzero()[0].tolist()]
-    views = {
-        view.key: _pieces(view, list(chain.from_iterable(used)), np.ones(len(numbers), bool))
-        for view in reading.views
-        if view.with_sources
-    }
-    text = _tokens(tokenise_documents(used, reading.analyser), views)
-    extract = np.arange(len(counts)).repeat(counts)[numbers]
-    return Sources(text, *map(torch.from_numpy, (extract, numbers, row)))
-
-
-def _before(extracts: Sequence[Extract], width: int) -> Tensor | None:
-    pairs = [(number, *pair) for number, each in enumerate(extracts) for pair in each.before]
-    if not pairs:
-        return None
-    before = np.zeros((len(extracts), width, width), bool)
-    before[*np.array(pairs).T] = True
-    return torch.from_numpy(before)

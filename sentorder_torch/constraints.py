@@ -3,6 +3,7 @@
 from torch import Tensor
 
 from .batch import Batch
+from .ops.orders import can_read
 
 
 def must_precede(batch: Batch, keep_source_order: bool, keep_date_order: bool) -> Tensor | None:
@@ -12,7 +13,7 @@ def must_precede(batch: Batch, keep_source_order: bool, keep_date_order: bool) -
         binding = _joined(binding, batch.source_order())
     if keep_date_order:
         dates = batch.date_order()
-        if binding is None or dates.is_meta or dates.any():
+        if not (dates.is_cpu and can_read(dates)) or dates.any():  # asking would make the host wait for a GPU
             binding = _joined(binding, dates)
     return binding
 

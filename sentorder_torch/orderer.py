@@ -11,7 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from . import presets, storage
-from .batch import Batch, make_batch
+from .batch import Batch
+from .batching import make_batch
 from .chunks import CELLS_IN_A_BATCH, in_batches
 from .component import Component
 from .confidence import Calibration, check_calibration
@@ -23,10 +24,20 @@ from .experts.base import Expert, SimilarityExpert, consult
 from .extract import Extract, ExtractLike, as_extract, numbered
 from .networks import Network
 from .ops.decode import Backend
+from .ops.orders import can_read, check_order
 from .ops.preferences import Preference
 from .ordering import UNFAMILIAR, Decoder, Run, is_unfamiliar
 from .results import Result
-from .scoring import Candidates, ScoreMethod, by_agreement, by_coherence, by_likelihood, score_batch, with_stated_order
+from .scoring import (
+    Candidates,
+    ScoreMethod,
+    Scorer,
+    by_agreement,
+    by_coherence,
+    by_likelihood,
+    score_batch,
+    with_stated_order,
+)
 from .text.analysers import Analyser, check_analyser
 from .text.views import Reading
 
@@ -131,11 +142,17 @@ class Orderer(nn.Module):
 
     @torch.no_grad()
     def forward(
-        self, batch: Batch, *, decoder: Decoder | None = None, seed: int = 0, backend: Backend = "auto"
+        self,
+        batch: Batch,
+        *,
+        decoder: Decoder | None = None,
+        seed: int = 0,
+        backend: Backend = "auto",
+        check_values: bool = True,
     ) -> Tensor:
         """The orders as `[B, n]` int64, padded with -1."""
         run = Run(self, decoder, seed, backend)
-        return run.decode(run.problem(batch)[0])[0] if batch.width else batch.document.clone()
+        return run.decode(run.problem(batch)[0], check_values)[0] if batch.width else batch.document.clone()
 
     def order(
         self,
@@ -186,24 +203,47 @@ class Orderer(nn.Module):
         candidates = numbered(partial(with_stated_order, self._checker()), texts)
         return (scores[0] for scores in self._score_orders(candidates, method))
 
+    def scorer(
+        self, batch: Batch, *, method: ScoreMethod | None = None, check_values: bool = True
+    ) -> Callable[[Tensor], Tensor]:
+        """`score` on tensors: a function from orders of `batch`, `[B, n]`, to `[B]`. The batch is read once, here."""
+        self._check_device(batch)
+        with torch.no_grad():
+            score = self._scoring(method, with_warnings=False)(batch)
+        every = torch.arange(len(batch), device=batch.device)
+
+        def score_orders(order: Tensor) -> Tensor:
+            if order.shape != batch.document.shape:
+                raise ValueError(f"order must have shape {list(batch.document.shape)}, got {list(order.shape)}")
+            if check_values and can_read(order):
+                check_order("order", order, batch.lengths)
+            return score(order, every)
+
+        return score_orders
+
     def _results(self, run: Run, extracts: Iterable[Extract]) -> Iterator[Result]:
         return in_batches(run.results, extracts, lambda extract: extract, self._cells)
 
     def _score_orders(self, texts: Iterable[Candidates], method: ScoreMethod | None) -> Iterator[list[float]]:
+        scoring, encoder = self._scoring(method, with_warnings=True), self.encoder
+        by_cosines = (method or self.score_method) in ("1A", "1B")
+        to_batch = partial(self._batch_here, words=by_cosines and encoder is not None and encoder.reads_words)
+        return in_batches(partial(score_batch, to_batch, scoring), texts, lambda text: text[0], self._cells)
+
+    def _scoring(self, method: ScoreMethod | None, with_warnings: bool) -> Callable[[Batch], Scorer]:
+        """Warnings read values, and so make the host wait for a GPU."""
         method, encoder = method or self.score_method, self.encoder
         check_choice("method", method, get_args(ScoreMethod))
-        to_batch, preferences = self._batch_here, partial(self._warily_consult, Once(UNFAMILIAR))
+        preferences = partial(self._warily_consult, Once(UNFAMILIAR)) if with_warnings else self.preferences
         if method == "agreement":
-            scorer = partial(by_agreement, preferences, self.weights, self._no_opinion("its score is neutral"))
-        elif method == "likelihood":
-            scorer = partial(by_likelihood, preferences, self.weights)
-        elif encoder is None:
+            warning = self._no_opinion("its score is neutral") if with_warnings else None
+            return partial(by_agreement, preferences, self.weights, warning)
+        if method == "likelihood":
+            return partial(by_likelihood, preferences, self.weights, with_warnings)
+        if encoder is None:
             raise InputError(f"the score {method} needs similarities, and no expert of this model has any")
-        else:
-            warning = Once("at least one text has no word that the encoder knows, so its score is 0")
-            scorer = partial(by_coherence, encoder, method == "1B", warning)
-            to_batch = partial(self._batch_here, words=encoder.reads_words)
-        return in_batches(partial(score_batch, to_batch, scorer), texts, lambda text: text[0], self._cells)
+        warning = Once("at least one text has no word that the encoder knows, so its score is 0")
+        return partial(by_coherence, encoder, method == "1B", warning if with_warnings else None)
 
     def _warily_consult(self, warning: Once, batch: Batch) -> list[Preference]:
         preferences, shared = consult(self._experts, batch)

@@ -72,18 +72,18 @@ class Run:
         problem = Problem.of(preferences, batch.lengths, orderer.weights, orderer.must_precede(batch))
         return problem, is_unfamiliar(shared, batch)
 
-    def decode(self, problem: Problem) -> tuple[Tensor, Tensor | None]:
+    def decode(self, problem: Problem, check_values: bool = True) -> tuple[Tensor, Tensor | None]:
         """The orders, `[B, n]`, and the leads if the decoder needed them."""
         with self._naming_experts():
             if self.decoder == "greedy":
-                return greedy_of(problem, self.backend, True), None
+                return greedy_of(problem, self.backend, check_values), None
             if self.decoder == "consensus":
-                lead = leads(problem, self.backend, seed=self.seed)
+                lead = leads(problem, self.backend, check_values, seed=self.seed)
                 return order_by(lead, problem, self.backend), lead
             options: dict[str, Any] = {"weights": problem.weights, "must_precede": problem.must_precede}
             objective = "likelihood" if self.orderer.score_method == "likelihood" else "agreement"
             search = ops.beam if self.decoder == "beam" else ops.exact
-            options |= {"backend": self.backend, "objective": objective}
+            options |= {"backend": self.backend, "objective": objective, "check_values": check_values}
             return search(problem.preferences, problem.lengths, **options), None
 
     @torch.no_grad()

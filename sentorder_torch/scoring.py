@@ -50,36 +50,40 @@ def score_batch(
 
 
 def by_agreement(
-    consult: Callable[[Batch], Sequence[Preference]], weights: Tensor, warning: Once, batch: Batch
+    consult: Callable[[Batch], Sequence[Preference]], weights: Tensor, warning: Once | None, batch: Batch
 ) -> Scorer:
     """The weighted mean PREF of the pairs as the order has them."""
     preferences = consult(batch)
 
     def score(order: Tensor, extract: Tensor) -> Tensor:
         selected, lengths = [each._select(extract) for each in preferences], batch.lengths[extract]
-        warning.warn_if(lambda: abstain(selected, weights, order, lengths).any())
+        if warning is not None:
+            warning.warn_if(lambda: abstain(selected, weights, order, lengths).any())
         return agreement(selected, order, lengths) @ weights.double()
 
     return score
 
 
-def by_likelihood(consult: Callable[[Batch], Sequence[Preference]], weights: Tensor, batch: Batch) -> Scorer:
+def by_likelihood(
+    consult: Callable[[Batch], Sequence[Preference]], weights: Tensor, check_values: bool, batch: Batch
+) -> Scorer:
     """1 + log P(order) / log n!, which is 0 at chance and 1 at certainty for every length."""
     preferences = consult(batch)
 
     def score(order: Tensor, extract: Tensor) -> Tensor:
         selected, lengths = [each._select(extract) for each in preferences], batch.lengths[extract]
-        likelihood = log_prob(selected, order, lengths, weights=weights).double()
+        likelihood = log_prob(selected, order, lengths, weights=weights, check_values=check_values).double()
         return (1 + likelihood / (lengths.double() + 1).lgamma()).where(lengths > 1, torch.nan)
 
     return score
 
 
-def by_coherence(encoder: Encoder, with_topicality: bool, warning: Once, batch: Batch) -> Scorer:
+def by_coherence(encoder: Encoder, with_topicality: bool, warning: Once | None, batch: Batch) -> Scorer:
     """1A, the mean cosine of neighbours; or 1B, which adds the first sentence's topicality."""
     similarities: Similarities = encoder(batch)
     topicality = similarities.topicality()
-    warning.warn_if(lambda: ((batch.lengths > 1) & ~similarities.norms.any(1)).any())
+    if warning is not None:
+        warning.warn_if(lambda: ((batch.lengths > 1) & ~similarities.norms.any(1)).any())
 
     def score(order: Tensor, extract: Tensor) -> Tensor:
         lengths = batch.lengths[extract]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ..errors import InputError
-from ..io.lines import read_lines
+from ..io.lines import STANDARD_STREAM, read_lines
 from ..io.reader import read_extracts
 from .options import Background, Beta, Device, Encoding, InputFormat, Recipe, given, parse_beta
 from .progress import reading
@@ -46,6 +46,12 @@ def fit(
     epochs: Annotated[int | None, _learned("at most this many. [default: 8, 4]")] = None,
     batch_size: Annotated[int | None, _learned("texts in a step. [default: by the corpus's size, 16]")] = None,
     learning_rate: Annotated[float | None, _learned("at its peak. [default: 0.001, 0.0001]")] = None,
+    devices: Annotated[int | None, _learned("processes on each machine, one for each GPU. [default: 1]")] = None,
+    num_nodes: Annotated[int | None, _learned("machines, each of which runs this command. [default: 1]")] = None,
+    precision: Annotated[
+        Literal["32-true", "bf16-mixed", "16-mixed"] | None, _learned("[default: mixed for a transformer on a GPU]")
+    ] = None,
+    checkpoints: Annotated[Path | None, _learned("save here after each epoch, and resume.", metavar="DIR")] = None,
     word_vectors: Annotated[
         str | None, typer.Option(metavar="NAME|DIR", help="lexical: start the words from this Hugging Face model.")
     ] = None,
@@ -84,6 +90,8 @@ def fit(
 
     Example: sentorder fit summaries.jsonl -o model --recipe lexical --dev held-out.jsonl
     """
+    from torch import distributed
+
     from .. import storage, training
     from ..orderer import Orderer
 
@@ -91,7 +99,12 @@ def fit(
     options |= given(ordering=ordering, score_method=score_method, analyser=analyser, weigh_by=weigh_by)
     options |= given(epochs=epochs, batch_size=batch_size, learning_rate=learning_rate)
     options |= given(word_vectors=word_vectors, pretrained=pretrained)
+    options |= given(devices=devices, num_nodes=num_nodes, precision=precision, checkpoints=checkpoints)
     storage.check_destination(output)
+    if checkpoints is not None and checkpoints.resolve().is_relative_to(output.resolve()):
+        raise InputError("keep --checkpoints outside the model's folder")
+    if (devices or 1) > 1 and STANDARD_STREAM in corpora + (dev or []):
+        raise InputError("each process reads the corpus, so with --devices it must be a file")
     if words is not None:
         options["words"] = [line for _, line in read_lines(words, encoding)]
     if encoder is not None:
@@ -108,6 +121,8 @@ def fit(
             options[name] = read_extracts(paths, format, encoding, on_bytes)
         corpus = read_extracts(corpora, format, encoding, on_bytes)
         orderer = training.fit(corpus, recipe.value, seed=seed, device=device, **options)
+    if distributed.is_available() and distributed.is_initialized() and distributed.get_rank() > 0:
+        return
     orderer.save(output)
     print(_summary(orderer, output), file=sys.stderr)
 

@@ -6,6 +6,7 @@ from torch.nn.functional import embedding_bag
 
 from ..batch import Batch, Tokens, index_in
 from .base import Encoder, Similarities
+from .vectors import cosines
 
 
 class Terms(Encoder, name="terms"):
@@ -15,6 +16,8 @@ class Terms(Encoder, name="terms"):
     """
 
     def forward(self, batch: Batch) -> Similarities:
+        if batch.text.vectors is not None:
+            return cosines(batch, None)
         size, width = batch.document.shape
         text, sources = batch.text, batch.sources
         counts = text.term_counts.view(size, width)

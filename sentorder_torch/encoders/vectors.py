@@ -1,5 +1,7 @@
 """Encoders that give each sentence a dense vector."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -17,18 +19,24 @@ class VectorEncoder(Encoder):
         raise NotImplementedError(f"{type(self).__name__} must define embed(text)")
 
     def forward(self, batch: Batch) -> Similarities:
-        units, norms = _directions(self.embed(batch.text))
-        units = units.view(len(batch), batch.width, units.shape[1])
-        sources, _ = _directions(self.embed(batch.sources.text))
-        within = units @ units.mT
-        return Similarities(
-            (within + within.mT) / 2,  # a matrix product need not be symmetric to the last bit
-            _against_own_extract(sources, batch.sources.extract, units),
-            norms.view(len(batch), batch.width),
-        )
+        return cosines(batch, self.embed)
+
+
+def cosines(batch: Batch, embed: Callable[[Tokens], Tensor] | None) -> Similarities:
+    """Of the batch's own embeddings if it has them. Never below float32, where near ties would become ties."""
+    vectors = [
+        embed(text) if embed and text.vectors is None else text.vectors for text in (batch.text, batch.sources.text)
+    ]
+    (units, norms), (sources, _) = (_directions(each) for each in vectors if each is not None)
+    units = units.view(len(batch), batch.width, units.shape[1])
+    with torch.autocast("cuda" if units.is_cuda else "cpu", enabled=False):
+        within, of_sources = units @ units.mT, _against_own_extract(sources, batch.sources.extract, units)
+    # A matrix product need not be symmetric to the last bit.
+    return Similarities((within + within.mT) / 2, of_sources, norms.view(len(batch), batch.width))
 
 
 def _directions(vectors: Tensor) -> tuple[Tensor, Tensor]:
+    vectors = vectors.to(torch.promote_types(vectors.dtype, torch.float32))
     norms = torch.linalg.vector_norm(vectors, dim=1)
     return vectors / norms.where(norms > 0, 1)[:, None], norms
 

@@ -1,9 +1,9 @@
 """How close orders are to reference orders.
 
-Every metric takes `order` and `reference`, both `[B, n]` and padded with -1, and optionally `lengths`, `[B]`
-(read from the padding of `order` if not given). It returns `[B]` on the same device, NaN for a text of fewer
-than two sentences. `check_values=False` skips the check that both are permutations, which makes the host
-wait for a GPU.
+Every metric takes `order` and `reference`, both `[B, n]` and padded with -1, and optionally `lengths`: `[B]`, or
+the `[B, n]` mask of the sentences that they index (read from the padding of `order` if not given). It returns `[B]`
+on the same device, NaN for a text of fewer than two sentences. `check_values=False` skips the check that both are
+permutations, which makes the host wait for a GPU.
 """
 
 from .correlation import kendall_tau, rouge_s, spearman_rho, weighted_kendall

@@ -5,7 +5,18 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..ops.orders import Lengths, as_lengths, check_integers, check_lengths, check_order
+from ..ops.orders import (
+    Lengths,
+    as_lengths,
+    as_mask,
+    can_read,
+    check_integers,
+    check_lengths,
+    check_order,
+    is_mask,
+    looked_up,
+    slots_of,
+)
 
 
 class Alignment(NamedTuple):
@@ -26,8 +37,12 @@ class Alignment(NamedTuple):
 def align(order: Tensor, reference: Tensor, lengths: Lengths, check_values: bool) -> Alignment:
     _check_shapes(order, reference)
     size, width = order.shape
-    check_values = check_values and not order.is_meta
-    if lengths is None:
+    check_values = check_values and can_read(order)
+    if is_mask(lengths):
+        mask = as_mask(lengths, size, width, order.device)
+        numbers = slots_of(mask).argsort(1)
+        order, reference, lengths = looked_up(numbers, order), looked_up(numbers, reference), mask.sum(1)
+    elif lengths is None:
         lengths = (order >= 0).sum(1)
         if check_values:
             _check_same_lengths(lengths, (reference >= 0).sum(1))

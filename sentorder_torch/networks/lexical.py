@@ -12,8 +12,8 @@ from ..text import pieces as columns
 from ..text.analysers import Analyser, check_analyser
 from ..text.views import View
 from .base import Network, Tables
-from .head import PairNetwork
 from .mentions import Mentions, find_mentions
+from .pairs import PairNetwork
 from .vocabulary import Vocabulary, bigrams
 
 _POSITIONS, _SPREADS, _PLACES_FROM_END = 8, 4, 3

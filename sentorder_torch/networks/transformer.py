@@ -21,7 +21,7 @@ from ..extras import hugging_face, loading
 from ..text.tokens import Ids
 from ..text.views import View
 from .base import Network, Tables
-from .head import OrderingHead
+from .pairs import VectorNetwork
 
 MAX_TOKENS = 8192
 _CELLS_AT_ONCE = {"cpu": 1 << 20}
@@ -53,7 +53,7 @@ class Transformer(Network, name="transformer"):
         self.body = library.AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)
         if getattr(self.body, "pooler", None) is not None:
             self.body.pooler = None
-        self.head = OrderingHead(2 * config.hidden_size)
+        self.head = VectorNetwork(2 * config.hidden_size)
         self._view = View(f"subwords/{hashlib.sha256(tokenizer.encode()).hexdigest()[:16]}", _Subwords(tokenizer))
         positions = getattr(getattr(self.body, "embeddings", None), "position_embeddings", None)
         padding = getattr(positions, "padding_idx", None)  # RoBERTa and its kin count from after it

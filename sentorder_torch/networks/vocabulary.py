@@ -57,8 +57,9 @@ class Vocabulary(Component, name="vocabulary"):
         if not self.training and self.prior is None:
             return embedding(rows, self.table, self.unknown)
         distinct, inverse = rows.unique(return_inverse=True)
-        # On a CPU, a dense gradient for the whole table would cost more than the rest of a step.
-        vectors = embedding(distinct, self.table, self.unknown, sparse=self.table.is_cpu)
+        # On a CPU, a dense gradient for the whole table would cost more than the rest of a step; DDP needs one.
+        is_distributed = torch.distributed.is_available() and torch.distributed.is_initialized()
+        vectors = embedding(distinct, self.table, self.unknown, sparse=self.table.is_cpu and not is_distributed)
         return (vectors if self.prior is None else vectors + self.prior(distinct)).index_select(0, inverse)
 
     @torch.no_grad()

@@ -4,7 +4,20 @@ from .beam_search import beam, top_k
 from .decode import greedy
 from .likelihood import log_prob
 from .preferences import Contextual, Pairwise
-from .sampling import consensus, sample
+from .ranks import soft_ranks
+from .sampling import consensus, sample, sample_with_log_prob
 from .subsets import exact
 
-__all__ = ["Contextual", "Pairwise", "beam", "consensus", "exact", "greedy", "log_prob", "sample", "top_k"]
+__all__ = [
+    "Contextual",
+    "Pairwise",
+    "beam",
+    "consensus",
+    "exact",
+    "greedy",
+    "log_prob",
+    "sample",
+    "sample_with_log_prob",
+    "soft_ranks",
+    "top_k",
+]

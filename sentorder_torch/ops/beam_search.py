@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ..errors import check_choice, check_count
 from .decode import Backend, greedy_of
+from .operators import operator
 from .orders import Lengths, live_mask
 from .paths import Objective, Paths, gains, rows
 from .problem import Preferences, Problem, Weights
@@ -44,7 +45,7 @@ def beam(
     """
     check_count("width", width)
     problem = Problem.of(preferences, lengths, weights, must_precede)
-    return _ranked(problem, 1, width, objective, backend, check_values).orders[:, 0]
+    return problem.to_slots(_ranked(problem, 1, width, objective, backend, check_values)[0][:, 0])
 
 
 def top_k(
@@ -71,16 +72,25 @@ def top_k(
     check_count("k", k)
     width = 16 * k if width is None else width
     check_count("width", width, k)
-    return _ranked(Problem.of(preferences, lengths, weights, must_precede), k, width, objective, backend, check_values)
+    problem = Problem.of(preferences, lengths, weights, must_precede)
+    orders, scores = _ranked(problem, k, width, objective, backend, check_values)
+    return Ranked(problem.to_slots(orders), scores)
 
 
-@torch.no_grad()
-def _ranked(problem: Problem, k: int, width: int, objective: Objective, backend: Backend, check: bool) -> Ranked:
+@operator(
+    "top_k",
+    "int k, int width, str objective, str backend, bool check",
+    lambda problem, k, *_: (problem.blank(k, problem.width), problem.blank(k, dtype=torch.float64)),
+    results=2,
+)
+def _ranked(
+    problem: Problem, k: int, width: int, objective: Objective, backend: Backend, check: bool
+) -> tuple[Tensor, ...]:
     check_choice("objective", objective, get_args(Objective))
     greedy = greedy_of(problem, backend, check)
     size = max(1, _CELLS_AT_ONCE // (width * max(1, problem.width)))
     parts = map(partial(_search, k=k, width=width, objective=objective), problem.split(size), greedy.split(size))
-    return Ranked(*map(torch.cat, zip(*parts, strict=True)))
+    return tuple(map(torch.cat, zip(*parts, strict=True)))
 
 
 def _search(problem: Problem, greedy: Tensor, k: int, width: int, objective: Objective) -> Ranked:

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..errors import InputError, SentorderWarning, check_choice
 from . import walk
+from .operators import operator
 from .orders import Lengths, check_lengths
 from .preferences import Contextual, Pairwise, Preference
 from .problem import Preferences, Problem, Weights
@@ -37,7 +38,8 @@ def greedy(
     Args:
         preferences: a `[B, n, n]` tensor, or a sequence of `Pairwise` and `Contextual`. Any finite values
             whose sums do not overflow.
-        lengths: `[B]`, the number of real sentences in each extract; n if not given.
+        lengths: `[B]`, the number of real sentences in each extract; n if not given. Or a `[B, n]` mask that is
+            true at them, wherever they are.
         weights: one for each preference, used as they are; 1 if not given.
         must_precede: `[B, n, n]` bool; `must_precede[b, u, v]` forces u before v.
         backend: `"auto"` takes the fused kernel for the device. All give the same orders.
@@ -50,10 +52,11 @@ def greedy(
     >>> greedy(torch.tensor([[[0.5, 0.1, 0.8], [0.9, 0.5, 0.7], [0.2, 0.3, 0.5]]]))
     tensor([[1, 0, 2]])
     """
-    return greedy_of(Problem.of(preferences, lengths, weights, must_precede), backend, check_values)
+    problem = Problem.of(preferences, lengths, weights, must_precede)
+    return problem.to_slots(greedy_of(problem, backend, check_values))
 
 
-@torch.no_grad()
+@operator("greedy", "str backend, bool check_values", lambda problem, *_: problem.blank(problem.width))
 def greedy_of(problem: Problem, backend: Backend, check_values: bool) -> Tensor:
     backend = resolve_backend(backend, problem.device)
     if problem.size == 0 or problem.width == 0:

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from .orders import Lengths, check_order, completed, live_mask, rearranged
+from .orders import Lengths, live_mask, rearranged
 from .preferences import Pairwise, Preference
 from .problem import Preferences, Problem, Weights
 
@@ -18,15 +18,18 @@ def log_prob(
     weights: Weights = None,
     must_precede: Tensor | None = None,
     temperature: float = 1.0,
+    sign_temperature: float = 0.0,
     check_values: bool = True,
 ) -> Tensor:
     """The log-probability that `sample` draws `order`, with no loop over steps.
 
-    Gradients reach the tables and the weights; a `sign` comparison passes them to its weight only.
+    Gradients reach the tables and the weights, and are 0 in padding.
 
     Args:
         order: `[B, n]`, padded with -1, which gives the lengths unless `lengths` does.
-        temperature: divides pi / |V|. The other arguments are those of `greedy`.
+        temperature: divides pi / |V|.
+        sign_temperature: above 0, a `sign` comparison becomes sigmoid((s(u) - s(v)) / this), so that gradients reach
+            its table too. That takes memory for n^3 values. The other arguments are those of `greedy`.
 
     Returns:
         `[B]`; minus infinity for an order that breaks `must_precede`.
@@ -35,10 +38,7 @@ def log_prob(
     tensor([0.1667])
     """
     check_temperature(temperature)
-    problem = Problem.along(order, preferences, lengths, weights, must_precede)
-    if check_values and not order.is_meta:
-        problem.check_values()
-        check_order("order", order, problem.lengths)
+    problem, order = Problem.along(order, preferences, lengths, weights, must_precede, sign_temperature, check_values)
     return step_log_probs(problem, order, temperature).sum(1)
 
 
@@ -48,8 +48,8 @@ def check_temperature(temperature: float) -> None:
 
 
 def step_log_probs(problem: Problem, order: Tensor, temperature: float = 1.0) -> Tensor:
-    """`[B, n]`: the log-probability of each placement, given those before it; 0 in padding."""
-    order, live = completed(order.long(), problem.lengths), live_mask(problem.lengths, problem.width)
+    """`[B, n]`: the log-probability of each placement of the completed `order`, given those before it; 0 in padding."""
+    live = live_mask(problem.lengths, problem.width)
     candidates = unplaced(problem.lengths, problem.width)
     if problem.must_precede is not None:
         edges = rearranged(problem.must_precede, order) & live[:, :, None]
@@ -63,17 +63,17 @@ def step_log_probs(problem: Problem, order: Tensor, temperature: float = 1.0) ->
 def step_logits(problem: Problem, order: Tensor) -> Tensor:
     """`[B, n, n, E]`: at step t of the completed `order`, each pi / |V| of the sentence at place j >= t; else 0."""
     remaining = unplaced(problem.lengths, problem.width)
-    shares = torch.stack([_pi_along(each, order, problem.lengths) for each in problem.preferences], 3)
+    shares = torch.stack([_pi_along(each, order, problem) for each in problem.preferences], 3)
     return shares.where(remaining[..., None], 0) / remaining.sum(2).clamp(min=1)[:, :, None, None]
 
 
-def _pi_along(preference: Preference, order: Tensor, lengths: Tensor) -> Tensor:
-    preference = preference._without_padding(lengths)
+def _pi_along(preference: Preference, order: Tensor, problem: Problem) -> Tensor:
+    preference = preference._without_padding(problem.lengths)
     if isinstance(preference, Pairwise):
         matrix = rearranged(preference.matrix, order)
         return (matrix.mT - matrix).flip(1).cumsum(1).flip(1)
     scores = preference._scores_along(order)[:, :-1].take_along_dim(order[:, None, :], 2)
-    return preference._pi(scores, unplaced(lengths, order.shape[1]))
+    return preference._pi(scores, unplaced(problem.lengths, problem.width), problem.sign_temperature)
 
 
 def unplaced(lengths: Tensor, width: int) -> Tensor:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from typing import TypeGuard
 
 import numpy as np
 import torch
 from torch import Tensor
 
 Lengths = Tensor | Sequence[int] | None
+"""`[B]` counts of sentences that come before the padding; or a `[B, n]` bool mask, with padding anywhere."""
 
 
 def padded(orders: Sequence[Sequence[int]]) -> Tensor:
@@ -52,6 +54,43 @@ def check_order(name: str, order: Tensor, lengths: Tensor) -> None:
 def check_integers(name: str, values: Tensor) -> None:
     if values.is_floating_point() or values.is_complex() or values.dtype == torch.bool:
         raise ValueError(f"{name} must hold integers, got {values.dtype}")
+
+
+def is_mask(lengths: Lengths) -> TypeGuard[Tensor]:
+    return isinstance(lengths, Tensor) and lengths.ndim == 2
+
+
+def as_mask(lengths: Lengths, size: int, width: int, device: torch.device) -> Tensor:
+    """`[size, width]` bool on `device`. A mask of 0s and 1s, as tokenizers make, will do."""
+    if lengths is None:
+        return torch.ones(size, width, dtype=torch.bool, device=device)
+    if not is_mask(lengths):
+        return live_mask(as_lengths(lengths, size, device), width)
+    if lengths.shape != (size, width):
+        raise ValueError(f"a mask must have shape [{size}, {width}], got {list(lengths.shape)}")
+    if lengths.is_floating_point():
+        raise ValueError(f"a mask must be bool or integer, and true at real sentences; got {lengths.dtype}")
+    return lengths.to(device).bool()
+
+
+def slots_of(mask: Tensor) -> Tensor:
+    """`[B, n]`: the places that are true, ascending, and then the others."""
+    return (~mask).to(torch.uint8).argsort(dim=1, stable=True)
+
+
+def looked_up(numbers: Tensor, order: Tensor) -> Tensor:
+    """`order`, `[B, ..., k]`, with each index replaced by its entry of `numbers`, `[B, n]`.
+
+    Padding stays, and so does an index that is out of range, for a later check to find.
+    """
+    flat = order.long().flatten(1)
+    inside = (flat >= 0) & (flat < numbers.shape[1])
+    return numbers.gather(1, flat.where(inside, 0)).where(inside, flat).view(order.shape)
+
+
+def can_read(values: Tensor) -> bool:
+    """Checks of values are left out where there are none: on the meta device, and while compiling."""
+    return not values.is_meta and not torch.compiler.is_compiling()
 
 
 def as_lengths(lengths: Tensor | Sequence[int], size: int, device: torch.device) -> Tensor:

@@ -23,7 +23,7 @@ class Paths:
         self.scores = [preference._start()[:, None].expand(shape) for _, preference in self.contextual]
         self.pairwise = self.net.sum(2)[:, None].expand(shape)
         self.blockers = None if self.edges is None else self.edges.sum(1, dtype=torch.int32)[:, None].expand(shape)
-        self.is_first = True
+        self.sign_temperature, self.is_first = problem.sign_temperature, True
 
     def candidates(self) -> Tensor:
         """Where an unchecked circle leaves none, every remaining sentence is one."""
@@ -35,7 +35,7 @@ class Paths:
     def pi(self) -> Tensor:
         total = self.pairwise
         for (weight, preference), scores in zip(self.contextual, self.scores, strict=True):
-            total = total + weight * preference._pi(scores, self.remaining)
+            total = total + weight * preference._pi(scores, self.remaining, self.sign_temperature)
         return total
 
     def keep(self, parents: Tensor) -> None:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..errors import check_choice
-from .orders import check_integers, completed, live_mask, pair_mask, rearranged
+from .orders import can_read, check_integers, completed, live_mask, pair_mask, rearranged
 
 Carry = Literal["last", "max", "sum"]
 Compare = Literal["sign", "difference"]
@@ -37,7 +37,7 @@ class Pairwise:
         _as_placed(placed, self.matrix)
         return self.matrix
 
-    def _along(self, order: Tensor, lengths: Tensor) -> Tensor:
+    def _along(self, order: Tensor, lengths: Tensor, sign_temperature: float = 0.0) -> Tensor:
         """`[B, n, n]`: PREF between places i and j of `order`, given what is before i. Only i < j is meaningful."""
         matrix = rearranged(self.matrix.to(score_dtype(self)), completed(order, lengths))
         # As in decoding, only the difference counts: 0.9 both ways is no opinion.
@@ -100,10 +100,10 @@ class Contextual:
         current = scores.take_along_dim(count[:, None, None], 1)
         return self._prefer(current.mT, current)
 
-    def _along(self, order: Tensor, lengths: Tensor) -> Tensor:
+    def _along(self, order: Tensor, lengths: Tensor, sign_temperature: float = 0.0) -> Tensor:
         order = completed(order, lengths)
         scores = self._scores_along(order)[:, :-1].take_along_dim(order[:, None, :], 2)
-        return self._prefer(scores.diagonal(dim1=1, dim2=2)[:, :, None], scores)
+        return self._prefer(scores.diagonal(dim1=1, dim2=2)[:, :, None], scores, sign_temperature)
 
     def _scores_along(self, placed: Tensor) -> Tensor:
         """`[B, k]` -> `[B, k + 1, n]`: s before each placement, and after the last."""
@@ -118,17 +118,22 @@ class Contextual:
             return self.table.new_zeros(self.table.shape[:2], dtype=dtype)
         return self.start.to(dtype)
 
-    def _prefer(self, mine: Tensor, theirs: Tensor) -> Tensor:
+    def _prefer(self, mine: Tensor, theirs: Tensor, sign_temperature: float = 0.0) -> Tensor:
         if self.compare == "difference":
             return (1 + (mine - theirs)) / 2
+        if sign_temperature:
+            return ((mine - theirs) / sign_temperature).sigmoid()
         wins, losses = mine > tie_ceiling(theirs), theirs > tie_ceiling(mine)
         return (1 + wins.to(mine.dtype) - losses.to(mine.dtype)) / 2
 
-    def _pi(self, scores: Tensor, remaining: Tensor) -> Tensor:
+    def _pi(self, scores: Tensor, remaining: Tensor, sign_temperature: float = 0.0) -> Tensor:
         """pi for the `scores` of the `remaining` sentences, both `[..., n]`."""
         if self.compare == "difference":
             total = scores.where(remaining, 0).sum(-1, keepdim=True)
             return scores * remaining.sum(-1, keepdim=True) - total
+        if sign_temperature:
+            votes = ((scores[..., :, None] - scores[..., None, :]) / (2 * sign_temperature)).tanh()
+            return votes.where(remaining[..., None, :], 0).sum(-1)
         scores = scores.detach().where(remaining, torch.inf).contiguous()
         ascending = scores.sort(-1).values
         wins = torch.searchsorted(tie_ceiling(ascending), scores)
@@ -197,6 +202,6 @@ def _as_placed(placed: Tensor, table: Tensor) -> Tensor:
     if placed.numel():
         check_integers("placed", placed)
         after_padding = (placed < 0).cumsum(1) > 0
-        if not placed.is_meta and ((placed >= table.shape[1]) | (after_padding & (placed != -1))).any():
+        if can_read(placed) and ((placed >= table.shape[1]) | (after_padding & (placed != -1))).any():
             raise ValueError(f"placed must hold sentence indices below {table.shape[1]}, then only -1 as padding")
     return placed.long()

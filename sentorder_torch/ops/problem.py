@@ -1,5 +1,6 @@
 """A decoder's arguments, checked and put in the one form that every backend reads."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NoReturn
@@ -7,7 +8,22 @@ from typing import NoReturn
 import torch
 from torch import Tensor
 
-from .orders import Lengths, as_lengths, check_integers, check_lengths, live_mask, pair_mask, rearranged
+from .orders import (
+    Lengths,
+    as_lengths,
+    as_mask,
+    can_read,
+    check_integers,
+    check_lengths,
+    check_order,
+    completed,
+    is_mask,
+    live_mask,
+    looked_up,
+    pair_mask,
+    rearranged,
+    slots_of,
+)
 from .preferences import Contextual, Pairwise, Preference, score_dtype, start_of, table_of
 
 Preferences = Tensor | Preference | Sequence[Preference]
@@ -22,6 +38,8 @@ class Problem:
     weights: Tensor  # [E] float64
     lengths: Tensor  # [B] int64
     must_precede: Tensor | None  # [B, n, n] bool
+    sign_temperature: float = 0.0
+    slots: Tensor | None = None  # [B, n]: where the caller has each sentence, if a mask was given
 
     @property
     def size(self) -> int:
@@ -50,6 +68,7 @@ class Problem:
         lengths: Lengths = None,
         weights: Weights = None,
         must_precede: Tensor | None = None,
+        sign_temperature: float = 0.0,
     ) -> "Problem":
         """Check types, shapes and devices. Values are left to the decoder, which reads them anyway."""
         listed = _as_preferences(preferences)
@@ -64,21 +83,35 @@ class Problem:
             _check_like("must_precede", must_precede, first)
             must_precede = must_precede.contiguous()
         dtype = score_dtype(*listed)
-        return cls(
-            tuple(preference._cast(dtype) for preference in listed),
-            _as_weights(weights, len(listed), first.device),
-            torch.full((size,), width, device=first.device)
-            if lengths is None
-            else as_lengths(lengths, size, first.device),
-            must_precede,
-        )
+        if not 0 <= sign_temperature < math.inf:
+            raise ValueError(f"sign_temperature must be a finite number, 0 or more; got {sign_temperature}")
+        cast, factors = tuple(each._cast(dtype) for each in listed), _as_weights(weights, len(listed), first.device)
+        if lengths is not None and not is_mask(lengths):
+            return cls(cast, factors, as_lengths(lengths, size, first.device), must_precede, sign_temperature)
+        mask = as_mask(lengths, size, width, first.device)
+        problem = cls(cast, factors, mask.sum(1), must_precede, sign_temperature)
+        if lengths is None:
+            return problem
+        slots = slots_of(mask)
+        return replace(problem.rearranged(slots), slots=slots)
+
+    def to_slots(self, order: Tensor) -> Tensor:
+        """Orders, `[B, ..., n]`, in the caller's numbering."""
+        return order if self.slots is None else looked_up(self.slots, order)
 
     @classmethod
     def along(
-        cls, order: Tensor, preferences: Preferences, lengths: Lengths, weights: Weights, must_precede: Tensor | None
-    ) -> "Problem":
-        """`of`, for a given `order`, whose padding gives the lengths unless `lengths` does."""
-        problem = cls.of(preferences, lengths, weights, must_precede)
+        cls,
+        order: Tensor,
+        preferences: Preferences,
+        lengths: Lengths,
+        weights: Weights,
+        must_precede: Tensor | None,
+        sign_temperature: float,
+        check_values: bool,
+    ) -> tuple["Problem", Tensor]:
+        """`of`, and the `order` completed in its numbering. That gives the lengths unless `lengths` does."""
+        problem = cls.of(preferences, lengths, weights, must_precede, sign_temperature)
         if not isinstance(order, Tensor):
             raise TypeError(f"order must be a tensor, got {type(order).__name__}")
         if order.shape != (problem.size, problem.width):
@@ -87,7 +120,18 @@ class Problem:
             raise ValueError(f"order is on {order.device}, but the preferences are on {problem.device}")
         if order.numel():
             check_integers("order", order)
-        return replace(problem, lengths=(order >= 0).sum(1)) if lengths is None else problem
+        if lengths is None:
+            problem = replace(problem, lengths=(order >= 0).sum(1))
+        if problem.slots is not None:
+            order = looked_up(problem.slots.argsort(1), order)
+        if check_values and can_read(order):
+            problem.check_values()
+            check_order("order", order, problem.lengths)
+        return problem, completed(order.long(), problem.lengths)
+
+    def blank(self, *shape: int, dtype: torch.dtype = torch.int64) -> Tensor:
+        """`[B, *shape]`, not filled."""
+        return self.lengths.new_empty(self.size, *shape, dtype=dtype)
 
     def split(self, size: int) -> list["Problem"]:
         return [self.select(slice(begin, begin + size)) for begin in range(0, max(1, self.size), size)]
@@ -95,16 +139,16 @@ class Problem:
     def select(self, extracts: Tensor | slice) -> "Problem":
         must_precede = None if self.must_precede is None else self.must_precede[extracts]
         preferences = tuple(each._select(extracts) for each in self.preferences)
-        return Problem(preferences, self.weights, self.lengths[extracts], must_precede)
+        return Problem(preferences, self.weights, self.lengths[extracts], must_precede, self.sign_temperature)
 
     def rearranged(self, order: Tensor) -> "Problem":
         """Only the sentences in `order`, `[B, m]`, renumbered by their places in it."""
         must_precede = None if self.must_precede is None else rearranged(self.must_precede, order)
         preferences = tuple(each._rearranged(order) for each in self.preferences)
-        return Problem(preferences, self.weights, self.lengths, must_precede)
+        return Problem(preferences, self.weights, self.lengths, must_precede, self.sign_temperature)
 
     def check_values(self) -> None:
-        if self.lengths.is_meta:
+        if not can_read(self.lengths):
             return
         if self.has_bad_values():
             self.raise_fault()
@@ -117,7 +161,7 @@ class Problem:
         return torch.stack(faults + [bad.any() for _, _, bad in self._bad_scores()]).any()
 
     def raise_fault(self) -> NoReturn:
-        """Name the fault that a decoder reported."""
+        """Name the fault that a decoder reported. With a mask, its indices count the real sentences only."""
         check_lengths(self.lengths, self.width)
         if not self.weights.isfinite().all():
             raise ValueError(f"weights must be finite, got {self.weights.tolist()}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,8 +10,9 @@ from torch import Tensor
 
 from ..errors import check_count
 from .decode import Backend, greedy_of, resolve_backend
-from .likelihood import check_temperature
-from .orders import Lengths, live_mask, rearranged
+from .likelihood import check_temperature, step_log_probs
+from .operators import operator
+from .orders import Lengths, completed, live_mask, rearranged
 from .paths import Paths, gains
 from .preferences import Pairwise
 from .problem import Preferences, Problem, Weights
@@ -20,7 +22,13 @@ _CELLS_AT_ONCE = {"cpu": 1 << 20}
 _CELLS_AT_ONCE_ELSEWHERE = 1 << 26
 
 
-@torch.no_grad()
+class Sampled(NamedTuple):
+    orders: Tensor
+    """`[B, k, n]`, padded with -1."""
+    log_probs: Tensor
+    """`[B, k]`, with gradients."""
+
+
 def sample(
     preferences: Preferences,
     lengths: Lengths = None,
@@ -30,25 +38,60 @@ def sample(
     backend: Backend = "auto",
     check_values: bool = True,
     temperature: float = 1.0,
+    sign_temperature: float = 0.0,
     generator: torch.Generator | None = None,
 ) -> Tensor:
     """Draw an order for each extract, `[B, n]`, from the distribution of `log_prob`.
 
     Args:
-        temperature: divides pi / |V|.
-        generator: on any device; the global one if not given. The other arguments are those of `greedy`.
+        generator: the global one if not given. The other arguments are those of `greedy` and `log_prob`.
     """
-    check_temperature(temperature)
-    problem = Problem.of(preferences, lengths, weights, must_precede)
+    problem = Problem.of(preferences, lengths, weights, must_precede, sign_temperature)
     resolve_backend(backend, problem.device)
+    return problem.to_slots(_drawn(problem, 1, temperature, generator, check_values)[:, 0])
+
+
+def sample_with_log_prob(
+    preferences: Preferences,
+    lengths: Lengths = None,
+    *,
+    samples: int = 1,
+    weights: Weights = None,
+    must_precede: Tensor | None = None,
+    check_values: bool = True,
+    temperature: float = 1.0,
+    sign_temperature: float = 0.0,
+    generator: torch.Generator | None = None,
+) -> Sampled:
+    """`samples` independent draws of `sample` for each extract, with their `log_prob`."""
+    check_count("samples", samples)
+    problem = Problem.of(preferences, lengths, weights, must_precede, sign_temperature)
+    orders = _drawn(problem, samples, temperature, generator, check_values)
+    repeated = problem.select(torch.arange(problem.size * samples, device=problem.device) // samples)
+    steps = step_log_probs(repeated, completed(orders.flatten(0, 1), repeated.lengths), temperature)
+    return Sampled(problem.to_slots(orders), steps.sum(1).view(problem.size, samples))
+
+
+def _drawn(problem: Problem, count: int, temperature: float, generator: torch.Generator | None, check: bool) -> Tensor:
+    """`[B, count, n]`"""
+    check_temperature(temperature)
+    shape, where = (problem.width, problem.size, count), problem.device if generator is None else generator.device
+    draws = torch.rand(shape, generator=generator, device=where, dtype=torch.float64)
+    return _follow(problem, draws.to(problem.device), temperature, check)
+
+
+@operator(
+    "sample",
+    "Tensor draws, float temperature, bool check",
+    lambda problem, draws, *_: problem.blank(draws.shape[2], problem.width),
+)
+def _follow(problem: Problem, draws: Tensor, temperature: float, check_values: bool) -> Tensor:
     if check_values:
         problem.check_values()
-    where = problem.device if generator is None else generator.device
-    draws = torch.rand(problem.width, problem.size, 1, generator=generator, device=where, dtype=torch.float64)
-    order = problem.lengths.new_empty(problem.size, problem.width)
-    for step, (_, _, chosen) in enumerate(_walk(problem, draws.to(problem.device), temperature)):
-        order[:, step] = chosen[:, 0]
-    return order.where(live_mask(problem.lengths, problem.width), -1)
+    orders = problem.blank(draws.shape[2], problem.width)
+    for step, (_, _, chosen) in enumerate(_walk(problem, draws, temperature)):
+        orders[:, :, step] = chosen
+    return orders.where(live_mask(problem.lengths, problem.width)[:, None], -1)
 
 
 def consensus(
@@ -72,7 +115,8 @@ def consensus(
         samples: how many orders to draw. The other arguments are those of `sample`.
     """
     problem = Problem.of(preferences, lengths, weights, must_precede)
-    return order_by(leads(problem, backend, check_values, samples, temperature, seed), problem, backend)
+    lead = leads(problem, backend, check_values, samples, temperature, seed)
+    return problem.to_slots(order_by(lead, problem, backend))
 
 
 def order_by(lead: Tensor, problem: Problem, backend: Backend) -> Tensor:
@@ -80,7 +124,6 @@ def order_by(lead: Tensor, problem: Problem, backend: Backend) -> Tensor:
     return greedy_of(Problem.of(chances, problem.lengths, None, problem.must_precede), backend, False)
 
 
-@torch.no_grad()
 def leads(
     problem: Problem,
     backend: Backend = "auto",
@@ -96,7 +139,17 @@ def leads(
     """
     check_count("samples", samples)
     check_temperature(temperature)
-    backend = resolve_backend(backend, problem.device)
+    return _leads(problem, resolve_backend(backend, problem.device), check_values, samples, temperature, seed)
+
+
+@operator(
+    "leads",
+    "str backend, bool check, int samples, float temperature, int seed",
+    lambda problem, *_: problem.blank(problem.width, problem.width, dtype=torch.float64),
+)
+def _leads(
+    problem: Problem, backend: Backend, check_values: bool, samples: int, temperature: float, seed: int
+) -> Tensor:
     if check_values:
         problem.check_values()
     if not problem.size or not problem.width:
@@ -104,7 +157,7 @@ def leads(
     # Draws pick sentences by their first pi and not by index, so that input order does not steer them.
     start = Paths(problem)
     canonical = start.pi()[:, 0].nan_to_num().where(start.remaining[:, 0], torch.inf).argsort(dim=1, stable=True)
-    problem, draws = problem.rearranged(canonical), _stratified(seed, samples, problem.width).to(problem.device)
+    problem, draws = problem.rearranged(canonical), _stratified(seed, samples, problem.width, problem.device)
     if backend == "numba":
         from .kernels import leads_numba
 
@@ -120,10 +173,10 @@ def leads(
 
 
 @lru_cache(maxsize=64)
-def _stratified(seed: int, samples: int, width: int) -> Tensor:
+def _stratified(seed: int, samples: int, width: int, device: torch.device) -> Tensor:
     """`[n, 1, K]`: for each step, a draw from each K-th of the unit interval. Rows do not depend on n."""
     noise = np.random.default_rng(seed % 2**64).random((width, 2, samples))
-    return torch.from_numpy((noise[:, :1].argsort(2) + noise[:, 1:]) / samples)
+    return torch.from_numpy((noise[:, :1].argsort(2) + noise[:, 1:]) / samples).to(device)
 
 
 def _ahead(problem: Problem, draws: Tensor, temperature: float) -> Tensor:

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..errors import InputError, check_choice, check_count
 from .decode import Backend, greedy_of
+from .operators import operator
 from .orders import Lengths
 from .paths import Objective, gains, summed
 from .preferences import Contextual
@@ -21,7 +22,6 @@ _BYTES_A_CELL = 96  # the most that the temporaries of one (subset, last, next) 
 _TIE = 2.0**-40
 
 
-@torch.no_grad()
 def exact(
     preferences: Preferences,
     lengths: Lengths = None,
@@ -45,6 +45,13 @@ def exact(
     check_choice("objective", objective, get_args(Objective))
     check_count("max_bytes", max_bytes)
     problem = Problem.of(preferences, lengths, weights, must_precede)
+    return problem.to_slots(_exact(problem, objective, max_bytes, backend, check_values))
+
+
+@operator(
+    "exact", "str objective, int max_bytes, str backend, bool check", lambda problem, *_: problem.blank(problem.width)
+)
+def _exact(problem: Problem, objective: Objective, max_bytes: int, backend: Backend, check_values: bool) -> Tensor:
     order = greedy_of(problem, backend, check_values)  # checks the values, and stands for extracts of one sentence
     for length in problem.lengths.clamp(max=problem.width).unique().flip(0).tolist():
         if length < 2:

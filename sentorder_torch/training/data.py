@@ -3,102 +3,143 @@
 import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import pytorch_lightning as pl
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import DataLoader, Dataset, DistributedSampler
 
-from ..batch import Batch, make_batch
+from ..batch import Batch
+from ..batching import make_batch
 from ..chunks import buckets
-from ..extract import Extract
+from ..errors import InputError, check_count
+from ..extract import Extract, ExtractLike, numbered
 from ..ops.orders import padded
+from ..orderer import Orderer
 from ..text.views import Reading
 
 Variation = Callable[[Extract, random.Random], Extract]
 Teacher = Callable[[Extract], Tensor]
 """A text -> `[n, n]`: the chance of u before v, to learn in place of the right order; NaN where it has none."""
+Key = tuple[str, Sequence[int]]
+"""A seed and the texts of one step, from which any process can make its share."""
 
 _CELLS_IN_A_BATCH = 1 << 16
 
 
 class Example(NamedTuple):
     batch: Batch
+    """Shuffled texts."""
     order: Tensor
-    """`[B, n]`: the right order."""
+    """`[B, n]`: their right orders."""
+    weights: Tensor
+    """`[B]`: weigh losses by these and sum them. Averaged over processes, that is the mean over the step's texts."""
     chances: Tensor | None = None
     """`[B, n, n]`, from a `Teacher`."""
 
 
-class Texts(Dataset[Example]):
-    """Indexed by (seed, indices), so that an example is the same in any process."""
+class DataHooks:
+    """Batches of texts of like length, in a new order and with newly shuffled sentences in each epoch.
+
+    Under DDP the processes share out each batch, so no text is repeated or dropped, and every step is that of a
+    single process. Each item has `batch`, its right `order`, and `weights` for its texts' losses.
+
+    Args:
+        orderer: the model that the batches are for.
+        train, dev: texts in the right order, or with `references`. They are held in memory.
+        batch_size: for all processes together.
+    """
+
+    trainer: Any
+    _vary: Variation | None = None
+    _teacher: Teacher | None = None
+    _least_steps = 1  # a small corpus is gone through more than once in an epoch
 
     def __init__(
-        self, texts: Sequence[Extract], reading: Reading, vary: Variation | None = None, teacher: Teacher | None = None
+        self,
+        orderer: Orderer,
+        train: Iterable[ExtractLike],
+        dev: Iterable[ExtractLike] = (),
+        *,
+        batch_size: int = 32,
+        seed: int = 0,
+        num_workers: int = 0,
     ) -> None:
-        self.texts, self.reading, self.vary, self.teacher = texts, reading, vary, teacher
+        super().__init__()
+        check_count("batch_size", batch_size)
+        self.train, self.dev = ([x for x in numbered(orderer._checker(), each) if len(x) > 1] for each in (train, dev))
+        if not self.train:
+            raise InputError("the corpus has no text of two or more sentences")
+        self.batch_size, self.seed, self.num_workers = batch_size, seed, num_workers
+        self._reading = orderer._lean_reading(any(any(text.documents) for text in (*self.train, *self.dev)))
 
-    def __getitem__(self, key: tuple[str, Sequence[int]]) -> Example:
-        chance = random.Random(key[0])
-        texts = [self.texts[index] for index in key[1]]
-        if self.vary is not None:
-            texts = [self.vary(text, chance) for text in texts]
-        texts = [text.rearranged(chance.sample(range(len(text)), len(text))) for text in texts]
-        batch, order = make_batch(texts, self.reading), padded([chance.choice(text.references) for text in texts])
-        if self.teacher is None:
-            return Example(batch, order)
-        chances = torch.zeros(len(batch), batch.width, batch.width)
-        for table, text in zip(chances, texts, strict=True):
-            table[: len(text), : len(text)] = self.teacher(text)
-        return Example(batch, order, chances)
+    def train_dataloader(self) -> DataLoader[Example]:
+        steps = math.ceil(len(self.train) / self.batch_size)
+        passes = math.ceil(self._least_steps / steps)
+        keys = _Keys(lambda: self._epoch(passes), passes * steps)
+        return self._loader(_Texts(self.train, self._reading, self._share(), self._vary, self._teacher), keys)
 
+    def val_dataloader(self) -> DataLoader[Example] | list[DataLoader[Example]]:
+        keys = [(str(each[0]), each) for each in buckets(self.dev, _CELLS_IN_A_BATCH)]
+        texts = _Texts(self.dev, self._reading, self._share(), None, None)
+        return self._loader(texts, _Keys(keys.__iter__, len(keys))) if keys else []
 
-class Epochs:
-    """The keys of each epoch's batches. A small corpus is gone through more than once, to make `least_steps`."""
-
-    def __init__(self, texts: Sequence[Extract], batch_size: int, seed: int, least_steps: int) -> None:
-        self.lengths, self.batch_size, self.seed, self.epoch = list(map(len, texts)), batch_size, seed, 0
-        self.passes = math.ceil(least_steps / math.ceil(len(texts) / batch_size))
-
-    def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
-
-    def __len__(self) -> int:
-        return self.passes * math.ceil(len(self.lengths) / self.batch_size)
-
-    def __iter__(self) -> Iterator[tuple[str, list[int]]]:
-        chance = random.Random(f"{self.seed} {self.epoch}")
-        for _ in range(self.passes):
+    def _epoch(self, passes: int) -> Iterator[Key]:
+        """A trainer knows the epoch even just after resuming; without one, the loader's passes are counted."""
+        self._passes = getattr(self, "_passes", -1) + 1
+        chance = random.Random(f"{self.seed} {self._passes if self.trainer is None else self.trainer.current_epoch}")
+        for _ in range(passes):
             # A little noise in the lengths, so that a text does not always meet the same few others.
-            indices = sorted(range(len(self.lengths)), key=lambda index: self.lengths[index] + 1.5 * chance.random())
+            indices = sorted(range(len(self.train)), key=lambda index: len(self.train[index]) + 1.5 * chance.random())
             batches = [indices[begin : begin + self.batch_size] for begin in range(0, len(indices), self.batch_size)]
             for batch in chance.sample(batches, len(batches)):
                 yield str(chance.random()), batch
 
+    def _share(self) -> tuple[int, int]:
+        return (0, 1) if self.trainer is None else (self.trainer.global_rank, self.trainer.world_size)
 
-class OrderingData(pl.LightningDataModule):
+    def _loader(self, texts: "_Texts", keys: "_Keys") -> DataLoader[Example]:
+        on_gpu = self.trainer is not None and self.trainer.strategy.root_device.type == "cuda"
+        return DataLoader(texts, None, sampler=keys, num_workers=self.num_workers, pin_memory=on_gpu)
+
+
+class _Keys(DistributedSampler[Key]):
+    """Of this class only so that Lightning does not deal the keys out again, with repeats to even them."""
+
+    def __init__(self, keys: Callable[[], Iterator[Key]], count: int) -> None:
+        self.keys, self.count, self.shuffle = keys, count, False
+
+    def __iter__(self) -> Iterator[Key]:
+        yield from self.keys()
+
+    def __len__(self) -> int:
+        return self.count
+
+
+class _Texts(Dataset[Example]):
     def __init__(
         self,
+        texts: Sequence[Extract],
         reading: Reading,
-        train: Sequence[Extract],
-        dev: Sequence[Extract],
-        batch_size: int,
-        seed: int,
+        share: tuple[int, int],
         vary: Variation | None,
         teacher: Teacher | None,
-        least_steps: int,
     ) -> None:
-        super().__init__()
-        self.train, self.dev = Texts(train, reading, vary, teacher), Texts(dev, reading)
-        self.epochs = Epochs(train, batch_size, seed, least_steps)
+        self.texts, self.reading, self.share, self.vary, self.teacher = texts, reading, share, vary, teacher
 
-    def train_dataloader(self) -> DataLoader[Example]:
-        return _loader(self.train, self.epochs)
-
-    def val_dataloader(self) -> DataLoader[Example]:
-        return _loader(self.dev, [(str(each[0]), each) for each in buckets(self.dev.texts, _CELLS_IN_A_BATCH)])
-
-
-def _loader(texts: Texts, keys: Iterable[tuple[str, list[int]]]) -> DataLoader[Example]:
-    return DataLoader(texts, batch_size=None, sampler=keys)
+    def __getitem__(self, key: Key) -> Example:
+        (seed, indices), (rank, ranks) = key, self.share
+        chance, texts = random.Random(seed), [self.texts[index] for index in indices]
+        if self.vary is not None:
+            texts = [self.vary(text, chance) for text in texts]
+        texts = [text.rearranged(chance.sample(range(len(text)), len(text))) for text in texts]
+        orders = [chance.choice(text.references) for text in texts]
+        # A process with no text of its own must still take the step, so it borrows one that counts for nothing.
+        own, weight = (slice(rank, None, ranks), ranks / len(texts)) if rank < len(texts) else (slice(1), 0.0)
+        batch = make_batch(texts[own], self.reading)
+        chances = None
+        if self.teacher is not None:
+            chances = torch.zeros(len(batch), batch.width, batch.width)
+            for table, text in zip(chances, texts[own], strict=True):
+                table[: len(text), : len(text)] = self.teacher(text)
+        return Example(batch, padded(orders[own]), torch.full((len(batch),), weight), chances)

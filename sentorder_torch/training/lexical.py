@@ -1,5 +1,6 @@
 """The `lexical` recipe."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -11,8 +12,8 @@ from ..networks import Lexical
 from ..networks.vocabulary import Vocabulary
 from ..orderer import Orderer
 from ..text.analysers import Analyser
-from .learning import OnEpoch, Plan, learn, network_of, seeded, train_and_dev
-from .module import Rates
+from .learning import Plan, check_rate, learn, network_of, train_and_dev
+from .trainer import OnEpoch, Precision, Setting, seeded
 from .variation import Vary
 from .words import frequent, pretrained_vectors
 
@@ -32,24 +33,30 @@ def fit_lexical(
     epochs: int = 8,
     batch_size: int | None = None,
     learning_rate: float = 1e-3,
+    devices: int = 1,
+    num_nodes: int = 1,
+    precision: Precision = "32-true",
+    checkpoints: str | os.PathLike[str] | None = None,
     on_epoch: OnEpoch | None = None,
 ) -> Orderer:
+    check_rate(learning_rate)
+    setting = Setting(device, seed, devices, num_nodes, precision, checkpoints, on_epoch)
     train, held_back = train_and_dev(corpus, dev, seed)
     start = None if init is None else "model"
     if init == "auto":
         init = _built_in_if_it_suits(train) if analyser is None and word_vectors is None else None
         start = None if init is None else "default"
-    with seeded(seed, device):
+    with seeded(setting):
         network = Lexical(Vocabulary(DIMENSIONS), analyser) if init is None else network_of(init, Lexical)
         if analyser not in (None, network.analyser):
             raise InputError(f"the model to start from was not fitted with the analyser {analyser}")
         vectors = None if word_vectors is None else pretrained_vectors(word_vectors, train, _LEAST_COUNT)
         network.vocabulary.extend(*frequent(train, network.analyser, _LEAST_COUNT, _MOST_WORDS), vectors)
         network.regularise(dropout=0.3, word_dropout=0.3)
-        rates = Rates(learning_rate, words=300 * learning_rate)
+        rates = {"learning_rate": learning_rate, "word_learning_rate": 300 * learning_rate}
         batch_size = min(64, max(8, len(train) // 64)) if batch_size is None else batch_size
         plan = Plan(epochs, batch_size, rates, Vary(thinned=0.1), least_steps=50)
-        orderer = learn(network, train, held_back, plan, seed, device, on_epoch)
+        orderer = learn(network, train, held_back, plan, setting)
     network.vocabulary.absorb_prior()
     orderer.notes.update(recipe="lexical", init=start, word_vectors=word_vectors)
     return orderer

@@ -1,80 +1,111 @@
-"""The Lightning module that trains an orderer's networks."""
+"""The steps and the optimiser that train an orderer's networks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
-import pytorch_lightning as pl
 import torch
 from torch import Tensor
-from torch.nn.functional import softplus
 
-from .. import ops
-from ..metrics import kendall_tau
+from .. import losses, ops
+from ..errors import InputError
+from ..integrations.torchmetrics import KendallTau
+from ..networks import Transformer
 from ..networks.vocabulary import Vocabulary
 from ..ops.orders import completed, pair_mask, rearranged
 from ..orderer import Orderer
 from .data import Example
 from .optimiser import TableAdamW
 
-_PAIRWISE_WEIGHT = 2.0
-_TEACHERS_SHARE = 0.8
+_PAIRWISE_WEIGHT, _TEACHERS_SHARE = 2.0, 0.8
 
 
-@dataclass(frozen=True)
-class Rates:
-    """Each rises over the first twentieth of the steps, and then falls in a line."""
+class ModuleHooks(torch.nn.Module):
+    """Trains every parameter of `orderer`, in place, on the likelihood of the right orders and a pairwise loss.
 
-    network: float
-    words: float = 0.0
-    pretrained: float = 0.0
-    weight_decay: float = 0.1
+    It logs `train_loss`, and `val_kendall_tau` by consensus decoding. Each rate rises over the first twentieth of the
+    steps, and then falls in a line. Training ends an orderer's calibration, so its results then have no confidence.
 
+    Args:
+        learning_rate: for all but a lexical network's table of words and a transformer's pretrained encoder.
+        word_learning_rate, pretrained_learning_rate: for those.
+    """
 
-class OrderingModule(pl.LightningModule):
-    def __init__(self, orderer: Orderer, rates: Rates) -> None:
+    trainer: Any
+    log: Callable[..., None]
+
+    def __init__(
+        self,
+        orderer: Orderer,
+        *,
+        learning_rate: float = 1e-3,
+        word_learning_rate: float = 0.3,
+        pretrained_learning_rate: float = 1e-4,
+        weight_decay: float = 0.1,
+    ) -> None:
         super().__init__()
-        self.orderer, self.rates = orderer, rates
+        if not any(each.requires_grad for each in orderer.parameters()):
+            raise InputError("the model has no parameter to train; weigh its experts with the recipe weights")
+        self.orderer, self.tau = orderer, KendallTau(check_values=False)
+        self.rates, self.weight_decay = (learning_rate, pretrained_learning_rate, word_learning_rate), weight_decay
+
+    def on_fit_start(self) -> None:
+        self.orderer.train().calibration = None
+
+    def on_fit_end(self) -> None:
+        self.orderer.eval().zero_grad()
 
     def training_step(self, example: Example, _: int) -> Tensor:
-        batch, order, chances = example
-        preferences = self.orderer.preferences(batch)
-        likelihood = ops.log_prob(preferences, order, batch.lengths, check_values=False)
-        loss = -(likelihood / (batch.lengths - 1)).mean()
+        preferences, given = self.orderer.preferences(example.batch), (example.order, example.batch.lengths)
+        options: dict[str, Any] = {"reduction": "none", "check_values": False}
+        each_text = losses.listwise(preferences, *given, weights=self.orderer.weights, **options)
         for each in preferences:
-            if isinstance(each, ops.Pairwise):
-                matrix = rearranged(each.matrix.float(), completed(order, batch.lengths))
-                pairs = pair_mask(batch.lengths, batch.width).triu(1)
-                wrong = softplus(matrix.mT - matrix)
-                if chances is not None:
-                    doubt = 1 - rearranged(chances, completed(order, batch.lengths)).nan_to_num(1)
-                    wrong = wrong + _TEACHERS_SHARE * doubt * (matrix - matrix.mT)
-                wrong = wrong.where(pairs, 0)
-                loss = loss + _PAIRWISE_WEIGHT * (wrong.sum((1, 2)) / pairs.sum((1, 2))).mean()
+            if isinstance(each, ops.Pairwise) and each.matrix.requires_grad:
+                pairwise = losses.pairwise(each, *given, **options) + _teachers_term(each.matrix, example)
+                each_text = each_text + _PAIRWISE_WEIGHT * pairwise
+        loss = (each_text * example.weights).sum()
+        self.log("train_loss", loss.detach(), batch_size=len(example.batch))
         return loss
 
-    def validation_step(self, example: Example, _: int) -> None:
-        batch, order, _chances = example
-        tau = kendall_tau(ops.consensus(self.orderer.preferences(batch), batch.lengths), order)
-        self.log("dev_tau", tau.mean(), batch_size=len(batch))
+    def validation_step(self, example: Example, _: int) -> dict[str, Tensor]:
+        lengths, preferences = example.batch.lengths, self.orderer.preferences(example.batch)
+        order = ops.consensus(preferences, lengths, weights=self.orderer.weights)
+        counted = lengths * (example.weights > 0)
+        self.tau.update(order, example.order, counted)
+        return {"order": order, "reference": example.order, "lengths": counted}
+
+    def on_validation_epoch_end(self) -> None:
+        self.log("val_kendall_tau", self.tau.compute(), sync_dist=True)
+        self.tau.reset()
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         dense = [each for group in optimizer.param_groups if not group.get("rows") for each in group["params"]]
         torch.nn.utils.clip_grad_norm_(dense, 1.0)
 
     def configure_optimizers(self) -> Any:
-        tables = {each.table for each in self.modules() if isinstance(each, Vocabulary)}
-        groups: list[dict[str, Any]] = [
-            {"params": [], "lr": self.rates.network},
-            {"params": [], "lr": self.rates.pretrained},
-            {"params": [], "lr": self.rates.words, "rows": True},
+        parts = list(self.orderer.modules())
+        kinds = {each: 1 for part in parts if isinstance(part, Transformer) for each in part.body.parameters()}
+        kinds |= {part.table: 2 for part in parts if isinstance(part, Vocabulary)}
+        groups = [
+            {
+                "params": [each for each in self.parameters() if kinds.get(each, 0) == kind],
+                "lr": rate,
+                "rows": kind == 2,
+            }
+            for kind, rate in enumerate(self.rates)
         ]
-        for name, parameter in self.named_parameters():
-            groups[2 if parameter in tables else int(".body." in name)]["params"].append(parameter)
-        optimiser = TableAdamW(groups, weight_decay=self.rates.weight_decay, foreach=True)
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, _triangle(self.trainer.estimated_stepping_batches))
+        optimiser = TableAdamW(groups, weight_decay=self.weight_decay, foreach=True)
+        steps = self.trainer.estimated_stepping_batches
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: min((step + 1) / min(0.05 * steps, 10_000), max(0.01, 1 - step / steps))
+        )
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
 
-def _triangle(steps: float) -> Callable[[int], float]:
-    return lambda step: min((step + 1) / (0.05 * steps), max(0.01, 1 - step / steps))
+def _teachers_term(matrix: Tensor, example: Example) -> Tensor | float:
+    """`[B]`: what turns the pairwise loss against the right order into one against mostly the teacher's chances."""
+    if example.chances is None:
+        return 0.0
+    order, lengths = completed(example.order, example.batch.lengths), example.batch.lengths
+    pairs, doubt = pair_mask(lengths, order.shape[1]).triu(1), 1 - rearranged(example.chances, order).nan_to_num(1)
+    terms = doubt * rearranged(matrix - matrix.mT, order)
+    return _TEACHERS_SHARE * terms.where(pairs, 0).sum((1, 2)) / pairs.sum((1, 2))

@@ -33,6 +33,9 @@ def fit(
     - `init`: an `Orderer` of the same recipe to start from; it is copied. By default `"lexical"` starts from the
       built-in model if the texts are English and no `word_vectors` are named; `None` starts afresh.
     - `epochs`, `batch_size`, `learning_rate`; and `on_epoch`, which is called with each epoch and its tau on `dev`.
+    - `precision`: `"32-true"`, `"bf16-mixed"` or `"16-mixed"`; mixed by default for a transformer on a GPU.
+    - `devices`, `num_nodes`: train with DDP. Lightning starts your script again for each further process.
+    - `checkpoints`: a folder to save in after each epoch, and to resume from.
     - `word_vectors` (lexical): a Hugging Face model whose input embeddings the words start from.
     - `analyser` (lexical): `"japanese"`, to split words by morphological analysis.
     - `pretrained` (transformer): the encoder's name or folder.

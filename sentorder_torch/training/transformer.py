@@ -9,8 +9,8 @@ from ..errors import InputError
 from ..extract import ExtractLike
 from ..networks import Transformer
 from ..orderer import Orderer
-from .learning import OnEpoch, Plan, learn, network_of, seeded, train_and_dev
-from .module import Rates
+from .learning import Plan, check_rate, learn, network_of, train_and_dev
+from .trainer import OnEpoch, Precision, Setting, seeded
 from .variation import Vary
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -28,17 +28,26 @@ def fit_transformer(
     epochs: int = 4,
     batch_size: int = 16,
     learning_rate: float = 1e-4,
+    devices: int = 1,
+    num_nodes: int = 1,
+    precision: Precision | None = None,
+    checkpoints: str | os.PathLike[str] | None = None,
     on_epoch: OnEpoch | None = None,
 ) -> Orderer:
     if init is not None and pretrained is not None:
         raise InputError("give a pretrained encoder or a model to start from, not both")
-    precision = "32-true" if device.type == "cpu" else "bf16-mixed" if torch.cuda.is_bf16_supported() else "16-mixed"
-    rates = Rates(_HEAD_RATE, pretrained=learning_rate, weight_decay=0.01)
-    plan = Plan(epochs, batch_size, rates, Vary(), precision=precision)
-    with seeded(seed, device):
+    check_rate(learning_rate)
+    if precision is None:
+        precision = (
+            "32-true" if device.type == "cpu" else "bf16-mixed" if torch.cuda.is_bf16_supported() else "16-mixed"
+        )
+    setting = Setting(device, seed, devices, num_nodes, precision, checkpoints, on_epoch)
+    rates = {"learning_rate": _HEAD_RATE, "pretrained_learning_rate": learning_rate, "weight_decay": 0.01}
+    plan = Plan(epochs, batch_size, rates, Vary())
+    with seeded(setting):
         name = os.fspath(pretrained or DEFAULT_ENCODER)
         network = Transformer.from_pretrained(name) if init is None else network_of(init, Transformer)
-        orderer = learn(network, *train_and_dev(corpus, dev, seed), plan, seed, device, on_epoch)
+        orderer = learn(network, *train_and_dev(corpus, dev, seed), plan, setting)
     origin = name if init is None else init.notes.get("pretrained")
     orderer.notes.update(recipe="transformer", init=None if init is None else "model", pretrained=origin)
     return orderer

@@ -1,6 +1,8 @@
 """Fused kernels. Each module imports its compiler, so import one only to run it."""
 
-from ..preferences import Pairwise, Preference
+from torch import Tensor
+
+from ..preferences import Carry, Contextual, Pairwise, Preference
 
 # A preference's rule, as bits that a kernel can test.
 PAIRWISE, MAX, SUM, SIGN, HAS_START = 1, 2, 4, 8, 16
@@ -15,3 +17,10 @@ def rule_bits(preference: Preference) -> int:
         return PAIRWISE
     carry = {"last": 0, "max": MAX, "sum": SUM}[preference.carry]
     return carry | SIGN * (preference.compare == "sign") | HAS_START * (preference.start is not None)
+
+
+def from_rule_bits(rule: int, table: Tensor, start: Tensor) -> Preference:
+    if rule & PAIRWISE:
+        return Pairwise(table)
+    carry: Carry = "max" if rule & MAX else "sum" if rule & SUM else "last"
+    return Contextual(table, carry, "sign" if rule & SIGN else "difference", start if rule & HAS_START else None)

@@ -38,14 +38,15 @@ class PairNetwork(nn.Module):
         others = mask[:, None, :] & ~torch.eye(mask.shape[1], dtype=torch.bool, device=mask.device)
         pairs = self.survey(sentences, features) * others[..., None]
         text = (sentences * mask[..., None]).sum(1, keepdim=True) / count.clamp(min=1)
-        context = [sentences, text.expand_as(sentences), pairs.sum(2) / (count - 1).clamp(min=1), pairs.amax(2)]
+        strongest = pairs.amax(2) if mask.shape[1] else pairs.sum(2)
+        context = [sentences, text.expand_as(sentences), pairs.sum(2) / (count - 1).clamp(min=1), strongest]
         sentences = self.norm(sentences + self.update(torch.cat(context, -1)))
         before, follows, covers = self.of_pair(self.judge(sentences, features)).unbind(-1)
         earliness, opens = self.of_sentence(sentences).unbind(-1)
         return Tables(before + earliness[:, :, None], follows, opens, covers)
 
 
-class OrderingHead(nn.Module):
+class VectorNetwork(nn.Module):
     """Tables from sentence vectors of any origin."""
 
     def __init__(self, dimensions: int, width: int = 256, pair_width: int = 128, dropout: float = 0.1) -> None:

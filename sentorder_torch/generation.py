@@ -1,0 +1,154 @@
+"""For a summariser that emits strings: a reward for its generations, and sentence vectors from its token states."""
+
+import math
+import re
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .errors import InputError, SentorderWarning, check_count
+from .extract import Extract, describe
+from .ops.orders import can_read, check_integers
+from .orderer import Orderer
+from .text.scan import scan
+from .text.splitting import sentence_spans
+
+__all__ = ["CoherenceReward", "pool_sentences", "sentence_ids"]
+
+Completion = str | Sequence[Mapping[str, Any]]
+
+_FINISHED = re.compile(r"[.!?…。．！？؟।][\"'”’»」』)\]*_\s]*$")
+_LEAST_WORDS, _RUN, _MOST_REPEATED = 3, 3, 0.3
+
+
+class CoherenceReward:
+    """A reward function in the shape that Hugging Face's TRL trainers call. It judges order, and not content.
+
+    A sound text gets sigmoid(2 * score), between 0 and 1; for a learned model 0.5 is chance. A flawed one is always
+    lower. It gets -1 if it has too few sentences, or more than the model takes. It loses 1 if it is cut off, repeats
+    a sentence, or repeats three tenths of its runs of three words.
+
+    Args:
+        orderer: gives the score; the built-in model if not given.
+        language: an ISO 639-1 code, for splitting sentences.
+        min_sentences: how many finished sentences of three or more words a text needs.
+
+    >>> reward = CoherenceReward()
+    >>> good, worse, cut_off, empty = reward(
+    ...     completions=[
+    ...         "A barge hit the bridge on Monday. It was closed for a week.",
+    ...         "It was closed for a week. A barge hit the bridge on Monday.",
+    ...         "A barge hit the bridge on Monday. It was closed for a week. After the",
+    ...         "",
+    ...     ]
+    ... )
+    >>> good > worse > 0 > cut_off > empty
+    True
+    """
+
+    def __init__(self, orderer: Orderer | None = None, *, language: str = "en", min_sentences: int = 2) -> None:
+        check_count("min_sentences", min_sentences, 2)
+        self.orderer = Orderer.load() if orderer is None else orderer
+        self.language, self.min_sentences = language, min_sentences
+        self.__name__ = "coherence"  # trainers log a reward under it
+
+    def __call__(
+        self, prompts: object = None, completions: Sequence[Completion] | None = None, **columns: Any
+    ) -> list[float]:
+        """A finite reward for each completion: a string, or chat messages of which the last is judged.
+
+        Trainers also pass `prompts` and their data set's other `columns`, which are not used.
+        """
+        if completions is None or isinstance(completions, str):
+            raise InputError(f"give a list of generations as completions=..., got {describe(completions)}")
+        check = self.orderer._checker()
+        drafts = [self._draft(_text_of(each), check) for each in completions]
+        with warnings.catch_warnings(action="ignore", category=SentorderWarning):  # early generations are often noise
+            scores = iter(list(self.orderer.score_many(each.text for each in drafts if each is not None)))
+        return [-1.0 if each is None else _bounded(next(scores)) - each.is_flawed for each in drafts]
+
+    def _draft(self, text: str, check: Callable[[list[str]], Extract]) -> "_Draft | None":
+        sentences = [text[begin:end] for begin, end in sentence_spans(text, self.language)]
+        is_cut_off = bool(sentences) and not _FINISHED.search(sentences[-1])
+        finished = sentences[: len(sentences) - is_cut_off]
+        words = scan(finished)
+        spelt = [tuple(each) for each in np.split(words.tokens, words.counts.cumsum()[:-1])]
+        full = [each for each in spelt if len(each) >= _LEAST_WORDS]
+        if len(set(full)) < self.min_sentences:
+            return None
+        tokens = words.tokens.tolist()
+        runs = list(zip(*(tokens[start:] for start in range(_RUN)), strict=False))
+        repeats = len(set(full)) < len(full) or len(set(runs)) < (1 - _MOST_REPEATED) * len(runs)
+        try:
+            return _Draft(check(finished), is_cut_off or repeats)
+        except InputError:  # too long for the model
+            return None
+
+
+class _Draft(NamedTuple):
+    text: Extract
+    is_flawed: bool
+
+
+def _bounded(score: float) -> float:
+    return 1 / (1 + math.exp(-min(max(2 * score, -30), 30)))
+
+
+def _text_of(completion: Completion) -> str:
+    content: Any = completion
+    if isinstance(content, list | tuple) and all(isinstance(message, Mapping) for message in content):
+        content = (content[-1].get("content") if content else None) or ""
+        if isinstance(content, list):
+            content = "".join(part.get("text", "") for part in content)
+    if not isinstance(content, str):
+        raise InputError(f"a completion must be a string or a list of messages, got {describe(completion)}")
+    return content
+
+
+def sentence_ids(texts: Sequence[str], offsets: Tensor, *, language: str = "en") -> Tensor:
+    """The sentence that each token is in, `[B, T]` on the device of `offsets`; -1 for special tokens and padding.
+
+    Args:
+        offsets: `[B, T, 2]`, as a fast tokenizer gives with `return_offsets_mapping=True`.
+    """
+    if not isinstance(offsets, Tensor) or offsets.ndim != 3 or (len(offsets), offsets.shape[2]) != (len(texts), 2):
+        raise ValueError(f"offsets must be a tensor of shape [{len(texts)}, T, 2]")
+    starts = [[begin for begin, _ in sentence_spans(text, language)] for text in texts]
+    width = max(map(len, starts), default=0)
+    table = torch.tensor([each + [2**62] * (width + 1 - len(each)) for each in starts], device=offsets.device)
+    begin, end = offsets.long().unbind(2)
+    # By its last character, because a token may start with the space before its sentence.
+    return (torch.searchsorted(table.view(len(texts), width + 1).long(), end - 1, right=True) - 1).where(
+        end > begin, -1
+    )
+
+
+class Pooled(NamedTuple):
+    embeddings: Tensor
+    """`[B, n, d]`; 0 where there is no sentence."""
+    mask: Tensor
+    """`[B, n]` bool."""
+
+
+def pool_sentences(states: Tensor, ids: Tensor, width: int | None = None, *, check_values: bool = True) -> Pooled:
+    """The mean of each sentence's token states, with gradients.
+
+    Args:
+        states: `[B, T, d]`.
+        ids: `[B, T]`: each token's sentence, or -1 for none; see `sentence_ids`.
+        width: n, which must exceed every id. Without it, or with `check_values`, the host waits for a GPU.
+    """
+    if states.ndim != 3 or ids.shape != states.shape[:2]:
+        raise ValueError(f"expected states [B, T, d] and ids [B, T], got {list(states.shape)} and {list(ids.shape)}")
+    check_integers("ids", ids)
+    if width is None:
+        width = int(ids.max()) + 1 if ids.numel() else 0
+    elif check_values and can_read(ids) and (ids >= width).any():
+        raise ValueError(f"a text has {int(ids.max()) + 1} sentences, and width is {width}")
+    own = ids[:, None] == torch.arange(width, device=ids.device)[:, None]
+    shares = own.to(states.dtype) / own.sum(2, keepdim=True).clamp(min=1)
+    return Pooled(shares @ states.where((ids >= 0)[:, :, None], 0), own.any(2))
