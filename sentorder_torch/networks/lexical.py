@@ -18,7 +18,6 @@ from .vocabulary import Vocabulary, bigrams
 
 _POSITIONS, _SPREADS, _PLACES_FROM_END = 8, 4, 3
 _MATCHES, _TOPICS, _LIKENESSES = 16, 32, 16
-_BIGRAM_DROPOUT = 0.3
 _WORDS_TO_JUDGE_BY = 12
 
 
@@ -47,7 +46,7 @@ class Lexical(Network, name="lexical"):
         super().__init__()
         check_analyser(analyser)
         self.vocabulary, self.analyser, self.width, self.pair_width = vocabulary, analyser, width, pair_width
-        self.dropout, self.word_dropout = nn.Dropout(0.1), 0.1
+        self.dropout, self.word_dropout, self.bigram_dropout = nn.Dropout(0.1), 0.1, 0.3
         size = vocabulary.dimensions
         kinds = (columns.SHAPES, _POSITIONS, _SPREADS, _PLACES_FROM_END)
         self.traits = nn.ParameterList(0.05 * torch.randn(count, size) for count in kinds)
@@ -56,9 +55,9 @@ class Lexical(Network, name="lexical"):
         self.topic, self.likeness = nn.Linear(size, _TOPICS), nn.Linear(_TOPICS, _LIKENESSES, bias=False)
         self.pairs = PairNetwork(width, _MATCHES + _LIKENESSES + 2, pair_width, 0.1)
 
-    def regularise(self, dropout: float, word_dropout: float) -> None:
-        """Set the shares of hidden units and of words that training hides."""
-        self.word_dropout = word_dropout
+    def regularise(self, dropout: float, word_dropout: float, bigram_dropout: float = 0.3) -> None:
+        """Set the shares of hidden units, of words and of the remaining bigrams that training hides."""
+        self.word_dropout, self.bigram_dropout = word_dropout, bigram_dropout
         for each in self.modules():
             if isinstance(each, nn.Dropout):
                 each.p = dropout
@@ -98,7 +97,7 @@ class Lexical(Network, name="lexical"):
             kept, bigram_kept = torch.rand(2, len(row), device=row.device)
             kept = kept >= self.word_dropout
             row = row.where(kept, unknown)
-            bigram_row = bigram_row.where(kept & kept.roll(1) & (bigram_kept >= _BIGRAM_DROPOUT), unknown)
+            bigram_row = bigram_row.where(kept & kept.roll(1) & (bigram_kept >= self.bigram_dropout), unknown)
         rare = (row == unknown).nonzero()[:, 0]
         row = row.index_copy(0, rare, self.vocabulary.rows(text.values[rare, columns.ENDING]))
         plain, paired = self.vocabulary(torch.cat([row, bigram_row])).unflatten(0, (2, len(row)))

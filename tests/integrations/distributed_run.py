@@ -15,7 +15,7 @@ from tests.stories import stories
 
 def run(devices):
     orderer = Orderer.load()
-    orderer.experts[0].network.regularise(dropout=0, word_dropout=0)
+    orderer.experts[0].network.regularise(dropout=0, word_dropout=0, bigram_dropout=0)
     chance = random.Random(0)
     dev = [chance.sample(each, len(each)) if number % 3 else each for number, each in enumerate(stories(21, seed=1))]
     # Steps of 5, 5 and 1 texts: the shares are 3 and 2, then 1 and none. The long dev text makes a batch of one.
