@@ -22,17 +22,23 @@ class Summariser(nn.Module):
     def __init__(self, encoder: str) -> None:
         super().__init__()
         self.tokenizer, self.encoder = AutoTokenizer.from_pretrained(encoder), AutoModel.from_pretrained(encoder)
+        nn.ModuleList([self.encoder.embeddings, *self.encoder.encoder.layer[:-2]]).requires_grad_(False)
         width = self.encoder.config.hidden_size
         self.selector = nn.Sequential(nn.Linear(2 * width + 1, 128), nn.ReLU(), nn.Linear(128, 1))
         self.head, self.paper = OrderingHead(width), Orderer.load("bollegala2005")
         self.weights = nn.Parameter(torch.cat([torch.ones(3), self.paper.weights.float()]))
 
+    def encode(self, texts: list[str]) -> Tensor:
+        tokens = self.tokenizer(texts, padding=True, truncation=True, max_length=48, return_tensors="pt")
+        tokens = tokens.to(self.weights.device)
+        return pool_sentences(self.encoder(**tokens)[0], tokens["attention_mask"] - 1, 1).embeddings[:, 0]
+
     def read(self, extracts: Sequence[Extract]) -> tuple[Batch, Tensor]:
         """Every source sentence as a candidate, and the summaries as `[B, k]` indices of candidates."""
         device = self.weights.device
         texts = [text for each in extracts for document in each.documents for text in document]
-        tokens = self.tokenizer(texts, padding=True, truncation=True, max_length=64, return_tensors="pt").to(device)
-        vectors = pool_sentences(self.encoder(**tokens)[0], tokens["attention_mask"] - 1, 1).embeddings[:, 0]
+        by_length = torch.tensor(list(map(len, texts))).argsort()  # so that little is spent on padding
+        vectors = torch.cat([self.encode([texts[i] for i in part]) for part in by_length.chunk(6)])[by_length.argsort()]
 
         places = [[(d, p) for d, text in enumerate(each.documents) for p in range(len(text))] for each in extracts]
         documents, positions = pad_sequence(list(map(torch.tensor, places)), True, -1).to(device).unbind(2)

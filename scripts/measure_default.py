@@ -52,7 +52,7 @@ def lower_cased(text: Extract) -> list[str]:
 def confidence(corpora: Corpora, model: Orderer) -> None:
     """The model is blind to input order, so one run tells what it does to right input and to shuffled input."""
     reliability, harm = [], []
-    for label, name in TESTS.items():
+    for label, name in (TESTS | {"MultiLing, dated": "benchmarks/multiling-extracts"}).items():
         texts = shuffled(corpora.read(name))
         results = list(model.order_many(texts))
         order, reference = padded([each.order for each in results]), padded([each.references[0] for each in texts])

@@ -10,11 +10,13 @@ from torch import Tensor
 from .component import Component
 from .dates import UNDATED
 from .extract import UNKNOWN
-from .ops.orders import Lengths, as_mask, can_read, check_integers, live_mask, looked_up, rearranged, slots_of
+from .ops.orders import Lengths, as_mask, can_read, check_integers, is_mask, live_mask, looked_up, rearranged, slots_of
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Tensors:
+    """Never changed in place; not frozen only because Lightning's precision plugins refuse frozen dataclasses."""
+
     def to(self, device: torch.device | str | int, *, non_blocking: bool = False) -> Self:
         """A copy on `device`. There is no dtype to give: ids and dates must stay integers."""
         if isinstance(device, torch.dtype):
@@ -23,6 +25,9 @@ class _Tensors:
 
     def pin_memory(self) -> Self:
         return self._map(Tensor.pin_memory)
+
+    def detach(self) -> Self:
+        return self._map(Tensor.detach)
 
     def _map(self, change: Callable[[Tensor], Tensor]) -> Self:
         changed: dict[str, Any] = {}
@@ -35,7 +40,7 @@ class _Tensors:
         return replace(self, **changed)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Pieces(_Tensors):
     """S sentences as one component reads them."""
 
@@ -60,7 +65,7 @@ class Pieces(_Tensors):
         return Pieces(self.values[shifts + torch.arange(len(shifts), device=rows.device)], counts)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Tokens(_Tensors):
     """S sentences, one after another. An id is a 64-bit hash, the same in every batch and process."""
 
@@ -101,7 +106,7 @@ class Tokens(_Tensors):
         return torch.repeat_interleave(self.term_counts, output_size=len(self.terms))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Sources(_Tensors):
     """The S sentences of the documents that the extracts draw on, a document after another."""
 
@@ -114,16 +119,12 @@ class Sources(_Tensors):
     """`[B, n]`: where each extracted sentence is among the S; -1 if its document's text is not known."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Batch(_Tensors):
-    """B extracts, padded to n sentences. Make one with `Orderer.batch` or `Batch.from_embeddings`.
-
-    Padding always comes last. So a batch that was narrowed, or made with a mask, numbers its sentences afresh, and
-    `to_slots` and `from_slots` translate orders.
-    """
+    """B extracts, padded to n sentences. Make one with `Orderer.batch` or `Batch.from_embeddings`."""
 
     lengths: Tensor
-    """`[B]`"""
+    """`[B]`. For a batch that was made or narrowed with a mask, that `[B, n]` mask: `ops` and `metrics` take either."""
     document: Tensor
     """`[B, n]`: each sentence's document, numbered within its extract; -1 if not known."""
     position: Tensor
@@ -138,7 +139,7 @@ class Batch(_Tensors):
     before: Tensor | None
     """`[B, n, n]` bool: the records' own constraints, if any has one."""
     slots: Tensor | None = None
-    """`[B, n]`: where each sentence was before narrowing or masking; -1 in padding."""
+    """`[B, n]`: where each sentence was before narrowing by indices; -1 in padding."""
 
     @staticmethod
     def from_embeddings(
@@ -156,7 +157,7 @@ class Batch(_Tensors):
 
         Args:
             lengths: `[B]`, or a `[B, n]` mask that is true at real sentences. Padding may hold anything.
-            dates: `[B, n]` numbers in any one unit; NaN where there is none.
+            dates: `[B, n]` numbers in any one unit; NaN, and not -1, where there is none.
             documents, positions: `[B, n]` integers: each sentence's document, and its place there; -1 if not known.
             source_embeddings: `[B, D, L, d]`, the sentences of the documents, which `documents` and `positions` index.
             source_lengths: `[B, D]`, or a `[B, D, L]` mask.
@@ -171,25 +172,28 @@ class Batch(_Tensors):
         """Only the sentences that an extractor picked, with their dates, sources and constraints. No text is read.
 
         Args:
-            picked: `[B, k]` indices, with -1 anywhere for none; or a `[B, n]` bool mask. Padding is never kept.
+            picked: a `[B, n]` bool mask, under which sentences keep their indices. Or `[B, k]` indices, with -1 for
+                none, which gives a batch k wide that numbers them in turn; `to_slots` and `from_slots` then translate
+                orders. Padding is never kept.
             check_values: refuse an index that is repeated or out of range. This makes the host wait for a GPU.
         """
-        if not isinstance(picked, Tensor) or picked.ndim != 2 or len(picked) != len(self):
+        if not isinstance(picked, Tensor) or picked.ndim != 2 or picked.shape[0] != self.document.shape[0]:
             raise ValueError(f"picked must be a tensor of shape [{len(self)}, k]")
         if picked.dtype == torch.bool:
-            kept = as_mask(picked, len(self), self.width, self.device)
-            picked = torch.arange(self.width, device=self.device).where(kept, -1)
+            kept = as_mask(picked, picked.shape[0], self.width, self.device) & self.mask
+            narrowed = self._picked(torch.arange(self.width, device=self.device).where(kept, -1))
+            return replace(narrowed, lengths=kept, slots=None)
         check_integers("picked", picked)
         picked = picked.to(self.device, torch.int64)
         if check_values and can_read(picked):
             ascending = picked.sort(1).values
             if (picked >= self.width).any() or (ascending[:, 1:] == ascending[:, :-1])[ascending[:, 1:] >= 0].any():
                 raise ValueError(f"picked must hold different indices below {self.width}; a mask must be bool")
-        real = (picked >= 0) & (picked < self.lengths[:, None])
+        real = (picked >= 0) & (picked < self.width) & self.mask.gather(1, picked.clamp(0, self.width - 1))
         return self._picked(picked.where(real, -1).gather(1, slots_of(real)))
 
     def to_slots(self, order: Tensor) -> Tensor:
-        """Orders of this batch, `[B, ..., n]`, as indices of the tensor or batch that it was taken from."""
+        """Orders of this batch, `[B, ..., n]`, as indices of the batch that it was narrowed from."""
         return order if self.slots is None else looked_up(self.slots, order)
 
     def from_slots(self, order: Tensor) -> Tensor:
@@ -207,7 +211,7 @@ class Batch(_Tensors):
         def taken(values: Tensor, padding: int) -> Tensor:
             return values.gather(1, index).where(real, padding)
 
-        rows = index + torch.arange(len(self), device=self.device)[:, None] * self.width
+        rows = index + torch.arange(index.shape[0], device=self.device)[:, None] * self.width
         return Batch(
             real.sum(1),
             taken(self.document, UNKNOWN),
@@ -225,7 +229,7 @@ class Batch(_Tensors):
         """`[B, n, d]`, of a batch that was made from them; 0 in padding."""
         if self.text.vectors is None:
             raise ValueError("the batch was made from text, and has no embeddings; use Batch.from_embeddings")
-        return self.text.vectors.reshape(len(self), self.width, self.text.vectors.shape[1])
+        return self.text.vectors.reshape(*self.document.shape, self.text.vectors.shape[1])
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -242,7 +246,7 @@ class Batch(_Tensors):
     @property
     def mask(self) -> Tensor:
         """`[B, n]` bool, true at real sentences."""
-        return live_mask(self.lengths, self.width)
+        return self.lengths if is_mask(self.lengths) else live_mask(self.lengths, self.width)
 
     @property
     def word_counts(self) -> Tensor:

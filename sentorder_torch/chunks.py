@@ -14,6 +14,7 @@ CHUNK_SIZE = 2048
 
 CELLS_IN_A_BATCH = 1 << 22
 _FREE_PADDING = 1 << 14
+_CHARACTERS_FOR_A_CELL = 32
 
 
 def chunked(items: Iterable[Item], size: int = CHUNK_SIZE) -> Iterator[list[Item]]:
@@ -39,19 +40,21 @@ def in_batches(
 def buckets(extracts: Sequence[Extract], cells: int = CELLS_IN_A_BATCH) -> Iterator[list[int]]:
     """Indices in groups of like length, so that one long extract does not pad many short ones.
 
-    A group's tables have at most `cells` cells, unless it is one extract.
+    A group's tables have at most `cells` cells, and its text is bounded in proportion, unless it is one extract.
     """
     bucket: list[int] = []
-    rows = useful = 0
+    rows = useful = characters = 0
     for index in sorted(range(len(extracts)), key=lambda index: len(extracts[index])):
         extract = extracts[index]
         width, sources = len(extract), sum(map(len, extract.documents))
         padded = (len(bucket) + 1) * width * width
-        is_full = padded > cells or padded + (rows + sources) * width > CELLS_IN_A_BATCH
+        size = sum(map(len, extract.sentences))
+        is_full = padded > cells or characters + size > _CHARACTERS_FOR_A_CELL * cells
+        is_full = is_full or padded + (rows + sources) * width > CELLS_IN_A_BATCH
         if bucket and (is_full or padded > 2 * useful + min(_FREE_PADDING, cells // 16)):
             yield bucket
-            bucket, rows, useful = [], 0, 0
+            bucket, rows, useful, characters = [], 0, 0, 0
         bucket.append(index)
-        rows, useful = rows + sources, useful + width * width
+        rows, useful, characters = rows + sources, useful + width * width, characters + size
     if bucket:
         yield bucket

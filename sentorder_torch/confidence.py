@@ -14,6 +14,7 @@ Calibration = Sequence[Sequence[float]]
 """Points (the model's own estimate, the share that was right on held-out texts), joined by lines."""
 
 _TEXTS_IN_A_BIN, _MOST_BINS = 100, 10
+_TEXTS_AT_CHANCE = 3  # counted in with the real ones, so that a few lucky texts cannot make a model sure
 
 
 def expected_share(lead: Tensor, order: Tensor, lengths: Tensor) -> Tensor:
@@ -35,7 +36,9 @@ def calibrate(estimates: Tensor, shares: Tensor) -> list[list[float]]:
     own, right = (np.array([float(values[each].mean()) for each in bins]) for values in (estimates, shares))
     own, firsts = np.unique(own.clip(0.501, 0.999).round(4), return_index=True)
     right = isotonic_regression(right).x.clip(0.5, 1)[firsts]
-    top = min(1.0, 0.5 + 0.5 * (right[-1] - 0.5) / (own[-1] - 0.5))
+    right = 0.5 + (right - 0.5) * len(estimates) / (len(estimates) + _TEXTS_AT_CHANCE)
+    ceiling = 1 - 0.5 * _TEXTS_AT_CHANCE / (len(estimates) + _TEXTS_AT_CHANCE)
+    top = min(ceiling, 0.5 + 0.5 * (right[-1] - 0.5) / (own[-1] - 0.5))
     points: list[list[float]] = np.column_stack([[0.5, *own, 1], [0.5, *right, top]]).round(4).tolist()
     return points
 

@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from .batch import Batch
-from .ops.orders import can_read
+from .ops.orders import can_read, doublings
 
 
 def must_precede(batch: Batch, keep_source_order: bool, keep_date_order: bool) -> Tensor | None:
@@ -27,7 +27,7 @@ def _joined(binding: Tensor | None, wanted: Tensor) -> Tensor:
 
 
 def _reachable(edges: Tensor) -> Tensor:
-    for _ in range(edges.shape[1].bit_length()):
+    for _ in doublings(edges.shape[1]):
         steps = edges.float()
         edges = edges | (steps @ steps > 0)
     return edges

@@ -6,7 +6,7 @@ from torch import Tensor
 from .batch import Batch, Sources, Tokens
 from .dates import UNDATED
 from .extract import UNKNOWN
-from .ops.orders import Lengths, as_lengths, as_mask, can_read, check_integers, check_lengths, is_mask, slots_of
+from .ops.orders import Lengths, as_lengths, as_mask, can_read, check_integers, check_lengths, is_mask
 
 _NO_DOCUMENT = -2  # of a padded source row; an extracted sentence without a source has -1
 
@@ -40,8 +40,9 @@ def from_embeddings(
             check_lengths(as_lengths(lengths, size, embeddings.device), width)
     sources = _sources(source_embeddings, source_lengths, embeddings, document, position, check_values)
     text = Tokens.of_vectors(embeddings.flatten(0, 1))
-    batch = Batch(mask.sum(1), document, position, *_spans(dates, mask), text, sources, None)
-    return batch._picked(slots_of(mask).where(batch.mask, -1)) if is_mask(lengths) else batch
+    return Batch(
+        mask if is_mask(lengths) else mask.sum(1), document, position, *_spans(dates, mask), text, sources, None
+    )
 
 
 def _numbers(name: str, values: Tensor | None, mask: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from .errors import InputError
@@ -25,6 +26,8 @@ def hugging_face() -> Any:
 @contextmanager
 def loading(name: object) -> Iterator[None]:
     """Load from Hugging Face quietly, with one line for a failure."""
+    if str(name).startswith((".", "/", "~")) and not Path(str(name)).is_dir():
+        raise InputError(f"cannot load the pretrained model {name}: there is no such folder")
     logging = hugging_face().logging
     verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()

@@ -3,6 +3,7 @@
 import math
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -15,22 +16,26 @@ from .extract import Extract, describe
 from .ops.orders import can_read, check_integers
 from .orderer import Orderer
 from .text.scan import scan
-from .text.splitting import sentence_spans
+from .text.splitting import LIST_ITEM, sentence_spans
 
 __all__ = ["CoherenceReward", "pool_sentences", "sentence_ids"]
 
 Completion = str | Sequence[Mapping[str, Any]]
 
-_FINISHED = re.compile(r"[.!?…。．！？؟।][\"'”’»」』)\]*_\s]*$")
+# A final mark that is no ellipsis, then only closing signs, citations and links.
+_FINISHED = re.compile(r"(?:(?<!\.)\.|[!?。．！？؟।])(?:[^\w.…]|_|\[\d+\]|https?://\S+(?!\S)){0,24}$|https?://\S+\s*$")
+_END_TOKENS = re.compile(r"</s>|<pad>|<eos>|<\|\w+\|>")
+_STUTTER = re.compile(r"([^\w\s=*-])\1{7}|\b([^\W\d]+)(?:\s+\2\b){3}", re.IGNORECASE)
+_FULL_LENGTH = 6
 _LEAST_WORDS, _RUN, _MOST_REPEATED = 3, 3, 0.3
 
 
 class CoherenceReward:
     """A reward function in the shape that Hugging Face's TRL trainers call. It judges order, and not content.
 
-    A sound text gets sigmoid(2 * score), between 0 and 1; for a learned model 0.5 is chance. A flawed one is always
-    lower. It gets -1 if it has too few sentences, or more than the model takes. It loses 1 if it is cut off, repeats
-    a sentence, or repeats three tenths of its runs of three words.
+    A sound text gets sigmoid(2 * score), between 0 and 1; for a learned model 0.5 is chance. Under six sentences
+    it is drawn towards 0.5. A flawed one is always lower. It gets -1 if it has too few sentences, or more than the
+    model takes. It loses 1 if it is cut off, stutters, or repeats a sentence or three tenths of its trigrams.
 
     Args:
         orderer: gives the score; the built-in model if not given.
@@ -69,24 +74,27 @@ class CoherenceReward:
         drafts = [self._draft(_text_of(each), check) for each in completions]
         with warnings.catch_warnings(action="ignore", category=SentorderWarning):  # early generations are often noise
             scores = iter(list(self.orderer.score_many(each.text for each in drafts if each is not None)))
-        return [-1.0 if each is None else _bounded(next(scores)) - each.is_flawed for each in drafts]
+        return [-1.0 if each is None else _bounded(next(scores), len(each.text)) - each.is_flawed for each in drafts]
 
     def _draft(self, text: str, check: Callable[[list[str]], Extract]) -> "_Draft | None":
+        text = _END_TOKENS.sub("", text)
         sentences = [text[begin:end] for begin, end in sentence_spans(text, self.language)]
-        is_cut_off = bool(sentences) and not _FINISHED.search(sentences[-1])
-        finished = sentences[: len(sentences) - is_cut_off]
-        words = scan(finished)
+        # In a list whose items have no full stops, the last needs none.
+        is_bare_list = all(LIST_ITEM.match(each) and not _FINISHED.search(each) for each in sentences[-2:])
+        is_cut_off = not is_bare_list and not _FINISHED.search(text)
+        words = scan(sentences[: len(sentences) - is_cut_off])
         spelt = [tuple(each) for each in np.split(words.tokens, words.counts.cumsum()[:-1])]
-        full = [each for each in spelt if len(each) >= _LEAST_WORDS]
-        if len(set(full)) < self.min_sentences:
+        counts = Counter(filter(None, spelt))
+        if sum(len(each) >= _LEAST_WORDS for each in counts) < self.min_sentences:
             return None
         tokens = words.tokens.tolist()
         runs = list(zip(*(tokens[start:] for start in range(_RUN)), strict=False))
-        repeats = len(set(full)) < len(full) or len(set(runs)) < (1 - _MOST_REPEATED) * len(runs)
+        repeats = max(counts.values()) > 1 or len(set(runs)) < (1 - _MOST_REPEATED) * len(runs)
         try:
-            return _Draft(check(finished), is_cut_off or repeats)
+            judged = check([text for text, own in zip(sentences, spelt, strict=False) if own])
         except InputError:  # too long for the model
             return None
+        return _Draft(judged, is_cut_off or repeats or bool(_STUTTER.search(text)))
 
 
 class _Draft(NamedTuple):
@@ -94,8 +102,10 @@ class _Draft(NamedTuple):
     is_flawed: bool
 
 
-def _bounded(score: float) -> float:
-    return 1 / (1 + math.exp(-min(max(2 * score, -30), 30)))
+def _bounded(score: float, sentences: int) -> float:
+    """Two sentences are easy to get right, so a short text's score counts for its share of a longer one's choices."""
+    share = min(1, math.lgamma(sentences + 1) / math.lgamma(_FULL_LENGTH + 1))
+    return 1 / (1 + math.exp(-min(max(2 * score * share, -30), 30)))
 
 
 def _text_of(completion: Completion) -> str:

@@ -32,5 +32,6 @@ class OrderingHead(nn.Module):
             lengths, embeddings = embeddings.lengths, embeddings.embeddings
         if embeddings.ndim != 3 or embeddings.shape[2] != self.dimensions:
             raise ValueError(f"embeddings must have shape [B, n, {self.dimensions}], got {list(embeddings.shape)}")
+        embeddings = embeddings.to(next(self.parameters()).dtype)
         tables = self.network(embeddings, as_mask(lengths, len(embeddings), embeddings.shape[1], embeddings.device))
         return [expert.prefer(tables) for expert in LEARNED]

@@ -5,6 +5,7 @@ mean; `reduction="none"` gives `[B]`. With `check_values=False`, none makes the 
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal, get_args
 
 import torch
@@ -36,11 +37,16 @@ def listwise(
 ) -> Tensor:
     """Minus `ops.log_prob` of `order`, `[B, n]`, over its number of choices, so that long texts weigh no more.
 
+    Pairs of `must_precede` that `order` breaks are ignored, since writers often depart from source order.
+
     >>> listwise(torch.zeros(1, 2, 2), torch.tensor([[1, 0]]))
     tensor(0.6931)
     """
     check_temperature(temperature)
     problem, order = Problem.along(order, preferences, lengths, weights, must_precede, sign_temperature, check_values)
+    if problem.must_precede is not None:
+        ranks = order.argsort(1)
+        problem = replace(problem, must_precede=problem.must_precede & (ranks[:, :, None] < ranks[:, None]))
     losses = -step_log_probs(problem, order, temperature).sum(1) / (problem.lengths - 1).clamp(min=1)
     return _reduced(losses, problem.lengths, reduction)
 

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
@@ -24,7 +25,7 @@ from .experts.base import Expert, SimilarityExpert, consult
 from .extract import Extract, ExtractLike, as_extract, numbered
 from .networks import Network
 from .ops.decode import Backend
-from .ops.orders import can_read, check_order
+from .ops.orders import can_read, check_order, is_mask
 from .ops.preferences import Preference
 from .ordering import UNFAMILIAR, Decoder, Run, is_unfamiliar
 from .results import Result
@@ -152,7 +153,10 @@ class Orderer(nn.Module):
     ) -> Tensor:
         """The orders as `[B, n]` int64, padded with -1."""
         run = Run(self, decoder, seed, backend)
-        return run.decode(run.problem(batch)[0], check_values)[0] if batch.width else batch.document.clone()
+        if not batch.width:
+            return batch.document.clone()
+        problem, _ = run.problem(batch)
+        return problem.to_slots(run.decode(problem, check_values)[0])
 
     def order(
         self,
@@ -194,7 +198,8 @@ class Orderer(nn.Module):
         Args:
             method: `"agreement"` is the weighted mean PREF of its pairs; `"likelihood"` is 0 for an order as likely
                 as chance and 1 for a certain one; `"1A"` the mean cosine of neighbours; `"1B"` that plus the first
-                sentence's topicality. The model's `score_method` if not given.
+                sentence's topicality. The model's `score_method` if not given. Constraints, source order and date
+                order bind decoding only, and play no part.
         """
         return next(self._score_orders([with_stated_order(self._checker(), text)], method))[0]
 
@@ -208,16 +213,20 @@ class Orderer(nn.Module):
     ) -> Callable[[Tensor], Tensor]:
         """`score` on tensors: a function from orders of `batch`, `[B, n]`, to `[B]`. The batch is read once, here."""
         self._check_device(batch)
+        has_holes, every = is_mask(batch.lengths), torch.arange(batch.document.shape[0], device=batch.device)
+        if has_holes:
+            places = torch.arange(batch.width, device=batch.device).expand_as(batch.mask)
+            batch = batch.narrow(places, check_values=False)
         with torch.no_grad():
             score = self._scoring(method, with_warnings=False)(batch)
-        every = torch.arange(len(batch), device=batch.device)
 
         def score_orders(order: Tensor) -> Tensor:
             if order.shape != batch.document.shape:
                 raise ValueError(f"order must have shape {list(batch.document.shape)}, got {list(order.shape)}")
+            order = batch.from_slots(order) if has_holes else order
             if check_values and can_read(order):
                 check_order("order", order, batch.lengths)
-            return score(order, every)
+            return score(order, every) if batch.width else every * torch.nan
 
         return score_orders
 
@@ -234,7 +243,7 @@ class Orderer(nn.Module):
         """Warnings read values, and so make the host wait for a GPU."""
         method, encoder = method or self.score_method, self.encoder
         check_choice("method", method, get_args(ScoreMethod))
-        preferences = partial(self._warily_consult, Once(UNFAMILIAR)) if with_warnings else self.preferences
+        preferences = partial(self._judging_preferences, Once(UNFAMILIAR) if with_warnings else None)
         if method == "agreement":
             warning = self._no_opinion("its score is neutral") if with_warnings else None
             return partial(by_agreement, preferences, self.weights, warning)
@@ -245,10 +254,24 @@ class Orderer(nn.Module):
         warning = Once("at least one text has no word that the encoder knows, so its score is 0")
         return partial(by_coherence, encoder, method == "1B", warning if with_warnings else None)
 
-    def _warily_consult(self, warning: Once, batch: Batch) -> list[Preference]:
-        preferences, shared = consult(self._experts, batch)
-        warning.warn_if(is_unfamiliar(shared, batch).any)
+    def _judging_preferences(self, warning: Once | None, batch: Batch) -> list[Preference]:
+        with self._without_dropout():
+            preferences, shared = consult(self._experts, batch)
+        if warning is not None:
+            warning.warn_if(is_unfamiliar(shared, batch).any)
         return preferences
+
+    @contextmanager
+    def _without_dropout(self) -> Iterator[None]:
+        """An orderer inside someone's module is put in training mode with it, and must still order and score alike."""
+        training = [each for each in self.modules() if each.training]
+        for each in training:
+            each.training = False
+        try:
+            yield
+        finally:
+            for each in training:
+                each.training = True
 
     @property
     def _components(self) -> list[Component]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
@@ -92,14 +93,15 @@ class Run:
             certain = None if self.orderer.calibration is None else 1.0
             return [Result([], [], certain, [] if self.explain else None) for _ in extracts]
         batch = self.orderer._batch_here(extracts)
-        problem, unfamiliar = self.problem(batch)
+        with self.orderer._without_dropout():
+            problem, unfamiliar = self.problem(batch)
         order, lead = self.decode(problem)
-        unmoved = ((order == torch.arange(batch.width, device=batch.device)) | (order < 0)).all(1)
+        unmoved = ((order == torch.arange(batch.width, device=batch.device)) | (order < 0)).all(1) & ~unfamiliar
         self.no_opinion.warn_if(
             lambda: abstain(problem.preferences, problem.weights, order, problem.lengths * unmoved).any()
         )
         self.unfamiliar.warn_if(unfamiliar.any)
-        confidence = self._confidence(problem, order, lead, unfamiliar)
+        confidence = self._confidence(batch, problem, order, lead, unfamiliar)
         unsure = torch.zeros(len(batch), dtype=torch.bool, device="cpu")
         if confidence is not None and self.min_confidence is not None:
             unsure = confidence < self.min_confidence
@@ -114,10 +116,16 @@ class Run:
             for each, extract, sureness, explanation in zip(orders, extracts, confidences, steps, strict=True)
         ]
 
-    def _confidence(self, problem: Problem, order: Tensor, lead: Tensor | None, unfamiliar: Tensor) -> Tensor | None:
+    def _confidence(
+        self, batch: Batch, problem: Problem, order: Tensor, lead: Tensor | None, unfamiliar: Tensor
+    ) -> Tensor | None:
         """`[B]`, on the CPU. Calibration says nothing of unfamiliar text, so that gets chance."""
         if self.orderer.calibration is None:
             return None
+        binding = problem.must_precede
+        if binding is not None and (binding if batch.before is None else binding != batch.before).any():
+            # Writers often depart from dates and source order, so these must not count as certain.
+            problem, lead = replace(problem, must_precede=batch.before), None
         lead = leads(problem, self.backend, seed=self.seed) if lead is None else lead
         confidence = calibrated(self.orderer.calibration, expected_share(lead, order, problem.lengths))
         return confidence.masked_fill(unfamiliar.cpu(), 0.5).where(problem.lengths.cpu() > 1, 1).round(decimals=3)
@@ -135,11 +143,11 @@ class Run:
 
 def is_unfamiliar(shared: Sequence[object], batch: Batch) -> Tensor:
     """`[B]` bool, from the results of an orderer's encoders and networks."""
-    unfamiliar = torch.zeros_like(batch.lengths, dtype=torch.bool)
+    unfamiliar = batch.lengths.new_zeros(batch.lengths.shape[0], dtype=torch.bool)
     for each in shared:
         if isinstance(each, Tables) and each.unfamiliar is not None:
             unfamiliar = unfamiliar | each.unfamiliar
-    return unfamiliar & (batch.lengths > 1)
+    return unfamiliar & (batch.mask.sum(1) > 1)
 
 
 def _input_order(batch: Batch, backend: Backend) -> Tensor:

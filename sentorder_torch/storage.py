@@ -27,6 +27,8 @@ SETTINGS = ("decoder", "keep_source_order", "keep_date_order", "score_method", "
 
 def check_destination(folder: Path) -> None:
     """Refuse to mix a model in with other files, or to overwrite another library's."""
+    if (holder := next((each for each in folder.absolute().parents if each.exists()), folder)).is_file():
+        raise InputError(f"cannot make the folder {folder}, because {holder} is a file")
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
     try:

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.utils.data import DataLoader
 
-from sentorder_torch import Batch, Extract, Orderer, OrderingHead
+from sentorder_torch import Batch, Extract, Orderer, OrderingHead, ops
 from sentorder_torch.encoders import Vectors
 from sentorder_torch.experts import Centroid, Probabilistic
 from sentorder_torch.ops.preferences import table_of
@@ -20,7 +20,7 @@ from tests.strategies import records
 
 def live_tables(orderer, batch):
     tables = [*map(table_of, orderer.preferences(batch)), orderer.must_precede(batch).float()]
-    return [table[row, :length, :length] for table in tables for row, length in enumerate(batch.lengths.tolist())]
+    return [table[row, real][:, real] for table in tables for row, real in enumerate(batch.mask)]
 
 
 def test_the_papers_experts_say_the_same_of_embeddings_as_of_text(bridge, device):
@@ -48,8 +48,13 @@ def test_the_papers_experts_say_the_same_of_embeddings_as_of_text(bridge, device
     on_tensors = Orderer([*five_experts(Probabilistic()), Centroid()]).to(device)
     torch.testing.assert_close(live_tables(on_tensors, batch), live_tables(on_text, on_text.batch([bridge]).to(device)))
     order = on_tensors(batch)
-    assert batch.to_slots(order)[0].tolist() == [i + 1 + (i >= 3) for i in on_text.order(bridge).order] + [-1, -1]
-    assert torch.equal(batch.from_slots(batch.to_slots(order)), order)
+    assert order[0].tolist() == [i + 1 + (i >= 3) for i in on_text.order(bridge).order] + [-1, -1]
+    assert torch.equal(
+        ops.greedy(on_tensors.preferences(batch), batch.lengths, must_precede=on_tensors.must_precede(batch)), order
+    )
+    assert on_tensors.scorer(batch)(order).item() == pytest.approx(
+        on_text.score(bridge | {"order": on_text.order(bridge).order})
+    )
 
 
 def test_nan_is_no_date():
@@ -76,15 +81,22 @@ def test_narrowing_equals_batching_the_picked_sentences(everything, texts, chanc
     afresh = everything.batch([each.rearranged(pick) for each, pick in zip(extracts, picks, strict=True)])
     expected = live_tables(everything, afresh.to(everything.device))
     torch.testing.assert_close(live_tables(everything, narrowed), expected, atol=1e-4, rtol=0)
+    whole = everything.batch(extracts).to(everything.device)
+    masked = whole.narrow((picked[:, :, None] == torch.arange(whole.width)).any(1))
+    expected = live_tables(everything, whole.narrow(picked.sort(1).values))
+    torch.testing.assert_close(live_tables(everything, masked), expected, atol=1e-4, rtol=0)
     assert narrowed.slots.tolist() == [each + [-1] * (7 - len(each)) for each in picks]
 
 
-def test_a_mask_narrows_too_and_orders_lose_what_was_not_picked():
-    batch = Batch.from_embeddings(torch.arange(4.0).view(1, 4, 1), [3]).narrow(
-        torch.tensor([[True, False, True, True]])
-    )
-    assert (batch.lengths.tolist(), batch.embeddings.flatten().tolist()) == ([2], [0, 2, 0, 0])
-    assert batch.from_slots(torch.tensor([[2, 1, 0]])).tolist() == [[1, 0, -1, -1]]
+def test_picks_are_in_the_callers_numbering_and_orders_translate():
+    batch = Batch.from_embeddings(torch.arange(5.0).view(1, 5, 1), torch.tensor([[0, 1, 1, 0, 1]]))
+    masked = batch.narrow(torch.tensor([[True, True, True, False, False]]))
+    assert masked.embeddings.flatten().tolist() == [0, 1, 2, 0, 0]
+    assert Orderer.load("chronological")(masked).tolist() == [[1, 2, -1, -1, -1]]
+    picked = batch.narrow(torch.tensor([[4, 3, 1]]))
+    assert (picked.lengths.tolist(), picked.embeddings.flatten().tolist()) == ([2], [4, 1, 0])
+    assert picked.from_slots(torch.tensor([[2, 1, 4, -1]])).tolist() == [[1, 0, -1]]
+    assert picked.to_slots(torch.tensor([[1, 0, -1]])).tolist() == [[1, 4, -1]]
 
 
 ONES, PLACES = torch.ones(1, 2, 3), torch.tensor([[0, 1]])

@@ -4,7 +4,8 @@ from itertools import permutations
 import pytest
 import torch
 
-from sentorder_torch import Orderer, bench
+from sentorder_torch import Extract, Orderer, bench
+from sentorder_torch.chunks import buckets
 from sentorder_torch.confidence import calibrate, calibrated
 from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.io.reader import read_extracts
@@ -22,6 +23,7 @@ FOREIGN = [
     ["Le pont sur la rivière s'est effondré lundi matin.", "Il sera reconstruit avant l'été, selon le maire."],
     ["El puente sobre el río se derrumbó el lunes.", "Será reconstruido antes del verano, según el alcalde."],
     ["Мост через реку обрушился в понедельник утром.", "По словам мэра, его восстановят к лету."],
+    ["Мост упал.", "Его починили."],
     ["月曜日に川の橋が落ちた。", "市長によると、夏までに再建される。"],
 ]
 DECODERS = ["greedy", "beam", "exact", "consensus"]
@@ -54,6 +56,22 @@ def test_dates_lead_and_the_text_places_what_is_undated(model):
     sentences[2:4] = {"text": ABSTRACT[2], "date": "2024-02"}, {"text": ABSTRACT[3], "date": "2024-01-05"}
     assert model.order(sentences).order == [0, 1, 3, 2, 4]
     assert model.order({"sentences": sentences, "before": [[2, 3]]}).order == [0, 1, 2, 3, 4]
+
+
+def test_dates_do_not_make_it_sure_of_an_order_that_the_text_is_against(model):
+    dated = [{"text": text, "date": f"202{index}"} for index, text in enumerate(ABSTRACT[::-1])]
+    assert (model.order(dated).order, model.order(dated).confidence) == ([0, 1, 2, 3, 4], 0.5)
+
+
+def test_training_mode_changes_no_order_or_score_and_is_kept():
+    model = Orderer.load()
+    expected = model.order(ABSTRACT), model.score(ABSTRACT)
+    assert (model.train().order(ABSTRACT), model.score(ABSTRACT)) == expected
+    assert all(each.training for each in model.modules())
+
+
+def test_long_sentences_make_smaller_batches():
+    assert list(map(len, buckets([Extract(["x" * 100_000] * 2)] * 5, 1 << 14))) == [2, 2, 1]
 
 
 def test_dates_that_contradict_a_document_give_way_to_it(model):

@@ -21,6 +21,10 @@ FLAWED = {
     "a loop within a sentence": f"{GOOD} It is {'very good and ' * 20}fast.",
     "near copies": " ".join(f"We show that the method is good at task {number}." for number in range(5)),
     "cut off": f"{GOOD} We also show that the",
+    "trailing off": f"{GOOD} We also show that...",
+    "a short sentence twice": f"{GOOD} The end. The end.",
+    "a stuck word": f"{GOOD} It is blah blah blah blah.",
+    "a stuck sign": GOOD + "!" * 300,
     "too long": " ".join(f"Line {number} here." for number in range(1100)),
 }
 
@@ -34,6 +38,20 @@ def test_flawed_generations_lose_even_to_a_sound_one_in_the_worst_order(reward):
     good, backwards, *flawed = reward(completions=[GOOD, BACKWARDS, *FLAWED.values()])
     assert 1 > good > 0.5 > backwards > 0
     assert [name for name, value in zip(FLAWED, flawed, strict=True) if not -1 <= value < 0] == []
+
+
+def test_two_easy_sentences_lose_to_a_whole_good_text(reward):
+    good, *stubs = reward(completions=[GOOD, " ".join(ABSTRACT[:2]), "In this paper. Finally we also."])
+    assert max(stubs) < 0.56 < 0.7 < good
+
+
+@pytest.mark.parametrize("ending", ["[1]", "“", " 🙂", " https://example.org/a", "</s>", ")\n"])
+def test_ordinary_endings_are_sound(reward, ending):
+    assert reward(completions=[GOOD + ending])[0] > 0
+
+
+def test_list_items_are_sentences(reward):
+    assert reward(completions=["\n".join(f"- {each[:-1]}" for each in ABSTRACT)])[0] > 0
 
 
 def test_it_is_called_as_trainers_call_it(reward):

@@ -134,7 +134,8 @@ def step(head, orderer, embeddings, mask, order, reward=True):
         source_lengths=mask[:, None],
         check_values=False,
     )
-    batch, order = batch.narrow(batch.mask, check_values=False), batch.from_slots(order)
+    batch = batch.narrow(places, check_values=False)
+    order = batch.from_slots(order)
     preferences, options = head(batch) + orderer.preferences(batch), {"sign_temperature": 0.1, "check_values": False}
     loss = sum(each(preferences, order, **options) for each in LOSSES)
     loss = loss + ops.soft_ranks(preferences, batch.lengths, **options).square().mean()
@@ -194,6 +195,27 @@ def test_a_step_compiles_as_one_graph(device):
         results[-1][0].backward()
     torch.testing.assert_close(*results, equal_nan=True)
     torch.testing.assert_close(compiled[2].grad, eager[2].grad)
+
+
+def test_one_graph_serves_many_shapes():
+    graphs, head = [], OrderingHead(8, width=8, pair_width=4)
+
+    def run(embeddings, mask, order):
+        preferences = head(embeddings, mask)
+        return losses.listwise(preferences, order, mask), ops.greedy(preferences, mask)
+
+    compiled = torch.compile(run, fullgraph=True, backend=lambda graph, _: graphs.append(graph) or graph)
+    for width in range(3, 14):
+        order = torch.arange(width).repeat(width + 20, 1)
+        compiled(torch.randn(*order.shape, 8), order >= 0, order)
+    assert len(graphs) <= 2
+
+
+def test_listwise_ignores_only_the_constraints_that_the_order_breaks():
+    logits, before = random(1, 4, 4), torch.zeros(2, 1, 4, 4, dtype=torch.bool)
+    before[:, 0, 0, 1] = before[1, 0, 3, 2] = True
+    kept, with_broken = (losses.listwise(logits, ORDER[:1], must_precede=each) for each in before)
+    assert kept == with_broken < losses.listwise(logits, ORDER[:1])
 
 
 def test_inductor_compiles_the_loss_and_every_decoder_with_their_checks(device):

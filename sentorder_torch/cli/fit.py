@@ -45,7 +45,7 @@ def fit(
     ] = None,
     epochs: Annotated[int | None, _learned("at most this many. [default: 8, 4]")] = None,
     batch_size: Annotated[int | None, _learned("texts in a step. [default: by the corpus's size, 16]")] = None,
-    learning_rate: Annotated[float | None, _learned("at its peak. [default: 0.001, 0.0001]")] = None,
+    learning_rate: Annotated[float | None, _learned("at its peak. [default: 0.002, or 0.001 afresh; 0.0001]")] = None,
     devices: Annotated[int | None, _learned("processes on each machine, one for each GPU. [default: 1]")] = None,
     num_nodes: Annotated[int | None, _learned("machines, each of which runs this command. [default: 1]")] = None,
     precision: Annotated[

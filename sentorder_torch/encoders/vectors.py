@@ -28,11 +28,11 @@ def cosines(batch: Batch, embed: Callable[[Tokens], Tensor] | None) -> Similarit
         embed(text) if embed and text.vectors is None else text.vectors for text in (batch.text, batch.sources.text)
     ]
     (units, norms), (sources, _) = (_directions(each) for each in vectors if each is not None)
-    units = units.view(len(batch), batch.width, units.shape[1])
+    units = units.view(*batch.document.shape, units.shape[1])
     with torch.autocast("cuda" if units.is_cuda else "cpu", enabled=False):
         within, of_sources = units @ units.mT, _against_own_extract(sources, batch.sources.extract, units)
     # A matrix product need not be symmetric to the last bit.
-    return Similarities((within + within.mT) / 2, of_sources, norms.view(len(batch), batch.width))
+    return Similarities((within + within.mT) / 2, of_sources, norms.view(batch.document.shape))
 
 
 def _directions(vectors: Tensor) -> tuple[Tensor, Tensor]:

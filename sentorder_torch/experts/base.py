@@ -62,7 +62,7 @@ def consult(experts: Iterable[Expert], batch: Batch) -> tuple[list[Preference], 
             raise TypeError(
                 f"{expert.name} must return ops.Pairwise or ops.Contextual, got {type(preference).__name__}"
             )
-        shape, wanted = list(table_of(preference).shape), [len(batch), batch.width, batch.width]
+        shape, wanted = list(table_of(preference).shape), [*batch.document.shape, batch.width]
         if shape != wanted:
             raise ValueError(f"{expert.name} returned a table of shape {shape} for a batch that needs {wanted}")
         preferences.append(preference)

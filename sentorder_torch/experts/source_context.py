@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from ..ops.orders import doublings
+
 
 def highest_before(values: Tensor, document: Tensor, row: Tensor) -> Tensor:
     """The highest of `values` over the rows before each extracted sentence in its document; 0 if there are none.
@@ -29,8 +31,7 @@ def highest_before(values: Tensor, document: Tensor, row: Tensor) -> Tensor:
     highest = highest.scatter_reduce(0, owner[:, None].expand_as(values), values, "amax")[:count]
 
     # A running maximum then hands it on to the later ones, in doubling steps.
-    for power in range((width - 1).bit_length()):
-        step = 1 << power
+    for step in doublings(width):
         same = (anchor_document[step:] == anchor_document[:-step])[:, None]
         highest = torch.cat([highest[:step], torch.maximum(highest[step:], highest[:-step].where(same, -torch.inf))])
 

@@ -34,5 +34,9 @@ class Network(Component):
         raise NotImplementedError(f"{type(self).__name__} must define forward(batch)")
 
     def check(self, extract: Extract) -> None:
-        if len(extract) > MAX_SENTENCES:
-            raise InputError(f"the extract has {len(extract)} sentences; a learned model takes up to {MAX_SENTENCES}")
+        check_sentences(extract)
+
+
+def check_sentences(extract: Extract) -> None:
+    if len(extract) > MAX_SENTENCES:
+        raise InputError(f"the extract has {len(extract)} sentences; a learned model takes up to {MAX_SENTENCES}")

@@ -77,7 +77,7 @@ class Lexical(Network, name="lexical"):
             _later_year(text, words, shape).to(vectors.dtype)[..., None],
             (log_length[:, :, None] - log_length[:, None])[..., None],
         ]
-        log_count = (batch.lengths.clamp(1, 32).to(vectors.dtype).log() - 2)[:, None].expand(shape)
+        log_count = (batch.mask.sum(1).clamp(1, 32).to(vectors.dtype).log() - 2)[:, None].expand(shape)
         pooled = [self._pool(vectors, text.counts).unflatten(0, shape), log_length[..., None], log_count[..., None]]
         tables: Tables = self.pairs(self.sentence(torch.cat(pooled, -1)), torch.cat(features, -1), batch.mask)
         return tables if self.training else tables._replace(unfamiliar=self._unfamiliar(text, words, shape))
@@ -153,7 +153,8 @@ class Lexical(Network, name="lexical"):
         paired = is_word & is_word.roll(1) & (words.position > 0) & (words.bigram_row != unknown)
         counted = torch.stack([is_word, is_word & (words.row != unknown), paired], 1).long()
         total, known, pairs = counted.new_zeros(shape[0], 3).index_add_(0, words.sentence // shape[1], counted).T
-        unfamiliar: Tensor = (total >= _WORDS_TO_JUDGE_BY) & (known < 0.7 * total) & (pairs < 0.08 * total)
+        is_doubtful = (total >= _WORDS_TO_JUDGE_BY) & (known < 0.7 * total) & (pairs < 0.08 * total)
+        unfamiliar: Tensor = is_doubtful | ((total >= _WORDS_TO_JUDGE_BY // 3) & (known < 0.2 * total))
         return unfamiliar
 
 

@@ -9,8 +9,8 @@ from torch import Tensor
 from ..errors import check_choice, check_count
 from .decode import Backend, greedy_of
 from .operators import operator
-from .orders import Lengths, live_mask
-from .paths import Objective, Paths, gains, rows
+from .orders import Lengths, live_mask, rows
+from .paths import Objective, Paths, gains
 from .problem import Preferences, Problem, Weights
 
 _CELLS_AT_ONCE = 1 << 21

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from .orders import Lengths, live_mask, rearranged
+from .orders import Lengths, columns, live_mask, rearranged
 from .preferences import Pairwise, Preference
 from .problem import Preferences, Problem, Weights
 
@@ -72,7 +72,7 @@ def _pi_along(preference: Preference, order: Tensor, problem: Problem) -> Tensor
     if isinstance(preference, Pairwise):
         matrix = rearranged(preference.matrix, order)
         return (matrix.mT - matrix).flip(1).cumsum(1).flip(1)
-    scores = preference._scores_along(order)[:, :-1].take_along_dim(order[:, None, :], 2)
+    scores = columns(preference._scores_along(order)[:, :-1], order)
     return preference._pi(scores, unplaced(problem.lengths, problem.width), problem.sign_temperature)
 
 

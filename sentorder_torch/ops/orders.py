@@ -39,7 +39,26 @@ def completed(order: Tensor, lengths: Tensor) -> Tensor:
 
 def rearranged(table: Tensor, order: Tensor) -> Tensor:
     """`[B, n, n]` with its rows and columns in the completed `order`."""
-    return table.take_along_dim(order[:, :, None], 1).take_along_dim(order[:, None, :], 2)
+    return columns(rows(table, order), order)
+
+
+# `take_along_dim` would do for both, but it makes `torch.compile` specialise on every shape.
+def rows(table: Tensor, chosen: Tensor) -> Tensor:
+    """`[B, m, n]`, `[B, k]` -> `[B, k, n]`"""
+    return table.gather(1, chosen[:, :, None].expand(-1, -1, table.shape[2]))
+
+
+def columns(table: Tensor, chosen: Tensor) -> Tensor:
+    """`[B, m, n]`, `[B, k]` -> `[B, m, k]`"""
+    return table.gather(2, chosen[:, None].expand(-1, table.shape[1], -1))
+
+
+def doublings(limit: int) -> list[int]:
+    """1, 2, 4 and so on, below `limit`. Only compared with it, so that a compiled graph serves a range of limits."""
+    steps = [1]
+    while steps[-1] < limit:
+        steps.append(2 * steps[-1])
+    return steps[:-1]
 
 
 def check_order(name: str, order: Tensor, lengths: Tensor) -> None:

@@ -5,7 +5,7 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from .orders import live_mask
+from .orders import live_mask, rows
 from .preferences import Contextual, Pairwise
 from .problem import Problem
 
@@ -77,8 +77,3 @@ def gains(pi: Tensor, remaining: Tensor, candidates: Tensor, objective: Objectiv
         logits = pi / (remaining.sum(-1, keepdim=True) * temperature)
         pi = logits.where(candidates, -torch.inf).log_softmax(-1)
     return pi.where(candidates, -torch.inf)
-
-
-def rows(table: Tensor, chosen: Tensor) -> Tensor:
-    """`[B, m, n]`, `[B, K]` -> `[B, K, n]`"""
-    return table.gather(1, chosen[:, :, None].expand(-1, -1, table.shape[2]))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..errors import check_choice
-from .orders import can_read, check_integers, completed, live_mask, pair_mask, rearranged
+from .orders import can_read, check_integers, columns, completed, live_mask, pair_mask, rearranged, rows
 
 Carry = Literal["last", "max", "sum"]
 Compare = Literal["sign", "difference"]
@@ -97,19 +97,19 @@ class Contextual:
         placed = _as_placed(placed, self.table)
         count = (placed >= 0).sum(1)
         scores = self._scores_along(placed.clamp(min=0))
-        current = scores.take_along_dim(count[:, None, None], 1)
+        current = rows(scores, count[:, None])
         return self._prefer(current.mT, current)
 
     def _along(self, order: Tensor, lengths: Tensor, sign_temperature: float = 0.0) -> Tensor:
         order = completed(order, lengths)
-        scores = self._scores_along(order)[:, :-1].take_along_dim(order[:, None, :], 2)
+        scores = columns(self._scores_along(order)[:, :-1], order)
         return self._prefer(scores.diagonal(dim1=1, dim2=2)[:, :, None], scores, sign_temperature)
 
     def _scores_along(self, placed: Tensor) -> Tensor:
         """`[B, k]` -> `[B, k + 1, n]`: s before each placement, and after the last."""
         start = self._start()[:, None]
-        rows = self.table.take_along_dim(placed[:, :, None], 1).to(start.dtype)
-        scores = torch.cat([start, rows.cummax(1).values if self.carry == "max" else rows], 1)
+        said = rows(self.table, placed).to(start.dtype)
+        scores = torch.cat([start, said.cummax(1).values if self.carry == "max" else said], 1)
         return scores.cumsum(1) if self.carry == "sum" else scores
 
     def _start(self) -> Tensor:
@@ -159,7 +159,7 @@ class Contextual:
         return replace(self, table=self.table.where(pair_mask(lengths, width), 0), start=start)
 
     def _rearranged(self, order: Tensor) -> "Contextual":
-        start = None if self.start is None else self.start.take_along_dim(order, 1)
+        start = None if self.start is None else self.start.gather(1, order)
         return replace(self, table=rearranged(self.table, order), start=start)
 
 

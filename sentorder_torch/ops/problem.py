@@ -43,7 +43,7 @@ class Problem:
 
     @property
     def size(self) -> int:
-        return len(self.lengths)
+        return self.lengths.shape[0]
 
     @property
     def width(self) -> int:

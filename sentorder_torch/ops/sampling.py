@@ -75,8 +75,11 @@ def sample_with_log_prob(
 def _drawn(problem: Problem, count: int, temperature: float, generator: torch.Generator | None, check: bool) -> Tensor:
     """`[B, count, n]`"""
     check_temperature(temperature)
-    shape, where = (problem.width, problem.size, count), problem.device if generator is None else generator.device
-    draws = torch.rand(shape, generator=generator, device=where, dtype=torch.float64)
+    shape = (problem.width, problem.size, count)
+    if generator is None:  # even generator=None stops `torch.compile` from varying the shape
+        draws = torch.rand(shape, device=problem.device, dtype=torch.float64)
+    else:
+        draws = torch.rand(shape, generator=generator, device=generator.device, dtype=torch.float64)
     return _follow(problem, draws.to(problem.device), temperature, check)
 
 

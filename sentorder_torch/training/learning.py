@@ -1,18 +1,20 @@
 """What the learned recipes share: held-back texts, training, and then the weights and the calibration."""
 
 import hashlib
+import os
 import random
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ..errors import InputError, SentorderWarning, check_count
+from ..errors import InputError, SentorderWarning, check_count, located
 from ..experts.learned import LEARNED
-from ..extract import Extract, ExtractLike, as_extracts
+from ..extract import Extract, ExtractLike, as_extract, numbered
 from ..integrations.pytorch_lightning import OrderingData, OrderingModule
 from ..networks import Network
+from ..networks.base import check_sentences
 from ..orderer import Orderer
 from . import trainer
 from .data import Teacher, Variation
@@ -23,13 +25,15 @@ Kind = TypeVar("Kind", bound=Network)
 
 _HELD_BACK_SHARE, _MOST_HELD_BACK = 0.1, 2000
 _TEXTS_FOR_SEPARATE_WEIGHTS = 200
+_WEIGHT_RANGE = (0.1, 4.0)  # the experts were trained at 1; dev may temper them, but not turn them round
+_MOST_OVERLAP = 0.75
 
 
 @dataclass(frozen=True)
 class Plan:
     epochs: int
     batch_size: int
-    rates: dict[str, float]  # for `OrderingModule`
+    options: dict[str, float]  # for `OrderingModule`
     vary: Variation
     least_steps: int = 1
     teacher: Teacher | None = None
@@ -45,10 +49,13 @@ def check_rate(learning_rate: float) -> None:
 
 
 def train_and_dev(
-    corpus: Iterable[ExtractLike], dev: Iterable[ExtractLike] | None, seed: int
+    corpus: Iterable[ExtractLike],
+    dev: Iterable[ExtractLike] | None,
+    seed: int,
+    check: Callable[[Extract], None] = check_sentences,
 ) -> tuple[list[Extract], list[Extract]]:
     """Without `dev`, a tenth of the corpus is held back, in whole groups. No dev text is also trained on."""
-    train = _bare(corpus)
+    train = _bare(corpus, check)
     if dev is None:
         units = [("text", index) if text.group is None else str(text.group) for index, text in enumerate(train)]
         distinct = list(dict.fromkeys(units))
@@ -59,25 +66,37 @@ def train_and_dev(
         dev_texts = [text for text, unit in zip(train, units, strict=True) if unit in held]
         train = [text for text, unit in zip(train, units, strict=True) if unit not in held]
     else:
-        dev_texts = _bare(dev)
+        with located("dev"):
+            dev_texts = _bare(dev, check)
     if not train or not dev_texts:
         raise InputError(f"the {'dev ' * bool(train)}corpus has no text of two or more sentences")
     known = {pair for text in train for pair in neighbour_hashes(text)}
-    unseen = [text for text in dev_texts if not known.issuperset(neighbour_hashes(text))]
+    pairs = map(neighbour_hashes, dev_texts)
+    unseen = [
+        x
+        for x, own in zip(dev_texts, pairs, strict=True)
+        if sum(map(known.__contains__, own)) <= _MOST_OVERLAP * len(own)
+    ]
     if not unseen:
         message = "every dev text is also in the corpus, so early stopping and confidence will be too hopeful"
         warnings.warn(message, SentorderWarning, stacklevel=4)
     return train, unseen or dev_texts
 
 
-def _bare(corpus: Iterable[ExtractLike]) -> list[Extract]:
+def _bare(corpus: Iterable[ExtractLike], check: Callable[[Extract], None]) -> list[Extract]:
     """A network reads only the sentences, so source documents need not be kept in memory."""
-    texts = (text for text in as_extracts(corpus) if len(text) > 1)
-    return [Extract(text.sentences, references=text.references, id=text.id, group=text.group) for text in texts]
+
+    def read(value: ExtractLike) -> Extract:
+        check(text := as_extract(value))
+        return Extract(text.sentences, references=text.references, id=text.id, group=text.group)
+
+    return [text for text in numbered(read, corpus) if len(text) > 1]
 
 
 def network_of(model: object, kind: type[Kind]) -> Kind:
     """A copy of it, to train on."""
+    if isinstance(model, str | os.PathLike):
+        model = Orderer.load(model)
     for each in model.modules() if isinstance(model, Orderer) else ():
         if isinstance(each, kind):
             return deepcopy(each).cpu()
@@ -93,10 +112,11 @@ def learn(
     data = OrderingData(orderer, train, dev, batch_size=plan.batch_size, seed=seed)
     data._vary, data._teacher, data._least_steps = plan.vary, plan.teacher, plan.least_steps
     task = "" if setting.checkpoints is None else _task(network, [*train, *dev], plan, seed)
-    epoch = trainer.train(OrderingModule(orderer, **plan.rates), data, plan.epochs, setting, task)
+    epoch = trainer.train(OrderingModule(orderer, **plan.options), data, plan.epochs, setting, task)
     weigher = Weigher("gradient", None, seed, as_one=len(dev) < _TEXTS_FOR_SEPARATE_WEIGHTS)
     weigher.watch(orderer.eval(), dev)
     weigher.weigh(orderer)
+    orderer.weights.clamp_(*_WEIGHT_RANGE)
     orderer.calibration, tau = calibration_on(orderer, dev, seed)
     orderer.notes.update(seed=seed, examples=len(train), dev_examples=len(dev), epoch=epoch, dev_tau=tau)
     return orderer
@@ -105,7 +125,7 @@ def learn(
 def _task(network: Network, texts: Sequence[Extract], plan: Plan, seed: int) -> str:
     """A hash of all that a resumed fit must share with the one that it goes on from."""
     shapes = [(key, list(value.shape)) for key, value in network.state_dict().items()]
-    digest = hashlib.sha256(ascii((shapes, plan.epochs, plan.batch_size, plan.rates, seed)).encode())
+    digest = hashlib.sha256(ascii((shapes, plan.epochs, plan.batch_size, plan.options, seed)).encode())
     for text in texts:
         digest.update(ascii((text.sentences, text.references)).encode())
     return digest.hexdigest()

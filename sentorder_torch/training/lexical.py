@@ -1,12 +1,12 @@
 """The `lexical` recipe."""
 
+import math
 import os
 from collections.abc import Iterable, Sequence
-from typing import Literal
 
 import torch
 
-from ..errors import InputError
+from ..errors import InputError, check_count
 from ..extract import Extract, ExtractLike
 from ..networks import Lexical
 from ..networks.vocabulary import Vocabulary
@@ -27,19 +27,18 @@ def fit_lexical(
     device: torch.device,
     *,
     dev: Iterable[ExtractLike] | None = None,
-    init: Orderer | Literal["auto"] | None = "auto",
+    init: Orderer | str | os.PathLike[str] | None = "auto",
     word_vectors: str | None = None,
     analyser: Analyser | None = None,
     epochs: int = 8,
     batch_size: int | None = None,
-    learning_rate: float = 1e-3,
+    learning_rate: float | None = None,
     devices: int = 1,
     num_nodes: int = 1,
     precision: Precision = "32-true",
     checkpoints: str | os.PathLike[str] | None = None,
     on_epoch: OnEpoch | None = None,
 ) -> Orderer:
-    check_rate(learning_rate)
     setting = Setting(device, seed, devices, num_nodes, precision, checkpoints, on_epoch)
     train, held_back = train_and_dev(corpus, dev, seed)
     start = None if init is None else "model"
@@ -53,13 +52,24 @@ def fit_lexical(
         vectors = None if word_vectors is None else pretrained_vectors(word_vectors, train, _LEAST_COUNT)
         network.vocabulary.extend(*frequent(train, network.analyser, _LEAST_COUNT, _MOST_WORDS), vectors)
         network.regularise(dropout=0.3, word_dropout=0.3)
-        rates = {"learning_rate": learning_rate, "word_learning_rate": 300 * learning_rate}
         batch_size = min(64, max(8, len(train) // 64)) if batch_size is None else batch_size
-        plan = Plan(epochs, batch_size, rates, Vary(thinned=0.1), least_steps=50)
+        plan = _plan(epochs, batch_size, learning_rate, len(train), is_fresh=init is None)
         orderer = learn(network, train, held_back, plan, setting)
     network.vocabulary.absorb_prior()
     orderer.notes.update(recipe="lexical", init=start, word_vectors=word_vectors)
     return orderer
+
+
+def _plan(epochs: int, batch_size: int, rate: float | None, texts: int, is_fresh: bool) -> Plan:
+    """A network that already knows the language needs fewer steps, and smaller ones for its words."""
+    rate = (1e-3 if is_fresh else 2e-3) if rate is None else rate
+    check_rate(rate)
+    check_count("batch_size", batch_size)
+    options = {"learning_rate": rate, "word_learning_rate": rate * (300 if is_fresh else 100)}
+    if is_fresh:
+        return Plan(epochs, batch_size, options, Vary(thinned=0.1), least_steps=50)
+    least_steps = min(15, 2 * math.ceil(texts / batch_size))
+    return Plan(epochs, batch_size, options | {"pairwise_weight": 6.0}, Vary(thinned=0.1), least_steps)
 
 
 @torch.no_grad()

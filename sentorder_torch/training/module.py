@@ -16,7 +16,7 @@ from ..orderer import Orderer
 from .data import Example
 from .optimiser import TableAdamW
 
-_PAIRWISE_WEIGHT, _TEACHERS_SHARE = 2.0, 0.8
+_TEACHERS_SHARE = 0.8
 
 
 class ModuleHooks(torch.nn.Module):
@@ -24,6 +24,7 @@ class ModuleHooks(torch.nn.Module):
 
     It logs `train_loss`, and `val_kendall_tau` by consensus decoding. Each rate rises over the first twentieth of the
     steps, and then falls in a line. Training ends an orderer's calibration, so its results then have no confidence.
+    `load_from_checkpoint` needs `orderer=`, a model of the same shape.
 
     Args:
         learning_rate: for all but a lexical network's table of words and a transformer's pretrained encoder.
@@ -41,11 +42,12 @@ class ModuleHooks(torch.nn.Module):
         word_learning_rate: float = 0.3,
         pretrained_learning_rate: float = 1e-4,
         weight_decay: float = 0.1,
+        pairwise_weight: float = 2.0,
     ) -> None:
         super().__init__()
         if not any(each.requires_grad for each in orderer.parameters()):
             raise InputError("the model has no parameter to train; weigh its experts with the recipe weights")
-        self.orderer, self.tau = orderer, KendallTau(check_values=False)
+        self.orderer, self.pairwise_weight, self.tau = orderer, pairwise_weight, KendallTau(check_values=False)
         self.rates, self.weight_decay = (learning_rate, pretrained_learning_rate, word_learning_rate), weight_decay
 
     def on_fit_start(self) -> None:
@@ -61,7 +63,7 @@ class ModuleHooks(torch.nn.Module):
         for each in preferences:
             if isinstance(each, ops.Pairwise) and each.matrix.requires_grad:
                 pairwise = losses.pairwise(each, *given, **options) + _teachers_term(each.matrix, example)
-                each_text = each_text + _PAIRWISE_WEIGHT * pairwise
+                each_text = each_text + self.pairwise_weight * pairwise
         loss = (each_text * example.weights).sum()
         self.log("train_loss", loss.detach(), batch_size=len(example.batch))
         return loss
@@ -77,9 +79,24 @@ class ModuleHooks(torch.nn.Module):
         self.log("val_kendall_tau", self.tau.compute(), sync_dist=True)
         self.tau.reset()
 
-    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+    def test_step(self, example: Example, index: int) -> dict[str, Tensor]:
+        return self.validation_step(example, index)
+
+    def on_test_epoch_end(self) -> None:
+        self.log("test_kendall_tau", self.tau.compute(), sync_dist=True)
+        self.tau.reset()
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.orderer.calibration = None
+
+    def configure_gradient_clipping(
+        self, optimizer: Any, gradient_clip_val: float | None = None, gradient_clip_algorithm: str | None = None
+    ) -> None:
+        """To a norm of 1 unless the trainer says otherwise. The table of words has sparse gradients, and is left."""
         dense = [each for group in optimizer.param_groups if not group.get("rows") for each in group["params"]]
-        torch.nn.utils.clip_grad_norm_(dense, 1.0)
+        clip = torch.nn.utils.clip_grad_value_ if gradient_clip_algorithm == "value" else torch.nn.utils.clip_grad_norm_
+        if gradient_clip_val != 0:
+            clip(dense, gradient_clip_val or 1.0)
 
     def configure_optimizers(self) -> Any:
         parts = list(self.orderer.modules())

@@ -23,7 +23,7 @@ def fit_transformer(
     device: torch.device,
     *,
     dev: Iterable[ExtractLike] | None = None,
-    init: Orderer | None = None,
+    init: Orderer | str | os.PathLike[str] | None = None,
     pretrained: str | os.PathLike[str] | None = None,
     epochs: int = 4,
     batch_size: int = 16,
@@ -47,7 +47,7 @@ def fit_transformer(
     with seeded(setting):
         name = os.fspath(pretrained or DEFAULT_ENCODER)
         network = Transformer.from_pretrained(name) if init is None else network_of(init, Transformer)
-        orderer = learn(network, *train_and_dev(corpus, dev, seed), plan, setting)
-    origin = name if init is None else init.notes.get("pretrained")
+        orderer = learn(network, *train_and_dev(corpus, dev, seed, network.check), plan, setting)
+    origin = name if init is None else getattr(init, "notes", {}).get("pretrained")
     orderer.notes.update(recipe="transformer", init=None if init is None else "model", pretrained=origin)
     return orderer

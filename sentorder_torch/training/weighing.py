@@ -23,6 +23,8 @@ from .hedge import Beta, check_beta, hedge_weights, tuned_beta
 WeighBy = Literal["hedge", "gradient"]
 
 _PRIOR = 0.01  # of a standard normal's log density; keeps weights finite when an expert is never wrong
+_TEXTS_FOR_A_NEGATIVE_WEIGHT = 30  # on fewer, an expert that seems to be backwards was probably unlucky
+_LEAST_SPREAD = 1e-4  # below it, logits are rounding noise
 
 
 class Weigher:
@@ -65,7 +67,8 @@ class Weigher:
             raise InputError("the corpus has no text of two or more sentences to fit on")
         notes: dict[str, Any] = {"examples": self.examples, "weigh_by": self.weigh_by}
         if self.weigh_by == "gradient":
-            orderer.weights.copy_(self._likeliest())
+            weights = self._likeliest()
+            orderer.weights.copy_(weights if self.examples >= _TEXTS_FOR_A_NEGATIVE_WEIGHT else weights.clamp(min=0))
             orderer.score_method = "likelihood"
             return notes
         totals = torch.stack(self.losses).sum(0)
@@ -78,7 +81,8 @@ class Weigher:
     def _likeliest(self) -> Tensor:
         """The loss is convex. Each weight is searched in units of its expert's spread, so that scales do not matter."""
         squares = sum(logits.double().square().mean((0, 1, 2)) for logits, _, _ in self.steps) / len(self.steps)
-        unit = torch.as_tensor(squares).rsqrt().nan_to_num(posinf=0)
+        spread = torch.as_tensor(squares).sqrt()
+        unit = (1 / spread).where(spread > _LEAST_SPREAD, 0)
         weights = torch.zeros_like(unit, requires_grad=True)
         optimiser = torch.optim.LBFGS([weights], max_iter=100, line_search_fn="strong_wolfe")
 

@@ -32,6 +32,8 @@ def fit_weights(
     orderer = Orderer(
         [expert for model in models for expert in model._experts],
         decoder="consensus" if weigh_by == "gradient" else "greedy",
+        keep_source_order=any(each.keep_source_order for each in models),
+        keep_date_order=any(each.keep_date_order for each in models),
         analyser=analysers.pop(),
     )
     orderer.to(device).eval()

@@ -117,7 +117,7 @@ def test_fitting_a_network_then_ordering_with_each_decoder(sentorder):
     write("in.jsonl", {"sentences": text[::-1]})
     for model, decoder in (("m", "greedy"), ("m", "beam"), ("m", "exact"), ("mixed", "consensus")):
         (record,) = parse(sentorder(f"order in.jsonl --model {model} --decoder {decoder} --seed 3").out)
-        assert (record["ordered"], record["confidence"] > 0.9) == (text, True)
+        assert (record["ordered"], record["confidence"] > 0.8) == (text, True)
 
 
 def test_confidence_keeps_doubtful_input_and_never_overwrites_a_field(sentorder):

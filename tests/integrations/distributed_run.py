@@ -7,10 +7,16 @@ from pathlib import Path
 
 import pytorch_lightning as pl
 import torch
+from torch.utils.data import DataLoader
 
 from sentorder_torch import Orderer
 from sentorder_torch.integrations.pytorch_lightning import OrderingData, OrderingMetrics, OrderingModule
 from tests.stories import stories
+
+
+class Idle(pl.LightningModule):
+    def test_step(self, batch):
+        return None
 
 
 def run(devices):
@@ -19,7 +25,9 @@ def run(devices):
     chance = random.Random(0)
     dev = [chance.sample(each, len(each)) if number % 3 else each for number, each in enumerate(stories(21, seed=1))]
     # Steps of 5, 5 and 1 texts: the shares are 3 and 2, then 1 and none. The long dev text makes a batch of one.
-    data = OrderingData(orderer, stories(11), [*dev, [f"Line {number}." for number in range(70)]], batch_size=5)
+    data = OrderingData(
+        orderer, stories(11), [*dev, list(dict.fromkeys(each[0] for each in stories(99, seed=5)))[:70]], batch_size=5
+    )
     trainer = pl.Trainer(
         accelerator="cpu",
         devices=devices,
@@ -32,6 +40,11 @@ def run(devices):
     trainer.fit(OrderingModule(orderer.double(), learning_rate=3e-3), datamodule=data)
     found = {name: value.item() for name, value in trainer.callback_metrics.items() if name.startswith("val")}
     sums = {name: each.abs().sum().item() for name, each in orderer.named_parameters()}
+    reference = torch.tensor([[0, 1], [1, 0], [1, 0]])  # three rows, so two processes repeat the first
+    callback = OrderingMetrics("kendall_tau", lambda module, batch, outputs: (batch.sort(1).values, batch))
+    trainer.callbacks = [callback]
+    (logged,) = trainer.test(Idle(), DataLoader(reference, 2), verbose=False)
+    found["of_plain_loader"] = logged["test_kendall_tau"]
     return found | sums if trainer.is_global_zero else None
 
 

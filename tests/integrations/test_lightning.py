@@ -36,6 +36,16 @@ def test_the_module_and_its_data_train_under_either_package(flavour):
     assert (orderer.training, orderer.order(dev[0]).confidence) == (False, None)
 
 
+@pytest.mark.parametrize("options", [{"precision": "64-true"}, {"precision": "bf16-true"}, {"gradient_clip_val": 0.5}])
+def test_ordinary_trainer_settings(flavour, options):
+    (pl, ours), orderer = flavour, Orderer.load()
+    module, data = ours.OrderingModule(orderer), ours.OrderingData(orderer, stories(30), stories(9), batch_size=3)
+    trainer = pl.Trainer(max_epochs=1, **options, **QUIET)
+    trainer.fit(module, datamodule=data)
+    (tested,) = trainer.test(module, data.val_dataloader(), verbose=False)
+    assert tested["test_kendall_tau"] > 0.5
+
+
 def test_each_epoch_has_every_text_once_in_buckets_and_freshly_shuffled(flavour):
     texts = [[f"Text {number}" + " word" * place for place in range(2 + number % 3 * 4)] for number in range(24)]
     loader = flavour[1].OrderingData(Orderer.load("bollegala2005"), texts, batch_size=4).train_dataloader()
@@ -121,6 +131,7 @@ def test_two_processes_with_uneven_batches_train_and_measure_as_one_does(tmp_pat
     python(distributed_run.__file__, tmp_path / "two.json")
     two, one = json.loads((tmp_path / "two.json").read_text()), distributed_run.run(1)
     assert two == pytest.approx(one, rel=1e-5)
+    assert two["of_plain_loader"] == pytest.approx(-1 / 3)
     assert 0 < one["val_kendall_tau"] < one["val_lcs"] < 1
 
 

@@ -24,7 +24,7 @@ def test_lexical_learns_and_is_sure_of_it(lexical, device, tmp_path):
     lexical.save(tmp_path)
     results = list(Orderer.load(tmp_path, device=device).order_many(shuffled(HELD_OUT)))
     assert results == list(lexical.order_many(shuffled(HELD_OUT)))
-    assert min(result.confidence for result in results) > 0.9
+    assert min(result.confidence for result in results) > 0.8
 
 
 def test_references_are_the_right_order():
@@ -68,6 +68,14 @@ def test_starting_from_a_model_keeps_what_it_knew_and_leaves_it_unchanged(lexica
     assert tau(tuned, HELD_OUT) > 0.7
     assert tuned.order(["Omega 77 second.", "Alpha 77 first."]).order == [1, 0]
     assert all(torch.equal(value, before[key]) for key, value in lexical.state_dict().items())
+
+
+def test_one_unlucky_dev_text_neither_turns_a_model_round_nor_makes_it_sure():
+    model = fit(stories(9), "lexical", init="default", dev=[HELD_OUT[0][::-1]], epochs=2)
+    assert (model.weights > 0).all()
+    assert tau(model, HELD_OUT) > 0.5
+    lucky = fit(stories(9), "lexical", dev=HELD_OUT[:1], epochs=2)
+    assert lucky.order(HELD_OUT[1]).confidence <= 0.625
 
 
 def test_pretrained_vectors_reach_words_that_the_corpus_lacks(tiny_encoder, tmp_path):
@@ -127,6 +135,7 @@ def test_held_back_texts_are_whole_groups_and_never_trained_on():
         (stories(5), "lexical", {"init": Orderer([Chronological()])}, "a model with a lexical network"),
         (stories(5), "lexical", {"analyser": "klingon"}, "analyser must be one of japanese"),
         (stories(5), "transformer", {"pretrained": "/no/such/folder"}, "cannot load the pretrained model"),
+        ([*stories(20), ["Long."] * 1025], "lexical", {}, "extract 20: the extract has 1025 sentences"),
         (stories(5), "weights", {}, "needs init"),
         (stories(5), "weights", {"init": Orderer([Chronological()]), "beta": 0.5}, "beta is the rate of Hedge"),
     ],
@@ -184,5 +193,6 @@ def test_models_mix_and_the_five_experts_weigh_by_gradient_too(lexical):
     mixed = fit(stories(50, seed=3), "weights", init=[five, lexical])
     assert list(mixed.named_weights) == [*five.named_weights, "before", "follows", "covers"]
     assert tau(mixed, HELD_OUT) > 0.95
+    assert mixed.keep_date_order
     with pytest.raises(InputError, match="the expert before gave others; weigh by gradient"):
         fit(stories(5), "weights", init=lexical, weigh_by="hedge")
