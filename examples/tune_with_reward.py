@@ -25,9 +25,7 @@ def batches(texts: Sequence[Extract], encoder: SentenceTransformer, judge: Order
     texts = [Extract(text.right_text).rearranged(chance.sample(range(len(text)), len(text))) for text in texts]
     for begin in range(0, len(texts), 32):
         part = texts[begin : begin + 32]
-        vectors = encoder.encode(
-            [each for text in part for each in text.sentences], batch_size=256, convert_to_tensor=True
-        )
+        vectors = encoder.encode([each for text in part for each in text.sentences], convert_to_tensor=True)
         embeddings = pad_sequence(list(vectors.split(list(map(len, part)))), True) * vectors.shape[1] ** 0.5
         reference = pad_sequence([torch.tensor(text.references[0]) for text in part], True, -1)
         yield embeddings, judge.batch(part).to(judge.device), reference.to(judge.device)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 import torch
-from measuring import machine, rates, table
+from measuring import Job, machine, rates, table
 from torch import Tensor
 from transformers import AutoModel
 
@@ -58,8 +58,11 @@ def main() -> None:
             work[f"{name}, compiled"] = torch.compile(work[name], fullgraph=True, mode="reduce-overhead")
             for _ in range(3):
                 backward(work[f"{name}, compiled"])
-    jobs = {"MiniLM": (1, encoder_step), **{name: (1, partial(backward, loss)) for name, loss in work.items()}}
-    speed = rates(dict(jobs), device, rounds=25 if on_gpu else 3)
+    jobs: dict[str, Job] = {
+        "MiniLM": (1, encoder_step),
+        **{name: (1, partial(backward, loss)) for name, loss in work.items()},
+    }
+    speed = rates(jobs, device, rounds=25 if on_gpu else 3)
     rows = (f"{name} | {1000 / rate:,.2f} | {speed['MiniLM'] / rate:.2%}" for name, rate in speed.items())
     table(f"Forward and backward; {machine(device)}", "Work | ms | Of the encoder's step", rows)
 
