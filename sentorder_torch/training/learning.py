@@ -124,8 +124,9 @@ def learn(
 
 def _task(network: Network, texts: Sequence[Extract], plan: Plan, seed: int) -> str:
     """A hash of all that a resumed fit must share with the one that it goes on from."""
-    shapes = [(key, list(value.shape)) for key, value in network.state_dict().items()]
-    digest = hashlib.sha256(ascii((shapes, plan.epochs, plan.batch_size, plan.options, seed)).encode())
+    digest = hashlib.sha256(ascii((plan.epochs, plan.batch_size, plan.options, seed)).encode())
+    for parameter in network.parameters():  # roughly, since machines may differ in the last bits of a random start
+        digest.update(f"{list(parameter.shape)} {parameter.detach().double().abs().mean():.3g}".encode())
     for text in texts:
         digest.update(ascii((text.sentences, text.references)).encode())
     return digest.hexdigest()

@@ -40,6 +40,8 @@ def fit_lexical(
     on_epoch: OnEpoch | None = None,
 ) -> Orderer:
     setting = Setting(device, seed, devices, num_nodes, precision, checkpoints, on_epoch)
+    if word_vectors is not None and init not in (None, "auto"):
+        raise InputError("give word vectors or a model to start from, not both")
     train, held_back = train_and_dev(corpus, dev, seed)
     start = None if init is None else "model"
     if init == "auto":
