@@ -37,18 +37,10 @@ def japanese(corpora: Corpora) -> Iterator[str]:
 def transformer(corpora: Corpora) -> Iterator[str]:
     train, dev, test = (corpora.read(f"benchmarks/nips.{each}") for each in ("train", "dev", "test"))
     abstracts = corpora.read("open/acl-abstracts.train")
-    for layers in ("L6", "L12"):
-        start: dict[str, Any] = {"pretrained": f"sentence-transformers/all-MiniLM-{layers}-v2"}
-        options: dict[str, Any] = {"recipe": "transformer", "dev": dev, "epochs": 5}
-        yield f"{layers} | {measured(corpora, train, test, **start, **options)}"
-        first: dict[str, Any] = options | {
-            "epochs": 3,
-            "batch_size": 32,
-            "learning_rate": 1.5e-4,
-            "device": corpora.device,
-        }
-        init = fit(abstracts, **start, **first)
-        yield f"{layers}, ACL first | {measured(corpora, train, test, init=init, **options)}"
+    options: dict[str, Any] = {"recipe": "transformer", "dev": dev, "epochs": 5}
+    yield f"NIPS only | {measured(corpora, train, test, **options)}"
+    init = fit(abstracts, "transformer", dev=dev, epochs=3, batch_size=32, learning_rate=1.5e-4, device=corpora.device)
+    yield f"ACL abstracts first | {measured(corpora, train, test, init=init, **options)}"
 
 
 def main() -> None:

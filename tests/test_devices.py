@@ -53,3 +53,13 @@ def test_lsa_keeps_to_its_device(bridge):
         found = orderer.order(bridge), orderer.score(bridge), orderer.score(bridge, method="1B")
     assert found == (orderer.order(bridge), orderer.score(bridge), orderer.score(bridge, method="1B"))
     assert orderer.to("meta")(orderer.batch([bridge]).to("meta")).is_meta
+
+
+@pytest.mark.parametrize("backend", ["torch", "numba"])
+@pytest.mark.parametrize("decoder", ["beam", "exact", "consensus"])
+def test_the_built_in_model_makes_no_tensor_on_the_default_device(bridge, decoder, backend):
+    orderer, options = Orderer.load(), {"decoder": decoder, "min_confidence": 0.6, "explain": True, "backend": backend}
+    texts = [bridge, ["It was rebuilt in May.", "The bridge fell in March."]]
+    with torch.device("meta"):
+        found = list(orderer.order_many(texts, **options)), list(orderer.score_many(texts))
+    assert found == (list(orderer.order_many(texts, **options)), list(orderer.score_many(texts)))

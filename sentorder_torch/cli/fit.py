@@ -57,7 +57,7 @@ def fit(
     ] = None,
     pretrained: Annotated[
         str | None,
-        typer.Option(metavar="NAME|DIR", help="transformer: the Hugging Face encoder. [default: all-MiniLM-L6-v2]"),
+        typer.Option(metavar="NAME|DIR", help="transformer: the Hugging Face encoder. [default: all-MiniLM-L12-v2]"),
     ] = None,
     analyser: Annotated[
         Literal["japanese"] | None, typer.Option(help="lexical, bollegala2005: find words by morphological analysis.")

@@ -86,12 +86,12 @@ class Problem:
         if not 0 <= sign_temperature < math.inf:
             raise ValueError(f"sign_temperature must be a finite number, 0 or more; got {sign_temperature}")
         cast, factors = tuple(each._cast(dtype) for each in listed), _as_weights(weights, len(listed), first.device)
-        if lengths is not None and not is_mask(lengths):
+        if lengths is None:
+            lengths = torch.full((size,), width, device=first.device)
+        if not is_mask(lengths):
             return cls(cast, factors, as_lengths(lengths, size, first.device), must_precede, sign_temperature)
         mask = as_mask(lengths, size, width, first.device)
         problem = cls(cast, factors, mask.sum(1), must_precede, sign_temperature)
-        if lengths is None:
-            return problem
         slots = slots_of(mask)
         return replace(problem.rearranged(slots), slots=slots)
 

@@ -13,7 +13,7 @@ from .learning import Plan, check_rate, learn, network_of, train_and_dev
 from .trainer import OnEpoch, Precision, Setting, seeded
 from .variation import Vary
 
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L12-v2"
 _HEAD_RATE = 5e-4
 
 
