@@ -15,10 +15,9 @@ from pathlib import Path
 import torch
 from distilling import LONGEST, Lessons, fit_teacher, write_lessons
 
-from sentorder_torch import Extract, Orderer, storage
+from sentorder_torch import Extract, Orderer, bench, storage
 from sentorder_torch.encoders import Terms
 from sentorder_torch.experts import Precedent, Succedent
-from sentorder_torch.io.reader import read_extracts
 from sentorder_torch.networks import Lexical
 from sentorder_torch.networks.vocabulary import Vocabulary
 from sentorder_torch.presets import DEFAULT_FOLDER
@@ -46,7 +45,7 @@ SOURCE_WEIGHTS = [1.0, 2.0]  # precedent and succedent, in about the 2005 paper'
 
 
 def read(folder: Path, name: str) -> list[Extract]:
-    texts = read_extracts([str(folder / f"{name}.jsonl.gz")], None, None, None)
+    texts = bench.read_corpus(folder / f"{name}.jsonl.gz")
     return [replace(text, id=(name, number)) for number, text in enumerate(texts)]
 
 

@@ -270,3 +270,9 @@ def index_in(known: Tensor, ids: Tensor) -> Tensor:
     """Where each of `ids` first is in `known`, `[V]` ascending and not empty; V for those that are not."""
     found = torch.searchsorted(known, ids).clamp_(max=len(known) - 1)
     return found.where(known[found] == ids, len(known))
+
+
+def keyed_by_extract(hashes: Tensor, extracts: Tensor, size: int) -> Tensor:
+    """`[T]`: the extract in the high bits, so that neighbouring searches share cache lines; the hash below."""
+    hash_bits = 63 - size.bit_length()
+    return (hashes & ((1 << hash_bits) - 1)) | (extracts << hash_bits)

@@ -8,7 +8,6 @@ from sentorder_torch import Extract, Orderer, bench
 from sentorder_torch.chunks import buckets
 from sentorder_torch.confidence import calibrate, calibrated
 from sentorder_torch.errors import InputError, SentorderWarning
-from sentorder_torch.io.reader import read_extracts
 from sentorder_torch.presets import DEFAULT_FOLDER
 
 ABSTRACT = [
@@ -136,7 +135,7 @@ def test_calibration_undoes_overconfidence():
 
 
 def corpus(benchmarks, name):
-    return list(read_extracts([str(benchmarks.parent / f"{name}.jsonl.gz")], None, None, None))
+    return list(bench.read_corpus(benchmarks.parent / f"{name}.jsonl.gz"))
 
 
 @pytest.mark.filterwarnings("ignore:at least one text is unlike")

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from ..batch import Batch, Tokens, index_in
+from ..batch import Batch, Tokens, index_in, keyed_by_extract
 from .base import Encoder, Similarities
 from .vectors import cosines
 
@@ -29,22 +29,16 @@ class Terms(Encoder, name="terms"):
 
         # An inverted index of every extract at once: (extract, term) -> which of its sentences hold the term.
         rows = text.term_rows()
-        own = _keys(text.terms, rows // width, size)
+        own = keyed_by_extract(text.terms, rows // width, size)
         index = own.sort().values
         own_slots = torch.searchsorted(index, own)
         holders = torch.zeros(len(index) + 1, width, dtype=torch.float32, device=batch.device)
         holders[own_slots, rows % width] = 1
 
-        wanted = _keys(sources.text.terms, sources.extract[sources.text.term_rows()], size)
+        wanted = keyed_by_extract(sources.text.terms, sources.extract[sources.text.term_rows()], size)
         within = _cosines(text, own_slots, holders, counts.repeat_interleave(width, 0))
         of_sources = _cosines(sources.text, index_in(index, wanted), holders, counts[sources.extract])
         return Similarities(within.view(size, width, width), of_sources, norms)
-
-
-def _keys(terms: Tensor, extracts: Tensor, size: int) -> Tensor:
-    """The extract in the high bits, so that neighbouring searches share cache lines; the term's hash below."""
-    term_bits = 63 - size.bit_length()
-    return (terms & ((1 << term_bits) - 1)) | (extracts << term_bits)
 
 
 def _cosines(text: Tokens, slots: Tensor, holders: Tensor, their_counts: Tensor) -> Tensor:

@@ -160,8 +160,8 @@ class Lexical(Network, name="lexical"):
 
 def _sums(vectors: Tensor, counts: Tensor) -> Tensor:
     """`[T, d]`, `[S]` -> `[S, d]`"""
-    rows = torch.repeat_interleave(counts, output_size=len(vectors))
     if vectors.requires_grad:
+        rows = torch.repeat_interleave(counts, output_size=len(vectors))
         return vectors.new_zeros(len(counts), vectors.shape[1]).index_add_(0, rows, vectors)
     # Faster, and unlike index_add it adds in a fixed order on a GPU; but its backward is slow.
     every = torch.arange(len(vectors), device=vectors.device)

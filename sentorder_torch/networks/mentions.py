@@ -5,6 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from ..batch import keyed_by_extract
+
 _MOST_SENTENCES = 32  # a word in more says little, and its pairs would grow as n squared
 
 
@@ -23,9 +25,7 @@ class Mentions(NamedTuple):
 def find_mentions(stems: Tensor, wanted: Tensor, sentence: Tensor, size: int, width: int) -> Mentions:
     """`[T]` hashes, `[T]` bool and `[T]` ascending rows of `size` extracts, padded to `width` sentences."""
     pieces = wanted.nonzero()[:, 0]
-    stem_bits = 63 - size.bit_length()
-    keys = (stems[pieces] & ((1 << stem_bits) - 1)) | (sentence[pieces] // width << stem_bits)
-    keys, by_key = keys.sort(stable=True)
+    keys, by_key = keyed_by_extract(stems[pieces], sentence[pieces] // width, size).sort(stable=True)
     pieces = pieces[by_key]
     opens_group = _changes(keys)
     group, opens_sentence = opens_group.cumsum(0) - 1, opens_group | _changes(sentence[pieces])
