@@ -1,6 +1,6 @@
 """Train the built-in model on the open corpora, and write it into the package.
 
-A transformer is fitted first, as a teacher: four minutes on an H100, or most of a day on two cores. What it says
+A transformer is fitted first, as a teacher: about four minutes on an H100, and far longer on a CPU. What it says
 of the training texts is kept in the file that --lessons names, and is read from there if the file exists.
 
 Example: python scripts/train_default.py DATA/open --lessons lessons.npy --teacher-device cuda
