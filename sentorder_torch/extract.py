@@ -5,6 +5,7 @@ import reprlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import cache
 from itertools import repeat, starmap
 from typing import Any, NamedTuple, TypeVar
 
@@ -57,9 +58,7 @@ class Extract:
     @staticmethod
     def from_record(record: Mapping[str, Any]) -> "Extract":
         """Check a record, as in a line of JSON Lines, and find its sentences in their documents."""
-        from .record import parse_record
-
-        return parse_record(record)
+        return _parser()(record)
 
     @property
     def right_orders(self) -> tuple[tuple[int, ...], ...]:
@@ -94,7 +93,14 @@ ExtractLike = Extract | Mapping[str, Any] | Sequence[str]
 def as_extract(value: ExtractLike) -> Extract:
     if isinstance(value, Extract):
         return value
-    return Extract.from_record(value if isinstance(value, Mapping) else {"sentences": value})
+    return _parser()(value if isinstance(value, Mapping) else {"sentences": value})
+
+
+@cache
+def _parser() -> Callable[[Mapping[str, Any]], Extract]:
+    from .record import parse_record
+
+    return parse_record
 
 
 def as_extracts(values: Iterable[ExtractLike]) -> Iterator[Extract]:
@@ -124,7 +130,7 @@ def as_texts(sentences: object) -> tuple[str, ...]:
 
 
 def as_list(name: str, value: Any) -> Sequence[Any]:
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return value
     if hasattr(value, "tolist") and isinstance(listed := value.tolist(), list):  # NumPy, pandas, torch
         return listed

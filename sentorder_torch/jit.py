@@ -9,6 +9,9 @@ from typing import Any
 import numba
 import torch
 
+# Python never calls a helper, and its wrappers would take as long to compile as it does.
+_HELPER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` on first call, releasing the GIL, and keep the machine code on disk if possible."""
@@ -22,7 +25,13 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` into the kernels that call it."""
-    compiled: Callable[..., Any] = numba.njit(forceinline=True, error_model="numpy")(function)
+    compiled: Callable[..., Any] = numba.njit(forceinline=True, **_HELPER)(function)
+    return compiled
+
+
+def called(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile `function` once, for kernels to call. It allocates nothing, so it need not count references."""
+    compiled: Callable[..., Any] = numba.njit(_nrt=False, **_HELPER)(function)
     return compiled
 
 

@@ -19,9 +19,8 @@ MAX_SENTENCES = 4096
 _MAX_POSITION = 2**31 - 1
 SENTENCE_KEYS = frozenset({"text", "doc", "index", "date"})
 _DOCUMENT_KEYS = frozenset({"id", "date", "sentences"})
-_RECORD_KEYS = frozenset(
-    {"id", "sentences", "documents", "references", "permutations", "group", "first", "last", "before"}
-)
+_STRUCTURE_KEYS = frozenset({"documents", "references", "permutations", "first", "last", "before"})
+RECORD_KEYS = _STRUCTURE_KEYS | {"id", "sentences", "group"}
 _OTHER_NAMES = {"doc_id": "doc", "document": "doc", "document_id": "doc", "idx": "index", "datetime": "date"}
 
 
@@ -30,14 +29,19 @@ def parse_record(record: Mapping[str, Any]) -> Extract:
         raise InputError(f'a record must be an object with "sentences", got {describe(record)}')
     if "sentences" not in record:
         raise InputError(f'the record has no "sentences"; its fields are {describe_keys(record)}')
-    _warn_of_near_misses(record)
+    keys = tuple(record)
+    for key, meant in _near_misses(keys, RECORD_KEYS):
+        warnings.warn(f"the field {key!r} is not used; did you mean {meant!r}?", SentorderWarning, stacklevel=1)
     items = as_list("sentences", record["sentences"])
     count = len(items)
     if count > MAX_SENTENCES:
         raise InputError(f"the extract has {count} sentences; the limit is {MAX_SENTENCES}")
+    are_texts = all(map(isinstance, items, repeat(str)))
+    if are_texts and _STRUCTURE_KEYS.isdisjoint(keys):
+        return Extract(items, id=record.get("id"), group=record.get("group"))
     sources = _Sources(record.get("documents"))
     texts, origins = items, []
-    if not all(map(isinstance, items, repeat(str))):
+    if not are_texts:
         texts = []
         for index, item in enumerate(items):
             try:
@@ -202,19 +206,14 @@ def _check_no_circle(pairs: list[tuple[int, int]]) -> None:
 def _check_keys(item: Mapping[str, Any], known: frozenset[str]) -> None:
     """Users may add keys of their own, but one that looks like a missing one of ours would be lost silently."""
     if not item.keys() <= known:
-        for key, meant in _near_misses(item, known):
+        for key, meant in _near_misses(tuple(item), known):
             raise InputError(f"unknown key {key!r}; did you mean {meant!r}?")
 
 
-def _warn_of_near_misses(record: Mapping[str, Any]) -> None:
-    if not record.keys() <= _RECORD_KEYS:
-        for key, meant in _near_misses(record, _RECORD_KEYS):
-            warnings.warn(f"the field {key!r} is not used; did you mean {meant!r}?", SentorderWarning, stacklevel=1)
-
-
-def _near_misses(item: Mapping[str, Any], known: frozenset[str]) -> list[tuple[str, str]]:
-    pairs = ((key, _meant(str(key).lower(), known)) for key in item if key not in known)
-    return [(key, meant) for key, meant in pairs if meant in known and meant not in item]
+@lru_cache(maxsize=256)
+def _near_misses(keys: tuple[str, ...], known: frozenset[str]) -> list[tuple[str, str]]:
+    pairs = ((key, _meant(str(key).lower(), known)) for key in keys if key not in known)
+    return [(key, meant) for key, meant in pairs if meant in known and meant not in keys]
 
 
 @lru_cache(maxsize=256)

@@ -10,13 +10,14 @@ from torch import Tensor
 from ..batch import Batch, index_in
 from ..extract import ExtractLike, as_extracts
 from ..ops import Contextual
+from ..ops.orders import can_read
 from ..text.analysers import Analyser
+from . import lifts_numba
 from .adjacency import count_adjacent
 from .base import Expert
 
 _TILE = 16
-_PAIRS_AT_ONCE = {"cpu": 1 << 18}
-_PAIRS_AT_ONCE_ELSEWHERE = 1 << 25
+_PAIRS_AT_ONCE = 1 << 25
 
 
 class Probabilistic(Expert, name="probabilistic"):
@@ -78,9 +79,11 @@ class Probabilistic(Expert, name="probabilistic"):
         unigrams = unigrams.index_add(0, rows, self.log_unigram[terms].double()).view(size, width)
         unigrams = (unigrams / counts).where(counts > 0, self.log_unigram[-1].double())
         given = torch.cat([counts, counts.new_ones(size, 1)], 1)
-        scores = unigrams[:, None] + self._lifts(terms, rows, counts) / (given[:, :, None] * counts[:, None]).clamp(
-            min=1
-        )
+        if terms.is_cpu and can_read(terms):
+            lifts = lifts_numba.lifts(self.pairs, self.log_lift, len(self.terms), terms, rows, counts)
+        else:
+            lifts = self._lifts(terms, rows, counts)
+        scores = unigrams[:, None] + lifts / (given[:, :, None] * counts[:, None]).clamp(min=1)
 
         allowed = batch.mask[:, None] & ~torch.eye(width + 1, width, dtype=torch.bool, device=batch.device)
         chances = scores.where(allowed, -torch.inf).softmax(2).where(allowed, 0).float()
@@ -112,7 +115,7 @@ class Probabilistic(Expert, name="probabilistic"):
         ends = tiles[extracts].cumsum(0)
         job_to_tile = (first_tile + tiles)[extracts] - ends
         sums = torch.zeros(size * (width + 1) * width, dtype=torch.float64, device=device)
-        count, step = int(ends[-1]), _PAIRS_AT_ONCE.get(device.type, _PAIRS_AT_ONCE_ELSEWHERE) // _TILE
+        count, step = int(ends[-1]), _PAIRS_AT_ONCE // _TILE
         for begin in range(0, count, step):
             jobs = torch.arange(begin, min(begin + step, count), device=device)
             a = torch.searchsorted(ends, jobs, right=True)

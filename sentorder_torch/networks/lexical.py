@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from ..batch import Batch, Pieces
+from ..ops.orders import is_mask
 from ..text import pieces as columns
 from ..text.analysers import Analyser, check_analyser
 from ..text.views import View
@@ -16,8 +17,8 @@ from .mentions import Mentions, find_mentions
 from .pairs import PairNetwork
 from .vocabulary import Vocabulary, bigrams
 
-_POSITIONS, _SPREADS, _PLACES_FROM_END = 8, 4, 3
-_MATCHES, _TOPICS, _LIKENESSES = 16, 32, 16
+POSITIONS, SPREADS, PLACES_FROM_END = 8, 4, 3
+MATCHES, TOPICS, LIKENESSES = 16, 32, 16
 _WORDS_TO_JUDGE_BY = 12
 
 
@@ -48,12 +49,12 @@ class Lexical(Network, name="lexical"):
         self.vocabulary, self.analyser, self.width, self.pair_width = vocabulary, analyser, width, pair_width
         self.dropout, self.word_dropout, self.bigram_dropout = nn.Dropout(0.1), 0.1, 0.3
         size = vocabulary.dimensions
-        kinds = (columns.SHAPES, _POSITIONS, _SPREADS, _PLACES_FROM_END)
+        kinds = (columns.SHAPES, POSITIONS, SPREADS, PLACES_FROM_END)
         self.traits = nn.ParameterList(0.05 * torch.randn(count, size) for count in kinds)
         self.sentence = nn.Sequential(nn.Linear(4 * size + 2, width), nn.LayerNorm(width))
-        self.mention, self.match = nn.Linear(3 * size, 2 * _MATCHES), nn.Linear(4, _MATCHES)
-        self.topic, self.likeness = nn.Linear(size, _TOPICS), nn.Linear(_TOPICS, _LIKENESSES, bias=False)
-        self.pairs = PairNetwork(width, _MATCHES + _LIKENESSES + 2, pair_width, 0.1)
+        self.mention, self.match = nn.Linear(3 * size, 2 * MATCHES), nn.Linear(4, MATCHES)
+        self.topic, self.likeness = nn.Linear(size, TOPICS), nn.Linear(TOPICS, LIKENESSES, bias=False)
+        self.pairs = PairNetwork(width, MATCHES + LIKENESSES + 2, pair_width, 0.1)
 
     def regularise(self, dropout: float, word_dropout: float, bigram_dropout: float = 0.3) -> None:
         """Set the shares of hidden units, of words and of the remaining bigrams that training hides."""
@@ -67,6 +68,11 @@ class Lexical(Network, name="lexical"):
 
     def forward(self, batch: Batch) -> Tables:
         shape, text = batch.document.shape, batch.text.pieces_of(self)
+        if self._can_fuse(batch):
+            from . import lexical_numba
+
+            *logits, counts = lexical_numba.forward(self, text, batch.lengths, shape[1])
+            return Tables(*logits, unfamiliar=_unfamiliar(counts))  # type: ignore[misc]
         words = self._look_up(text)
         mentions = find_mentions(text.values[:, columns.STEM], words.is_content, words.sentence, *shape)
         plain, vectors = self._embed(text, words, mentions)
@@ -80,7 +86,27 @@ class Lexical(Network, name="lexical"):
         log_count = (batch.mask.sum(1).clamp(1, 32).to(vectors.dtype).log() - 2)[:, None].expand(shape)
         pooled = [self._pool(vectors, text.counts).unflatten(0, shape), log_length[..., None], log_count[..., None]]
         tables: Tables = self.pairs(self.sentence(torch.cat(pooled, -1)), torch.cat(features, -1), batch.mask)
-        return tables if self.training else tables._replace(unfamiliar=self._unfamiliar(text, words, shape))
+        return tables if self.training else tables._replace(unfamiliar=_unfamiliar(self._known(text, words, shape)))
+
+    def _can_fuse(self, batch: Batch) -> bool:
+        """The kernel serves plain inference on a CPU."""
+        if (
+            self.training
+            or torch.is_grad_enabled()
+            or torch.compiler.is_compiling()
+            or torch.is_autocast_enabled("cpu")
+        ):
+            return False
+        table, sizes = self.vocabulary.table, (self.vocabulary.dimensions, self.width, self.pair_width)
+        is_plain = table.dtype == torch.float32 and self.vocabulary.prior is None and not is_mask(batch.lengths)
+        return is_plain and table.is_cpu and batch.lengths.is_cpu and not any(size % 16 for size in sizes)
+
+    def trait_sums(self) -> Tensor:
+        """`[K, d]`: every combination of traits is summed once, so that a piece needs one look-up and not four."""
+        combined = self.traits[0].new_zeros(1, self.vocabulary.dimensions)
+        for table in self.traits:
+            combined = (combined[:, None] + table).flatten(0, 1)
+        return combined  # type: ignore[no-any-return]
 
     def _look_up(self, text: Pieces) -> _Words:
         sentence, position = text.places()
@@ -102,13 +128,11 @@ class Lexical(Network, name="lexical"):
         row = row.index_copy(0, rare, self.vocabulary.rows(text.values[rare, columns.ENDING]))
         plain, paired = self.vocabulary(torch.cat([row, bigram_row])).unflatten(0, (2, len(row)))
 
-        # Every combination of traits is summed once, so that a piece needs one look-up and not four.
         traits = (text.values[:, columns.SHAPE], words.position, mentions.all_spreads, words.from_end)
-        combined, index = plain.new_zeros(1, plain.shape[1]), torch.zeros_like(row)
+        index = torch.zeros_like(row)
         for table, trait in zip(self.traits, traits, strict=True):
-            combined = (combined[:, None] + table).flatten(0, 1)
             index = index * len(table) + trait.clamp(max=len(table) - 1)
-        return plain, combined.index_select(0, index).add_(plain).add_(paired)
+        return plain, self.trait_sums().index_select(0, index).add_(plain).add_(paired)
 
     def _pool(self, vectors: Tensor, counts: Tensor) -> Tensor:
         """`[S, 4 d]`: two kinds of sum, and the first two pieces."""
@@ -136,9 +160,9 @@ class Lexical(Network, name="lexical"):
         size, width = shape
         sentence = words.sentence[at]
         cell = sentence[earlier] * width + sentence[later] % width
-        total = values.new_zeros(size * width * width, _MATCHES).index_add_(0, cell, values)
+        total = values.new_zeros(size * width * width, MATCHES).index_add_(0, cell, values)
         damped: Tensor = total * (1 + total.square()).rsqrt().sqrt()
-        return damped.view(size, width, width, _MATCHES)
+        return damped.view(size, width, width, MATCHES)
 
     def _likenesses(self, contents: Tensor) -> Tensor:
         """`[B, n, d]` -> `[B, n, n, k]`: weighted cosines, which also see related words."""
@@ -146,16 +170,21 @@ class Lexical(Network, name="lexical"):
         likenesses: Tensor = self.likeness(8 * topics[:, :, None] * topics[:, None])
         return likenesses
 
-    def _unfamiliar(self, text: Pieces, words: _Words, shape: torch.Size) -> Tensor:
-        """`[B]`: another language shares names and some words with ours, but next to no pairs of words."""
+    def _known(self, text: Pieces, words: _Words, shape: torch.Size) -> Tensor:
+        """`[B, 3]`: how many words, known words and known pairs of words each text has."""
         kind = text.values[:, columns.SHAPE]
         is_word, unknown = (kind != columns.PUNCTUATION) & (kind != columns.NUMBER), self.vocabulary.unknown
         paired = is_word & is_word.roll(1) & (words.position > 0) & (words.bigram_row != unknown)
         counted = torch.stack([is_word, is_word & (words.row != unknown), paired], 1).long()
-        total, known, pairs = counted.new_zeros(shape[0], 3).index_add_(0, words.sentence // shape[1], counted).T
-        is_doubtful = (total >= _WORDS_TO_JUDGE_BY) & (known < 0.7 * total) & (pairs < 0.08 * total)
-        unfamiliar: Tensor = is_doubtful | ((total >= _WORDS_TO_JUDGE_BY // 3) & (known < 0.2 * total))
-        return unfamiliar
+        return counted.new_zeros(shape[0], 3).index_add_(0, words.sentence // shape[1], counted)
+
+
+def _unfamiliar(counts: Tensor) -> Tensor:
+    """`[B, 3]` -> `[B]`: another language shares names and some words with ours, but next to no pairs of words."""
+    total, known, pairs = counts.T
+    is_doubtful = (total >= _WORDS_TO_JUDGE_BY) & (known < 0.7 * total) & (pairs < 0.08 * total)
+    unfamiliar: Tensor = is_doubtful | ((total >= _WORDS_TO_JUDGE_BY // 3) & (known < 0.2 * total))
+    return unfamiliar
 
 
 def _sums(vectors: Tensor, counts: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ..batch import keyed_by_extract
 
-_MOST_SENTENCES = 32  # a word in more says little, and its pairs would grow as n squared
+MOST_SENTENCES = 32  # a word in more says little, and its pairs would grow as n squared
 
 
 class Mentions(NamedTuple):
@@ -32,7 +32,7 @@ def find_mentions(stems: Tensor, wanted: Tensor, sentence: Tensor, size: int, wi
     spread = torch.zeros_like(group).index_add_(0, group, opens_sentence.long())[group]
     all_spreads = torch.zeros_like(stems).index_copy_(0, pieces, spread)
 
-    kept = (opens_sentence & (spread > 1) & (spread <= _MOST_SENTENCES)).nonzero()[:, 0]
+    kept = (opens_sentence & (spread > 1) & (spread <= MOST_SENTENCES)).nonzero()[:, 0]
     pieces, spread = pieces[kept], spread[kept]
     mention = torch.arange(len(pieces), device=stems.device)
     group_start = mention.where(opens_group[kept], 0).cummax(0).values

@@ -9,13 +9,13 @@ from torch.nn.functional import embedding
 from ..batch import index_in
 from ..component import Component
 
-_MIXER = 0x2545F4914F6CDD1D
+MIXER = 0x2545F4914F6CDD1D
 _INITIAL_SPREAD = 0.02
 
 
 def bigrams(words: Tensor, position: Tensor) -> Tensor:
     """`[T]`: a hash of each word with the one before it, or with the start of its sentence."""
-    return (words.roll(1).where(position > 0, 1) * _MIXER + words) * _MIXER
+    return (words.roll(1).where(position > 0, 1) * MIXER + words) * MIXER
 
 
 class WordVectors(NamedTuple):

@@ -17,6 +17,8 @@ SCORE_TOLERANCE = 2.0**-19
 """`sign` counts s(u) as higher than s(v) only when it exceeds it by more than this share of |s(v)|."""
 PI_TOLERANCE = 2.0**-23
 """Each pi is uncertain by this share of the summed sizes of its terms; overlapping ones tie."""
+PI_STEPS = 2.0**20
+"""Sampling ranks sentences by pi, rounded to this many steps a unit so that every backend sees the same ties."""
 
 
 @dataclass(frozen=True, eq=False)

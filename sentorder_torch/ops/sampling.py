@@ -14,8 +14,9 @@ from .likelihood import check_temperature, step_log_probs
 from .operators import operator
 from .orders import Lengths, completed, live_mask, rearranged
 from .paths import Paths, gains
-from .preferences import Pairwise
+from .preferences import PI_STEPS, Pairwise
 from .problem import Preferences, Problem, Weights
+from .walk import Walk
 
 SAMPLES = 32
 _CELLS_AT_ONCE = {"cpu": 1 << 20}
@@ -153,22 +154,25 @@ def leads(
 def _leads(
     problem: Problem, backend: Backend, check_values: bool, samples: int, temperature: float, seed: int
 ) -> Tensor:
+    draws = _stratified(seed, samples, problem.width, problem.device)
+    if backend == "numba" and problem.size and problem.width:
+        from .kernels import leads_numba
+
+        lead, fault = leads_numba.leads(problem, draws, temperature)
+        if check_values and fault:
+            problem.raise_fault()
+        return lead
     if check_values:
         problem.check_values()
     if not problem.size or not problem.width:
         return problem.weights.new_zeros(problem.size, problem.width, problem.width)
     # Draws pick sentences by their first pi and not by index, so that input order does not steer them.
-    start = Paths(problem)
-    canonical = start.pi()[:, 0].nan_to_num().where(start.remaining[:, 0], torch.inf).argsort(dim=1, stable=True)
-    problem, draws = problem.rearranged(canonical), _stratified(seed, samples, problem.width, problem.device)
-    if backend == "numba":
-        from .kernels import leads_numba
-
-        ahead = leads_numba.ahead(problem, draws, temperature)
-    else:
-        cells = _CELLS_AT_ONCE.get(problem.device.type, _CELLS_AT_ONCE_ELSEWHERE)
-        parts = problem.split(max(1, cells // (samples * problem.width)))
-        ahead = torch.cat([_ahead(part, draws, temperature) for part in parts])
+    start = Walk(problem)
+    first_pi = (start.votes()[0].sum(0) * (PI_STEPS / temperature)).nan_to_num().round()
+    canonical = first_pi.where(start.remaining, torch.inf).argsort(dim=1, stable=True)
+    cells = _CELLS_AT_ONCE.get(problem.device.type, _CELLS_AT_ONCE_ELSEWHERE)
+    parts = problem.rearranged(canonical).split(max(1, cells // (samples * problem.width)))
+    ahead = torch.cat([_ahead(part, draws, temperature) for part in parts])
     lead = rearranged((ahead - ahead.mT) / samples, canonical.argsort(1))
     if check_values and not lead.is_meta and not lead.isfinite().all():
         problem.raise_fault()

@@ -1,6 +1,5 @@
 """Words and punctuation as hashes, for learned experts. One compiled pass, with no lexicon and no vocabulary."""
 
-import sys
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -8,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..jit import inlined, kernel
+from ..ops.kernels.lanes import data
 from . import analysers
 from .analysers import Analyser
+from .characters import Alphabet
 from .scan import is_unspaced
 from .spelling import untokenised
 from .tokens import Ids
@@ -21,14 +22,12 @@ of its first six (0 for what cannot be mentioned again); its shape; and its valu
 LOWER, CAPITALISED, UPPER, NUMBER, PUNCTUATION, UNSPACED = range(6)
 SHAPES = 6
 
-_UNSEEN, _SPACE, _SMALL, _CAPITAL, _DIGIT, _MARK, _SIGN, _IDEOGRAPH, _KANA = range(9)
+_SPACE, _SMALL, _CAPITAL, _DIGIT, _MARK, _SIGN, _IDEOGRAPH, _KANA = range(1, 9)
 _KIND_BITS = 4
 _STEM_LENGTH, _ENDING_LENGTH = 6, 3
 _ZERO, _S = ord("0"), ord("s")
 _ALIKE = {"“": '"', "”": '"', "„": '"', "«": '"', "»": '"', "‘": "'", "’": "'", "`": "'", "–": "-", "—": "-", "ς": "σ"}
-
-# A character's kind and folded form, filled as characters turn up.
-_characters = np.zeros(sys.maxunicode + 1, np.uint32)
+_PRIME = np.uint64(0x100000001B3)
 
 
 def pieces(sentences: Sequence[str], analyser: Analyser | None = None) -> tuple[Ids, Ids]:
@@ -39,18 +38,12 @@ def pieces(sentences: Sequence[str], analyser: Analyser | None = None) -> tuple[
     spelt = list(map(untokenised, sentences))
     if analyser is not None:
         spelt = list(map(analysers.segmented, spelt))
-    ends = np.fromiter(map(len, spelt), np.int64, len(spelt)).cumsum()
-    codes = np.frombuffer("".join(spelt).encode("utf-32-le", "surrogatepass"), "<u4")
-    described = _characters.take(codes)
-    if not described.all():
-        for code in np.unique(codes[described == _UNSEEN]).tolist():
-            _characters[code] = _describe(chr(code))
-        described = _characters.take(codes)
-    found: tuple[Ids, Ids] = _split(described, ends, analyser is not None)
+    found: tuple[Ids, Ids] = _split(*_alphabet.read(spelt), analyser is not None)
     return found
 
 
 def _describe(character: str) -> int:
+    """Its folded form, above its kind."""
     category = unicodedata.category(character)
     folded = _ALIKE.get(character, character.lower()[0])
     if category[0] in "ZC":
@@ -66,39 +59,64 @@ def _describe(character: str) -> int:
     return ord(folded) << _KIND_BITS | kind
 
 
+_alphabet = Alphabet(_describe)
+
+
 @inlined
 def _kind(described: Any) -> Any:
     return described & ((1 << _KIND_BITS) - 1)
 
 
 @inlined
-def _hash(text: Any, begin: int, end: int, column: int) -> Any:
-    """FNV-1a, then mixed so that every bit is usable."""
-    value = np.uint64(0xCBF29CE484222325) + np.uint64(column)
-    for at in range(begin, end):
-        code = _ZERO if column != STEM and _kind(text[at]) == _DIGIT else np.int64(text[at]) >> _KIND_BITS
-        value = (value ^ np.uint64(code)) * np.uint64(0x100000001B3)
+def _is_alphanumeric(described: Any) -> Any:
+    return np.uint32(_kind(described) - _SMALL) <= _DIGIT - _SMALL
+
+
+@inlined
+def _seed(column: int) -> Any:
+    return np.uint64(0xCBF29CE484222325) + np.uint64(column)
+
+
+@inlined
+def _absorbed(value: Any, described: Any, column: int) -> Any:
+    """A step of FNV-1a."""
+    code = _ZERO if column != STEM and _kind(described) == _DIGIT else np.int64(described) >> _KIND_BITS
+    return (value ^ np.uint64(code)) * _PRIME
+
+
+@inlined
+def _mixed(value: Any) -> Any:
+    """So that every bit is usable."""
     return np.int64((value ^ (value >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15))
 
 
 @inlined
-def _end_of_piece(text: Any, begin: int, end: int, segmented: bool) -> int:
-    kind, at = _kind(text[begin]), begin + 1
-    while at < end:
-        following = _kind(text[at])
-        if not (
-            following == _MARK
-            or (_SMALL <= kind <= _DIGIT and _SMALL <= following <= _DIGIT)
-            or (segmented and kind >= _IDEOGRAPH and following >= _IDEOGRAPH)
-        ):
-            break
-        at += 1
-    return at
+def _hash(text: Any, begin: int, end: int, column: int, usual_length: int) -> Any:
+    """The first loop has a fixed length and no branch, which the processor would fail to predict."""
+    value = _seed(column)
+    for step in range(usual_length):
+        keep = np.uint64(-np.int64(begin + step >= end))
+        value = (value & keep) | (_absorbed(value, text[min(begin + step, end - 1)], column) & ~keep)
+    for at in range(begin + usual_length, end):
+        value = _absorbed(value, text[at], column)
+    return _mixed(value)
+
+
+@inlined
+def _piece(text: Any, begin: int, end: int, segmented: bool) -> tuple[int, Any]:
+    """Where the piece at `begin` ends, and its hash."""
+    kind, at, value = _kind(text[begin]), begin + 1, _absorbed(_seed(WORD), text[begin], WORD)
+    joining = 1 << _MARK
+    joining |= (1 << _SMALL | 1 << _CAPITAL | 1 << _DIGIT) * _is_alphanumeric(kind)
+    joining |= (1 << _IDEOGRAPH | 1 << _KANA) * (segmented & (kind >= _IDEOGRAPH))
+    while at < end and joining >> _kind(text[at]) & 1:
+        at, value = at + 1, _absorbed(value, text[at], WORD)
+    return at, _mixed(value)
 
 
 @inlined
 def _year(text: Any, begin: int, end: int) -> Any:
-    if end - begin != 4:
+    if (end - begin != 4) | (_kind(text[begin]) != _DIGIT):
         return 0
     value: Any = 0
     for at in range(begin, end):
@@ -109,8 +127,11 @@ def _year(text: Any, begin: int, end: int) -> Any:
 
 
 @kernel
-def _split(text: Any, ends: Any, segmented: bool) -> Any:
-    table, counts = np.empty((len(text), 5), np.int64), np.zeros(len(ends), np.int64)
+def _split(characters: Any, ends: Any, segmented: bool) -> Any:
+    most, text = len(ends), data(characters)
+    for at in range(1, len(characters)):
+        most += (_kind(text[at]) != _SPACE) & ~(_is_alphanumeric(text[at]) & _is_alphanumeric(text[at - 1]))
+    table, counts = np.empty((most, 5), np.int64), np.zeros(len(ends), np.int64)
     found = at = 0
     for sentence, end in enumerate(ends):
         while at < end:
@@ -118,7 +139,8 @@ def _split(text: Any, ends: Any, segmented: bool) -> Any:
             if kind == _SPACE:
                 at += 1
                 continue
-            at = stem_end = _end_of_piece(text, begin, end, segmented)
+            at, table[found, WORD] = _piece(text, begin, end, segmented)
+            stem_end = at
             if kind == _DIGIT:
                 shape = NUMBER
             elif kind in (_SIGN, _MARK):
@@ -127,16 +149,15 @@ def _split(text: Any, ends: Any, segmented: bool) -> Any:
                 shape = UNSPACED
                 if not segmented:  # two characters stand in for a word; hiragana are mostly grammar
                     paired = kind == _IDEOGRAPH and at < end and _kind(text[at]) == _IDEOGRAPH
-                    stem_end = _end_of_piece(text, at, end, False) if paired else begin
+                    stem_end = _piece(text, at, end, False)[0] if paired else begin
             else:
                 is_upper = at - begin > 1 and _kind(text[begin + 1]) == _CAPITAL
                 shape = LOWER if kind == _SMALL else UPPER if is_upper else CAPITALISED
-                is_plural = at - begin > 3 and text[at - 1] >> _KIND_BITS == _S
+                is_plural = (at - begin > 3) & (text[at - 1] >> _KIND_BITS == _S)
                 stem_end = min(at - is_plural, begin + _STEM_LENGTH)
-            table[found, WORD] = _hash(text, begin, at, WORD)
-            table[found, ENDING] = _hash(text, max(begin, at - _ENDING_LENGTH), at, ENDING)
-            table[found, STEM] = _hash(text, begin, stem_end, STEM) if stem_end > begin else 0
+            table[found, ENDING] = _hash(text, max(begin, at - _ENDING_LENGTH), at, ENDING, _ENDING_LENGTH)
+            table[found, STEM] = _hash(text, begin, stem_end, STEM, _STEM_LENGTH) if stem_end > begin else 0
             table[found, SHAPE], table[found, YEAR] = shape, _year(text, begin, at)
             found += 1
             counts[sentence] += 1
-    return table[:found].copy(), counts
+    return table[:found], counts

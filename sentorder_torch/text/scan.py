@@ -1,6 +1,5 @@
 """Finding the words of many sentences in one compiled pass."""
 
-import sys
 import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..jit import kernel
+from .characters import Alphabet
 from .spelling import normalise
 
-_UNSEEN, _BREAK, _LETTER, _MARK, _APOSTROPHE, _UNSPACED = range(6)
+_BREAK, _LETTER, _MARK, _APOSTROPHE, _UNSPACED = range(1, 6)
+_CLASS_BITS = 3
 _UNSPACED_SCRIPTS = ("CJK ", "IDEOGRAPHIC ", "HIRAGANA", "KATAKANA", "THAI", "LAO ", "KHMER", "MYANMAR")
-
-# Filled as characters turn up: classifying all of Unicode would add a second to every start.
-_classes = np.zeros(sys.maxunicode + 1, np.uint8)
 
 
 class Words(NamedTuple):
@@ -28,14 +26,8 @@ def scan(sentences: Sequence[str]) -> Words:
     """Split into runs of letters, digits and marks; scripts without spaces give overlapping character pairs."""
     normalised = list(map(normalise, sentences))
     text = "".join(normalised)
-    ends = np.fromiter(map(len, normalised), np.int64, len(normalised)).cumsum()
-    characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
-    classes = _classes.take(characters)
-    if not classes.all():
-        for code in np.unique(characters[classes == _UNSEEN]).tolist():
-            _classes[code] = _classify(chr(code))
-        classes = _classes.take(characters)
-    spans, counts = _find_spans(classes, ends)
+    characters, ends = _alphabet.read(normalised)
+    spans, counts = _find_spans(characters, ends)
     tokens, firsts = _number_types(characters, spans)
     return Words([text[begin:end] for begin, end in zip(*spans[firsts].T.tolist(), strict=True)], tokens, counts)
 
@@ -55,9 +47,14 @@ def is_unspaced(letter: str) -> bool:
     return unicodedata.name(letter, "").startswith(_UNSPACED_SCRIPTS)
 
 
+_alphabet = Alphabet(lambda character: ord(character) << _CLASS_BITS | _classify(character))
+
+
 @kernel
-def _find_spans(classes: Any, ends: Any) -> Any:
-    spans = np.empty((len(classes), 2), np.int64)
+def _find_spans(characters: Any, ends: Any) -> Any:
+    classes, spans = np.empty(len(characters), np.uint8), np.empty((len(characters), 2), np.int64)
+    for at in range(len(characters)):
+        classes[at] = characters[at] & ((1 << _CLASS_BITS) - 1)
     counts = np.zeros(len(ends), np.int64)
     found = at = 0
     for sentence, end in enumerate(ends):

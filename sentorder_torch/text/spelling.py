@@ -4,8 +4,7 @@ import re
 import unicodedata
 
 # Soft hyphens and joiners are invisible, and must not make two spellings of one word.
-_SPELLING = str.maketrans({"\u2019": "'", "\u02bc": "'", "\xad": None, "\u200c": None, "\u200d": None, "\u2060": None})
-_RESPELT = re.compile(f"[{''.join(map(chr, _SPELLING))}]")
+_SPELLING = {"\u2019": "'", "\u02bc": "'", "\xad": "", "\u200c": "", "\u200d": "", "\u2060": ""}
 _TREEBANK = {"``": '"', "''": '"', " n't": "n't", "-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]"}
 _TREEBANK |= {token.upper(): plain for token, plain in _TREEBANK.items()}
 _TREEBANK_TOKEN = re.compile("|".join(_TREEBANK))
@@ -15,16 +14,20 @@ def normalise(text: str) -> str:
     """One spelling for text that differs only in case, accent encoding, width or apostrophe style."""
     if text.isascii():
         return text.lower()
-    text = unicodedata.normalize("NFKC", text).casefold()
-    return text.translate(_SPELLING) if _RESPELT.search(text) else text
+    return _respelt(unicodedata.normalize("NFKC", text).casefold())
+
+
+def _respelt(text: str) -> str:
+    for character, plain in _SPELLING.items():
+        text = text.replace(character, plain)
+    return text
 
 
 def untokenised(text: str) -> str:
     """`normalise`, but with case kept, and with what a treebank tokeniser respells put back."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text)
-        text = text.translate(_SPELLING) if _RESPELT.search(text) else text
-    if "'" in text or "`" in text or "b-" in text or "B-" in text:
+        text = _respelt(unicodedata.normalize("NFKC", text))
+    if "'" in text or "`" in text or ("-" in text and ("b-" in text or "B-" in text)):
         return _TREEBANK_TOKEN.sub(lambda match: _TREEBANK[match[0]], text)
     return text
 

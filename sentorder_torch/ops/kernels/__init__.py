@@ -1,8 +1,12 @@
 """Fused kernels. Each module imports its compiler, so import one only to run it."""
 
+from typing import Any
+
+import numpy as np
 from torch import Tensor
 
-from ..preferences import Carry, Contextual, Pairwise, Preference
+from ..preferences import Carry, Contextual, Pairwise, Preference, start_of, table_of
+from ..problem import Problem
 
 # A preference's rule, as bits that a kernel can test.
 PAIRWISE, MAX, SUM, SIGN, HAS_START = 1, 2, 4, 8, 16
@@ -24,3 +28,15 @@ def from_rule_bits(rule: int, table: Tensor, start: Tensor) -> Preference:
         return Pairwise(table)
     carry: Carry = "max" if rule & MAX else "sum" if rule & SUM else "last"
     return Contextual(table, carry, "sign" if rule & SIGN else "difference", start if rule & HAS_START else None)
+
+
+def addresses(problem: Problem) -> tuple[Any, Any, Any, Any, int]:
+    """For a CPU kernel: the rules, weights, tables and starts, `[E]` each, and `must_precede`. 0 stands for none."""
+
+    def address(tensor: Tensor | None) -> int:
+        return 0 if tensor is None else tensor.data_ptr()
+
+    rules = np.array([rule_bits(each) for each in problem.preferences])
+    tables = np.array([address(table_of(each)) for each in problem.preferences])
+    starts = np.array([address(start_of(each)) for each in problem.preferences])
+    return rules, problem.weights.detach().numpy(), tables, starts, address(problem.must_precede)

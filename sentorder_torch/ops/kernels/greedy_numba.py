@@ -10,12 +10,15 @@ import torch
 from torch import Tensor
 
 from ...jit import inlined, kernel, run_in_parts
-from ..preferences import PI_TOLERANCE, SCORE_TOLERANCE, start_of, table_of
+from ..preferences import PI_TOLERANCE, SCORE_TOLERANCE
 from ..problem import Problem
-from . import HAS_START, MAX, PAIRWISE, RECOUNT_BELOW, SIGN, SUM, rule_bits
+from . import HAS_START, MAX, PAIRWISE, RECOUNT_BELOW, SIGN, SUM, addresses
 from .lanes import (
     WIDTH,
+    aligned,
+    any_lane,
     count_from,
+    data,
     first,
     full,
     highest,
@@ -23,6 +26,7 @@ from .lanes import (
     load,
     load_where,
     magnitude,
+    padded,
     pointer,
     prefetch,
     store,
@@ -31,7 +35,6 @@ from .lanes import (
 )
 
 _CELLS_WORTH_A_THREAD = 1 << 16
-_CACHE_LINE = 64
 
 
 class _State(NamedTuple):
@@ -59,43 +62,22 @@ class _State(NamedTuple):
 def greedy(problem: Problem) -> tuple[Tensor, Tensor]:
     """The orders, `[B, n]`, and a scalar that is true if the problem has a fault."""
     order = problem.lengths.new_empty(problem.size, problem.width)
-    rules = np.array([rule_bits(each) for each in problem.preferences])
-    tables = np.array([_address(table_of(each)) for each in problem.preferences])
-    starts = np.array([_address(start_of(each)) for each in problem.preferences])
-    inputs = (rules, problem.weights.detach().numpy(), tables, starts, _address(problem.must_precede))
+    inputs = addresses(problem)
     dtype = np.float64 if problem.dtype == torch.float64 else np.float32
-    row = -(-problem.width // WIDTH) * WIDTH
+    row = padded(problem.width)
     lengths, out, faults = problem.lengths.numpy(), order.numpy(), []
 
     def work(begin: int, end: int) -> None:
-        # Allocated here, because Numba frees an array as soon as only pointers to it are in use.
-        scratch = (_aligned(2, len(rules) * row, dtype), _aligned(4, row, np.float64), _aligned(3, row, np.int32))
-        transposed = np.empty(len(rules) * problem.width**2, dtype)
+        scratch = (
+            aligned(2, len(problem.preferences) * row, dtype),
+            aligned(4, row, np.float64),
+            aligned(3, row, np.int32),
+        )
+        transposed = np.empty(len(problem.preferences) * problem.width**2, dtype)
         faults.append(_decode(*inputs, *scratch, transposed, lengths, out, begin, end))
 
     run_in_parts(work, problem.size, _CELLS_WORTH_A_THREAD // max(WIDTH, problem.width) // problem.width)
     return order, torch.tensor(any(faults), device="cpu")
-
-
-def _address(tensor: Tensor | None) -> int:
-    return 0 if tensor is None else tensor.data_ptr()
-
-
-def _aligned(rows: int, columns: int, dtype: Any) -> Any:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    room = np.zeros(rows * columns + _CACHE_LINE, dtype)
-    skip = -room.ctypes.data % _CACHE_LINE // room.itemsize
-    return room[skip : skip + rows * columns].reshape(rows, columns)
-
-
-@inlined
-def _data(array: Any) -> Any:
-    return pointer(array.ctypes.data, array.dtype.type(0))
-
-
-@inlined
-def _any(mask: Any) -> Any:
-    return first(mask) < WIDTH
 
 
 @inlined
@@ -185,7 +167,7 @@ def _choose(state: _State, length: int, left: int) -> tuple[int, bool]:
                 share = widen(scores) * left * state.weights[expert]
             pi, size = pi + share, size + magnitude(share)
         slack = size * PI_TOLERANCE
-        finite &= not _any((load(state.blockers, lane) >= 0) & is_nan(size * 0))
+        finite &= not any_lane((load(state.blockers, lane) >= 0) & is_nan(size * 0))
         store(state.reach, lane, pi + slack)
         bar = where(load(state.blockers, lane) == 0, pi - slack, -np.inf)
         bars = where(bar > bars, bar, bars)
@@ -236,7 +218,7 @@ def _place(
             _set_scores(state, at, scores)
         store(state.net, lane, net)
         store(state.gross, lane, gross)
-        stale |= _any((blockers >= 0) & (gross < load(state.counted, lane) * RECOUNT_BELOW))
+        stale |= any_lane((blockers >= 0) & (gross < load(state.counted, lane) * RECOUNT_BELOW))
     return poison, stale
 
 
@@ -259,7 +241,7 @@ def _decode_one(
         order[extract * state.width + step] = chosen
         seen, stale = _place(state, zero, constraints, constrained, extract, length, left, chosen)
         poison = poison + seen
-    return fault or _any(is_nan(poison))
+    return fault or any_lane(is_nan(poison))
 
 
 @kernel
@@ -283,22 +265,22 @@ def _decode(
         experts,
         width,
         row,
-        _data(rules),
-        _data(weights),
-        _data(tables),
-        _data(starts),
-        _data(scores[0]),
-        _data(scores[1]),
-        _data(transposed),
-        _data(totals[0]),
-        _data(totals[1]),
-        _data(totals[2]),
-        _data(totals[3]),
-        _data(indices[0]),
-        _data(indices[1]),
-        _data(indices[2]),
+        data(rules),
+        data(weights),
+        data(tables),
+        data(starts),
+        data(scores[0]),
+        data(scores[1]),
+        data(transposed),
+        data(totals[0]),
+        data(totals[1]),
+        data(totals[2]),
+        data(totals[3]),
+        data(indices[0]),
+        data(indices[1]),
+        data(indices[2]),
     )
-    constraints, out = pointer(must_precede, np.int8(0)), _data(order)
+    constraints, out = pointer(must_precede, np.int8(0)), data(order)
     zero = scores.dtype.type(0)
     fault = not np.isfinite(weights).all()
     for extract in range(begin, end):

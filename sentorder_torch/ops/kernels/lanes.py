@@ -10,12 +10,16 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from ...jit import inlined
+
 WIDTH = 16
+_CACHE_LINE = 64
 
 _BIT, _INT32, _INT64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
 
@@ -96,6 +100,7 @@ def _comparison(symbol: str) -> Callable[[Any, bool, Any, Any], Any]:
 
 for _name in ("add", "sub", "mul", "and_"):
     _define(getattr(operator, _name), _arithmetic(_name))
+_define(operator.truediv, _arithmetic("div"))
 for _name, _symbol in {"lt": "<", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
     _define(getattr(operator, _name), _comparison(_symbol), gives_mask=True)
 
@@ -141,6 +146,25 @@ def magnitude(_: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def root(_: Any, lanes: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call(builder, f"llvm.sqrt.{_suffix(lanes.dtype)}", arguments[0].type, arguments[0])
+
+    return lanes(lanes), build
+
+
+@intrinsic
+def multiply_add(_: Any, lanes: Any, factor: Any, addend: Any) -> Any:
+    """`lanes * factor + addend`, fused where the processor can. The last two may be scalars."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = [_spread(context, builder, *pair, lanes) for pair in zip(arguments, signature.args, strict=True)]
+        return _call(builder, f"llvm.fmuladd.{_suffix(lanes.dtype)}", values[0].type, *values)
+
+    return lanes(lanes, factor, addend), build
+
+
+@intrinsic
 def is_nan(_: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.fcmp_unordered("uno", arguments[0], arguments[0])
@@ -159,19 +183,28 @@ def widen(_: Any, lanes: Any) -> Any:
     return Lanes(types.float64)(lanes), build
 
 
-@intrinsic
-def highest(_: Any, lanes: Any) -> Any:
-    """The largest of float lanes that hold no NaN."""
-
+def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values, shift = arguments[0], WIDTH // 2
         while shift:
             others = builder.shuffle_vector(values, values, _constant(_INT32, [i ^ shift for i in range(WIDTH)]))
-            values = builder.select(builder.fcmp_ordered(">", values, others), values, others)
+            values = combine(builder, values, others)
             shift //= 2
         return builder.extract_element(values, _INT32(0))
 
-    return lanes.dtype(lanes), build
+    return build
+
+
+@intrinsic
+def highest(_: Any, lanes: Any) -> Any:
+    """The largest of float lanes that hold no NaN."""
+    return lanes.dtype(lanes), _reduction(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of float lanes."""
+    return lanes.dtype(lanes), _reduction(lambda builder, a, b: builder.fadd(a, b))
 
 
 @intrinsic
@@ -246,3 +279,31 @@ def prefetch(_: Any, base: Any, offset: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(base, types.int64), build
+
+
+@inlined
+def data(array: Any) -> Any:
+    """Numba frees an array as soon as only pointers to it are in use, so it must be the kernel's argument."""
+    return pointer(array.ctypes.data, array.dtype.type(0))
+
+
+@inlined
+def any_lane(mask: Any) -> Any:
+    return first(mask) < WIDTH
+
+
+@inlined
+def larger(lanes: Any, other: Any) -> Any:
+    """NaN in `lanes` stays."""
+    return where(lanes < other, other, lanes)
+
+
+def padded(count: int) -> int:
+    return -(-count // WIDTH) * WIDTH
+
+
+def aligned(rows: int, columns: int, dtype: Any) -> Any:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    room = np.zeros(rows * columns + _CACHE_LINE, dtype)
+    skip = -room.ctypes.data % _CACHE_LINE // room.itemsize
+    return room[skip : skip + rows * columns].reshape(rows, columns)

@@ -1,0 +1,44 @@
+"""Finding 64-bit hashes in a sorted array, on a CPU. They are spread evenly, so their top bits say where to look."""
+
+from typing import Any
+
+import numpy as np
+
+from ..jit import inlined, kernel
+from ..ops.kernels.lanes import WIDTH, count_from, data, first, load_where, prefetch
+
+_BITS = 15
+
+
+@inlined
+def _bucket(key: int) -> int:
+    return (key >> (64 - _BITS)) + (1 << (_BITS - 1))
+
+
+@kernel
+def directory_of(keys: Any) -> Any:
+    """Where each bucket of the ascending `keys` begins."""
+    directory = np.zeros((1 << _BITS) + 1, np.int32)
+    for index, key in enumerate(keys):
+        directory[_bucket(key) + 1] = index + 1
+    for bucket in range(1 << _BITS):
+        directory[bucket + 1] = max(directory[bucket + 1], directory[bucket])
+    return directory
+
+
+@inlined
+def find(keys: Any, directory: Any, key: int) -> Any:
+    """Where `key` is in `keys`, `[V]`; V if it is not."""
+    at, end = np.int64(directory[_bucket(key)]), directory[_bucket(key) + 1]
+    while at + WIDTH < end and keys[at + WIDTH] <= key:
+        at += WIDTH
+    inside = count_from(at) < end
+    found = first(inside & (load_where(data(keys), at, inside) == key))
+    return at + found if found < WIDTH else len(keys)
+
+
+@inlined
+def prepare_to_find(keys: Any, directory: Any, key: int) -> None:
+    """Start to load what `find` will read."""
+    prefetch(data(keys), directory[_bucket(key)])
+    prefetch(data(keys), directory[_bucket(key) + 1] - 1)
