@@ -17,7 +17,7 @@ from measuring import Job, machine, rates, table
 from scipy.stats import kendalltau
 
 from sentorder_torch import Orderer, fit, metrics, ops
-from sentorder_torch.io.reader import read_records
+from sentorder_torch.io.reader import Input, ReadOptions
 from sentorder_torch.text import tokens
 
 WEIGHTS = [0.33, 0.05, 0.07, 0.19, 0.36]
@@ -93,7 +93,11 @@ def made_up_records(count: int) -> list[dict[str, Any]]:
 
 
 def whole_path(corpus: Path | None, device: str) -> list[str]:
-    records = made_up_records(2048) if corpus is None else [each.fields for each in read_records(str(corpus))[1]]
+    records = (
+        made_up_records(2048)
+        if corpus is None
+        else [each.fields for each in Input(str(corpus), ReadOptions()).records()]
+    )
     models = {name: Orderer.load(name, device=device) for name in ("chronological", "bollegala2005")}
     models["fitted"] = fit(records, "bollegala2005", device=device)
 

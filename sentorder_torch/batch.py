@@ -224,6 +224,25 @@ class Batch(_Tensors):
             slots,
         )
 
+    def _slice(self, extracts: slice) -> "Batch":
+        """Some of the extracts of a batch that was made from text."""
+        begin, end, sources = extracts.start, extracts.stop, self.sources
+        rows = torch.arange(begin * self.width, end * self.width, device=self.device)
+        low, high = (int((sources.extract < limit).sum()) for limit in (begin, end))
+        source_rows, row = torch.arange(low, high, device=self.device), sources.row[extracts]
+        own_sources = Sources(
+            sources.text._picked(source_rows, source_rows >= 0),
+            sources.extract[low:high] - begin,
+            sources.document[low:high],
+            (row - low).where(row >= 0, UNKNOWN),
+        )
+        tables = (each[extracts] for each in (self.lengths, self.document, self.position, self.earliest, self.latest))
+        lengths, document, position, earliest, latest = tables
+        before = None if self.before is None else self.before[extracts]
+        return Batch(
+            lengths, document, position, earliest, latest, self.text._picked(rows, rows >= 0), own_sources, before
+        )
+
     @property
     def embeddings(self) -> Tensor:
         """`[B, n, d]`, of a batch that was made from them; 0 in padding."""

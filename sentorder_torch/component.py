@@ -3,8 +3,10 @@
 import inspect
 from typing import Any, ClassVar
 
+import torch
 from torch import Tensor, nn
 
+from .chunks import Cost
 from .errors import InputError
 from .extract import Extract
 from .text.views import View
@@ -16,6 +18,8 @@ class Component(nn.Module):
     """A subclass is registered under `name` (`class Mine(Expert, name="mine")`), or else its class name."""
 
     name: ClassVar[str]
+    is_heavy: ClassVar[bool] = False
+    """One batch keeps every core busy, so a job runs it on threads and not in workers."""
 
     def __init_subclass__(cls, name: str | None = None, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -46,6 +50,10 @@ class Component(nn.Module):
     def view(self) -> View | None:
         """Its own form of the text, which an orderer then puts in every batch."""
         return None
+
+    def cost(self, device: torch.device) -> Cost:
+        """About how much memory its work takes, by which batches are sized."""
+        return Cost()
 
     def check(self, extract: Extract) -> None:
         """Raise `InputError` for an extract that it cannot take."""

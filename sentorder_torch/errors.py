@@ -10,6 +10,10 @@ class InputError(ValueError):
     """A record, file, option or model folder cannot be used; the message names the cause."""
 
 
+class RunError(InputError):
+    """It concerns the whole run, so skipping one record would not settle it."""
+
+
 class SentorderWarning(UserWarning):
     """The work went on, but not in the way the caller may expect."""
 
@@ -25,12 +29,12 @@ def check_count(name: str, value: object, least: int = 1) -> None:
 
 
 @contextmanager
-def located(place: str) -> Iterator[None]:
+def located(place: object) -> Iterator[None]:
     """Start the message of any `InputError` raised inside with `place`."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {error}") from None
 
 
 class Once:

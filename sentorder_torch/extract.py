@@ -58,7 +58,7 @@ class Extract:
     @staticmethod
     def from_record(record: Mapping[str, Any]) -> "Extract":
         """Check a record, as in a line of JSON Lines, and find its sentences in their documents."""
-        return _parser()(record)
+        return _parser()(record, None)
 
     @property
     def right_orders(self) -> tuple[tuple[int, ...], ...]:
@@ -90,14 +90,14 @@ class Extract:
 ExtractLike = Extract | Mapping[str, Any] | Sequence[str]
 
 
-def as_extract(value: ExtractLike) -> Extract:
+def as_extract(value: ExtractLike, date_format: str | None = None) -> Extract:
     if isinstance(value, Extract):
         return value
-    return _parser()(value if isinstance(value, Mapping) else {"sentences": value})
+    return _parser()(value if isinstance(value, Mapping) else {"sentences": value}, date_format)
 
 
 @cache
-def _parser() -> Callable[[Mapping[str, Any]], Extract]:
+def _parser() -> Callable[[Mapping[str, Any], str | None], Extract]:
     from .record import parse_record
 
     return parse_record
@@ -116,7 +116,7 @@ def numbered(read: Callable[[ExtractLike], Read], values: Iterable[ExtractLike])
         try:
             return read(value)
         except InputError as error:
-            raise InputError(f"extract {number}: {error}") from None
+            raise type(error)(f"extract {number}: {error}") from None
 
     return starmap(read_one, enumerate(values))
 

@@ -1,13 +1,15 @@
-"""Compiling CPU kernels with Numba, and running them on several threads."""
+"""Compiling CPU kernels with Numba."""
 
+import logging
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
-from functools import cache
-from typing import Any
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, cast
 
 import numba
-import torch
+from numba.core import event
 
 # Python never calls a helper, and its wrappers would take as long to compile as it does.
 _HELPER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
@@ -15,12 +17,50 @@ _HELPER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` on first call, releasing the GIL, and keep the machine code on disk if possible."""
-    compiled: Callable[..., Any]
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
     try:
-        compiled = numba.njit(nogil=True, cache=True, error_model="numpy")(function)
-    except RuntimeError:  # no writable cache folder
-        compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    return compiled
+        compiled.enable_caching()  # beside the source, or else in the user's cache folder
+    except RuntimeError:
+        with suppress(RuntimeError, OSError), _caching_in(_private_folder()):
+            compiled.enable_caching()
+    return cast(Callable[..., Any], compiled)
+
+
+def _private_folder() -> str:
+    """The cache holds code, so nobody else may be able to write there."""
+    user = os.getuid() if hasattr(os, "getuid") else 0
+    folder = Path(tempfile.gettempdir(), f"sentorder-{user}")
+    folder.mkdir(0o700, exist_ok=True)
+    status = folder.lstat()
+    if status.st_uid != user or status.st_mode & 0o077:
+        raise PermissionError(folder)
+    return str(folder)
+
+
+@contextmanager
+def _caching_in(folder: str) -> Iterator[None]:
+    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = before
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says, once, why a first run waits."""
+
+    has_spoken = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.has_spoken and started.data["dispatcher"].py_func.__module__.startswith(f"{__package__}."):
+            self.has_spoken = True
+            logging.getLogger(__package__).warning("Compiling the CPU kernels, which takes up to a minute, once.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -33,26 +73,3 @@ def called(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` once, for kernels to call. It allocates nothing, so it need not count references."""
     compiled: Callable[..., Any] = numba.njit(_nrt=False, **_HELPER)(function)
     return compiled
-
-
-def run_in_parts(work: Callable[[int, int], object], count: int, smallest_part: int) -> None:
-    """Call `work(begin, end)` on slices of `range(count)`, on up to `torch.get_num_threads()` threads.
-
-    Numba's own `parallel=True` kills forked DataLoader workers and resets torch's thread count.
-    """
-    threads = torch.get_num_threads()
-    parts = max(1, min(threads, count // max(1, smallest_part)))
-    cuts = [count * part // parts for part in range(parts + 1)]
-    futures = [_pool(os.getpid(), threads).submit(work, *cuts[part : part + 2]) for part in range(1, parts)]
-    try:
-        work(cuts[0], cuts[1])
-    finally:
-        wait(futures)  # the threads hold raw addresses of the caller's tensors
-    for future in futures:
-        future.result()
-
-
-@cache
-def _pool(process: int, threads: int) -> ThreadPoolExecutor:
-    # Keyed by process, because a fork inherits the pool but not its threads.
-    return ThreadPoolExecutor(threads - 1, thread_name_prefix="sentorder")

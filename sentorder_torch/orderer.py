@@ -2,8 +2,10 @@
 
 import math
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
@@ -11,19 +13,19 @@ from typing import Any, get_args
 import torch
 from torch import Tensor, nn
 
-from . import presets, storage
+from . import locating, presets, storage
 from .batch import Batch
 from .batching import make_batch
-from .chunks import CELLS_IN_A_BATCH, in_batches
+from .chunks import Budget, Cost, in_batches
 from .component import Component
 from .confidence import Calibration, check_calibration
 from .constraints import must_precede
-from .devices import usable_device
+from .dates import check_date_format
+from .devices import on_device, usable_device
 from .encoders import Encoder
-from .errors import InputError, Once, check_choice
+from .errors import InputError, Once, SentorderWarning, check_choice
 from .experts.base import Expert, SimilarityExpert, consult
 from .extract import Extract, ExtractLike, as_extract, numbered
-from .networks import Network
 from .ops.decode import Backend
 from .ops.orders import can_read, check_order, is_mask
 from .ops.preferences import Preference
@@ -41,6 +43,7 @@ from .scoring import (
 )
 from .text.analysers import Analyser, check_analyser
 from .text.views import Reading
+from .threads import leave_inherited_threads
 
 
 class Orderer(nn.Module):
@@ -95,14 +98,12 @@ class Orderer(nn.Module):
     def load(cls, model: str | os.PathLike[str] = "default", *, device: torch.device | str = "cpu") -> "Orderer":
         """A built-in model by name, or a saved one by folder. Write `./name` for a folder with a built-in name."""
         target = usable_device(device)
-        if isinstance(model, str) and model in presets.FROM_PAPERS:
-            return cls(*presets.FROM_PAPERS[model]()).to(target).eval()
-        if model == "default":
-            model = presets.DEFAULT_FOLDER
-        if not Path(model).exists():
+        if (folder := presets.folder_of(model)) is None:
+            return cls(*presets.FROM_PAPERS[str(model)]()).to(target).eval()
+        if not folder.exists():
             names = ", ".join(["default", *presets.FROM_PAPERS])
             raise InputError(f"no model folder {os.fspath(model)!r}; the built-in models are {names}")
-        return storage.load(Path(model), cls).to(target).eval()
+        return storage.load(folder, cls).to(target).eval()
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write JSON and safetensors into `folder`, which must be new, empty or a saved model."""
@@ -162,35 +163,58 @@ class Orderer(nn.Module):
         self,
         extract: ExtractLike,
         *,
+        sources: locating.Sources | None = None,
+        dates: locating.Dates | None = None,
+        date_format: str | None = None,
+        min_similarity: float | None = None,
         decoder: Decoder | None = None,
         seed: int = 0,
         min_confidence: float | None = None,
         explain: bool = False,
         backend: Backend = "auto",
     ) -> Result:
-        """Order a list of strings, a record or an `Extract`.
+        """Order a list of strings, a record or an `Extract`. A string of several sentences stays whole.
 
         Args:
+            sources: the articles to find the sentences in: a folder, or a list or mapping of texts. A text is a string
+                or a list of sentences. The result's `found_in` says where each was found.
+            dates: those of the `sources`, in a list or mapping; without sources, one for each string.
+            date_format: for dates such as 01/02/2024: `"day-first"`, `"month-first"` or a `strptime` pattern.
+            min_similarity: how near a reworded sentence must be to one in the sources; 0.35 if not given.
             decoder: the model's own if not given.
             seed: for the samples behind `"consensus"` and the confidence.
             min_confidence: keep the input order of an extract whose confidence is lower.
         """
         run = Run(self, decoder, seed, backend, min_confidence, explain)
-        return run.results([self._checker(run)(extract)])[0]
+        checked = self._checker(run, date_format)(extract)
+        if sources is None:
+            return run.results([checked if dates is None else locating.dated(checked, dates, date_format)])[0]
+        checked, found = locating.library_of(sources, dates, date_format, min_similarity).locate(checked)
+        if missing := [index for index, place in enumerate(found) if place is None]:
+            message = f"not found in the sources, so placed by their text alone: the sentences at {missing}"
+            warnings.warn(message, SentorderWarning, stacklevel=2)
+        return replace(run.results([checked])[0], found_in=found)
 
     def order_many(
         self,
         extracts: Iterable[ExtractLike],
         *,
+        date_format: str | None = None,
         decoder: Decoder | None = None,
         seed: int = 0,
         min_confidence: float | None = None,
         explain: bool = False,
         backend: Backend = "auto",
+        batch_memory: float | None = None,
     ) -> Iterator[Result]:
-        """`order` for any number of extracts: lazily, in batches, and in input order."""
+        """`order` for any number of extracts: lazily, in batches, and in input order.
+
+        Args:
+            batch_memory: the MB that one batch may use; 128 on a CPU and 4,096 on a GPU if not given.
+        """
         run = Run(self, decoder, seed, backend, min_confidence, explain)
-        return self._results(run, numbered(self._checker(run), extracts))
+        checked = numbered(self._checker(run, date_format), extracts)
+        return in_batches(run.results, checked, lambda extract: extract, self._budget(batch_memory))
 
     def score(self, text: ExtractLike, *, method: ScoreMethod | None = None) -> float:
         """How coherent a text is, in the `order` of its record if it has one. NaN for fewer than two sentences.
@@ -230,14 +254,17 @@ class Orderer(nn.Module):
 
         return score_orders
 
-    def _results(self, run: Run, extracts: Iterable[Extract]) -> Iterator[Result]:
-        return in_batches(run.results, extracts, lambda extract: extract, self._cells)
-
     def _score_orders(self, texts: Iterable[Candidates], method: ScoreMethod | None) -> Iterator[list[float]]:
-        scoring, encoder = self._scoring(method, with_warnings=True), self.encoder
-        by_cosines = (method or self.score_method) in ("1A", "1B")
-        to_batch = partial(self._batch_here, words=by_cosines and encoder is not None and encoder.reads_words)
-        return in_batches(partial(score_batch, to_batch, scoring), texts, lambda text: text[0], self._cells)
+        score, words = partial(score_batch, self._scoring(method, with_warnings=True)), self._scores_words(method)
+
+        def work(texts: list[Candidates]) -> list[list[float]]:
+            batch = self._lean_batch([extract for extract, _ in texts], words)
+            return on_device(self.device, score, batch, [orders for _, orders in texts])
+
+        return in_batches(work, texts, lambda text: text[0], self._budget())
+
+    def _scores_words(self, method: ScoreMethod | None) -> bool:
+        return (method or self.score_method) in ("1A", "1B") and self.encoder is not None and self.encoder.reads_words
 
     def _scoring(self, method: ScoreMethod | None, with_warnings: bool) -> Callable[[Batch], Scorer]:
         """Warnings read values, and so make the host wait for a GPU."""
@@ -277,20 +304,21 @@ class Orderer(nn.Module):
     def _components(self) -> list[Component]:
         return [each for each in self.modules() if isinstance(each, Component)]
 
-    @property
-    def _cells(self) -> int:
-        """A network holds a vector for each cell of a table; on a CPU, small batches of them stay in the cache."""
-        if not any(isinstance(each, Network) for each in self._components):
-            return CELLS_IN_A_BATCH
-        return 1 << 14 if self.device.type == "cpu" else 1 << 20
+    def _budget(self, megabytes: float | None = None) -> Budget:
+        if megabytes is not None and not 0 < megabytes < 2**30:
+            raise InputError(f"the batch memory must be a positive number of MB, got {megabytes}")
+        total = megabytes or (128 if self.device.type == "cpu" else 4096)
+        costs = zip(*(each.cost(self.device) for each in self._components), strict=True)
+        return Budget(int(total * 2**20), Cost(*map(max, costs)))
 
-    def _checker(self, run: Run | None = None) -> Callable[[ExtractLike], Extract]:
+    def _checker(self, run: Run | None = None, date_format: str | None = None) -> Callable[[ExtractLike], Extract]:
         """Reads an extract, and refuses one that a component or the run cannot take."""
         checks = [each.check for each in self._components if type(each).check is not Component.check]
-        checks += [] if run is None else [run.check]
+        checks += [run.check] if run is not None and run.decoder == "exact" else []
+        check_date_format(date_format)
 
         def checked(value: ExtractLike) -> Extract:
-            extract = as_extract(value)
+            extract = as_extract(value, date_format)
             for check in checks:
                 check(extract)
             return extract
@@ -305,9 +333,11 @@ class Orderer(nn.Module):
         """Only what the experts read."""
         return self._reading(words or any(expert.reads_words(has_sources) for expert in self._experts))
 
-    def _batch_here(self, extracts: Sequence[Extract], words: bool = False) -> Batch:
+    def _lean_batch(self, extracts: Sequence[Extract], words: bool = False) -> Batch:
+        """On the CPU."""
+        leave_inherited_threads()
         has_sources = any(any(extract.documents) for extract in extracts)
-        return make_batch(extracts, self._lean_reading(has_sources, words)).to(self.device)
+        return make_batch(extracts, self._lean_reading(has_sources, words))
 
     def _check_device(self, batch: Batch) -> None:
         if batch.device != self.device:

@@ -13,6 +13,7 @@ from torch import Tensor
 from . import ops
 from .batch import Batch
 from .confidence import calibrated, expected_share
+from .devices import on_device
 from .errors import InputError, Once, check_choice
 from .experts.base import consult
 from .extract import Extract
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from .orderer import Orderer
 
 Decoder = Literal["greedy", "beam", "exact", "consensus"]
+Decision = tuple[list[int], float | None, list[Step] | None]
+"""An extract's order, confidence and explanation."""
 
 UNFAMILIAR = (
     "at least one text is unlike those that the model was trained on (another language?), so the model is guessing; "
@@ -62,8 +65,8 @@ class Run:
         return self.orderer._no_opinion("it keeps its input order")
 
     def check(self, extract: Extract) -> None:
-        if self.decoder == "exact":
-            check_length(len(extract))
+        """For the exact decoder."""
+        check_length(len(extract))
 
     def problem(self, batch: Batch) -> tuple[Problem, Tensor]:
         """With `[B]` bool: is the text unfamiliar to a network?"""
@@ -87,12 +90,19 @@ class Run:
             options |= {"backend": self.backend, "objective": objective, "check_values": check_values}
             return search(problem.preferences, problem.lengths, **options), None
 
-    @torch.no_grad()
     def results(self, extracts: list[Extract]) -> list[Result]:
-        if not any(map(len, extracts)):
+        batch = self.orderer._lean_batch(extracts)
+        decisions = on_device(self.orderer.device, lambda part, _: self.decide(part), batch, extracts)
+        return [
+            Result(order, list(map(extract.sentences.__getitem__, order)), confidence, steps)
+            for extract, (order, confidence, steps) in zip(extracts, decisions, strict=True)
+        ]
+
+    @torch.no_grad()
+    def decide(self, batch: Batch) -> list[Decision]:
+        if not batch.width:
             certain = None if self.orderer.calibration is None else 1.0
-            return [Result([], [], certain, [] if self.explain else None) for _ in extracts]
-        batch = self.orderer._batch_here(extracts)
+            return [([], certain, [] if self.explain else None) for _ in range(len(batch))]
         with self.orderer._without_dropout():
             problem, unfamiliar = self.problem(batch)
         order, lead = self.decode(problem)
@@ -106,15 +116,12 @@ class Run:
         if confidence is not None and self.min_confidence is not None:
             unsure = confidence < self.min_confidence
             order = _input_order(batch, self.backend).where(unsure.to(batch.device)[:, None], order)
-        orders = [row[: len(extract)] for row, extract in zip(order.tolist(), extracts, strict=True)]
+        orders = [row[:length] for row, length in zip(order.tolist(), batch.lengths.tolist(), strict=True)]
         steps: Sequence[list[Step] | None] = [None] * len(orders)
         if self.explain:
             steps = explanations(orders, margins(problem, order), list(self.orderer.named_weights), unsure.tolist())
         confidences = [None] * len(orders) if confidence is None else confidence.tolist()
-        return [
-            Result(each, list(map(extract.sentences.__getitem__, each)), sureness, explanation)
-            for each, extract, sureness, explanation in zip(orders, extracts, confidences, steps, strict=True)
-        ]
+        return list(zip(orders, confidences, steps, strict=True))
 
     def _confidence(
         self, batch: Batch, problem: Problem, order: Tensor, lead: Tensor | None, unfamiliar: Tensor

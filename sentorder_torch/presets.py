@@ -1,5 +1,6 @@
 """The built-in models."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,6 +11,13 @@ DEFAULT_FOLDER = Path(__file__).parent / "default_model"
 PAPER_WEIGHTS = (0.327947, 0.000039, 0.016287, 0.196562, 0.444102)
 
 Preset = tuple[list[Expert], list[float]]
+
+
+def folder_of(model: str | os.PathLike[str]) -> Path | None:
+    """None for a model that is built from its name."""
+    if isinstance(model, str) and model in FROM_PAPERS:
+        return None
+    return DEFAULT_FOLDER if model == "default" else Path(model)
 
 
 def five_experts(probabilistic: Probabilistic, encoder: Encoder | None = None) -> list[Expert]:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
@@ -10,7 +10,7 @@ from itertools import repeat
 from numbers import Integral
 from typing import Any
 
-from .dates import UNDATED, Span, parse_date
+from .dates import UNDATED, Span, parse_date, settle
 from .errors import InputError, SentorderWarning
 from .extract import UNKNOWN, Extract, Origin, as_list, as_texts, describe
 from .text.spelling import squeezed
@@ -24,7 +24,8 @@ RECORD_KEYS = _STRUCTURE_KEYS | {"id", "sentences", "group"}
 _OTHER_NAMES = {"doc_id": "doc", "document": "doc", "document_id": "doc", "idx": "index", "datetime": "date"}
 
 
-def parse_record(record: Mapping[str, Any]) -> Extract:
+def parse_record(record: Mapping[str, Any], date_format: str | None = None) -> Extract:
+    """Without a `date_format`, the record's own dates settle it; with "", nothing does."""
     if not isinstance(record, Mapping):
         raise InputError(f'a record must be an object with "sentences", got {describe(record)}')
     if "sentences" not in record:
@@ -39,7 +40,9 @@ def parse_record(record: Mapping[str, Any]) -> Extract:
     are_texts = all(map(isinstance, items, repeat(str)))
     if are_texts and _STRUCTURE_KEYS.isdisjoint(keys):
         return Extract(items, id=record.get("id"), group=record.get("group"))
-    sources = _Sources(record.get("documents"))
+    sources = _Sources(
+        record.get("documents"), settle(dates_in(record)) if date_format is None else date_format or None
+    )
     texts, origins = items, []
     if not are_texts:
         texts = []
@@ -47,7 +50,7 @@ def parse_record(record: Mapping[str, Any]) -> Extract:
             try:
                 text, origin = sources.resolve(item)
             except InputError as error:
-                raise InputError(f"sentences[{index}]: {error}") from None
+                raise type(error)(f"sentences[{index}]: {error}") from None
             texts.append(text)
             origins.append(origin)
     return Extract(
@@ -61,6 +64,13 @@ def parse_record(record: Mapping[str, Any]) -> Extract:
         id=record.get("id"),
         group=record.get("group"),
     )
+
+
+def dates_in(record: Mapping[str, Any]) -> Iterator[object]:
+    """Of a record that has not been checked."""
+    for items in (record.get("documents"), record.get("sentences")):
+        if isinstance(items, (list, tuple)) or getattr(items, "ndim", 0) == 1:
+            yield from (item.get("date") for item in as_list("items", items) if isinstance(item, dict))
 
 
 def _parse_orders(record: Mapping[str, Any], field: str, count: int) -> tuple[tuple[int, ...], ...]:
@@ -84,7 +94,8 @@ def describe_keys(record: Mapping[str, Any]) -> str:
 class _Sources:
     """A record's documents. Without `documents`, each `doc` that a sentence names is one with no text."""
 
-    def __init__(self, documents: object) -> None:
+    def __init__(self, documents: object, date_format: str | None) -> None:
+        self.date_format = date_format
         self.numbers: dict[str, int] = {}
         self.sentences: list[tuple[str, ...]] = []
         self.dates: list[Span] = []
@@ -95,7 +106,7 @@ class _Sources:
             try:
                 self._read(document)
             except InputError as error:
-                raise InputError(f"documents[{index}]: {error}") from None
+                raise type(error)(f"documents[{index}]: {error}") from None
 
     def resolve(self, item: object) -> tuple[str, Origin]:
         if isinstance(item, str):
@@ -104,7 +115,7 @@ class _Sources:
             raise InputError(f"must be a string or an object, got {describe(item)}")
         _check_keys(item, SENTENCE_KEYS)
         text, name, index = item.get("text"), item.get("doc"), item.get("index")
-        date = parse_date(item.get("date"))
+        date = parse_date(item.get("date"), self.date_format)
         if text is not None and not isinstance(text, str):
             raise InputError(f"text must be a string, got {describe(text)}")
         if name is None:
@@ -149,7 +160,8 @@ class _Sources:
         if name in self.numbers:
             raise InputError(f"the id {name!r} is used twice")
         sentences = document.get("sentences")
-        self._add(name, () if sentences is None else as_texts(sentences), parse_date(document.get("date")))
+        date = parse_date(document.get("date"), self.date_format)
+        self._add(name, () if sentences is None else as_texts(sentences), date)
 
     def _add(self, name: str, sentences: tuple[str, ...], date: Span) -> None:
         self.numbers[name] = len(self.sentences)

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from .batch import Batch
-from .chunks import CELLS_IN_A_BATCH
 from .encoders import Encoder, Similarities
 from .errors import Once
 from .extract import Extract, ExtractLike
@@ -17,6 +16,8 @@ from .ops.likelihood import log_prob
 from .ops.orders import completed, live_mask, padded
 from .ops.preferences import Preference
 from .record import parse_order
+
+_CELLS_AT_ONCE = 1 << 22
 
 ScoreMethod = Literal["agreement", "likelihood", "1A", "1B"]
 Scorer = Callable[[Tensor, Tensor], Tensor]
@@ -33,18 +34,16 @@ def with_stated_order(read: Callable[[ExtractLike], Extract], text: ExtractLike)
 
 @torch.no_grad()
 def score_batch(
-    to_batch: Callable[[list[Extract]], Batch], prepare: Callable[[Batch], Scorer], texts: list[Candidates]
+    prepare: Callable[[Batch], Scorer], batch: Batch, candidates: Sequence[Sequence[Sequence[int]]]
 ) -> list[list[float]]:
-    """Each text's scores. `prepare` sees a text once, however many orders it has."""
-    counts = [len(orders) for _, orders in texts]
-    width = max(len(extract) for extract, _ in texts)
+    """The scores of each text's orders. `prepare` sees a text once, however many orders it has."""
+    counts, width = list(map(len, candidates)), batch.width
     if width < 2 or not any(counts):
         return [[torch.nan] * count for count in counts]
-    batch = to_batch([extract for extract, _ in texts])
-    order = padded([order for _, orders in texts for order in orders]).to(batch.device)
+    order = padded([order for orders in candidates for order in orders]).to(batch.device)
     order = torch.nn.functional.pad(order, (0, width - order.shape[1]), value=-1)
     extract = torch.repeat_interleave(torch.tensor(counts, device=batch.device), output_size=len(order))
-    step = max(1, CELLS_IN_A_BATCH // width**2)
+    step = max(1, _CELLS_AT_ONCE // width**2)
     scores = iter(torch.cat(list(map(prepare(batch), order.split(step), extract.split(step)))).tolist())
     return [list(islice(scores, count)) for count in counts]
 

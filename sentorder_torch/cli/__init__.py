@@ -2,21 +2,24 @@
 
 import sys
 import warnings
+from functools import partial
 from typing import Annotated, Any, NoReturn
 
 import typer
 
 from .. import __version__
 from ..errors import InputError
+from ..text.spelling import printable
 from .bench import bench
 from .convert import convert
 from .evaluate import evaluate
 from .fit import fit
+from .join import join
 from .order import order
 from .score import score
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (order, score, fit, convert, evaluate, bench):
+for command in (order, score, join, fit, convert, evaluate, bench):
     app.command()(command)
 
 
@@ -40,19 +43,23 @@ def _root(
 
 def main(arguments: list[str] | None = None) -> None:
     with warnings.catch_warnings():
-        warnings.showwarning = _show_warning
+        warnings.showwarning = partial(_show_warning, set())
         try:
             app(arguments, prog_name="sentorder")
         except InputError as error:
             _fail(str(error))
         except OSError as error:
-            _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+            cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+            _fail("; ".join([cause, *getattr(error, "__notes__", ())]))
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+def _show_warning(shown: set[str], message: Warning | str, *_: Any, **__: Any) -> None:
+    """Once, however many workers and chunks raise it."""
+    if str(message) not in shown:
+        shown.add(str(message))
+        print(f"warning: {printable(str(message))}", file=sys.stderr)
 
 
 def _fail(message: str) -> NoReturn:
-    print(f"error: {message}", file=sys.stderr)
+    print(f"error: {printable(message)}", file=sys.stderr)
     sys.exit(1)

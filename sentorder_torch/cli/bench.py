@@ -6,15 +6,14 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError
-from ..io.reader import read_extracts
+from ..io.reader import ReadOptions, read_extracts
+from .groups import grouped
 from .options import (
     AsJson,
     Background,
     Beta,
     Decoder,
     Device,
-    Encoding,
-    InputFormat,
     Method,
     Recipe,
     ReportFile,
@@ -22,6 +21,7 @@ from .options import (
     Title,
     given,
     parse_beta,
+    read_options,
 )
 from .progress import reading
 from .reporting import reporting
@@ -33,6 +33,7 @@ class Protocol(StrEnum):
     LEAD = "lead"
 
 
+@grouped(read=read_options)
 def bench(
     protocol: Annotated[Protocol, typer.Argument(metavar="ordering|discrimination|lead", help="What to measure.")],
     corpus: Annotated[str, typer.Argument(metavar="CORPUS", help='Texts in the right order, or with "references".')],
@@ -54,8 +55,8 @@ def bench(
     output_format: TableFormat = "table",
     page: ReportFile = None,
     device: Device = "cpu",
-    format: InputFormat = None,
-    encoding: Encoding = None,
+    *,
+    read: ReadOptions,
 ) -> None:
     """Benchmark models: restoring shuffled texts, telling a text from its permutations, or finding the lead.
 
@@ -81,13 +82,11 @@ def bench(
             for orderer in systems.values():
                 orderer.decoder = decoder or orderer.decoder
             if recipe is not None:
-                texts = read_extracts(background, None, encoding, on_bytes) if background else None
+                texts = read_extracts(background, read.for_another_file(), on_bytes) if background else None
                 options = given(folds=folds, background=texts, beta=parse_beta(beta))
                 systems[f"{recipe} (cross-validated)"] = protocols.CrossValidation(
                     recipe.value, device=device, **options
                 )
             run = getattr(protocols, protocol.value)
-            report = run(
-                read_extracts([corpus], format, encoding, on_bytes), systems, title=title, seed=seed, **scoring
-            )
+            report = run(read_extracts([corpus], read, on_bytes), systems, title=title, seed=seed, **scoring)
         write(report)

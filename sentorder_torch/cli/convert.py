@@ -1,25 +1,38 @@
 """`sentorder convert`"""
 
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from ..chunks import chunked
+from ..errors import InputError, located
 from ..evaluation.identity import id_text
 from ..evaluation.shuffle import Permutations, Shuffler
-from ..io.lines import STANDARD_STREAM
-from ..io.output import open_output
-from ..io.reader import Format, read_records
-from ..io.writer import TextWriter, write_json, writes_text
-from .options import Encoding, InputFormat, Output, OutputFormat, Source, Title
+from ..io.blocks import STANDARD_STREAM
+from ..io.formats import Format
+from ..io.framing import Frame, writing
+from ..io.json_formats import parse_json
+from ..io.reader import Input, ReadOptions, Shape, expanded
+from ..io.record import Record
+from ..io.writers import OutputFormat as Written
+from ..io.writers import make_writer
+from ..io.writers import output_format as settled_format
+from ..io.writers.base import Layout, Row, encode_json
+from .groups import grouped
+from .options import Inputs, Output, OutputFormat, Title, read_options
 from .progress import reading
 
+_HOLD_LISTS = (Written.JSONL, Written.JSON, Written.PARQUET)
+_RECORDS_AT_ONCE = 256
 
+
+@grouped(read=read_options)
 def convert(
-    source: Source,
+    inputs: Inputs,
     output: Output = STANDARD_STREAM,
     shuffle: Annotated[
         int | None, typer.Option(metavar="SEED", help='Shuffle each text, and write the answer into "references".')
@@ -33,51 +46,82 @@ def convert(
         typer.Option(metavar="own|K", help="List permutations to score, with the original hidden among them."),
     ] = None,
     title: Title = "none",
-    format: InputFormat = None,
     output_format: OutputFormat = None,
-    encoding: Encoding = None,
+    *,
+    read: ReadOptions,
 ) -> None:
-    """Check a corpus and write it as JSON Lines, or as plain text in the right order.
+    """Check a corpus and write it in another format; as text or CSV, in the right order.
 
     Example: sentorder convert corpus.txt -o blind.jsonl --shuffle 738204917 --key key.jsonl
     """
-    as_text = writes_text(output, output_format, Format.JSONL)
+    paths, format = expanded(inputs), settled_format(output, output_format, Format.JSONL)
+    key_format = settled_format(key, None, Format.JSONL) if key else format
     if shuffle is None and (key is not None or permutations is not None or title == "drop"):
         raise InputError("--key, --permutations and --title need --shuffle SEED")
     if key == "":
         raise InputError("--key needs a file name")
-    if shuffle is not None and (writes_text(key, None, Format.JSONL) if key else as_text):
-        raise InputError("plain text has no place for the answer; write it to a .jsonl file")
-    if as_text and permutations is not None:
-        raise InputError("plain text has no place for permutations; write a .jsonl file")
+    if shuffle is not None and key_format not in _HOLD_LISTS:
+        raise InputError(f"{key_format} has no place for the answer; write it to a .jsonl file")
+    if format not in _HOLD_LISTS and permutations is not None:
+        raise InputError(f"{format} has no place for permutations; write a .jsonl file")
     if key is not None and Path(key).resolve() == Path(output).resolve():
         raise InputError("the key and the output must be two files")
     shuffler = None if shuffle is None else Shuffler(shuffle, _parse_permutations(permutations), title == "drop")
 
-    with reading("Converting", [source], output) as on_bytes:
-        _, records = read_records(source, format, encoding, on_bytes)
-        with open_output(output, source) as file, open_output(key, source) if key else nullcontext() as key_file:
-            text, ids = TextWriter(file), set[str | None]()
-            for number, record in enumerate(records, 1):
-                extract = record.extract()
-                sentences: Sequence[str] = extract.right_text
-                written = record
-                if shuffler is not None:
-                    written, sentences = shuffler.shuffled(record, extract)
-                    if key_file is not None:
-                        if extract.id is None:
-                            written.fields["id"] = number
-                        if (name := id_text(number if extract.id is None else extract.id)) in ids:
-                            raise record.error(f"the id {name!r} is used twice, so answers could not be matched to it")
-                        ids.add(name)
-                        write_json(key_file, written, {})
-                        written = shuffler.blind(written)
-                if as_text:
-                    text.write(record, sentences)
-                else:
-                    write_json(file, written, {})
+    with reading("Converting", paths, output) as on_bytes, closing(Input(paths[0], read, on_bytes)) as first:
+        records = chain(first.records(), (each for path in paths[1:] for each in Input(path, read, on_bytes).records()))
+        with (
+            _rows_to(output, format, first, paths, shuffler is None) as write,
+            _rows_to(key, key_format, first, paths, False) if key else nullcontext() as write_key,
+        ):
+            ids = set[str | None]()
+            for chunk in chunked(enumerate(records, 1), _RECORDS_AT_ONCE):
+                rows = [_row(record, shuffler) for _, record in chunk]
+                if shuffler is not None and write_key is not None:
+                    for (number, _), row in zip(chunk, rows, strict=True):
+                        _identify(row.record, number, ids)
+                    write_key(rows)
+                    rows = [row._replace(record=shuffler.blind(row.record)) for row in rows]
+                write(rows)
             if shuffler is not None and permutations is not None and not shuffler.rivals_listed:
                 raise InputError("no text has a permutation; draw some with --permutations 20")
+
+
+def _row(record: Record, shuffler: Shuffler | None) -> Row:
+    extract = record.extract()
+    if shuffler is None:
+        return Row(record, {}, extract.sentences, extract.right_orders[0])
+    shuffled, sentences = shuffler.shuffled(record, extract)
+    return Row(shuffled, {}, sentences, range(len(sentences)))
+
+
+def _identify(record: Record, number: int, ids: set[str | None]) -> None:
+    own = record.fields.get("id")
+    if own is None:
+        own = record.fields["id"] = number
+    if (name := id_text(parse_json(encode_json(own)))) in ids:
+        raise record.error(f"the id {name!r} is used twice, so answers could not be matched to it")
+    ids.add(name)
+
+
+@contextmanager
+def _rows_to(
+    path: str, format: Written, first: Input, sources: Sequence[str], is_whole: bool
+) -> Iterator[Callable[[Sequence[Row]], None]]:
+    """Unless records are written whole, the input's fields must not become columns: one may hold the answer."""
+    if not is_whole and format in (Written.CSV, Written.TSV):
+        raise InputError("a shuffled corpus cannot be written as CSV; write a .jsonl file")
+    writer = make_writer(format, Layout(), first.shape if is_whole else Shape(first.name, first.format, [], None))
+    frame = Frame.of(path, writer)
+
+    def encoded(rows: Sequence[Row]) -> bytes:
+        for row in rows:
+            with located(row.record.place):
+                writer.check(row.record, row.texts)
+        return frame.packed(writer.encode(rows))
+
+    with writing(path, frame, sources) as write:
+        yield lambda rows: write(encoded(rows))
 
 
 def _parse_permutations(value: str | None) -> Permutations:

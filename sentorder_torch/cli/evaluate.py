@@ -1,17 +1,21 @@
 """`sentorder evaluate`"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from ..evaluation.pairing import Pair, paired
-from ..io.reader import Format, read_records
-from .options import AsJson, Encoding, InputFormat, ReportFile, TableFormat
+from ..io.formats import Format
+from ..io.reader import Input, ReadOptions
+from .groups import grouped
+from .options import AsJson, ReportFile, TableFormat, read_options
 from .progress import reading
 from .reporting import reporting
 
 
+@grouped(read=read_options)
 def evaluate(
     predictions: Annotated[
         list[str], typer.Argument(metavar="PREDICTIONS...", help='Records with "order" or "scores", or ordered text.')
@@ -24,9 +28,9 @@ def evaluate(
     page: ReportFile = None,
     prefix: Annotated[str, typer.Option(metavar="TEXT", help="The prefix that the fields were written with.")] = "",
     seed: Annotated[int, typer.Option(help="For the intervals and tests.")] = 0,
-    format: InputFormat = None,
     reference_format: Annotated[Format | None, typer.Option(help="The same, for --reference.")] = None,
-    encoding: Encoding = None,
+    *,
+    read: ReadOptions,
 ) -> None:
     """Compare systems by their orders, or by their scores for permutations.
 
@@ -39,8 +43,12 @@ def evaluate(
         with reading("Evaluating", paths) as on_bytes:
 
             def pairs(path: str) -> Iterator[Pair]:
-                corpus = None if reference is None else read_records(reference, reference_format, encoding, on_bytes)[1]
-                yield from paired(read_records(path, format, encoding, on_bytes)[1], corpus)
+                corpus = (
+                    None
+                    if reference is None
+                    else Input(reference, replace(read, format=reference_format), on_bytes).records()
+                )
+                yield from paired(Input(path, read, on_bytes).records(), corpus)
 
             report = evaluate_files({path: pairs(path) for path in predictions}, prefix, seed)
         write(report)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ..errors import InputError
-from ..io.lines import STANDARD_STREAM, read_lines
-from ..io.reader import read_extracts
-from .options import Background, Beta, Device, Encoding, InputFormat, Recipe, given, parse_beta
+from ..io.blocks import STANDARD_STREAM, read_lines
+from ..io.reader import ReadOptions, read_extracts
+from .groups import grouped
+from .options import Background, Beta, Device, Recipe, given, parse_beta, read_options
 from .progress import reading
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ def _learned(help: str, **more: Any) -> Any:
     return typer.Option(help=f"lexical, transformer: {help}", **more)
 
 
+@grouped(read=read_options)
 def fit(
     corpora: Annotated[
         list[str], typer.Argument(metavar="CORPUS...", help='Texts in the right order, or with "references".')
@@ -83,8 +85,8 @@ def fit(
     score_method: Annotated[Literal["1A", "1B"] | None, _bromberg("[default: 1B]")] = None,
     seed: Annotated[int, typer.Option(help="For all that is random in the fit.")] = 0,
     device: Device = "cpu",
-    format: InputFormat = None,
-    encoding: Encoding = None,
+    *,
+    read: ReadOptions,
 ) -> None:
     """Fit a model. For bromberg2006, CORPUS is the background that LSA learns from.
 
@@ -106,7 +108,7 @@ def fit(
     if (devices or 1) > 1 and STANDARD_STREAM in corpora + (dev or []):
         raise InputError("each process reads the corpus, so with --devices it must be a file")
     if words is not None:
-        options["words"] = [line for _, line in read_lines(words, encoding)]
+        options["words"] = [line for _, line in read_lines(words, read.encoding)]
     if encoder is not None:
         options["encoder"] = _encoder(encoder)
     if init:
@@ -118,8 +120,8 @@ def fit(
         options["on_epoch"] = lambda epoch, tau: print(f"Epoch {epoch}: tau {tau:.3f} on dev", file=sys.stderr)
     with reading("Fitting", corpora + (background or []) + (dev or [])) as on_bytes:
         for name, paths in given(background=background, dev=dev).items():
-            options[name] = read_extracts(paths, format, encoding, on_bytes)
-        corpus = read_extracts(corpora, format, encoding, on_bytes)
+            options[name] = read_extracts(paths, read if name == "dev" else read.for_another_file(), on_bytes)
+        corpus = read_extracts(corpora, read, on_bytes)
         orderer = training.fit(corpus, recipe.value, seed=seed, device=device, **options)
     if distributed.is_available() and distributed.is_initialized() and distributed.get_rank() > 0:
         return

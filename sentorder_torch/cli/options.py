@@ -7,8 +7,10 @@ from typing import Annotated, Any, Literal
 import typer
 
 from ..errors import InputError
-from ..io.reader import Format
-from ..io.writer import OutputFormat as WrittenFormat
+from ..io.formats import Format
+from ..io.reader import ReadOptions
+from ..io.schema import parse_columns
+from ..io.writers import OutputFormat as WrittenFormat
 
 
 class Recipe(StrEnum):
@@ -19,8 +21,9 @@ class Recipe(StrEnum):
     WEIGHTS = "weights"
 
 
-Source = Annotated[
-    str, typer.Argument(metavar="INPUT", help="A file in any format that is read; - for standard input.")
+Inputs = Annotated[
+    list[str],
+    typer.Argument(metavar="INPUT...", help="Files or globs in any format that is read; - for standard input."),
 ]
 Output = Annotated[
     str,
@@ -28,14 +31,10 @@ Output = Annotated[
         "--output",
         "-o",
         metavar="FILE",
-        help="Its ending (.jsonl, .txt, and .gz) sets the format; - for standard output.",
+        help="Its ending (.jsonl, .json, .txt, .csv, .tsv, .parquet; and .gz) sets the format; - for standard output.",
     ),
 ]
 OutputFormat = Annotated[WrittenFormat | None, typer.Option(help="The output's format, whatever its ending.")]
-InputFormat = Annotated[Format | None, typer.Option("--format", help="The input's format, if it is not recognised.")]
-Encoding = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The input's encoding, if it is not Unicode or Windows-1252.")
-]
 Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, cuda or cuda:N.")]
 Model = Annotated[str, typer.Option(metavar="NAME|DIR", help="default, chronological, bollegala2005 or a folder.")]
 Prefix = Annotated[str, typer.Option(metavar="TEXT", help="Start the added fields' names with this.")]
@@ -68,6 +67,28 @@ TableFormat = Annotated[
     typer.Option("--output-format", help="How to write the results."),
 ]
 ReportFile = Annotated[Path | None, typer.Option("--report", metavar="FILE.html", help="Also write a page with plots.")]
+
+
+def read_options(
+    format: Annotated[Format | None, typer.Option(help="The input's format, if it is not recognised.")] = None,
+    field: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[OURS=]YOURS",
+            help="Your name for a field; alone, the one with a paragraph or a list of sentences. Repeatable.",
+        ),
+    ] = None,
+    date_format: Annotated[
+        str | None, typer.Option(metavar="FORMAT", help="day-first, month-first, or a pattern such as %d.%m.%y.")
+    ] = None,
+    language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="For splitting paragraphs, such as de. [default: detected]")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The input's encoding, if it is not Unicode or Windows-1252.")
+    ] = None,
+) -> ReadOptions:
+    return ReadOptions(format, encoding, parse_columns(field or ()), language, date_format)
 
 
 def parse_beta(beta: str | None) -> float | str | None:

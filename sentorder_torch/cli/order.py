@@ -1,26 +1,22 @@
 """`sentorder order`"""
 
-import sys
-from itertools import tee
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ..extract import Extract
-from ..io.lines import STANDARD_STREAM
-from ..io.output import open_output
-from ..io.reader import read_records
-from ..io.record import Record
-from ..io.writer import TextWriter, check_free, write_json, writes_text
-from .explanation import explained
-from .options import Decoder, Device, Encoding, InputFormat, Model, Output, OutputFormat, Prefix, Source, given
-from .progress import reading
+from ..jobs.job import Job
+from .groups import grouped
+from .jobs import job_options, run
+from .options import Decoder, given
+
+if TYPE_CHECKING:
+    from ..jobs.tasks import Task
+    from ..orderer import Orderer
 
 
+@grouped(job=job_options)
 def order(
-    source: Source,
-    output: Output = STANDARD_STREAM,
-    model: Model = "default",
+    job: Job,
     decoder: Decoder = None,
     seed: Annotated[int, typer.Option(help="For the samples behind consensus and the confidence.")] = 0,
     min_confidence: Annotated[
@@ -45,48 +41,23 @@ def order(
             show_default="the model's setting",
         ),
     ] = None,
-    prefix: Prefix = "",
-    device: Device = "cpu",
     backend: Annotated[
         Literal["auto", "torch", "numba", "triton"], typer.Option(help="auto takes the fused kernel for the device.")
     ] = "auto",
-    format: InputFormat = None,
-    output_format: OutputFormat = None,
-    encoding: Encoding = None,
 ) -> None:
-    """Order each extract. JSON Lines gain "order", "ordered" and "confidence"; text in gives text out.
+    """Order each extract. Records gain "order", "ordered" and "confidence"; text in gives text out.
 
     Example: sentorder order extracts.jsonl -o ordered.jsonl --min-confidence 0.7
     """
-    with reading("Ordering", [source], output) as on_bytes:
-        input_format, records = read_records(source, format, encoding, on_bytes)
-        as_text = writes_text(output, output_format, input_format)
+    settings = {"keep_source_order": keep_source_order, "keep_date_order": keep_date_order}
 
-        from ..orderer import Orderer
+    def task(orderer: "Orderer") -> "Task":
+        from ..jobs.tasks import Ordering
         from ..ordering import Run
 
-        orderer = Orderer.load(model, device=device)
-        for name, value in given(keep_source_order=keep_source_order, keep_date_order=keep_date_order).items():
+        for name, value in given(**settings).items():
             setattr(orderer, name, value)
-        run = Run(orderer, decoder, seed, backend, min_confidence, explain)
-        check = orderer._checker(run)
-        added = {f"{prefix}order": "order", f"{prefix}ordered": "sentences"}
-        for name, is_wanted in (("confidence", orderer.calibration is not None), ("explanation", explain)):
-            added |= {prefix + name: name} if is_wanted else {}
+        return Ordering(Run(orderer, decoder, seed, backend, min_confidence, explain))
 
-        def extract(record: Record) -> Extract:
-            check_free(record, () if as_text else added)
-            return record.extract(check)
-
-        to_order, to_write = tee(records)
-        results = orderer._results(run, map(extract, to_order))
-        with open_output(output, source) as file:
-            text = TextWriter(file)
-            for result, record in zip(results, to_write, strict=True):
-                if as_text:
-                    text.write(record, result.sentences)
-                else:
-                    write_json(file, record, {name: getattr(result, field) for name, field in added.items()})
-                if explain and (as_text or (output == STANDARD_STREAM and sys.stdout.isatty())):
-                    file.flush()
-                    print(explained(record.place, result), file=sys.stderr)
+    options = {"decoder": decoder, "seed": seed, "min_confidence": min_confidence, "explain": explain}
+    run("order", job, task, settings | options | {"backend": backend})

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..io.lines import STANDARD_STREAM, OnBytes, check_read_once
+from ..io.blocks import STANDARD_STREAM, OnBytes, check_read_once
 
 
 @contextmanager

@@ -25,7 +25,7 @@ class Vectors(VectorEncoder, name="vectors"):
             batch is made. It is not saved: set `encoder.function` after loading.
     """
 
-    reads_words = False
+    reads_words, is_heavy = False, True
 
     def __init__(self, function: Callable[[list[str]], Any] | None = None) -> None:
         super().__init__()
@@ -35,7 +35,7 @@ class Vectors(VectorEncoder, name="vectors"):
         return {}
 
     def view(self) -> View:
-        return View(self._key, self._read, with_sources=True)
+        return View(self._key, self._read, with_sources=True, runs_a_model=True)
 
     def embed(self, text: Tokens) -> Tensor:
         pieces = text.pieces_of(self)

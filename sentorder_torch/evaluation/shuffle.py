@@ -53,7 +53,7 @@ class Shuffler:
             fields["permutations"] = self._candidates(new, self.permutations)
         elif "permutations" in stated:
             fields["permutations"] = new.permutations
-        return Record(fields, record.place), new.sentences
+        return Record(fields, record.place, schema=record.schema), new.sentences
 
     def _candidates(self, text: Extract, count: int | Literal["own"]) -> list[Sequence[int]]:
         """Empty without rivals, since the original alone would be the answer."""

@@ -1,4 +1,4 @@
-"""`Probabilistic._lifts` on the CPU. A term's row of the table is spread out once for a batch, so nothing is searched."""
+"""`Probabilistic._lifts` on the CPU. A term's row is spread out once for a batch, so no pair is searched for."""
 
 from typing import Any
 
@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..jit import kernel, run_in_parts
+from ..jit import kernel
+from ..threads import run_in_parts
 
 _EXTRACTS_WORTH_A_THREAD = 64
 

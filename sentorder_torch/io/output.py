@@ -1,29 +1,45 @@
 """Output files that appear whole or not at all."""
 
-import gzip
 import os
 import secrets
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 
 from ..errors import InputError
-from .lines import STANDARD_STREAM
+from .blocks import STANDARD_STREAM
+
+
+def is_stream(path: str) -> bool:
+    """A pipe or a device cannot be replaced, nor can /dev/stdout when it stands for a file."""
+    target = Path(path)
+    is_special = target.exists() and not target.is_file()
+    return path == STANDARD_STREAM or is_special or target.parent in (Path("/dev"), Path("/dev/fd"))
+
+
+def check_destination(path: str, sources: Iterable[str]) -> None:
+    if path == STANDARD_STREAM:
+        return
+    if path.endswith(("/", os.sep)) or Path(path).is_dir():
+        raise InputError(f"{path} names a folder; name a file for the output")
+    if not Path(path).parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {Path(path).parent}")
+    given = (Path("/dev/stdin" if source == STANDARD_STREAM else source) for source in sources)
+    if Path(path).is_file() and any(each.exists() and each.samefile(path) for each in given):
+        raise InputError(f"{path} is the input; name another file for the output")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write beside `path`, and move the result into place only if nothing went wrong."""
-    # A pipe or a device cannot be replaced, nor can /dev/stdout when it stands for a file.
-    if (path.exists() and not path.is_file()) or path.parent in (Path("/dev"), Path("/dev/fd")):
+    if is_stream(str(path)):
         with path.open("ab") as file:
             yield file
         return
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    check_destination(str(path), ())
     path = path.resolve()
     partial = path.with_name(f".{path.name[:64]}.{secrets.token_hex(4)}.partial")
     try:
@@ -40,19 +56,11 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def open_output(path: str, *sources: str) -> Iterator[IO[bytes]]:
-    """Standard output, or a file that is gzipped if its name says so. It is never one of `sources`."""
+    """Standard output, or a file that is never one of `sources`."""
+    check_destination(path, sources)
     if path == STANDARD_STREAM:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    if path.endswith(("/", os.sep)):
-        raise InputError(f"{path} names a folder; name a file for the output")
-    given = [Path("/dev/stdin" if source == STANDARD_STREAM else source) for source in sources]
-    if Path(path).is_file() and any(each.exists() and each.samefile(path) for each in given):
-        raise InputError(f"{path} is the input; name another file for the output")
     with replacing(Path(path)) as file:
-        if path.lower().endswith(".gz"):
-            with gzip.GzipFile("", "wb", compresslevel=4, fileobj=file, mtime=0) as packed:
-                yield cast(IO[bytes], packed)
-        else:
-            yield file
+        yield file

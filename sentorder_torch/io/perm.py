@@ -14,8 +14,8 @@ from typing import IO
 
 from ..errors import InputError, SentorderWarning
 from ..extract import places_in
-from .lines import Lines, decode_lines, is_blank
-from .record import Record
+from .blocks import Lines, TextStream, is_blank
+from .record import FileName, Place, Record
 
 MAX_BYTES = 256 << 20
 PERM_NAME = re.compile(r"(?i)(?P<text>.+)\.perm-(?P<number>\d+)(-p)?(\.gz)?")
@@ -44,7 +44,7 @@ def is_member(path: Path) -> bool:
 
 
 def single_record(lines: Lines, name: str) -> Iterator[Record]:
-    yield Record({"sentences": _sentences(lines, name)}, name, plain_text=True)
+    yield Record({"sentences": _sentences(lines, name)}, Place(FileName(name)), plain_text=True)
 
 
 def collection_records(path: Path, encoding: str | None) -> Iterator[Record]:
@@ -74,7 +74,7 @@ def _record(name: str, path: Path, files: dict[int, tuple[str, bytes]], encoding
     read = {
         number: (
             f"{path}/{file}",
-            _sentences(decode_lines(io.BytesIO(content), f"{path}/{file}", encoding), f"{path}/{file}"),
+            _sentences(TextStream(io.BytesIO(content), f"{path}/{file}", encoding).lines(), f"{path}/{file}"),
         )
         for number, (file, content) in sorted(files.items())
     }
@@ -85,7 +85,7 @@ def _record(name: str, path: Path, files: dict[int, tuple[str, bytes]], encoding
         if sorted(sentences) != sorted(original):
             raise InputError(f"{other}: its sentences are not those of the original, {place}")
     permutations = [places_in(sentences, original) for _, sentences in read.values()]
-    return Record({"id": name, "sentences": original, "permutations": permutations}, place)
+    return Record({"id": name, "sentences": original, "permutations": permutations}, Place(FileName(place)))
 
 
 def _sentences(lines: Lines, name: str) -> list[str]:

@@ -1,118 +1,258 @@
-"""Recognising a file's format, and reading its records."""
+"""Any input as chunks of records. A chunk is parsed where it is used, which may be another process."""
 
+import glob
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator
-from enum import StrEnum
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, dropwhile
-from pathlib import Path, PurePath
+from itertools import chain, dropwhile, islice
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
-from ..errors import InputError, check_choice
+from ..dates import check_date_format
+from ..errors import InputError, check_choice, located
 from ..extract import Extract
-from . import perm
-from .json_lines import json_records
-from .lines import STANDARD_STREAM, Lines, OnBytes, display_name, is_blank, read_lines
+from ..text.splitting import check_language, language_of
+from . import parquet, perm, tables
+from .blocks import BLANK_LINE, BLOCK_SIZE, LINE_END, STANDARD_STREAM, Block, OnBytes, TextStream, display_name
+from .csv_rows import read_rows
+from .formats import Format, recognise
+from .json_formats import line_records, value_records
 from .record import Record
-from .text_formats import END_OF_SENTENCE, STORIES_HEADER, TAB, plain_records, separated_records, story_records
+from .schema import Columns, Schema, parse_columns
+from .text_formats import END_OF_SENTENCE, TAB, paragraph_a_line, plain_records, separated_records
+
+_HEAD_LINES, _HEAD_RECORDS = 200, 1000
+_Parse = Callable[[Block], Iterator[Record]]
 
 
-class Format(StrEnum):
-    JSONL = "jsonl"
-    TEXT = "text"
-    EOS = "eos"
-    TABS = "tabs"
-    REBART = "rebart"
-    ROCSTORIES = "rocstories"
-    PERM = "perm"
+@dataclass(frozen=True)
+class ReadOptions:
+    """What is None is settled by the start of each file."""
+
+    format: Format | None = None
+    encoding: str | None = None
+    columns: Columns = ()
+    language: str | None = None
+    date_format: str | None = None
+
+    def __post_init__(self) -> None:
+        check_language(self.language)
+        check_date_format(self.date_format)
+
+    def for_another_file(self) -> "ReadOptions":
+        """For a background corpus, whose layout is its own."""
+        return replace(self, format=None, columns=())
 
 
-_READERS: dict[Format, Callable[[Lines, str], Iterator[Record]]] = {
-    Format.JSONL: json_records,
-    Format.TEXT: plain_records,
-    Format.EOS: partial(separated_records, separator=END_OF_SENTENCE),
-    Format.TABS: partial(separated_records, separator=TAB),
-    Format.REBART: json_records,
-    Format.ROCSTORIES: story_records,
-    Format.PERM: perm.single_record,
-}
-JSON_ENDINGS = (".jsonl", ".ndjson", ".json")
-_STARTS_LIKE_JSON = re.compile(r"""\s*(\{\s*(["'}]|$)|\[\s*([{"]|\[\s*"|$))""")
-_HEAD_LINES, _HEAD_CHARACTERS = 100, 1 << 20
+class Chunk(Protocol):
+    def records(self) -> Iterable[Record]: ...
+
+    def checksum(self) -> int: ...
 
 
-def ending(path: str) -> str:
-    return PurePath(path.lower().removesuffix(".gz")).suffix
+class _BlockChunk(NamedTuple):
+    block: Block
+    parse: _Parse
+    schema: Schema
+
+    def records(self) -> Iterator[Record]:
+        return _under(self.schema, self.parse(self.block))
+
+    def checksum(self) -> int:
+        return zlib.crc32(self.block.data)
 
 
-def read_records(
-    path: str, format: Format | None = None, encoding: str | None = None, on_bytes: OnBytes | None = None
-) -> tuple[Format, Iterator[Record]]:
-    """The file's format and, lazily, its records. Unless `format` is given, its first lines settle it."""
-    if format in (None, Format.PERM) and path != STANDARD_STREAM and perm.is_collection(Path(path)):
-        return Format.PERM, perm.collection_records(Path(path), encoding)
-    lines: Lines = dropwhile(lambda line: is_blank(line[1]), read_lines(path, encoding, on_bytes))
-    head, size = [], 0
-    for line in lines:
-        head.append(line)
-        size += len(line[1])
-        if len(head) == _HEAD_LINES or size > _HEAD_CHARACTERS:
-            break
-    format = format or _recognise(path, [line for _, line in head])
-    return format, _READERS[format](chain(head, lines), display_name(path))
+class _ParsedChunk(NamedTuple):
+    parsed: list[Record]
+    crc: int
+
+    def records(self) -> list[Record]:
+        return self.parsed
+
+    def checksum(self) -> int:
+        return self.crc
 
 
-def read_extracts(
-    paths: Iterable[str], format: Format | None, encoding: str | None, on_bytes: OnBytes | None = None
-) -> Iterator[Extract]:
-    return (record.extract() for path in paths for record in read_records(path, format, encoding, on_bytes)[1])
+class Shape(NamedTuple):
+    """What a writer needs to know of an input."""
+
+    name: str
+    format: Format
+    start: list[Record]
+    """Its first records."""
+    table: parquet.Table | None
+
+
+class Input:
+    """One file, pipe, folder or archive, whose start has been read.
+
+    Attributes:
+        can_split: whether `chunks` can read a part of it without the rest.
+    """
+
+    def __init__(self, path: str, options: ReadOptions, on_bytes: OnBytes | None = None) -> None:
+        self.path, self.name, self._options = path, display_name(path), options
+        self._schema = Schema(options.columns, options.language, options.date_format)
+        self._parse: _Parse | None = None
+        self._parsed: Iterator[Record] = iter(())
+        self.table: parquet.Table | None = None
+        self._open = ExitStack()
+        try:
+            self.format = self._begin(on_bytes)
+            start = self._start()
+            with located(self.name):
+                self._schema = self._schema.settled([each.fields for each in start if each.fault is None])
+        except BaseException:
+            self.close()
+            raise
+        self.shape = Shape(self.name, self.format, list(_under(self._schema, start)), self.table)
+        self.can_split = self.table is not None or (self._parse is not None and self._stream.can_seek)
+
+    def close(self) -> None:
+        self._open.close()
+
+    def chunks(self, size: int = BLOCK_SIZE, part: range | None = None) -> Iterator[Chunk]:
+        """Of about `size` bytes. Parts of the file's bytes that cover it give each chunk once, and as it is whole."""
+        with closing(self):
+            if self.table is not None:
+                yield from self.table.chunks(self._schema, size, part)
+            elif self._parse is not None:
+                boundary = BLANK_LINE if self.format in (Format.TEXT, Format.PARAGRAPHS) else LINE_END
+                yield from (
+                    _BlockChunk(each, self._parse, self._schema) for each in self._stream.blocks(boundary, size, part)
+                )
+            else:
+                yield from _gathered(_under(self._schema, self._parsed), size)
+
+    def records(self) -> Iterator[Record]:
+        """In our own fields. The first that cannot be read is an error."""
+        return (record.in_our_terms() for chunk in self.chunks() for record in chunk.records())
+
+    def _begin(self, on_bytes: OnBytes | None) -> Format:
+        format, path = self._options.format, Path(self.path)
+        if self.path == STANDARD_STREAM:
+            file = sys.stdin.buffer
+        elif format is Format.PARQUET or (format is None and parquet.is_parquet(path)):
+            self.table = self._open.enter_context(closing(parquet.Table(self.path, on_bytes)))
+            return Format.PARQUET
+        elif format in (None, Format.PERM) and perm.is_collection(path):
+            self._parsed = perm.collection_records(path, self._options.encoding)
+            return Format.PERM
+        else:
+            file = self._open.enter_context(path.open("rb"))
+        self._stream = TextStream(file, self.name, self._options.encoding, on_bytes)
+        self._head = self._stream.head()
+        lines = ((number, line.decode(errors="replace")) for number, line in self._head.lines())
+        head = list(islice(dropwhile(lambda line: not line[1].strip(), lines), _HEAD_LINES))
+        format = format or recognise(self.path, head, self._options.columns)
+        if format in (Format.CSV, Format.ROCSTORIES):
+            self._parsed = self._table(format, head)
+        elif format is Format.JSON:
+            self._parsed = value_records(self._stream.pieces(), self.name)
+        elif format is Format.PERM:
+            self._parsed = perm.single_record(self._stream.lines(), self.name)
+        else:
+            self._parse = self._parser(format, head)
+        return format
+
+    def _parser(self, format: Format, head: Sequence[tuple[int, str]]) -> _Parse:
+        if format in (Format.PARAGRAPHS, Format.LINES):
+            language = self._options.language or language_of(" ".join(line for _, line in head))
+            return partial(plain_records if format is Format.PARAGRAPHS else paragraph_a_line, language=language)
+        if format in (Format.EOS, Format.TABS):
+            return partial(separated_records, separator=TAB if format is Format.TABS else END_OF_SENTENCE)
+        if format is Format.PARQUET:
+            raise InputError("Parquet cannot be read from standard input; give a file")
+        return plain_records if format is Format.TEXT else line_records
+
+    def _table(self, format: Format, head: Sequence[tuple[int, str]]) -> Iterator[Record]:
+        stated, is_stories = self._options.columns, format is Format.ROCSTORIES
+        header = tables.story_header(head) if is_stories else tables.table_header(head, stated, True)
+        if header is None:
+            wanted = dict(stated).get("sentences") or dict(stated).get("text") or "sentence or text"
+            raise InputError(
+                f"{self.name}: there is no header with a column named {'sentence1' if is_stories else wanted}; name "
+                "the column with --field text=COLUMN for a sentence a row, or --field COLUMN for a text a row"
+            )
+        rows = read_rows(self._stream.lines(), header, self.name)
+        if is_stories:
+            return tables.story_records(rows, self.name)
+        columns = tables.matched_columns(header, stated, self.name)
+        if "sentences" in columns:
+            unread = {
+                each: "" for each in ("references", "documents", "first", "last", "before") if each in header.names
+            }
+            self._schema = self._schema._replace(columns=tuple((unread | columns).items()))
+            return tables.text_records(rows, self.name)
+        self._schema = self._schema._replace(columns=())
+        return tables.sentence_records(rows, columns, self.name)
+
+    def _start(self) -> list[Record]:
+        if self.table is not None:
+            return self.table.start(_HEAD_RECORDS)
+        if self._parse is not None:
+            is_json = self._parse is line_records  # other formats have nothing left to settle
+            return list(islice(self._parse(self._head), _HEAD_RECORDS if is_json else 1))
+        start = list(next(_gathered(self._parsed, BLOCK_SIZE), _ParsedChunk([], 0)).records())
+        self._parsed = chain(start, self._parsed)
+        return start
+
+
+def _under(schema: Schema, records: Iterable[Record]) -> Iterator[Record]:
+    for record in records:
+        record.schema = schema
+        yield record
+
+
+def _gathered(records: Iterable[Record], size: int) -> Iterator[_ParsedChunk]:
+    parsed, room, crc = [], size, 0
+    for record in records:
+        content = record.line or ascii(record.rows or record.fields).encode()
+        parsed.append(record)
+        room, crc = room - len(content), zlib.crc32(content, crc)
+        if room <= 0:
+            yield _ParsedChunk(parsed, crc)
+            parsed, room, crc = [], size, 0
+    if parsed:
+        yield _ParsedChunk(parsed, crc)
+
+
+def expanded(patterns: Iterable[str]) -> list[str]:
+    """The files that each pattern matches, by name; for shells that do not, and for more files than they take."""
+    paths = []
+    for pattern in patterns:
+        if pattern == STANDARD_STREAM or Path(pattern).exists() or glob.escape(pattern) == pattern:
+            paths.append(pattern)
+        elif matches := sorted(each for each in glob.glob(pattern, recursive=True) if Path(each).is_file()):  # noqa: PTH207
+            paths += matches
+        else:
+            raise InputError(f"no file matches {pattern}")
+    return paths
+
+
+def read_extracts(paths: Iterable[str], options: ReadOptions, on_bytes: OnBytes | None = None) -> Iterator[Extract]:
+    return (record.extract() for path in expanded(paths) for record in Input(path, options, on_bytes).records())
 
 
 def read_corpus(
-    path: str | os.PathLike[str], *, format: str | None = None, encoding: str | None = None
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    fields: dict[str, str | None] | None = None,
+    language: str | None = None,
+    date_format: str | None = None,
 ) -> Iterator[Extract]:
-    """The texts of a file, folder or archive in any format that the command line reads, lazily."""
+    """The texts of a file, folder, archive or glob in any format that the command line reads, lazily.
+
+    The options are the command line's; `fields` is `--field`, as in `{"sentences": "summary"}`.
+    """
     if format is not None:
         check_choice("format", format, list(Format))
-    return read_extracts([os.fspath(path)], Format(format) if format else None, encoding)
-
-
-def _recognise(path: str, lines: list[str]) -> Format:
-    head = [line for line in lines if not is_blank(line)]
-    if not head:
-        return Format.JSONL if ending(path) in JSON_ENDINGS else Format.TEXT
-    if perm.is_member(Path(path)):
-        return Format.PERM
-    if _STARTS_LIKE_JSON.match(head[0]):
-        return Format.JSONL
-    if any(map(STORIES_HEADER.search, head[:10])):
-        return Format.ROCSTORIES
-    if 2 * sum(bool(END_OF_SENTENCE.search(line)) for line in head) > len(head):
-        return _unless_a_table(path, head, Format.EOS)
-    if ending(path) in JSON_ENDINGS:
-        return Format.JSONL
-    in_blocks = any(map(is_blank, lines[: len(head)]))
-    if ending(path) == ".tsv" or (not in_blocks and 2 * sum("\t" in line.strip() for line in head) > len(head)):
-        return _unless_a_table(path, head, Format.TABS)
-    if ending(path) == ".csv":
-        raise InputError(f"{path}: the only CSV that is read is ROCStories', with the columns sentence1, sentence2...")
-    return Format.TEXT
-
-
-def _unless_a_table(path: str, head: list[str], format: Format) -> Format:
-    """A header, or a column of ids or labels, would silently pass for sentences."""
-    rows = [line.strip().split("\t") for line in head if "\t" in line.strip()]
-    columns = zip(*(rows[1:] or rows), strict=False)
-    labelled = bool(rows) and (all(map(_is_label, rows[0])) or any(all(map(_is_label, each)) for each in columns))
-    if labelled or bool(rows) != (format is Format.TABS):
-        raise InputError(
-            f"{display_name(path)}: this looks like a table (a header, ids or another separator), which is not read; "
-            f"for a text a line give --format {format}, and for a sentence a line --format text"
-        )
-    return format
-
-
-def _is_label(cell: str) -> bool:
-    """A bullet, a number, or one or two plain words that do not end like a sentence."""
-    cell = cell.strip().strip('"')
-    return not any(map(str.isalpha, cell)) or (re.fullmatch(r"(\S+ )?\S*[\w:]", cell) is not None and cell.isascii())
+    columns = parse_columns(f"{ours}={theirs or ''}" for ours, theirs in (fields or {}).items())
+    options = ReadOptions(Format(format) if format else None, encoding, columns, language, date_format)
+    return read_extracts([os.fspath(path)], options)

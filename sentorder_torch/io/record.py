@@ -1,36 +1,100 @@
 """A record as it came from a file."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import msgspec
 
 from ..errors import InputError
 from ..extract import Extract
-from ..record import parse_record
+from .schema import Schema
+
+MAX_RECORD = 16 << 20
+TOO_LARGE = f"the record is larger than the limit of {MAX_RECORD >> 20} MB"
 
 
-@dataclass(frozen=True, slots=True)
+class FileName(NamedTuple):
+    name: str
+    skipped: int = 0
+    """Bytes at its start that were not read. Their lines are counted only if a message needs them."""
+
+
+class Place(NamedTuple):
+    file: FileName
+    number: int | None = None
+
+    @property
+    def line(self) -> int | None:
+        """In Parquet, the row."""
+        return self.number and self.number + (_lines_in(*self.file) if self.file.skipped else 0)
+
+    def __str__(self) -> str:
+        return self.file.name if self.number is None else f"{self.file.name}:{self.line}"
+
+
+@dataclass(slots=True)
 class Record:
     fields: dict[str, Any]
-    place: str  # FILE:LINE
-    line: str | None = None  # the JSON as it was written
-    plain_text: bool = False  # from a format that has only sentences
+    place: Place
+    line: bytes | None = None
+    """The JSON as it was written; or, with a `fault`, whatever was."""
+    plain_text: bool = False
+    """From a format that has only sentences."""
+    rows: list[dict[str, str]] | None = None
+    """From a table with a sentence a row: those rows."""
+    fault: str | None = None
+    """Why it could not be read."""
+    schema: Schema = Schema()  # noqa: RUF009
+    rejection: str | None = None
+    """Why a job could not use it."""
 
-    def extract(self, read: Callable[[dict[str, Any]], Extract] = parse_record) -> Extract:
+    def extract(self) -> Extract:
         try:
-            return read(self.fields)
+            return self.unplaced_extract()
         except InputError as error:
             raise self.error(error) from None
 
+    def unplaced_extract(self) -> Extract:
+        """`extract`, but an error gives only the cause."""
+        if self.fault is not None:
+            raise InputError(self.fault)
+        return self.schema.extract(self.fields)
+
+    def in_our_terms(self) -> "Record":
+        """With the fields that the user mapped under our names, and a paragraph split."""
+        if self.fault is not None:
+            raise self.error(self.fault)
+        if not self.schema.columns:
+            return self
+        try:
+            fields = self.schema.renamed(self.fields)
+        except InputError as error:
+            raise self.error(error) from None
+        return Record(fields, self.place, schema=self.schema._replace(columns=()))
+
     def error(self, cause: object) -> InputError:
-        return InputError(f"{self.place}: {cause}")
+        return (type(cause) if isinstance(cause, InputError) else InputError)(f"{self.place}: {cause}")
 
     def exact_fields(self) -> dict[str, Any]:
         """A copy of the fields to change and write, in which fractions and NaN stay as they were written."""
-        if self.line is None:
+        if self.line is None or self.fault is not None:
             return dict(self.fields)
         fields: dict[str, Any] = json.loads(self.line, parse_float=msgspec.Raw, parse_constant=msgspec.Raw)
         return fields
+
+
+def unreadable(place: Place, cause: object, line: bytes, fields: Mapping[str, Any] | None = None) -> Record:
+    return Record(dict(fields or {}), place, bytes(line), fault=str(cause))
+
+
+@cache
+def _lines_in(path: str, size: int) -> int:
+    lines = 0
+    with Path(path).open(encoding="latin-1", newline="") as file:
+        while size > 0 and (line := file.readline()):
+            lines, size = lines + 1, size - len(line)
+    return lines

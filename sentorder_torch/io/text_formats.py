@@ -1,39 +1,59 @@
 """Formats that hold only sentences: plain text, and the ways that the field's corpora put a text on a line."""
 
-import csv
 import re
-from collections.abc import Iterator
-from itertools import chain, groupby
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
-from ..errors import InputError, Once
-from .lines import Lines, is_blank
-from .record import Record
+from ..errors import Once
+from ..text.splitting import split_paragraph
+from .blocks import Block, Damaged, is_blank
+from .record import Place, Record, unreadable
 
 END_OF_SENTENCE = re.compile("<eos>", re.IGNORECASE)
 TAB = re.compile("\t")
-_SENTENCE_CELL = r"""(?:^|[,;\t|])\s*"?sentence[ _]?%d"?\s*(?:[,;\t|]|$)"""
-STORIES_HEADER = re.compile(rf"(?i)^(?=.*{_SENTENCE_CELL % 1})(?=.*{_SENTENCE_CELL % 2}).*?([,;\t|])")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
-_SENTENCE_COLUMN = re.compile(r"sentence[ _]?(\d+)")
+
+_Line = tuple[int, bytes, str]
 
 
-def plain_records(lines: Lines, name: str) -> Iterator[Record]:
-    for blank, block in groupby(lines, lambda line: is_blank(line[1])):
+def plain_records(block: Block, language: str | None = None) -> Iterator[Record]:
+    """Blank lines part the texts. A line is a sentence; or, given a `language`, the text is split in that."""
+    for blank, lines in groupby(_decoded(block), lambda line: is_blank(line[2])):
         if not blank:
-            numbers, sentences = zip(*block, strict=True)
-            yield Record({"sentences": list(sentences)}, f"{name}:{numbers[0]}", plain_text=True)
+            yield _record(block, lines, language)
 
 
-def separated_records(lines: Lines, name: str, separator: re.Pattern[str]) -> Iterator[Record]:
+def paragraph_a_line(block: Block, language: str) -> Iterator[Record]:
+    return (_record(block, [line], language) for line in _decoded(block) if not is_blank(line[2]))
+
+
+def separated_records(block: Block, separator: re.Pattern[str]) -> Iterator[Record]:
+    name = block.name.name
     warning = Once(f"{name} has lines of one sentence; if they are titles or comments, they are being read as texts")
-    for number, line in lines:
+    for number, raw, line in _decoded(block):
+        if isinstance(raw, Damaged):
+            yield unreadable(Place(block.name, number), raw.cause, raw)
+            continue
         cells = _unquoted([cell.strip() for cell in line.split("\t") if not is_blank(cell)])
         parts = cells if separator is TAB else separator.split("\t".join(cells))
         sentences = [part.strip() for part in parts if not is_blank(part)]
         if len(sentences) == 1:
             warning.warn()
         if sentences:
-            yield Record({"sentences": sentences}, f"{name}:{number}", plain_text=True)
+            yield Record({"sentences": sentences}, Place(block.name, number), plain_text=True)
+
+
+def _decoded(block: Block) -> Iterator[_Line]:
+    return ((number, line, line.decode(errors="replace")) for number, line in block.lines())
+
+
+def _record(block: Block, lines: Iterable[_Line], language: str | None) -> Record:
+    numbers, raws, texts = zip(*lines, strict=True)
+    for number, raw in zip(numbers, raws, strict=True):
+        if isinstance(raw, Damaged):
+            return unreadable(Place(block.name, number), raw.cause, b"\n".join(raws))
+    sentences = list(texts) if language is None else split_paragraph("\n".join(texts), language)
+    return Record({"sentences": sentences}, Place(block.name, numbers[0]), plain_text=True)
 
 
 def _unquoted(cells: list[str]) -> list[str]:
@@ -43,40 +63,3 @@ def _unquoted(cells: list[str]) -> list[str]:
         found[1].replace('""', '"') if found and (all(quoted) or '""' in found[1]) else cell
         for cell, found in zip(cells, quoted, strict=True)
     ]
-
-
-def story_records(lines: Lines, name: str) -> Iterator[Record]:
-    """ROCStories' CSV: a header, then a story a row. A title above the header is passed over."""
-    headers = ((number, line, found[1]) for number, line in lines if (found := STORIES_HEADER.search(line)))
-    start, header, separator = next(headers, (0, "", ""))
-    if not header:
-        raise InputError(f"{name}: there is no header with the columns sentence1, sentence2 and so on")
-    rows = csv.reader(
-        chain([header], (f"{line}\n" for _, line in lines)), delimiter=separator, skipinitialspace=True, strict=True
-    )
-    try:
-        columns = [cell.strip() for cell in next(rows)]
-        for row in rows:
-            if not all(map(is_blank, row)) and [cell.strip() for cell in row] != columns:  # joined files repeat it
-                yield _story(columns, row, f"{name}:{start + rows.line_num - 1}")
-    except csv.Error as error:
-        raise InputError(f"{name}:{start + rows.line_num - 1}: not valid CSV ({error})") from None
-
-
-def _story(columns: list[str], row: list[str], place: str) -> Record:
-    named = max(index for index, column in enumerate(columns) if column) + 1
-    if len(row) < named or not all(map(is_blank, row[named:])):
-        raise InputError(f"{place}: the row has {len(row)} cells, but the header has {named}")
-    fields, sentences = {}, {}
-    for column, cell in zip(columns[:named], row, strict=False):
-        if numbered := _SENTENCE_COLUMN.fullmatch(column.lower()):
-            if int(numbered[1]) in sentences:
-                raise InputError(f"{place}: the header has the column {column} twice")
-            sentences[int(numbered[1])] = cell.strip()
-        elif column:
-            fields[{"storyid": "id", "storytitle": "title"}.get(re.sub("[ _]", "", column.lower()), column)] = (
-                cell.strip()
-            )
-    return Record(
-        {**fields, "sentences": [text for _, text in sorted(sentences.items()) if text]}, place, plain_text=True
-    )

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 from ..batch import Batch
+from ..chunks import Cost
 from ..component import Component
 from ..errors import InputError
 from ..extract import Extract
@@ -32,6 +34,9 @@ class Network(Component):
 
     def forward(self, batch: Batch) -> Tables:
         raise NotImplementedError(f"{type(self).__name__} must define forward(batch)")
+
+    def cost(self, device: torch.device) -> Cost:
+        return Cost(cell=1024, character=256)
 
     def check(self, extract: Extract) -> None:
         check_sentences(extract)

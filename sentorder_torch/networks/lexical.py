@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from ..batch import Batch, Pieces
+from ..chunks import Cost
 from ..ops.orders import is_mask
 from ..text import pieces as columns
 from ..text.analysers import Analyser, check_analyser
@@ -88,18 +89,21 @@ class Lexical(Network, name="lexical"):
         tables: Tables = self.pairs(self.sentence(torch.cat(pooled, -1)), torch.cat(features, -1), batch.mask)
         return tables if self.training else tables._replace(unfamiliar=_unfamiliar(self._known(text, words, shape)))
 
+    def cost(self, device: torch.device) -> Cost:
+        return Cost() if self._suits_kernel else super().cost(device)
+
+    @property
+    def _suits_kernel(self) -> bool:
+        table, sizes = self.vocabulary.table, (self.vocabulary.dimensions, self.width, self.pair_width)
+        is_plain = table.is_cpu and table.dtype == torch.float32 and self.vocabulary.prior is None
+        return is_plain and not any(size % 16 for size in sizes)
+
     def _can_fuse(self, batch: Batch) -> bool:
         """The kernel serves plain inference on a CPU."""
-        if (
-            self.training
-            or torch.is_grad_enabled()
-            or torch.compiler.is_compiling()
-            or torch.is_autocast_enabled("cpu")
-        ):
+        if self.training or torch.is_grad_enabled() or torch.compiler.is_compiling():
             return False
-        table, sizes = self.vocabulary.table, (self.vocabulary.dimensions, self.width, self.pair_width)
-        is_plain = table.dtype == torch.float32 and self.vocabulary.prior is None and not is_mask(batch.lengths)
-        return is_plain and table.is_cpu and batch.lengths.is_cpu and not any(size % 16 for size in sizes)
+        is_plain = batch.lengths.is_cpu and not is_mask(batch.lengths) and not torch.is_autocast_enabled("cpu")
+        return is_plain and self._suits_kernel
 
     def trait_sums(self) -> Tensor:
         """`[K, d]`: every combination of traits is summed once, so that a piece needs one look-up and not four."""

@@ -10,10 +10,11 @@ import torch
 from torch import Tensor
 
 from ..batch import Pieces
-from ..jit import called, inlined, kernel, run_in_parts
+from ..jit import called, inlined, kernel
 from ..ops.kernels.lanes import WIDTH, aligned, data, larger, load, pointer, prefetch, root, store
 from ..text.lookup import directory_of, find, prepare_to_find
 from ..text.pieces import CAPITALISED, ENDING, NUMBER, PUNCTUATION, SHAPE, SHAPES, STEM, UPPER, WORD, YEAR
+from ..threads import run_in_parts
 from .layers_numba import ROWS, dot, layer_norm, linear, packed, relu, tanh, zeros
 from .lexical import LIKENESSES, MATCHES, PLACES_FROM_END, POSITIONS, SPREADS, TOPICS, Lexical
 from .mentions import MOST_SENTENCES
@@ -64,7 +65,7 @@ class _Text(NamedTuple):
     """One extract of n sentences and T pieces, and the network's sizes."""
 
     length: int
-    count: int
+    total: int
     size: int
     width: int
     pair_width: int
@@ -136,7 +137,7 @@ def _look_up(text: _Text, layers: _Layers, keys: Any, directory: Any, common: An
     """Leaves `stem` at 0 for content words."""
     unknown, words, at = len(keys), _floats(layers.words), 0
     total = seen = paired = 0
-    for piece in range(text.count):
+    for piece in range(text.total):
         word = text.pieces[piece * _COLUMNS + WORD]
         prepare_to_find(keys, directory, word)
         prepare_to_find(keys, directory, _bigram(text.pieces[max(piece - 1, 0) * _COLUMNS + WORD], word))
@@ -167,7 +168,7 @@ def _look_up(text: _Text, layers: _Layers, keys: Any, directory: Any, common: An
 def _find_mentions(text: _Text) -> int:
     """Returns M."""
     bits = 4
-    while 1 << bits < 2 * text.count:
+    while 1 << bits < 2 * text.total:
         bits += 1
     for slot in range(1 << bits):
         text.slots[slot] = -1

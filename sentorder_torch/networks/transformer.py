@@ -44,6 +44,8 @@ class Transformer(Network, name="transformer"):
         local_layers: how many layers attend within a sentence only.
     """
 
+    is_heavy = True
+
     def __init__(self, encoder: dict[str, Any], tokenizer: str, local_layers: int) -> None:
         super().__init__()
         library = hugging_face()

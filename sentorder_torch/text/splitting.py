@@ -1,10 +1,20 @@
 """Running text to sentences."""
 
 import re
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Any
 
 import sentencex
 
+from ..errors import InputError
+
 LIST_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d+[.)])[ \t]", re.MULTILINE)
+_FINISHED = re.compile(r"""[.!?…。！？।؟]["'”’»)\]」』]*\s*$""")
+_ENGLISH = re.compile(r"(?i)\b(the|and|with|that|from|were|it|this)\b")
+_LINE_END = re.compile(r"\r\n|[\r\n]")
+_SAMPLE = 4000
 
 
 def sentence_spans(text: str, language: str) -> list[tuple[int, int]]:
@@ -18,3 +28,51 @@ def sentence_spans(text: str, language: str) -> list[tuple[int, int]]:
         at = begin + len(sentence)
         spans.append((begin, at))
     return spans
+
+
+def split_paragraph(text: str, language: str) -> list[str]:
+    """A line break is a space here, and stays as it is in the sentence."""
+    return [text[begin:end] for begin, end in sentence_spans(text.replace("\n", " ").replace("\r", " "), language)]
+
+
+def split_text(text: str, language: str) -> list[str]:
+    """Any number of paragraphs. A line break ends a sentence, unless the lines were wrapped to a width."""
+    lines = _LINE_END.split(text)
+    if len(lines) > 1 and is_wrapped(lines):
+        lines = re.split(r"\n\s*\n|\r[ \t]*\r", text)
+    return [sentence for line in lines for sentence in split_paragraph(line, language)]
+
+
+def holds_several(line: str) -> bool:
+    return len(sentence_spans(line[:_SAMPLE], "en")) > 1
+
+
+def is_wrapped(lines: Sequence[str]) -> bool:
+    """Do most line breaks inside a paragraph come in mid-sentence, where the next word would not have fitted?"""
+    breaks = [(line, after.split(None, 1)[0]) for line, after in pairwise(lines) if line.strip() and after.strip()]
+    width = max((len(line) for line, _ in breaks), default=0)
+    forced = [(line, word) for line, word in breaks if len(line) + len(word) > 0.8 * width]
+    unfinished = [(line, word) for line, word in forced if not _FINISHED.search(line)]
+    goes_on = sum(word[0].islower() or holds_several(line) for line, word in unfinished)
+    return 2 * len(unfinished) > len(breaks) and 3 * goes_on > len(unfinished) and any(map(_FINISHED.search, lines))
+
+
+def check_language(language: str | None) -> None:
+    if language is not None and not re.fullmatch("[a-z]{2,3}", language):
+        raise InputError(f"the language must be a code such as en, de or ja; got {language!r}")
+
+
+def language_of(text: str) -> str:
+    """English unless the start of `text` is clearly not. Plain English is spared the second that the model takes."""
+    sample = text[:_SAMPLE].encode(errors="replace").decode()
+    if 20 * len(_ENGLISH.findall(sample)) >= max(len(sample.split()), len(sample) // 8):
+        return "en"
+    language, chance = _identifier().classify(sample)
+    return str(language) if chance > 0.5 else "en"
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

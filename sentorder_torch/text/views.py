@@ -17,6 +17,8 @@ class View(NamedTuple):
     read: Callable[[Sequence[str]], tuple[NDArray[Any], Ids]]
     """S sentences -> `[T, ...]` values, and `[S]` counts of them."""
     with_sources: bool = False
+    runs_a_model: bool = False
+    """`read` uses the model's device, and so cannot be left to a worker."""
 
 
 class Reading(NamedTuple):
@@ -24,6 +26,11 @@ class Reading(NamedTuple):
     """Without them, every sentence is left with no words and no terms."""
     analyser: Analyser | None = None
     views: tuple[View, ...] = ()
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        """The same for any two readings that give the same batches."""
+        return self.words, self.analyser, sorted((view.key, view.with_sources) for view in self.views)
 
     @property
     def sources(self) -> bool:

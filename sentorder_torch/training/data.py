@@ -11,7 +11,7 @@ from torch.utils.data import DataLoader, Dataset, DistributedSampler
 
 from ..batch import Batch
 from ..batching import make_batch
-from ..chunks import buckets
+from ..chunks import Budget, Cost, buckets
 from ..errors import InputError, check_count
 from ..extract import Extract, ExtractLike, numbered
 from ..ops.orders import padded
@@ -25,6 +25,7 @@ Key = tuple[str, Sequence[int]]
 """A seed and the texts of one step, from which any process can make its share."""
 
 _CELLS_IN_A_BATCH = 1 << 16
+_DEV_BUDGET = Budget(cost=Cost(cell=1024, character=64))
 
 
 class Example(NamedTuple):
@@ -80,7 +81,7 @@ class DataHooks:
         return self._loader(_Texts(self.train, self._reading, self._share(), self._vary, self._teacher), keys)
 
     def val_dataloader(self) -> DataLoader[Example] | list[DataLoader[Example]]:
-        keys = [(str(each[0]), each) for each in buckets(self.dev, _CELLS_IN_A_BATCH)]
+        keys = [(str(each[0]), each) for each in buckets(self.dev, _DEV_BUDGET)]
         texts = _Texts(self.dev, self._reading, self._share(), None, None)
         return self._loader(texts, _Keys(keys.__iter__, len(keys))) if keys else []
 

@@ -122,9 +122,9 @@ def _shuffled_problems(
     check = orderer._checker()
     for chunk in chunked(check(each) for each in extracts if len(each) > 1):
         shuffled = [each.rearranged(shuffler.sample(range(len(each)), len(each))) for each in chunk]
-        for bucket in buckets(shuffled, orderer._cells):
+        for bucket in buckets(shuffled, orderer._budget()):
             members = [shuffled[index] for index in bucket]
-            batch = orderer._batch_here(members)
+            batch = orderer._lean_batch(members).to(orderer.device)
             problem = Problem.of(orderer.preferences(batch), batch.lengths, orderer.weights)
             problem.check_values()
             yield problem, members

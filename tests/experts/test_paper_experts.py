@@ -47,7 +47,8 @@ def test_counting_and_looking_up_in_pieces_changes_nothing(bridge, monkeypatch):
     batch = Orderer.load().batch([bridge, ["A ferry.", "The river fell."]])
     whole = Probabilistic().fit(background)(batch)
     monkeypatch.setattr(adjacency, "_TEXTS_AT_ONCE", 1)
-    monkeypatch.setitem(probabilistic._PAIRS_AT_ONCE, "cpu", 16)
+    monkeypatch.setattr(probabilistic, "_PAIRS_AT_ONCE", 16)
+    monkeypatch.setattr(probabilistic, "can_read", lambda _: False)  # the look-up that a GPU runs
     pieces = Probabilistic().fit(iter(background))(batch)
     torch.testing.assert_close((pieces.table, pieces.start), (whole.table, whole.start))
 

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...jit import inlined, kernel, run_in_parts
+from ...jit import inlined, kernel
+from ...threads import run_in_parts
 from ..preferences import PI_TOLERANCE, SCORE_TOLERANCE
 from ..problem import Problem
 from . import HAS_START, MAX, PAIRWISE, RECOUNT_BELOW, SIGN, SUM, addresses

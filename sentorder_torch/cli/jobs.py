@@ -1,0 +1,106 @@
+"""What `order` and `score` share: their options, and the closing summary."""
+
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..io.blocks import STANDARD_STREAM
+from ..io.reader import ReadOptions, expanded
+from ..jobs.job import Job, OnError
+from .groups import grouped
+from .options import Device, Inputs, Model, Output, OutputFormat, Prefix, read_options
+from .progress import reading
+from .startup import importing_quickly
+
+if TYPE_CHECKING:
+    from ..jobs.running import Summary
+    from ..jobs.tasks import Task
+    from ..orderer import Orderer
+
+
+def _option(metavar: str, help: str, **more: Any) -> Any:
+    return typer.Option(metavar=metavar, help=help, **more)
+
+
+@grouped(read=read_options)
+def job_options(
+    inputs: Inputs,
+    read: ReadOptions,
+    output: Output = STANDARD_STREAM,
+    output_format: OutputFormat = None,
+    model: Model = "default",
+    device: Device = "cpu",
+    sources: Annotated[str | None, _option("FOLDER", "Find each sentence in these dated articles.")] = None,
+    min_similarity: Annotated[
+        float | None, _option("S", "For --sources: how near a reworded sentence must be. [default: 0.35]")
+    ] = None,
+    keep: Annotated[list[str] | None, _option("FIELD,...", "Write only these fields, and the result.")] = None,
+    prefix: Prefix = "",
+    on_error: Annotated[
+        OnError, typer.Option(help="At a bad record: stop; leave it out; or write it with no result.")
+    ] = "fail",
+    rejects: Annotated[str | None, _option("FILE", "List bad records here. [default: beside the output]")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from where the same command stopped.")] = False,
+    workers: Annotated[int | None, _option("N", "The cores to use. [default: all]", min=1)] = None,
+    batch_memory: Annotated[float | None, _option("MB", "For one batch. [default: 128; 4096 on a GPU]")] = None,
+    chunk_size: Annotated[
+        float | None, _option("MB", "The input that a worker takes. [default: 1; 4 on a GPU]")
+    ] = None,
+    cache: Annotated[Path | None, _option("FOLDER", "Keep the tokenised text here, for the next run.")] = None,
+) -> Job:
+    return Job(
+        inputs=expanded(inputs),
+        reading=read,
+        output=output,
+        output_format=output_format,
+        model=model,
+        device=device,
+        sources=sources,
+        min_similarity=min_similarity,
+        keep=None if not keep else tuple(name.strip() for each in keep for name in each.split(",") if name.strip()),
+        prefix=prefix,
+        on_error=on_error,
+        rejects=rejects,
+        resume=resume,
+        workers=workers,
+        batch_memory=batch_memory,
+        chunk_size=chunk_size,
+        cache=cache,
+    )
+
+
+def run(command: str, job: Job, make_task: Callable[["Orderer"], "Task"], options: Mapping[str, Any]) -> None:
+    with importing_quickly():
+        from ..jobs.running import run_job
+
+    stem = command.capitalize().removesuffix("e")
+    with reading(f"{stem}ing", job.inputs, job.output) as on_bytes:
+        try:
+            summary = run_job(replace(job, task_options=options), make_task, on_bytes)
+        except KeyboardInterrupt as error:
+            print("; ".join(["interrupted", *getattr(error, "__notes__", ())]), file=sys.stderr)
+            raise
+    is_watched = sys.stderr.isatty() and job.output != STANDARD_STREAM
+    if is_watched or job.on_error != "fail" or summary.resumed_from or summary.counts.not_found:
+        print(_closing(f"{stem}ed", job, summary), file=sys.stderr)
+
+
+def _closing(verb: str, job: Job, summary: "Summary") -> str:
+    done, rejected, not_found = summary.counts
+    clauses = [f"{verb} {_count(done, 'record')}" + f" into {summary.output}" * (summary.output != STANDARD_STREAM)]
+    if summary.resumed_from:
+        clauses.append(f"resumed after {summary.resumed_from:,}")
+    if job.on_error != "fail":
+        listed = f", listed {f'in {summary.rejects}' if summary.rejects else 'above'}" * bool(rejected)
+        clauses.append(f"{'skipped' if job.on_error == 'skip' else 'kept'} {_count(rejected, 'bad record')}{listed}")
+    if not_found:
+        clauses.append(f"{_count(not_found, 'sentence')} not found in {job.sources}")
+    return "; ".join(clauses) + "."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

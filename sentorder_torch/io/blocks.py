@@ -1,0 +1,272 @@
+"""A file or pipe, however it was compressed and encoded, as blocks of whole lines.
+
+Blocks are cut at the first boundary after each multiple of their size, so any one can be found without the others.
+"""
+
+import codecs
+import gzip
+import re
+import sys
+import warnings
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any, NamedTuple, cast
+
+from ..errors import InputError, SentorderWarning
+from .record import MAX_RECORD, TOO_LARGE, FileName, Place
+
+STANDARD_STREAM = "-"
+BLOCK_SIZE = 1 << 20
+LINE_END = re.compile(rb"\n|\r(?=[^\n])")
+BLANK_LINE = re.compile(rb"\n(?=[ \t]*[\r\n])|\r(?=[ \t]*\r)")
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+_NOT_TEXT = {
+    b"PK\x03\x04": "a zip archive or an Office file",
+    b"\xd0\xcf\x11\xe0": "an Office file",
+    b"%PDF": "a PDF",
+    b"PAR1": "Parquet, which cannot be piped or gzipped",
+    b"\xfd7zX": "xz-compressed",
+    b"BZh9": "bzip2-compressed",
+    b"\x28\xb5\x2f\xfd": "zstd-compressed",
+}
+_WINDOWS = "cp1252"
+_STEP = 1 << 16
+
+OnBytes = Callable[[int], object]
+Lines = Iterator[tuple[int, str]]
+
+
+class Damaged(bytes):
+    """A line that is not text."""
+
+    @property
+    def cause(self) -> str:
+        if 0 in self:
+            return "the line holds a NUL byte; if the file is text, give its --encoding"
+        return "the file mixes UTF-8 with another encoding; repair it, or give its --encoding"
+
+
+class Block(NamedTuple):
+    data: bytes
+    name: FileName
+    first_line: int
+    is_windows: bool
+
+    def lines(self) -> Iterator[tuple[int, bytes]]:
+        """Numbered, in UTF-8, and without their ends. Only CR and LF end a line."""
+        data = self.data
+        if b"\0" in data or not (data.isascii() or (not self.is_windows and _is_utf8(data))):
+            return enumerate(map(self._repaired, data.splitlines()), self.first_line)
+        lines = data.splitlines()
+        if b"\xef" in data:  # joined files carry a mark each
+            lines = [line.removeprefix(codecs.BOM_UTF8) for line in lines]
+        return enumerate(lines, self.first_line)
+
+    def _repaired(self, line: bytes) -> bytes:
+        if 0 in line or not (line.isascii() or _is_utf8(line) != self.is_windows):
+            return Damaged(line)
+        try:
+            return line.decode(_WINDOWS).encode() if self.is_windows else line.removeprefix(codecs.BOM_UTF8)
+        except UnicodeDecodeError:
+            return Damaged(line)
+
+
+class TextStream:
+    """Without `encoding`, the file is UTF-8, UTF-16 or UTF-32; failing that, Windows-1252, with a warning.
+
+    `on_bytes` is told the size of each piece that is read from disk.
+    """
+
+    def __init__(self, file: IO[bytes], name: str, encoding: str | None, on_bytes: OnBytes | None = None) -> None:
+        self.file, self.name, self._on_bytes = file, name, on_bytes
+        self._stream: Any = _Counted(file, b"", on_bytes)
+        self._line, self.can_seek = 1, file.seekable() and file.tell() == 0
+        start = self._read(4)
+        if start.startswith(b"\x1f\x8b"):
+            self._stream, self.can_seek = gzip.GzipFile(fileobj=cast(Any, _Counted(file, start, on_bytes))), False
+            start = self._read(4)
+        if start in _NOT_TEXT:
+            raise InputError(f"{name}: this is {_NOT_TEXT[start]}; give JSON, CSV or plain text, gzipped or not")
+        stated = _encoding_from(start) if encoding is None else _codec(encoding)
+        self._is_windows = None if stated is None else False
+        if stated not in (None, "utf-8"):
+            self._stream, self.can_seek, start = _Recoded(_Counted(self._stream, start, None), str(stated)), False, b""
+        self._buffer = bytearray(start + self._read(BLOCK_SIZE))
+        self._is_whole = len(self._buffer) < BLOCK_SIZE
+
+    def head(self) -> Block:
+        """The whole lines at the start: about a block's worth, and one at least. They are read again later."""
+        found = None if self._is_whole else self._boundary(LINE_END, BLOCK_SIZE - _STEP, may_give_up=True)
+        return self._block(bytes(self._buffer[:found]), FileName(self.name))
+
+    def blocks(self, boundary: re.Pattern[bytes], size: int, part: range | None = None) -> Iterator[Block]:
+        """Given a `part` of a file that `can_seek`, only the blocks for the multiples of `size` in it."""
+        at, stop = 0, None if part is None else part.stop
+        if part is not None and part.start:
+            at = -(-part.start // size) * size
+            self.file.seek(at)
+            self._buffer.clear()
+            skipped = self._boundary(boundary, 0)
+            if skipped is None or at >= part.stop:
+                return
+            at += skipped
+            del self._buffer[:skipped]
+        name, mark, blank = FileName(self.name, at), max(at - 1, 0) // size * size, 0
+        while stop is None or mark < stop:
+            cut = self._boundary(boundary, mark + size - at)
+            data = bytes(memoryview(self._buffer)[:cut])
+            del self._buffer[:cut]
+            blank = blank + len(data) if data.isspace() else 0
+            if blank > MAX_RECORD:
+                raise InputError(f"{self.name}: it holds over {MAX_RECORD >> 20} MB of blank lines in a row")
+            if data and not blank:
+                yield self._block(data, name)
+            self._line += count_lines(data)
+            if cut is None:
+                return
+            at += cut
+            mark = (at - 1) // size * size
+
+    def lines(self) -> Lines:
+        for block in self.blocks(LINE_END, BLOCK_SIZE):
+            for number, line in block.lines():
+                if isinstance(line, Damaged):
+                    raise InputError(f"{self.name}:{number}: {line.cause}")
+                yield number, line.decode()
+
+    def pieces(self) -> Iterator[str]:
+        """The text in pieces that may end anywhere, for a file that may be one long line."""
+        decoder = codecs.getincrementaldecoder("utf-8-sig")()
+        while data := bytes(self._buffer) or self._read(BLOCK_SIZE):
+            self._buffer.clear()
+            self._settle_encoding(data.rstrip(bytes(range(128, 256))))
+            try:
+                yield data.decode(_WINDOWS) if self._is_windows else decoder.decode(data)
+            except UnicodeDecodeError as error:
+                line = self._line + count_lines(data[: error.start])
+                raise InputError(f"{self.name}:{line}: {Damaged().cause}") from None
+            self._line += count_lines(data)
+
+    def _boundary(self, boundary: re.Pattern[bytes], start: int, may_give_up: bool = False) -> int | None:
+        """Where the first one from `start` on ends; None at the end of the file."""
+        while not (found := boundary.search(self._buffer, start)):
+            if len(self._buffer) > start + MAX_RECORD:
+                if may_give_up:
+                    return None
+                line = self._line + count_lines(self._buffer[:start])
+                raise InputError(f"{Place(FileName(self.name), line)}: {TOO_LARGE}")
+            more = self._read(max(_STEP + start - len(self._buffer), len(self._buffer) - start, _STEP))
+            if not more:
+                return None
+            self._buffer += more
+        return found.end()
+
+    def _read(self, size: int) -> bytes:
+        try:
+            data: bytes = self._stream.read(size)
+        except UnicodeError as error:
+            raise InputError(f"{self.name}: {error}; give the file's --encoding") from None
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise InputError(f"{self.name}: the gzip data is cut off or damaged ({error})") from None
+        return data
+
+    def _block(self, data: bytes, name: FileName) -> Block:
+        self._settle_encoding(data)
+        return Block(data, name, self._line, bool(self._is_windows))
+
+    def _settle_encoding(self, data: bytes) -> None:
+        """The first lines that are not ASCII settle it for the whole file."""
+        if self._is_windows is None and not data.isascii():
+            votes = [] if _is_utf8(data) else [_is_utf8(line) for line in data.splitlines() if not line.isascii()]
+            self._is_windows = 2 * sum(votes) < len(votes)
+            if self._is_windows:
+                message = f"{self.name} is not UTF-8, so it is read as Windows-1252; give --encoding if that is wrong"
+                warnings.warn(message, SentorderWarning, stacklevel=2)
+
+
+def count_lines(data: bytes | bytearray) -> int:
+    feeds = data.count(b"\n")
+    return feeds + data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else feeds
+
+
+def is_blank(line: str) -> bool:
+    return not line or line.isspace()
+
+
+def display_name(path: str) -> str:
+    return "standard input" if path == STANDARD_STREAM else path
+
+
+def check_read_once(paths: Sequence[str]) -> None:
+    if paths.count(STANDARD_STREAM) > 1:
+        raise InputError("standard input can be read only once; give a file")
+
+
+def read_lines(path: str, encoding: str | None = None) -> Lines:
+    if path == STANDARD_STREAM:
+        yield from TextStream(sys.stdin.buffer, display_name(path), encoding).lines()
+        return
+    with Path(path).open("rb") as file:
+        yield from TextStream(file, path, encoding).lines()
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _codec(encoding: str) -> str:
+    try:
+        "a".encode(encoding)
+    except (LookupError, UnicodeError):
+        raise InputError(f"unknown encoding {encoding!r}") from None
+    return codecs.lookup(encoding).name.removesuffix("-sig")
+
+
+def _encoding_from(start: bytes) -> str | None:
+    for mark, encoding in _MARKS:
+        if start.startswith(mark):
+            return encoding
+    zeros = [byte == 0 for byte in start]
+    if zeros == [False, True, False, True]:
+        return "utf-16-le"
+    return "utf-16-be" if zeros == [True, False, True, False] else None
+
+
+class _Counted:
+    """A stream with its first bytes put back, which a pipe cannot do by seeking."""
+
+    def __init__(self, rest: Any, start: bytes, on_bytes: OnBytes | None) -> None:
+        self.rest, self.start, self.on_bytes = rest, start, on_bytes
+
+    def read(self, size: int) -> bytes:
+        known, self.start = self.start[:size], self.start[size:]
+        data: bytes = self.rest.read(size - len(known))
+        if self.on_bytes:
+            self.on_bytes(len(data))
+        return known + data
+
+
+class _Recoded:
+    """Another encoding as UTF-8. A read gives `size` bytes or more, until the end."""
+
+    def __init__(self, stream: Any, encoding: str) -> None:
+        self.stream, self.decoder = stream, codecs.getincrementaldecoder(encoding)()
+
+    def read(self, size: int) -> bytes:
+        recoded, data = bytearray(), True
+        while data and len(recoded) < size:
+            data = self.stream.read(_STEP)
+            recoded += self.decoder.decode(data, final=not data).encode()
+        return bytes(recoded)

@@ -1,0 +1,89 @@
+"""What the writers share."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import msgspec
+
+from ...errors import InputError, RunError
+from ..reader import Chunk, Shape
+from ..record import Record
+
+
+class Row(NamedTuple):
+    record: Record
+    added: Mapping[str, Any]
+    """By our plain names. Those that the layout does not list are not written."""
+    texts: Sequence[str] = ()
+    """The sentences, as the record has them."""
+    order: Sequence[int] | None = None
+
+
+class Layout(NamedTuple):
+    added: tuple[str, ...] = ()
+    prefix: str = ""
+    keep: tuple[str, ...] | None = None
+    """The user's fields to write, if not all."""
+
+    @property
+    def scores(self) -> bool:
+        return "score" in self.added
+
+
+class Writer:
+    """A file is its header, the chunks that `encode` gives with the separator between them, and its footer."""
+
+    header = separator = footer = b""
+    is_spooled: ClassVar[bool] = False
+
+    def __init__(self, layout: Layout, first: Shape) -> None:
+        self.layout, self.names = layout, {layout.prefix + name: name for name in layout.added}
+        self.taken = frozenset(name for name in self.names if layout.keep is None or name in layout.keep)
+
+    def check_names(self, record: Record) -> None:
+        if not self.taken.isdisjoint(record.fields):
+            raise clash(next(name for name in self.names if name in self.taken and name in record.fields))
+
+    def check(self, record: Record, texts: Sequence[str]) -> None:
+        """Raise `InputError` for a record that the format cannot hold."""
+
+    def encode(self, rows: Sequence[Row], chunk: Chunk | None = None) -> bytes:
+        raise NotImplementedError
+
+    def _own_json(self, record: Record) -> bytes:
+        """The user's own JSON is copied, so numbers keep every digit."""
+        if self.layout.keep is not None:
+            fields = record.exact_fields()
+            return encode_json({name: fields[name] for name in self.layout.keep if name in fields})
+        return encode_json(record.fields) if record.line is None or record.fault else record.line
+
+
+def encode_json(value: Any) -> bytes:
+    try:
+        return _encoder.encode(value)
+    except UnicodeEncodeError:  # half a surrogate pair, which only an escape can spell
+        return json.dumps(value, separators=(",", ":"), default=_as_built_in).encode()
+
+
+def _as_text(value: Any) -> Any:
+    """What only Parquet holds, such as a time in nanoseconds."""
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)
+
+
+_encoder = msgspec.json.Encoder(enc_hook=_as_text)
+
+
+def _as_built_in(value: object) -> Any:
+    return float(bytes(value)) if isinstance(value, msgspec.Raw) else msgspec.to_builtins(value, enc_hook=_as_text)
+
+
+def clash(name: str) -> RunError:
+    return RunError(f'the record already has a field "{name}"; rename ours with --prefix')
+
+
+def check_encodable(text: str) -> None:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InputError("only JSON can hold half a surrogate pair; write .jsonl") from None

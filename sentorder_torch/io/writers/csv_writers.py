@@ -1,0 +1,112 @@
+"""CSV and TSV that are safe to open in a spreadsheet."""
+
+import codecs
+import csv
+import io
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...errors import InputError, Once, RunError
+from ..reader import Chunk, Shape
+from ..record import Record
+from .base import Layout, Row, Writer, check_encodable, clash, encode_json
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_NUMBER = re.compile(r"[+-]?\d*\.?\d+([eE][+-]?\d+)?")
+_ORIGIN_COLUMNS = ("doc", "index", "date")
+
+
+class Csv(Writer):
+    """A sentence a row, in the new order; for scores, a text a row. The first records settle the columns."""
+
+    delimiter = ","
+
+    def __init__(self, layout: Layout, first: Shape) -> None:
+        added = tuple(name for name in layout.added if name != "ordered")
+        super().__init__(layout._replace(added=added), first)
+        found = {name: None for record in first.start for row in self._own_rows(record, None) for name in row}
+        wanted = (*(layout.keep or ()), *(() if layout.scores else ("sentence", *_text_column(first))))
+        self.columns = [name for name in found if name and (layout.keep is None or name in wanted)]
+        if clashes := self.names.keys() & self.columns:
+            raise RunError(f"{first.name}: {clash(min(clashes))}")
+        self.taken, self.known = frozenset(), frozenset(found) | {""}
+        self.left_out = Once("some records have fields that the first ones lack, which CSV leaves out; write .jsonl")
+        self.header = codecs.BOM_UTF8 + self._lines([[*self.columns, *self.names]])  # without it, Excel garbles UTF-8
+
+    def check(self, record: Record, texts: Sequence[str]) -> None:
+        if not texts and not self.layout.scores:
+            raise InputError("a table with a sentence a row cannot hold an empty text; write .jsonl")
+        check_encodable("".join(texts))
+
+    def encode(self, rows: Sequence[Row], chunk: Chunk | None = None) -> bytes:
+        lines = []
+        for record, added, texts, order in rows:
+            own = self._own_rows(record, texts if order is not None else None)
+            self.left_out.warn_if(lambda: self.layout.keep is None and not self.known.issuperset(own[0]))  # noqa: B023
+            for place, index in enumerate(range(len(own)) if order is None or self.layout.scores else order):
+                by_place = {"order": place, "explanation": place, "found_in": index}
+                values = ((added.get(kind), by_place.get(kind)) for kind in self.names.values())
+                ours = (value if at is None or value is None else value[at] for value, at in values)
+                lines.append([*map(own[index].get, self.columns), *ours])
+        return self._lines(lines)
+
+    def _own_rows(self, record: Record, texts: Sequence[str] | None) -> Sequence[Mapping[str, Any]]:
+        if record.rows is not None and not self.layout.scores:
+            return record.rows
+        fields = {"id": record.place.line} | record.fields
+        if self.layout.scores:
+            return [fields]
+        items = fields.pop("sentences", None)
+        if texts is None:
+            try:
+                texts = record.unplaced_extract().sentences
+            except InputError:
+                texts = [""]
+        if not isinstance(items, list) or len(items) != len(texts):
+            items = list(texts)
+        documents = fields.pop("documents", None)
+        dates = {str(each.get("id")): each.get("date") for each in _objects(documents)}
+        return [
+            fields | {"sentence": text} | _origin(item, dates) for text, item in zip(texts, items, strict=True)
+        ] or [fields]
+
+    def _lines(self, rows: Sequence[Sequence[Any]]) -> bytes:
+        text = io.StringIO()
+        csv.writer(text, delimiter=self.delimiter).writerows([_inert(value) for value in row] for row in rows)
+        return text.getvalue().encode(errors="backslashreplace")
+
+
+class Tsv(Csv):
+    delimiter = "\t"
+
+
+def _objects(value: object) -> list[dict[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def _origin(item: object, dates: Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(item, dict):
+        return {}
+    origin = {name: item.get(name) for name in _ORIGIN_COLUMNS}
+    own = {name: value for name, value in item.items() if name != "text"}
+    return origin | own | {"date": origin["date"] or dates.get(str(origin["doc"]))}
+
+
+def _text_column(first: Shape) -> list[str]:
+    """In a table with a sentence a row, the column whose first cell is the first sentence."""
+    for record in first.start:
+        if record.rows and record.fault is None:
+            item = record.fields["sentences"][0]
+            text = item if isinstance(item, str) else item["text"]
+            return [name for name, cell in record.rows[0].items() if cell == text][:1]
+    return []
+
+
+def _inert(value: Any) -> str:
+    """As a cell that a spreadsheet shows, and does not run."""
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+    text = encode_json(value).decode()
+    return "" if text == "null" else _inert(json.loads(text)) if text.startswith('"') else text

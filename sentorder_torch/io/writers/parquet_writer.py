@@ -1,0 +1,49 @@
+"""Parquet. The columns of a Parquet input are passed on untouched."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .. import parquet
+from ..json_formats import parse_json
+from ..reader import Chunk, Shape
+from ..record import Record
+from .base import Layout, Row, Writer, check_encodable, encode_json
+
+
+class Parquet(Writer):
+    is_spooled = True
+
+    def __init__(self, layout: Layout, first: Shape) -> None:
+        super().__init__(layout, first)
+        # A table of no rows comes first, so that an empty output has columns too.
+        names = (
+            dict.fromkeys(name for record in first.start for name in self._plain_fields(record))
+            if not first.table
+            else ()
+        )
+        self.header = self._spooled(first.table.columns.empty_table() if first.table else parquet.no_rows(names), [])
+
+    def check(self, record: Record, texts: Sequence[str]) -> None:
+        check_encodable("".join(texts))
+
+    def encode(self, rows: Sequence[Row], chunk: Chunk | None = None) -> bytes:
+        if not isinstance(chunk, parquet.Rows):
+            return self._spooled([self._plain_fields(row.record) for row in rows], rows) if rows else b""
+        places = [(row.record.place.number or 0) - (chunk.first.number or 0) for row in rows]
+        return (
+            self._spooled(chunk.batch if len(rows) == len(chunk.batch) else chunk.batch.take(places), rows)
+            if rows
+            else b""
+        )
+
+    def _plain_fields(self, record: Record) -> Any:
+        return parse_json(self._own_json(record))
+
+    def _spooled(self, own: Any, rows: Sequence[Row]) -> bytes:
+        if self.layout.keep is not None and not isinstance(own, list):
+            own = own.select([name for name in self.layout.keep if name in own.schema.names]).replace_schema_metadata()
+        added = {name: (kind, [row.added.get(kind) for row in rows]) for name, kind in self.names.items()}
+        for kind, values in added.values():
+            if kind == "explanation":
+                values[:] = [each and encode_json(each).decode() for each in values]
+        return parquet.spooled(own, added)

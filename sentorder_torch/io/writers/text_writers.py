@@ -1,0 +1,61 @@
+"""Plain text."""
+
+import re
+from collections.abc import Sequence
+
+from ...errors import InputError
+from ..formats import Format
+from ..reader import Chunk, Shape
+from ..record import Record
+from .base import Layout, Row, Writer, check_encodable
+
+_UNSPACED_END = ("。", "！", "？", "」", "』")
+
+
+class Text(Writer):
+    """A sentence a line, with a blank line between texts; or a score a line."""
+
+    def __init__(self, layout: Layout, first: Shape) -> None:
+        super().__init__(layout, first)
+        if layout.keep is not None or "scores" in layout.added:
+            raise InputError("plain text has no place for fields or the permutations' scores; write .jsonl")
+        self.taken, self.separator = frozenset(), b"" if layout.scores else b"\n"
+
+    def check(self, record: Record, texts: Sequence[str]) -> None:
+        if self.layout.scores:
+            return
+        if not texts or not all(map(str.strip, texts)) or self._breaks(joined := "".join(texts)):
+            raise InputError("plain text cannot hold an empty text or sentence, or a line break in one; write .jsonl")
+        check_encodable(joined)
+
+    def encode(self, rows: Sequence[Row], chunk: Chunk | None = None) -> bytes:
+        if self.layout.scores:
+            return "".join(
+                "nan\n" if (each := row.added["score"]) is None else f"{each:.9g}\n" for row in rows
+            ).encode()
+        return self.separator.join(self._text(row) + b"\n" for row in rows)
+
+    def _text(self, row: Row) -> bytes:
+        if row.order is None:
+            return row.record.line or self._joined(row.record.fields.get("sentences") or ()).encode(errors="replace")
+        return self._joined([row.texts[index] for index in row.order]).encode()
+
+    def _breaks(self, text: str) -> bool:
+        return "\n" in text or "\r" in text
+
+    def _joined(self, texts: Sequence[str]) -> str:
+        return "\n".join(map(str, texts))
+
+
+class Paragraphs(Text):
+    def __init__(self, layout: Layout, first: Shape) -> None:
+        super().__init__(layout, first)
+        if first.format is Format.LINES:
+            self.separator = b""
+
+    def _breaks(self, text: str) -> bool:
+        return bool(re.search(r"\n\s*\n", text)) if self.separator else super()._breaks(text)
+
+    def _joined(self, texts: Sequence[str]) -> str:
+        *earlier, last = list(map(str, texts)) or [""]
+        return "".join(text if text.endswith(_UNSPACED_END) else f"{text} " for text in earlier) + last

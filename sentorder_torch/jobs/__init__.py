@@ -1,0 +1,1 @@
+"""Long runs from files to a file: chunks, workers, resuming and ranks."""

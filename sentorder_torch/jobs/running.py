@@ -1,0 +1,199 @@
+"""A job from its first byte to its finished file."""
+
+import gc
+import os
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from .. import presets
+from ..errors import InputError
+from ..io.articles import read_articles
+from ..io.blocks import BLOCK_SIZE, STANDARD_STREAM, OnBytes
+from ..io.framing import Frame, writing
+from ..io.output import check_destination, is_stream
+from ..io.reader import Chunk, Input
+from ..io.writers import TEXT_FORMATS, make_writer, output_format
+from ..io.writers.base import Layout
+from ..locating import Library
+from ..orderer import Orderer
+from . import parts
+from .cache import Cache
+from .job import Counts, Job
+from .journal import Journal, Progress
+from .ranks import Rank, share
+from .stages import Stages, Written
+from .tasks import Task
+from .workers import run_chunks, usable_cores
+
+_CHUNK_ON_A_GPU = 4 * BLOCK_SIZE
+
+_Results = Callable[[Iterator[Chunk]], Iterator[tuple[Chunk, Written]]]
+
+
+class Summary(NamedTuple):
+    counts: Counts
+    output: str
+    rejects: str | None
+    resumed_from: int = 0
+    """The records that an earlier run had done."""
+
+
+def run_job(job: Job, make_task: Callable[[Orderer], Task], on_bytes: OnBytes | None = None) -> Summary:
+    rank = Rank.of_this_process()
+    output, rejects = _destinations(job, rank)
+    with closing(Input(job.inputs[0], job.reading, on_bytes)) as first:
+        task = make_task(Orderer.load(job.model, device=rank.device(job.device)))
+        stages = _stages(job, task, first, rejects)
+        on_cpu = task.orderer.device.type == "cpu"
+        size = int(job.chunk_size * 2**20) if job.chunk_size else BLOCK_SIZE if on_cpu else _CHUNK_ON_A_GPU
+        with (
+            closing(share(rank, first, job.inputs, job.reading, size, on_bytes)) as chunks,
+            _cores(job, stages, rank) as run,
+        ):
+            if is_stream(output):
+                return Summary(_streamed(job, stages, run(chunks), rejects), output, rejects)
+            return _journalled(job, rank, stages.frame, run, chunks, Summary(Counts(), output, rejects))
+
+
+def _destinations(job: Job, rank: Rank) -> tuple[str, str | None]:
+    """This process's output and rejects."""
+    if is_stream(job.output) and (job.resume or rank.world > 1):
+        raise InputError(f"{'--resume' if job.resume else 'torchrun'} needs an output file; give -o FILE")
+    rejects = job.rejects or (
+        None if job.on_error == "fail" or is_stream(job.output) else parts.rejects_name(job.output)
+    )
+    if rejects is not None and (rejects == STANDARD_STREAM or Path(rejects).resolve() == Path(job.output).resolve()):
+        raise InputError("--rejects must name a file of its own")
+    for path in filter(None, (job.output, rejects)):
+        for name in (path, *(parts.existing_parts(path) if rank.world > 1 else ())):
+            check_destination(name, job.inputs)
+        if (
+            job.sources is not None
+            and not is_stream(path)
+            and Path(path).resolve().is_relative_to(Path(job.sources).resolve())
+        ):
+            raise InputError(f"{path} would be read as an article next time; write it outside {job.sources}")
+    for path in job.inputs:
+        if path != STANDARD_STREAM:
+            Path(path).stat()  # a missing file should stop the job now, and not hours in
+    if rank.world == 1:
+        return job.output, rejects
+    return parts.part_name(job.output, rank.number, rank.world), rejects and parts.part_name(
+        rejects, rank.number, rank.world
+    )
+
+
+def _stages(job: Job, task: Task, first: Input, rejects: str | None) -> Stages:
+    added = (*task.added, *["found_in"] * (job.sources is not None), *["error"] * (job.on_error == "keep"))
+    keep = job.keep
+    if keep is not None:
+        optional = [name for name in ("ordered", "confidence") if name in added]
+        added = tuple(name for name in added if name not in optional or job.prefix + name in keep)
+        keep = tuple(name for name in keep if name not in [job.prefix + each for each in added])
+    format = output_format(job.output, job.output_format, first.format)
+    writer, library, cache = make_writer(format, Layout(added, job.prefix, keep), first.shape), None, None
+    if job.sources is not None:
+        reading = job.reading
+        articles = read_articles(
+            job.sources,
+            date_format=reading.date_format,
+            encoding=reading.encoding,
+            language=reading.language,
+            others=tuple(job.inputs),
+        )
+        library = Library(articles, job.min_similarity)
+    budget = task.orderer._budget(job.batch_memory)
+    if job.cache is not None:
+        readings = [task.orderer._lean_reading(has_sources, task.reads_words).key for has_sources in (False, True)]
+        cache = Cache(job.cache, (readings, budget))
+    narrates = format in TEXT_FORMATS or (job.output == STANDARD_STREAM and sys.stdout.isatty())
+    frames = Frame.of(job.output, writer), Frame.of(rejects or "")
+    return Stages(task, budget, writer, *frames, job.on_error, library, cache, narrates)
+
+
+@contextmanager
+def _cores(job: Job, stages: Stages, rank: Rank) -> Iterator[_Results]:
+    """A light model on a CPU runs in every worker, on one thread. A heavy one, or one on a GPU, runs here."""
+    orderer, threads = stages.task.orderer, torch.get_num_threads()
+    # torchrun sets OMP_NUM_THREADS to 1 for want of knowing better.
+    stated = "" if rank.is_launched else os.environ.get("OMP_NUM_THREADS", "")
+    cores = job.workers or (int(stated) if stated.isdecimal() else usable_cores() // rank.on_this_machine) or 1
+    on_cpu, is_heavy = orderer.device.type == "cpu", any(each.is_heavy for each in orderer._components)
+    reads_on_device = any(view.runs_a_model for view in orderer._reading(words=False).views)
+    workers = 0 if cores == 1 or reads_on_device or (on_cpu and is_heavy) else cores if on_cpu else cores - 1
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", str(not workers))
+    torch.set_num_threads(cores if on_cpu and is_heavy else 1)
+    thresholds = gc.get_threshold()
+    gc.set_threshold(1 << 17)  # a chunk's records are many, and form no cycles
+    try:
+        with ExitStack() as stack:
+            if not on_cpu:
+                stack.enter_context(torch.cuda.device(orderer.device))
+            yield lambda chunks: stack.enter_context(closing(run_chunks(stages, chunks, workers, not on_cpu)))
+    finally:
+        torch.set_num_threads(threads)
+        gc.set_threshold(*thresholds)
+
+
+def _streamed(job: Job, stages: Stages, results: Iterator[tuple[Chunk, Written]], rejects: str | None) -> Counts:
+    counts = Counts()
+    with ExitStack() as stack:
+        write = stack.enter_context(writing(job.output, stages.frame, job.inputs))
+        reject = stack.enter_context(writing(rejects, stages.rejects_frame, job.inputs)) if rejects else None
+        for _, written in results:
+            write(written.body)
+            if reject is None:
+                sys.stderr.write(written.rejects.decode())
+            else:
+                reject(written.rejects)
+            _tell(written)
+            counts = counts.plus(written.counts)
+    return counts
+
+
+def _journalled(
+    job: Job, rank: Rank, frame: Frame, run: _Results, chunks: Iterator[Chunk], summary: Summary
+) -> Summary:
+    identity, output = job.identity(presets.folder_of(job.model)), summary.output
+    if rank.world > 1 and (receipt := parts.read_receipt(output)) and receipt["job"] == identity:
+        return summary._replace(counts=Counts(*receipt["counts"]), resumed_from=receipt["counts"][0])
+    with closing(Journal(output, frame)) as journal:
+        # torchrun restarts the same command, so there resuming needs no flag.
+        journal.begin(identity, job.resume or (None if rank.is_launched else False))
+        earlier = progress = journal.progress
+        if _checksum(0, *(chunk.checksum() for chunk in islice(chunks, earlier.chunks))) != earlier.input_checksum:
+            raise InputError(f"cannot resume, because the input changed; delete {journal.folder} to start again")
+        try:
+            for chunk, written in run(chunks):
+                checksum = _checksum(progress.input_checksum, chunk.checksum())
+                progress = Progress(progress.chunks + 1, checksum, progress.counts.plus(written.counts))
+                journal.add(written, progress)
+                _tell(written)
+            if rank.world > 1:
+                parts.write_receipt(output, identity, frame, journal.body, progress.counts)
+            journal.finish(summary.rejects)
+        except InputError:
+            journal.discard()  # the same job would fail again, and a changed one cannot resume
+            if rank.world > 1:
+                parts.forget_receipt(output)
+            raise
+        except (OSError, KeyboardInterrupt) as error:
+            error.add_note(f"{progress.counts.done:,} records are done; the same command with --resume goes on")
+            raise
+    return summary._replace(counts=progress.counts, resumed_from=earlier.counts.done)
+
+
+def _checksum(checksum: int, *more: int) -> int:
+    return zlib.crc32(b"".join(each.to_bytes(8, "little") for each in more), checksum)
+
+
+def _tell(written: Written) -> None:
+    for note in written.notes:
+        print(note, file=sys.stderr)

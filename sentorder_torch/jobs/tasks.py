@@ -1,0 +1,71 @@
+"""What a job does to each record: order it, or score it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..batch import Batch
+from ..extract import Extract
+from ..io.record import Record
+from ..orderer import Orderer
+from ..ordering import Decision, Run
+from ..record import parse_order
+from ..scoring import ScoreMethod, score_batch
+
+
+class Task:
+    """Only `compute` uses the model's device."""
+
+    added: tuple[str, ...]
+    """The fields that it adds."""
+
+    def __init__(self, orderer: Orderer, run: Run | None = None, reads_words: bool = False) -> None:
+        self.orderer, self.check, self.reads_words = orderer, orderer._checker(run), reads_words
+
+    def request(self, record: Record, extract: Extract) -> Any:
+        """What `compute` needs to know of a record, beside its tensors."""
+        return None
+
+    def compute(self, batch: Batch, requests: Sequence[Any]) -> list[Any]:
+        raise NotImplementedError
+
+    def values(self, extract: Extract, outcome: Any) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+class Ordering(Task):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run.orderer, run)
+        self.run = run
+        is_calibrated = run.orderer.calibration is not None
+        self.added = ("order", "ordered", *["confidence"] * is_calibrated, *["explanation"] * run.explain)
+
+    def compute(self, batch: Batch, requests: Sequence[None]) -> list[Decision]:
+        return self.run.decide(batch)
+
+    def values(self, extract: Extract, outcome: Decision) -> dict[str, Any]:
+        (order, confidence, steps), texts = outcome, extract.sentences
+        return {"order": order, "ordered": [texts[at] for at in order], "confidence": confidence, "explanation": steps}
+
+
+class Scoring(Task):
+    def __init__(self, orderer: Orderer, method: ScoreMethod | None, each_permutation: bool, prefix: str) -> None:
+        super().__init__(orderer, reads_words=orderer._scores_words(method))
+        self.prefix, self.scoring = prefix, orderer._scoring(method, with_warnings=True)
+        self.added = ("score", "scores")[: 1 + each_permutation]
+
+    def request(self, record: Record, extract: Extract) -> list[Sequence[int]]:
+        return [self._stated_order(record, len(extract)), *(extract.permutations if "scores" in self.added else ())]
+
+    def compute(self, batch: Batch, requests: Sequence[list[Sequence[int]]]) -> list[list[float]]:
+        return score_batch(self.scoring, batch, requests)
+
+    def values(self, extract: Extract, outcome: list[float]) -> dict[str, Any]:
+        return {"score": outcome[0], "scores": outcome[1:]}
+
+    def _stated_order(self, record: Record, count: int) -> Sequence[int]:
+        """With a prefix, a plain `order` that is not a list is the user's own field."""
+        for name in (f"{self.prefix}order", "order"):
+            stated = record.fields.get(name)
+            if stated is not None and (name == f"{self.prefix}order" or isinstance(stated, list)):
+                return parse_order(name, stated, count)
+        return range(count)
