@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,10 @@ from .text.views import Reading, View
 
 
 def make_batch(extracts: Sequence[Extract], reading: Reading) -> Batch:
-    lengths = np.fromiter(map(len, extracts), np.int64, len(extracts))
+    lengths = np.fromiter(map(len, map(attrgetter("sentences"), extracts)), np.int64, len(extracts))
     live = np.arange(lengths.max(initial=0)) < lengths[:, None]
     document, position, earliest, latest = _origins(extracts, live)
+    documents = list(map(attrgetter("documents"), extracts)) if reading.sources else [()] * len(extracts)
     return Batch(
         lengths=torch.from_numpy(lengths),
         document=torch.from_numpy(document),
@@ -25,7 +27,7 @@ def make_batch(extracts: Sequence[Extract], reading: Reading) -> Batch:
         earliest=torch.from_numpy(earliest),
         latest=torch.from_numpy(latest),
         text=_text(extracts, live, reading),
-        sources=_sources([each.documents if reading.sources else () for each in extracts], document, position, reading),
+        sources=_sources(documents, document, position, reading),
         before=_before(extracts, live.shape[1]),
     )
 
@@ -35,14 +37,14 @@ def _origins(extracts: Sequence[Extract], live: Any) -> Ids:
     unknown = Origin()
     table = np.empty((4, *live.shape), np.int64)
     table.T[:] = unknown.document, unknown.position, *unknown.date
-    known = np.fromiter((bool(each.origins) for each in extracts), bool, len(extracts))
+    known = np.fromiter(map(bool, map(attrgetter("origins"), extracts)), bool, len(extracts))
     rows = [(document, position, *date) for each in extracts for document, position, date in each.origins]
     table[:, live & known[:, None]] = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 4).T
     return table
 
 
 def _text(extracts: Sequence[Extract], live: Any, reading: Reading) -> Tokens:
-    sentences = [text for each in extracts for text in each.sentences]
+    sentences = list(chain.from_iterable(map(attrgetter("sentences"), extracts)))
     counts = np.zeros((2, live.size), np.int64)
     words = terms = np.empty(0, np.int64)
     if reading.words:

@@ -3,12 +3,15 @@
 from torch import Tensor
 
 from .batch import Batch
+from .dates import UNDATED
 from .ops.orders import can_read, doublings
 
 
 def must_precede(batch: Batch, keep_source_order: bool, keep_date_order: bool) -> Tensor | None:
     """`[B, n, n]` bool, never circular: source order gives way to the record's constraints, and dates to both."""
     binding = batch.before
+    if batch.lengths.is_cpu and can_read(batch.lengths) and not _has_origins(batch):
+        return binding
     if keep_source_order:
         binding = _joined(binding, batch.source_order())
     if keep_date_order:
@@ -16,6 +19,10 @@ def must_precede(batch: Batch, keep_source_order: bool, keep_date_order: bool) -
         if not (dates.is_cpu and can_read(dates)) or dates.any():  # asking would make the host wait for a GPU
             binding = _joined(binding, dates)
     return binding
+
+
+def _has_origins(batch: Batch) -> bool:
+    return bool(((batch.position >= 0) | (batch.latest != UNDATED.latest)).any())
 
 
 def _joined(binding: Tensor | None, wanted: Tensor) -> Tensor:

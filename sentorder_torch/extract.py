@@ -2,9 +2,9 @@
 
 import os
 import reprlib
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import cache
 from itertools import repeat, starmap
 from typing import Any, NamedTuple, TypeVar
@@ -59,6 +59,15 @@ class Extract:
     def from_record(record: Mapping[str, Any]) -> "Extract":
         """Check a record, as in a line of JSON Lines, and find its sentences in their documents."""
         return _parser()(record, None)
+
+    @classmethod
+    def _many(cls, texts: Sequence[Sequence[str]]) -> list["Extract"]:
+        """Of bare sentences that are known to be strings. Filled a field at a time, which is several times as fast."""
+        extracts = list(map(object.__new__, repeat(cls, len(texts))))
+        for each in fields(cls):
+            values = map(tuple, texts) if each.name == "sentences" else repeat(each.default)
+            deque(map(getattr(cls, each.name).__set__, extracts, values), 0)
+        return extracts
 
     @property
     def right_orders(self) -> tuple[tuple[int, ...], ...]:

@@ -21,6 +21,7 @@ from .networks import Tables
 from .ops.agreement import abstain
 from .ops.decode import Backend, greedy_of, resolve_backend
 from .ops.explain import margins
+from .ops.preferences import Pairwise
 from .ops.problem import Problem
 from .ops.sampling import leads, order_by
 from .ops.subsets import check_length
@@ -107,9 +108,7 @@ class Run:
             problem, unfamiliar = self.problem(batch)
         order, lead = self.decode(problem)
         unmoved = ((order == torch.arange(batch.width, device=batch.device)) | (order < 0)).all(1) & ~unfamiliar
-        self.no_opinion.warn_if(
-            lambda: abstain(problem.preferences, problem.weights, order, problem.lengths * unmoved).any()
-        )
+        self.no_opinion.warn_if(lambda: _abstains(problem, order, unmoved))
         self.unfamiliar.warn_if(unfamiliar.any)
         confidence = self._confidence(batch, problem, order, lead, unfamiliar)
         unsure = torch.zeros(len(batch), dtype=torch.bool, device="cpu")
@@ -155,6 +154,16 @@ def is_unfamiliar(shared: Sequence[object], batch: Batch) -> Tensor:
         if isinstance(each, Tables) and each.unfamiliar is not None:
             unfamiliar = unfamiliar | each.unfamiliar
     return unfamiliar & (batch.mask.sum(1) > 1)
+
+
+def _abstains(problem: Problem, order: Tensor, unmoved: Tensor) -> bool:
+    first = problem.preferences[0]
+    if isinstance(first, Pairwise) and problem.width > 1:  # one pair rules out nearly all
+        unmoved = unmoved & ((first.matrix[:, 0, 1] == first.matrix[:, 1, 0]) | (problem.weights[0] == 0))
+    if not len(suspects := unmoved.nonzero()[:, 0]):
+        return False
+    part = problem.select(suspects)
+    return bool(abstain(part.preferences, part.weights, order[suspects], part.lengths).any())
 
 
 def _input_order(batch: Batch, backend: Backend) -> Tensor:

@@ -1,13 +1,13 @@
 """Checking a record, the dict that a line of JSON Lines holds, and turning it into an `Extract`."""
 
 import warnings
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
-from itertools import repeat
+from itertools import chain, repeat
 from numbers import Integral
+from operator import itemgetter
 from typing import Any
 
 from .dates import UNDATED, Span, parse_date, settle
@@ -21,12 +21,13 @@ SENTENCE_KEYS = frozenset({"text", "doc", "index", "date"})
 _DOCUMENT_KEYS = frozenset({"id", "date", "sentences"})
 _STRUCTURE_KEYS = frozenset({"documents", "references", "permutations", "first", "last", "before"})
 RECORD_KEYS = _STRUCTURE_KEYS | {"id", "sentences", "group"}
+_OBJECTS = (dict, Mapping)  # asking the abstract class is slow
 _OTHER_NAMES = {"doc_id": "doc", "document": "doc", "document_id": "doc", "idx": "index", "datetime": "date"}
 
 
 def parse_record(record: Mapping[str, Any], date_format: str | None = None) -> Extract:
     """Without a `date_format`, the record's own dates settle it; with "", nothing does."""
-    if not isinstance(record, Mapping):
+    if not isinstance(record, _OBJECTS):
         raise InputError(f'a record must be an object with "sentences", got {describe(record)}')
     if "sentences" not in record:
         raise InputError(f'the record has no "sentences"; its fields are {describe_keys(record)}')
@@ -66,6 +67,19 @@ def parse_record(record: Mapping[str, Any], date_format: str | None = None) -> E
     )
 
 
+def bare_extracts(records: Sequence[dict[str, Any]], keys: Iterable[tuple[str, ...]]) -> list[Extract] | None:
+    """`parse_record` in bulk, without ids, if each record is a list of strings and fields of the user's own."""
+    if not all(
+        "sentences" in each and _STRUCTURE_KEYS.isdisjoint(each) and not _near_misses(each, RECORD_KEYS)
+        for each in keys
+    ):
+        return None
+    texts = list(map(itemgetter("sentences"), records))
+    if set(map(type, texts)) != {list} or set(map(type, chain.from_iterable(texts))) != {str}:
+        return None
+    return Extract._many(texts) if max(map(len, texts)) <= MAX_SENTENCES else None
+
+
 def dates_in(record: Mapping[str, Any]) -> Iterator[object]:
     """Of a record that has not been checked."""
     for items in (record.get("documents"), record.get("sentences")):
@@ -99,7 +113,7 @@ class _Sources:
         self.numbers: dict[str, int] = {}
         self.sentences: list[tuple[str, ...]] = []
         self.dates: list[Span] = []
-        self.found: Counter[tuple[int, str]] = Counter()
+        self.found: dict[tuple[int, str], int] = {}
         listed = () if documents is None else as_list("documents", documents)
         self.closed = bool(listed)
         for index, document in enumerate(listed):
@@ -111,7 +125,7 @@ class _Sources:
     def resolve(self, item: object) -> tuple[str, Origin]:
         if isinstance(item, str):
             return item, Origin()
-        if not isinstance(item, Mapping):
+        if not isinstance(item, _OBJECTS):
             raise InputError(f"must be a string or an object, got {describe(item)}")
         _check_keys(item, SENTENCE_KEYS)
         text, name, index = item.get("text"), item.get("doc"), item.get("index")
@@ -126,7 +140,7 @@ class _Sources:
         source = self.sentences[document]
         if index is not None:
             position = _index("index", index, len(source) or _MAX_POSITION)
-            if text is not None and text in source and text != source[position]:
+            if text is not None and source and text != source[position] and text in source:
                 raise InputError(f"its text is at index {source.index(text)} of document {name!r}, not {position}")
         elif text is None:
             raise InputError(f'needs an "index" or a "text" to say which sentence of document {name!r} it is')
@@ -149,11 +163,11 @@ class _Sources:
             raise InputError(
                 f'its text is not a sentence of document {name!r}; give its "index", or a "date" and no "doc"'
             )
-        self.found[document, text] += 1
+        self.found[document, text] = self.found.get((document, text), 0) + 1
         return places[min(self.found[document, text], len(places)) - 1]
 
     def _read(self, document: object) -> None:
-        if not isinstance(document, Mapping):
+        if not isinstance(document, _OBJECTS):
             raise InputError(f"must be an object, got {describe(document)}")
         _check_keys(document, _DOCUMENT_KEYS)
         name = _document_name("id", document.get("id"))

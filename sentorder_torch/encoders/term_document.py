@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..chunks import chunked
-from ..text.lexicon import is_content_word, stable_id
-from ..text.scan import scan
+from ..text.lexicon import is_content_word
+from ..text.scan import scan, word_ids
 from ..text.tokens import Ids
 
 Weighting = Literal["counts", "tf-idf", "log-entropy"]
@@ -41,7 +41,7 @@ def count_words(documents: Iterable[Sequence[str]], word_list: Iterable[str] | N
         columns.frombytes(part.indices.astype(np.intc).tobytes())
         counts.frombytes(part.data.tobytes())
         sizes.frombytes(np.diff(part.indptr).astype(np.intc).tobytes())
-    ids = np.fromiter(map(stable_id, numbers), np.int64, len(numbers))
+    ids = word_ids(list(numbers))
     ascending = ids.argsort()
     index_type = np.int32 if len(columns) < 2**31 else np.int64
     renumbered = ascending.argsort().astype(index_type)[np.frombuffer(columns, np.intc)]

@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from ..batch import Batch, Tokens, index_in, keyed_by_extract
+from ..ops.orders import can_read
 from .base import Encoder, Similarities
 from .vectors import cosines
 
@@ -25,6 +26,14 @@ class Terms(Encoder, name="terms"):
         if not len(text.terms):
             return Similarities(
                 norms.new_zeros(size, width, width), norms.new_zeros(len(sources.extract), width), norms
+            )
+
+        if text.terms.is_cpu and can_read(text.terms):
+            from .terms_numba import cosines_of
+
+            within = cosines_of(text, torch.arange(size).repeat_interleave(width), text, width)
+            return Similarities(
+                within.view(size, width, width), cosines_of(sources.text, sources.extract, text, width), norms
             )
 
         # An inverted index of every extract at once: (extract, term) -> which of its sentences hold the term.

@@ -193,7 +193,7 @@ class TextStream:
 
 
 def count_lines(data: bytes | bytearray) -> int:
-    feeds = data.count(b"\n")
+    feeds = len(data) - len(data.replace(b"\n", b""))  # `count` looks at one byte at a time
     return feeds + data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else feeds
 
 

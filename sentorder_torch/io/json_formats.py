@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from operator import methodcaller
+from typing import Any, NamedTuple
 
 import msgspec
 
 from ..errors import InputError
-from ..extract import as_list, describe
-from ..record import parse_order
+from ..extract import Extract, as_list, describe
+from ..record import bare_extracts, parse_order
 from .blocks import Block, Damaged
 from .record import MAX_RECORD, TOO_LARGE, FileName, Place, Record, unreadable
 
@@ -19,6 +20,8 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 _LINE_BREAK = re.compile(r"[\r\n][ \t\r\n]*")
 _LIST_OF_TEXTS = re.compile(r'\[\s*"')
 _LONGEST_TOKEN = 12
+_MOST_COLUMNS = 64
+_decoder = msgspec.json.Decoder()
 
 
 def line_records(block: Block) -> Iterator[Record]:
@@ -34,9 +37,40 @@ def line_records(block: Block) -> Iterator[Record]:
                 yield unreadable(place, _why_not_json(text, error), line)
 
 
+class Bare(NamedTuple):
+    """Records that are all of the commonest kind, as columns."""
+
+    lines: list[bytes]
+    fields: list[dict[str, Any]]
+    names: set[str]
+    extracts: list[Extract]
+
+
+def bare_records(block: Block) -> Bare | None:
+    """With no step in Python for each record. None if any needs `line_records`, which also names what is wrong."""
+    lines = list(filter(None, map(bytes.strip, block.data.splitlines())))
+    try:
+        if not lines or block.is_windows or b'"documents"' in lines[0]:
+            return None
+        fields = list(map(_decoder.decode, lines))
+    except (ValueError, RecursionError):
+        return None
+    if set(map(type, fields)) != {dict}:
+        return None
+    keys = set(map(tuple, fields))
+    names = set[str]().union(*keys)
+    if len(names) > _MOST_COLUMNS or (extracts := bare_extracts(fields, keys)) is None:
+        return None
+    for name in names - {"sentences"}:
+        column = list(map(methodcaller("get", name), fields))
+        if not {dict, list}.isdisjoint(map(type, column)) and _is_too_deep(column):
+            return None
+    return Bare(lines, fields, names, extracts)
+
+
 def parse_json(line: bytes) -> Any:
     try:
-        return msgspec.json.decode(line)
+        return _decoder.decode(line)
     except msgspec.DecodeError:
         # Python's own writer emits NaN and lone surrogates, which the strict, fast parser refuses.
         return json.loads(line.decode())
@@ -116,7 +150,7 @@ class _Scanner:
 
 
 def _record(value: Any, place: Place, line: bytes) -> Record:
-    if line.count(b"[") + line.count(b"{") > MAX_DEPTH and _is_too_deep(value):
+    if _count(line, b"[") + _count(line, b"{") > MAX_DEPTH and _is_too_deep(value):
         return unreadable(place, _TOO_DEEP, line)
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
         return Record({"sentences": value}, place)
@@ -124,6 +158,11 @@ def _record(value: Any, place: Place, line: bytes) -> Record:
         return unreadable(place, f'a record must be an object with "sentences", got {describe(value)}', line)
     record = Record(value, place, line)
     return _from_rebart(record, line) if "shuf_sents" in value and "sentences" not in value else record
+
+
+def _count(line: bytes, byte: bytes) -> int:
+    """`bytes.count` looks at one byte at a time, and `replace` does not."""
+    return len(line) - len(line.replace(byte, b""))
 
 
 def _is_too_deep(value: Any) -> bool:

@@ -20,7 +20,7 @@ from . import parquet, perm, tables
 from .blocks import BLANK_LINE, BLOCK_SIZE, LINE_END, STANDARD_STREAM, Block, OnBytes, TextStream, display_name
 from .csv_rows import read_rows
 from .formats import Format, recognise
-from .json_formats import line_records, value_records
+from .json_formats import Bare, bare_records, line_records, value_records
 from .record import Record
 from .schema import Columns, Schema, parse_columns
 from .text_formats import END_OF_SENTENCE, TAB, paragraph_a_line, plain_records, separated_records
@@ -200,6 +200,13 @@ class Input:
         start = list(next(_gathered(self._parsed, BLOCK_SIZE), _ParsedChunk([], 0)).records())
         self._parsed = chain(start, self._parsed)
         return start
+
+
+def bare(chunk: Chunk) -> Bare | None:
+    """The chunk in bulk, if it is JSON Lines of bare sentences."""
+    if isinstance(chunk, _BlockChunk) and chunk.parse is line_records and not chunk.schema.columns:
+        return bare_records(chunk.block)
+    return None
 
 
 def _under(schema: Schema, records: Iterable[Record]) -> Iterator[Record]:

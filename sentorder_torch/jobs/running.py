@@ -50,7 +50,7 @@ def run_job(job: Job, make_task: Callable[[Orderer], Task], on_bytes: OnBytes | 
     output, rejects = _destinations(job, rank)
     with closing(Input(job.inputs[0], job.reading, on_bytes)) as first:
         task = make_task(Orderer.load(job.model, device=rank.device(job.device)))
-        stages = _stages(job, task, first, rejects)
+        stages = stages_of(job, task, first, rejects)
         on_cpu = task.orderer.device.type == "cpu"
         size = int(job.chunk_size * 2**20) if job.chunk_size else BLOCK_SIZE if on_cpu else _CHUNK_ON_A_GPU
         with (
@@ -90,7 +90,7 @@ def _destinations(job: Job, rank: Rank) -> tuple[str, str | None]:
     )
 
 
-def _stages(job: Job, task: Task, first: Input, rejects: str | None) -> Stages:
+def stages_of(job: Job, task: Task, first: Input, rejects: str | None) -> Stages:
     added = (*task.added, *["found_in"] * (job.sources is not None), *["error"] * (job.on_error == "keep"))
     keep = job.keep
     if keep is not None:

@@ -9,9 +9,10 @@ from ..devices import on_device
 from ..errors import InputError, RunError
 from ..extract import Extract
 from ..io.framing import Frame
-from ..io.reader import Chunk
+from ..io.reader import Chunk, bare
 from ..io.record import Record
 from ..io.writers.base import Row, Writer, encode_json
+from ..io.writers.json_writers import JsonLines
 from ..locating import Library
 from ..results import Found, explained
 from ..text.spelling import printable
@@ -35,6 +36,8 @@ class Read(NamedTuple):
     extracts: list[Extract]
     requests: list[Any]
     found: list[list[Found | None]]
+    lines: list[bytes] | None = None
+    """In place of the records, if they were read in bulk."""
 
 
 @dataclass(frozen=True)
@@ -55,13 +58,28 @@ class Stages:
         return self.write(chunk, read, self.compute(self.tokenise(read.extracts), read.requests))
 
     def read(self, chunk: Chunk) -> Read:
+        return self._read_in_bulk(chunk) or self._read_each(chunk)
+
+    def _read_in_bulk(self, chunk: Chunk) -> Read | None:
+        """The way of most large jobs. Anything unusual in the chunk leaves it to `_read_each`."""
+        copies_json = isinstance(self.writer, JsonLines) and self.writer.layout.keep is None
+        found = bare(chunk) if copies_json and self.library is None and not self.narrates else None
+        if found is None or not self.writer.taken.isdisjoint(found.names):
+            return None
+        try:
+            extracts = list(map(self.task.check, found.extracts))
+            return Read([], extracts, list(map(self.task.request, found.fields, extracts)), [], found.lines)
+        except InputError:
+            return None
+
+    def _read_each(self, chunk: Chunk) -> Read:
         read, writer, task = Read(list(chunk.records()), [], [], []), self.writer, self.task
         for record in read.records:
             try:
                 writer.check_names(record)
                 extract = task.check(record.unplaced_extract())
                 writer.check(record, extract.sentences)
-                request = task.request(record, extract)
+                request = task.request(record.fields, extract)
                 if self.library is not None:
                     extract, found = self.library.locate(extract)
                     read.found.append(found)
@@ -89,18 +107,24 @@ class Stages:
         return list(map(outcomes.__getitem__, range(len(requests))))
 
     def write(self, chunk: Chunk, read: Read, outcomes: list[Any]) -> Written:
+        columns = self.task.columns(read.extracts, outcomes)
+        if read.lines is not None:
+            assert isinstance(self.writer, JsonLines)
+            return Written(
+                self.frame.packed(self.writer.encode_bare(read.lines, columns)), b"", Counts(len(outcomes)), []
+            )
+        if self.library is not None:
+            columns["found_in"] = read.found
         rows, rejects, notes = [], [], list[str]()
-        usable, found = zip(read.extracts, outcomes, strict=True), iter(read.found)
+        usable = zip(read.extracts, zip(*columns.values(), strict=True), strict=True)
         blank, is_kept = dict.fromkeys(self.writer.layout.added), self.on_error == "keep"
         for record in read.records:
             if record.rejection is not None:
                 rejects.append(self._reject(record))
                 rows += [Row(record, blank | {"error": record.rejection})] * is_kept
                 continue
-            extract, outcome = next(usable)
-            values = self.task.values(extract, outcome)
-            if self.library is not None:
-                values["found_in"] = next(found)
+            extract, cells = next(usable)
+            values = dict(zip(columns, cells, strict=True))
             if self.narrates:
                 notes += _notes(record, extract, values)
             rows.append(Row(record, values, extract.sentences, values.get("order")))

@@ -1,11 +1,10 @@
 """What a job does to each record: order it, or score it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..batch import Batch
 from ..extract import Extract
-from ..io.record import Record
 from ..orderer import Orderer
 from ..ordering import Decision, Run
 from ..record import parse_order
@@ -21,14 +20,14 @@ class Task:
     def __init__(self, orderer: Orderer, run: Run | None = None, reads_words: bool = False) -> None:
         self.orderer, self.check, self.reads_words = orderer, orderer._checker(run), reads_words
 
-    def request(self, record: Record, extract: Extract) -> Any:
+    def request(self, fields: Mapping[str, Any], extract: Extract) -> Any:
         """What `compute` needs to know of a record, beside its tensors."""
         return None
 
     def compute(self, batch: Batch, requests: Sequence[Any]) -> list[Any]:
         raise NotImplementedError
 
-    def values(self, extract: Extract, outcome: Any) -> dict[str, Any]:
+    def columns(self, extracts: Sequence[Extract], outcomes: Sequence[Any]) -> dict[str, Sequence[Any]]:
         raise NotImplementedError
 
 
@@ -42,9 +41,11 @@ class Ordering(Task):
     def compute(self, batch: Batch, requests: Sequence[None]) -> list[Decision]:
         return self.run.decide(batch)
 
-    def values(self, extract: Extract, outcome: Decision) -> dict[str, Any]:
-        (order, confidence, steps), texts = outcome, extract.sentences
-        return {"order": order, "ordered": [texts[at] for at in order], "confidence": confidence, "explanation": steps}
+    def columns(self, extracts: Sequence[Extract], outcomes: Sequence[Decision]) -> dict[str, Sequence[Any]]:
+        orders, confidences, steps = zip(*outcomes, strict=True) if outcomes else ((), (), ())
+        getters = (each.sentences.__getitem__ for each in extracts)
+        ordered = list(map(list, map(map, getters, orders)))
+        return {"order": orders, "ordered": ordered, "confidence": confidences, "explanation": steps}
 
 
 class Scoring(Task):
@@ -53,19 +54,19 @@ class Scoring(Task):
         self.prefix, self.scoring = prefix, orderer._scoring(method, with_warnings=True)
         self.added = ("score", "scores")[: 1 + each_permutation]
 
-    def request(self, record: Record, extract: Extract) -> list[Sequence[int]]:
-        return [self._stated_order(record, len(extract)), *(extract.permutations if "scores" in self.added else ())]
+    def request(self, fields: Mapping[str, Any], extract: Extract) -> list[Sequence[int]]:
+        return [self._stated_order(fields, len(extract)), *(extract.permutations if "scores" in self.added else ())]
 
     def compute(self, batch: Batch, requests: Sequence[list[Sequence[int]]]) -> list[list[float]]:
         return score_batch(self.scoring, batch, requests)
 
-    def values(self, extract: Extract, outcome: list[float]) -> dict[str, Any]:
-        return {"score": outcome[0], "scores": outcome[1:]}
+    def columns(self, extracts: Sequence[Extract], outcomes: Sequence[list[float]]) -> dict[str, Sequence[Any]]:
+        return {"score": [each[0] for each in outcomes], "scores": [each[1:] for each in outcomes]}
 
-    def _stated_order(self, record: Record, count: int) -> Sequence[int]:
+    def _stated_order(self, fields: Mapping[str, Any], count: int) -> Sequence[int]:
         """With a prefix, a plain `order` that is not a list is the user's own field."""
         for name in (f"{self.prefix}order", "order"):
-            stated = record.fields.get(name)
+            stated = fields.get(name)
             if stated is not None and (name == f"{self.prefix}order" or isinstance(stated, list)):
                 return parse_order(name, stated, count)
         return range(count)

@@ -43,5 +43,5 @@ class Network(Component):
 
 
 def check_sentences(extract: Extract) -> None:
-    if len(extract) > MAX_SENTENCES:
+    if len(extract.sentences) > MAX_SENTENCES:
         raise InputError(f"the extract has {len(extract)} sentences; a learned model takes up to {MAX_SENTENCES}")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..jit import kernel
+from ..jit import inlined, kernel
 
 
 class Alphabet:
@@ -35,3 +35,20 @@ def _look_up(known: Any, codes: Any, described: Any) -> int:
         value = described[at] = known[codes[at]]
         missing += value == 0
     return missing
+
+
+@inlined
+def seeded(seed: int) -> Any:
+    """The start of a 64-bit FNV-1a hash. Saved models hold these hashes, so they never change."""
+    return np.uint64(0xCBF29CE484222325) + np.uint64(seed)
+
+
+@inlined
+def absorbed(value: Any, code: Any) -> Any:
+    return (value ^ np.uint64(code)) * np.uint64(0x100000001B3)
+
+
+@inlined
+def mixed(value: Any) -> Any:
+    """The finished hash, in which every bit is usable."""
+    return np.int64((value ^ (value >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15))

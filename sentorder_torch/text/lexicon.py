@@ -1,10 +1,7 @@
 """Which words are nouns or verbs, and their lemmas, from LemmInflect's English lexicon."""
 
 import re
-from functools import lru_cache
-from hashlib import blake2b
-
-NO_TERM = 0
+from functools import cache
 
 # The lexicon covers open word classes only, so these would otherwise pass for names.
 _FUNCTION_WORDS = frozenset(
@@ -55,22 +52,21 @@ def lemma(word: str) -> str | None:
     word = _without_clitics(word)
     if not word.isascii():
         return word
-    import lemminflect
-
-    readings: dict[str, tuple[str, ...]] = lemminflect.getAllLemmas(word)
-    if not readings:
-        return word
-    lemmas = readings.get("VERB") or readings.get("NOUN")
-    return lemmas[0] if lemmas else None
+    return _lemmas().get(word, word)
 
 
-def stable_id(word: str) -> int:
-    """A signed 64-bit id that is the same in every process, so no vocabulary is shared or grows."""
-    return int.from_bytes(blake2b(word.encode(), digest_size=8).digest(), "little", signed=True)
+@cache
+def _lemmas() -> dict[str, str | None]:
+    """What `lemminflect.getAllLemmas` gives, read from its tables: the two deep copies in a call cost the most."""
+    from lemminflect import Lemmatizer
+
+    entries, overrides = Lemmatizer()._getLemmaDict(), Lemmatizer()._getOverridesDict()
+    merged = entries | {word: entries.get(word, {}) | readings for word, readings in overrides.items()}
+    found = ((word, readings.get("VERB") or readings.get("NOUN")) for word, readings in merged.items() if readings)
+    return {word: lemmas[0].lower() if lemmas else None for word, lemmas in found}
 
 
-@lru_cache(maxsize=1 << 17)
-def word_and_term_ids(word: str) -> tuple[int, int]:
-    """The ids of a normalised word and of its lemma; the second is `NO_TERM` unless it is a noun or verb."""
-    term = lemma(word)
-    return stable_id(word), NO_TERM if term is None else stable_id(term)
+def known_lemmas() -> dict[str, str | None]:
+    """`lemma` for each word without an apostrophe that is not simply its own."""
+    words = _FUNCTION_WORDS | {word for word in _lemmas() if word.isascii() and word.isalnum() and word.islower()}
+    return {word: found for word in words if (found := lemma(word)) != word}

@@ -10,7 +10,7 @@ from ..jit import inlined, kernel
 from ..ops.kernels.lanes import data
 from . import analysers
 from .analysers import Analyser
-from .characters import Alphabet
+from .characters import Alphabet, absorbed, mixed, seeded
 from .scan import is_unspaced
 from .spelling import untokenised
 from .tokens import Ids
@@ -27,7 +27,6 @@ _KIND_BITS = 4
 _STEM_LENGTH, _ENDING_LENGTH = 6, 3
 _ZERO, _S = ord("0"), ord("s")
 _ALIKE = {"“": '"', "”": '"', "„": '"', "«": '"', "»": '"', "‘": "'", "’": "'", "`": "'", "–": "-", "—": "-", "ς": "σ"}
-_PRIME = np.uint64(0x100000001B3)
 
 
 def pieces(sentences: Sequence[str], analyser: Analyser | None = None) -> tuple[Ids, Ids]:
@@ -73,45 +72,33 @@ def _is_alphanumeric(described: Any) -> Any:
 
 
 @inlined
-def _seed(column: int) -> Any:
-    return np.uint64(0xCBF29CE484222325) + np.uint64(column)
-
-
-@inlined
 def _absorbed(value: Any, described: Any, column: int) -> Any:
-    """A step of FNV-1a."""
     code = _ZERO if column != STEM and _kind(described) == _DIGIT else np.int64(described) >> _KIND_BITS
-    return (value ^ np.uint64(code)) * _PRIME
-
-
-@inlined
-def _mixed(value: Any) -> Any:
-    """So that every bit is usable."""
-    return np.int64((value ^ (value >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15))
+    return absorbed(value, code)
 
 
 @inlined
 def _hash(text: Any, begin: int, end: int, column: int, usual_length: int) -> Any:
     """The first loop has a fixed length and no branch, which the processor would fail to predict."""
-    value = _seed(column)
+    value = seeded(column)
     for step in range(usual_length):
         keep = np.uint64(-np.int64(begin + step >= end))
         value = (value & keep) | (_absorbed(value, text[min(begin + step, end - 1)], column) & ~keep)
     for at in range(begin + usual_length, end):
         value = _absorbed(value, text[at], column)
-    return _mixed(value)
+    return mixed(value)
 
 
 @inlined
 def _piece(text: Any, begin: int, end: int, segmented: bool) -> tuple[int, Any]:
     """Where the piece at `begin` ends, and its hash."""
-    kind, at, value = _kind(text[begin]), begin + 1, _absorbed(_seed(WORD), text[begin], WORD)
+    kind, at, value = _kind(text[begin]), begin + 1, _absorbed(seeded(WORD), text[begin], WORD)
     joining = 1 << _MARK
     joining |= (1 << _SMALL | 1 << _CAPITAL | 1 << _DIGIT) * _is_alphanumeric(kind)
     joining |= (1 << _IDEOGRAPH | 1 << _KANA) * (segmented & (kind >= _IDEOGRAPH))
     while at < end and joining >> _kind(text[at]) & 1:
         at, value = at + 1, _absorbed(value, text[at], WORD)
-    return at, _mixed(value)
+    return at, mixed(value)
 
 
 @inlined

@@ -4,17 +4,16 @@ import os
 import threading
 from collections.abc import Sequence
 from itertools import chain, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
-from ..jit import kernel
 from .analysers import Analyser, lemmas
-from .lexicon import NO_TERM, stable_id, word_and_term_ids
-from .scan import scan
+from .scan import find_words, word_ids
 from .spelling import normalise
+from .terms import term_sets
 
 Ids = NDArray[np.int64]
 
@@ -33,20 +32,13 @@ class TokenArrays(NamedTuple):
 
 def tokenise(sentences: Sequence[str], analyser: Analyser | None = None) -> TokenArrays:
     """Terms come from the `analyser`, or else from the English lexicon."""
-    found = scan(sentences)
-    pairs = chain.from_iterable(map(word_and_term_ids, found.types))
-    words, terms = np.fromiter(pairs, np.int64, 2 * len(found.types)).reshape(-1, 2).T
-    if analyser is not None:
-        return TokenArrays(words[found.tokens], found.counts, *_analysed_terms(sentences))
-    distinct, term_of_type = np.unique(terms, return_inverse=True)
-    return TokenArrays(
-        words[found.tokens], found.counts, *_term_sets(found.tokens, found.counts, term_of_type, distinct)
-    )
+    found = find_words([text if text.isascii() else normalise(text) for text in sentences])
+    return TokenArrays(found.ids, found.counts, *(term_sets(found) if analyser is None else _analysed_terms(sentences)))
 
 
 def _analysed_terms(sentences: Sequence[str]) -> tuple[Ids, Ids]:
     found = [lemmas(normalise(sentence)) for sentence in sentences]
-    ids = np.fromiter(map(stable_id, chain.from_iterable(found)), np.int64)
+    ids = word_ids(list(chain.from_iterable(found)))
     return ids, np.fromiter(map(len, found), np.int64, len(found))
 
 
@@ -85,22 +77,6 @@ def _split(tokens: TokenArrays, sizes: list[int]) -> list[TokenArrays]:
         for array, cuts in zip(tokens, (words, rows, terms, rows), strict=True)
     ]
     return list(map(TokenArrays, *columns))
-
-
-@kernel
-def _term_sets(tokens: Any, counts: Any, term_of_type: Any, term_ids: Any) -> Any:
-    terms, term_counts = np.empty(len(tokens), np.int64), np.zeros(len(counts), np.int64)
-    last_seen = np.full(len(term_ids), -1)
-    begin = found = 0
-    for sentence, count in enumerate(counts):
-        for token in tokens[begin : begin + count]:
-            term = term_of_type[token]
-            if last_seen[term] != sentence and term_ids[term] != NO_TERM:
-                last_seen[term], terms[found] = sentence, term_ids[term]
-                term_counts[sentence] += 1
-                found += 1
-        begin += count
-    return terms[:found].copy(), term_counts
 
 
 _EMPTY = TokenArrays(*[np.empty(0, np.int64)] * 4)

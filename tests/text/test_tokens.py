@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentorder_torch import Orderer
-from sentorder_torch.text import tokens
-from sentorder_torch.text.lexicon import stable_id
-from sentorder_torch.text.scan import scan
+from sentorder_torch.text import lexicon, tokens
+from sentorder_torch.text.scan import scan, word_ids
 
 
 def words(*sentences):
@@ -47,7 +46,18 @@ def test_terms_are_noun_and_verb_lemmas_from_the_lexicon():
     found = tokens.tokenise(
         ["The mice quickly ate Oslo's delicious cheeses, and a mouse was eating 12 during the night."]
     )
-    assert found.terms.tolist() == [stable_id(each) for each in ["mouse", "eat", "oslo", "cheese", "night"]]
+    assert found.terms.tolist() == word_ids(["mouse", "eat", "oslo", "cheese", "night"]).tolist()
+
+
+PARTS = ["'", "'s", "n't", "'ll", "'ve", "'re", "'d", " ", " ", "a", "O", "Mice", "the", "quickly", "é", "2", "²", "橋"]
+
+
+@given(st.lists(st.lists(st.sampled_from(PARTS), max_size=14).map("".join), max_size=4))
+def test_the_compiled_lemmas_are_the_lexicons(sentences):
+    expected = [list(dict.fromkeys(filter(None, map(lexicon.lemma, each)))) for each in words(*sentences)]
+    found = tokens.tokenise(sentences)
+    assert found.term_counts.tolist() == list(map(len, expected))
+    assert found.terms.tolist() == word_ids([lemma for each in expected for lemma in each]).tolist()
 
 
 @pytest.fixture
@@ -68,10 +78,19 @@ def test_documents_are_cached_by_content_and_not_by_id(analysed):
     orderer.batch([sourced("a", "Rain fell."), sourced("b", "Rain fell.")])
     batch = orderer.batch([sourced("c", "Rain fell."), sourced("a", "Ferries.")])
     assert analysed == ["Rain fell.", "Ferries."]
-    assert batch.sources.text.terms.tolist() == [stable_id(each) for each in ["rain", "fall", "ferry"]]
+    assert batch.sources.text.terms.tolist() == word_ids(["rain", "fall", "ferry"]).tolist()
 
 
 def test_the_cache_is_bounded(analysed):
     records = [sourced("a", f"Document {number}.") for number in range(50)] + [sourced("a", "Huge. " * 5000)]
     assert Orderer.load().batch(records).sources.text.word_counts.tolist() == [2] * 50 + [5000]
     assert 0 < len(tokens._cache) < 8
+
+
+def test_the_lexicon_is_what_lemminflect_answers():
+    import lemminflect
+
+    for word, lemma in lexicon._lemmas().items():
+        if word == word.lower():
+            readings = lemminflect.getAllLemmas(word)
+            assert lemma == (readings.get("VERB") or readings.get("NOUN") or [None])[0]

@@ -1,6 +1,11 @@
 """JSON Lines, and a JSON array."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from operator import itemgetter
+from typing import Any
+
+import msgspec
 
 from ..reader import Chunk
 from .base import Row, Writer, encode_json
@@ -8,7 +13,17 @@ from .base import Row, Writer, encode_json
 
 class JsonLines(Writer):
     def encode(self, rows: Sequence[Row], chunk: Chunk | None = None) -> bytes:
-        return b"\n".join([*map(self._object, rows), b""])
+        return self._joined(map(self._object, rows))
+
+    def encode_bare(self, lines: Sequence[bytes], columns: Mapping[str, Sequence[Any]]) -> bytes:
+        """`encode` in bulk, for records that were read in bulk."""
+        kinds = {kind: name for name, kind in self.names.items() if kind in columns}
+        added = map(msgspec.json.encode, map(_struct(tuple(kinds.items())), *map(columns.__getitem__, kinds)))
+        own, ours = map(itemgetter(slice(-1)), lines), map(itemgetter(slice(1, None)), added)
+        return self._joined(map(b",".join, zip(own, ours, strict=True)))
+
+    def _joined(self, objects: Iterable[bytes]) -> bytes:
+        return b"\n".join([*objects, b""])
 
     def _object(self, row: Row) -> bytes:
         own, values = self._own_json(row.record), row.added
@@ -21,5 +36,10 @@ class JsonLines(Writer):
 class JsonArray(JsonLines):
     header, separator, footer = b"[\n", b",\n", b"\n]\n"
 
-    def encode(self, rows: Sequence[Row], chunk: Chunk | None = None) -> bytes:
-        return self.separator.join(map(self._object, rows))
+    def _joined(self, objects: Iterable[bytes]) -> bytes:
+        return self.separator.join(objects)
+
+
+@cache
+def _struct(names: tuple[tuple[str, str], ...]) -> Any:
+    return msgspec.defstruct("Added", [kind for kind, _ in names], rename=dict(names), gc=False)

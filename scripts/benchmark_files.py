@@ -1,0 +1,188 @@
+"""Measure `sentorder order` from file to file against its baselines in the same run, and where its time goes.
+
+Example: python scripts/benchmark_files.py --abstracts abstracts.jsonl.gz --extracts extracts.jsonl.gz --minilm
+"""
+
+import argparse
+import json
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+import made_up
+import numpy as np
+import torch
+from measuring import Job, machine, rates, table
+from text_baselines import WORD, FiveExperts, cached_lemma, only_tokenise, terms
+
+from sentorder_torch import Orderer, presets
+from sentorder_torch.batch import Batch
+from sentorder_torch.errors import SentorderWarning
+from sentorder_torch.experts import Probabilistic
+from sentorder_torch.io.reader import Input, ReadOptions
+from sentorder_torch.jobs import job, running
+from sentorder_torch.jobs.cache import packed
+from sentorder_torch.jobs.tasks import Ordering
+from sentorder_torch.jobs.workers import usable_cores
+from sentorder_torch.ordering import Run
+from sentorder_torch.text import tokens
+
+Records = Sequence[dict[str, Any]]
+
+
+def job_for(path: Path) -> job.Job:
+    """The model is passed in loaded, as start-up is left out; the one named here costs nothing."""
+    return job.Job(inputs=[str(path)], output=str(path.with_suffix(".out")), model="chronological")
+
+
+def order_file(orderer: Orderer, path: Path, **options: Any) -> None:
+    forget()
+    running.run_job(replace(job_for(path), **options), lambda _: Ordering(Run(orderer, None, 0, "auto")))
+
+
+def forget() -> None:
+    """So that nothing is gained from having seen the file."""
+    tokens._cache.clear()
+    cached_lemma.cache_clear()
+    terms.cache_clear()
+
+
+def compared(jobs: dict[str, Job], device: str, rounds: int) -> Iterator[str]:
+    rate = rates(jobs, device, rounds)
+    ours = next(iter(rate.values()))
+    return (f"{name} | {each:,.0f} | {ours / each:,.2f}x" for name, each in rate.items())
+
+
+def abstracts(orderer: Orderer, records: Records, path: Path, with_minilm: bool, rounds: int) -> Iterator[str]:
+    device, count = str(orderer.device), len(records)
+    vocabulary = {word: 0 for each in records[:12_000] for text in each["sentences"] for word in WORD.findall(text)}
+    jobs: dict[str, Job] = {
+        "`sentorder order`": (count, partial(order_file, orderer, path)),
+        "The same on one core": (count, partial(order_file, orderer, path, workers=1)),
+        "The same with `--cache`": (count, partial(order_file, orderer, path, cache=path.with_suffix(".cache"))),
+        "Python that only parses and looks words up": (count, partial(only_tokenise, path, vocabulary)),
+    }
+    if with_minilm:
+        from sentence_transformers import SentenceTransformer
+
+        encoder = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device=device)
+        few = records[: 100 if device == "cpu" else 5000]
+        sentences = [text for each in few for text in each["sentences"]]
+        jobs["Encoding with all-MiniLM-L6-v2"] = (len(few), partial(encoder.encode, sentences))
+    return compared(jobs, device, rounds)
+
+
+def extracts(orderer: Orderer, fitted: Probabilistic, path: Path, rounds: int) -> Iterator[str]:
+    lines, weights = path.read_text(encoding="utf-8").split("\n")[:-1], orderer.weights.tolist()
+
+    def plainly(method: FiveExperts) -> list[list[int]]:
+        forget()
+        return method.order_lines(lines)
+
+    texts = [text for line in lines for document in json.loads(line)["documents"] for text in document["sentences"]]
+    by_pair, by_step = (FiveExperts(fitted, texts, weights, remembers) for remembers in (False, True))
+    ours = [result.order for result in orderer.order_many(map(json.loads, lines))]
+    if (share := np.mean([a == b for a, b in zip(ours, plainly(by_step), strict=True)])) < 0.9:
+        raise SystemExit(f"plain Python gives the same order for only {share:.0%} of extracts")
+    cached = partial(order_file, orderer, path, cache=path.with_suffix(".cache"))
+    jobs: dict[str, Job] = {
+        "`sentorder order`": (len(lines), partial(order_file, orderer, path)),
+        "The same with `--cache`": (len(lines), cached),
+        "Python, one pair at a time": (len(lines), partial(plainly, by_pair)),
+        "Python that keeps each sentence's scores for a step": (len(lines), partial(plainly, by_step)),
+    }
+    return compared(jobs, str(orderer.device), rounds)
+
+
+def stage_shares(orderer: Orderer, path: Path, rounds: int) -> Iterator[str]:
+    """On one core. A stage's floor is one pass over as many bytes as it takes in."""
+    run, device = Run(orderer, None, 0, "auto"), orderer.device
+    first = Input(str(path), ReadOptions())
+    stages, chunks = running.stages_of(job_for(path), Ordering(run), first, None), list(islice(first.chunks(), 10))
+    reads = list(map(stages.read, chunks))
+    buckets = [stages.tokenise(each.extracts) for each in reads]
+    outcomes = [stages.compute(own, read.requests) for own, read in zip(buckets, reads, strict=True)]
+    batches: list[Batch] = [batch.to(device) for each in buckets for _, batch in each]
+    problems = [run.problem(batch)[0] for batch in batches]
+    bodies = [stages.write(*each).body for each in zip(chunks, reads, outcomes, strict=True)]
+    count = sum(len(each.extracts) for each in reads)
+    with path.open("rb") as file:
+        text = sum(map(len, islice(file, count)))
+    tables = sum(each.size * each.width**2 * 4 * len(each.preferences) for each in problems)
+
+    def tokenise() -> None:
+        forget()
+        for each in reads:
+            stages.tokenise(each.extracts)
+
+    def write() -> None:
+        with path.with_suffix(".out").open("wb") as file:
+            file.writelines(stages.write(*each).body for each in zip(chunks, reads, outcomes, strict=True))
+
+    work: dict[str, tuple[int, Callable[[], object]]] = {
+        "Read, parse and check": (
+            text,
+            lambda: all(map(stages.read, islice(Input(str(path), ReadOptions()).chunks(), 10))),
+        ),
+        "Tokenise and batch": (text, tokenise),
+        "Experts": (sum(len(packed(each)) for each in buckets), lambda: list(map(run.problem, batches))),
+        "Decode": (tables, lambda: list(map(run.decode, problems))),
+        "Encode and write": (sum(map(len, bodies)), write),
+    }
+    jobs: dict[str, Job] = {name: (count, step) for name, (_, step) in work.items()}
+    jobs |= {f"{name} floor": (count, np.ones(size // 8, np.int64).sum) for name, (size, _) in work.items()}
+    jobs["compute"] = (
+        count,
+        lambda: [stages.compute(own, read.requests) for own, read in zip(buckets, reads, strict=True)],
+    )
+    times = {name: 1e6 / rate for name, rate in rates(jobs, str(device), rounds).items()}
+    rest = max(0, times["compute"] - times["Experts"] - times["Decode"])
+    total = rest + sum(times[name] for name in work)
+    for name in work:
+        yield f"{name} | {times[name]:,.1f} | {times[name] / total:.0%} | {times[name] / times[f'{name} floor']:,.0f}x"
+    yield f"Confidence, checks and results | {rest:,.1f} | {rest / total:.0%} |"
+
+
+def read(paths: Sequence[str]) -> list[dict[str, Any]]:
+    return [each.fields for path in paths for each in Input(path, ReadOptions()).records()]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--abstracts", nargs="+", help="bare texts, repeated up to --texts; made up if not given")
+    parser.add_argument("--extracts", nargs="+", help="extracts with their documents, read once; made up if not given")
+    parser.add_argument("--texts", type=int, default=100_000)
+    parser.add_argument("--minilm", action="store_true", help="also time all-MiniLM-L6-v2, which is downloaded")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", SentorderWarning)
+    texts = read(options.abstracts) if options.abstracts else list(made_up.Writer().texts(min(options.texts, 10_000)))
+    texts = list(islice(cycle(texts), options.texts))
+    sourced = read(options.extracts) if options.extracts else list(made_up.Writer().extracts(options.texts // 100))
+    counts = Probabilistic().fit(document["sentences"] for each in sourced for document in each["documents"])
+    five = Orderer(presets.five_experts(counts), presets.PAPER_WEIGHTS).to(options.device).eval()
+    default, rounds = Orderer.load(device=options.device), options.rounds
+    print(f"{machine(options.device)}, {usable_cores()} cores")
+    with tempfile.TemporaryDirectory() as folder:
+        bare, full = (
+            made_up.save(Path(folder, "texts.jsonl"), texts),
+            made_up.save(Path(folder, "extracts.jsonl"), sourced),
+        )
+        header = "Work | A second | Ours against it"
+        table("The built-in model, from file to file", header, abstracts(default, texts, bare, options.minilm, rounds))
+        table("The five experts, from file to file", header, extracts(five, counts, full, rounds))
+        torch.set_num_threads(1)
+        with torch.no_grad():
+            for title, orderer, path in (("the built-in model", default, bare), ("the five experts", five, full)):
+                header = "Stage | Microseconds a text | Share | Against one read of its input"
+                table(f"The stages of {title}, on one core", header, stage_shares(orderer, path, rounds))
+
+
+if __name__ == "__main__":
+    main()
