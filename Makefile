@@ -20,7 +20,7 @@ demo: $(READY)
 	@$(BIN)/sentorder order examples/bridge.jsonl --model bollegala2005 --output-format text --explain
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -29,3 +29,4 @@ lint: $(READY)
 
 benchmark: $(READY)
 	$(BIN)/python scripts/benchmark.py
+	$(BIN)/python scripts/benchmark_files.py

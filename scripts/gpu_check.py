@@ -1,6 +1,6 @@
 """Run the CUDA parity tests and the benchmarks, with no network and no outside data.
 
-Example: python scripts/gpu_check.py. Any arguments go to benchmark.py.
+Example: python scripts/gpu_check.py. Any arguments go to benchmark_files.py.
 """
 
 import os
@@ -22,10 +22,13 @@ def main() -> None:
         sys.exit("Triton is not installed, so the fused kernel cannot be checked")
     # The checkout comes first on the path, so that it is what gets checked, installed or not.
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))}
+    files = [str(ROOT / "scripts" / "benchmark_files.py"), "--rounds", "2", *sys.argv[1:]]
     began = time.monotonic()
     for name, arguments in {
         "the parity tests": ["-m", "pytest", "-q", "-m", "gpu", str(ROOT / "tests")],
-        "the benchmarks": [str(ROOT / "scripts" / "benchmark.py"), "--device", "cuda", *sys.argv[1:]],
+        "the kernels' benchmark": [str(ROOT / "scripts" / "benchmark.py"), "--device", "cuda"],
+        "the benchmark from file to file": [*files, "--device", "cuda"],
+        "the same on this machine's cores": files,
     }.items():
         if subprocess.run([sys.executable, *arguments], env=environment, check=False).returncode:
             sys.exit(f"{name} failed")

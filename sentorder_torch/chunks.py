@@ -15,7 +15,7 @@ Done = TypeVar("Done")
 CHUNK_SIZE = 2048
 """Batches never cross these fixed cuts of the input, so a run is repeatable however it is fed."""
 
-_FREE_PADDING = 1 / 64  # of the budget: below it, one more batch would cost more than the padding does
+_FREE_PADDING = 1 / 16  # of the budget: below it, one more batch would cost more than the padding does
 
 
 class Cost(NamedTuple):

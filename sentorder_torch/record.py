@@ -127,8 +127,13 @@ class _Sources:
             return item, Origin()
         if not isinstance(item, _OBJECTS):
             raise InputError(f"must be a string or an object, got {describe(item)}")
+        name, index = item.get("doc"), item.get("index")
+        if len(item) == 2 and type(index) is int and type(name) is str and name in self.numbers:  # the usual way
+            document = self.numbers[name]
+            if 0 <= index < len(source := self.sentences[document]):
+                return source[index], Origin(document, index, self.dates[document])
         _check_keys(item, SENTENCE_KEYS)
-        text, name, index = item.get("text"), item.get("doc"), item.get("index")
+        text = item.get("text")
         date = parse_date(item.get("date"), self.date_format)
         if text is not None and not isinstance(text, str):
             raise InputError(f"text must be a string, got {describe(text)}")

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..jit import kernel
+from ..jit import inlined, kernel
+from ..ops.kernels.lanes import data
 from ..threads import run_in_parts
 
 _EXTRACTS_WORTH_A_THREAD = 64
@@ -15,11 +16,12 @@ _EXTRACTS_WORTH_A_THREAD = 64
 def lifts(pairs: Tensor, log_lift: Tensor, unknown: int, terms: Tensor, rows: Tensor, counts: Tensor) -> Tensor:
     size, width = counts.shape
     sums = np.zeros((size, width + 1, width))
-    firsts = np.append(0, counts.sum(1).cumsum(0).numpy())
-    inputs = (pairs.numpy(), log_lift.float().numpy(), unknown, terms.numpy(), rows.numpy(), firsts)
+    starts = np.append(0, counts.numpy().cumsum())
+    inputs = (pairs.numpy(), log_lift.float().numpy(), unknown, terms.numpy(), rows.numpy(), starts)
 
     def work(begin: int, end: int) -> None:
-        ascending = firsts[begin] + terms.numpy()[firsts[begin] : firsts[end]].argsort()
+        first, last = starts[begin * width], starts[end * width]
+        ascending = first + terms.numpy()[first:last].argsort()
         _add_lifts(*inputs, ascending, sums, begin, end)
 
     run_in_parts(work, size, _EXTRACTS_WORTH_A_THREAD)
@@ -33,29 +35,37 @@ def _add_lifts(
     unknown: int,
     terms: Any,
     rows: Any,
-    firsts: Any,
+    starts: Any,
     ascending: Any,
     sums: Any,
     begin: int,
     end: int,
 ) -> None:
-    width, spread = sums.shape[2], np.zeros(unknown + 1, np.float32)
+    width, spread, owners = sums.shape[2], np.zeros(unknown + 1, np.float32), np.full(unknown + 1, -1, np.int32)
+    keys, columns = data(pairs), data(terms)
     current, low, high = -1, 0, 0
     for job in range(len(ascending) + end - begin):  # each term in turn, and then each start
         term, extract, sentence = unknown + 1, begin + job - len(ascending), width
         if job < len(ascending):
             term, (extract, sentence) = terms[ascending[job]], divmod(rows[ascending[job]], width)
         if term != current:
-            for at in range(low, high):
-                spread[pairs[at] - current * (unknown + 1)] = 0
-            current, key, low, top = term, term * (unknown + 1), high, len(pairs)
-            while low < top:
-                middle = (low + top) // 2
-                low, top = (middle + 1, top) if pairs[middle] < key else (low, middle)
-            high = low
-            while high < len(pairs) and key <= pairs[high] <= key + unknown:
-                spread[pairs[high] - key] = log_lift[high]
-                high += 1
+            current, key = term, term * (unknown + 1)
+            low = _first_from(keys, high, len(pairs), key)
+            high = _first_from(keys, low, min(len(pairs), low + unknown + 1), key + unknown + 1)
+            for at in range(low, min(high, len(log_lift))):
+                column = min(max(keys[at] - key, 0), unknown)  # a saved table may be damaged
+                spread[column], owners[column] = log_lift[at], term
         if high > low:
-            for at in range(firsts[extract], firsts[extract + 1]):
-                sums[extract, sentence, rows[at] - extract * width] += spread[terms[at]]
+            for later in range(width):
+                total = 0.0
+                for at in range(starts[extract * width + later], starts[extract * width + later + 1]):
+                    total += spread[np.uint64(columns[at])] * np.float32(owners[np.uint64(columns[at])] == term)
+                sums[extract, sentence, later] += total
+
+
+@inlined
+def _first_from(keys: Any, low: int, high: int, key: int) -> int:
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
+    return low

@@ -128,6 +128,9 @@ class Input:
             else:
                 yield from _gathered(_under(self._schema, self._parsed), size)
 
+    def sample(self) -> Chunk:
+        return _ParsedChunk(self.shape.start[:8], 0)
+
     def records(self) -> Iterator[Record]:
         """In our own fields. The first that cannot be read is an error."""
         return (record.in_our_terms() for chunk in self.chunks() for record in chunk.records())

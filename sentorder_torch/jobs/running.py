@@ -55,7 +55,7 @@ def run_job(job: Job, make_task: Callable[[Orderer], Task], on_bytes: OnBytes | 
         size = int(job.chunk_size * 2**20) if job.chunk_size else BLOCK_SIZE if on_cpu else _CHUNK_ON_A_GPU
         with (
             closing(share(rank, first, job.inputs, job.reading, size, on_bytes)) as chunks,
-            _cores(job, stages, rank) as run,
+            _cores(job, stages, rank, first.sample()) as run,
         ):
             if is_stream(output):
                 return Summary(_streamed(job, stages, run(chunks), rejects), output, rejects)
@@ -119,7 +119,7 @@ def stages_of(job: Job, task: Task, first: Input, rejects: str | None) -> Stages
 
 
 @contextmanager
-def _cores(job: Job, stages: Stages, rank: Rank) -> Iterator[_Results]:
+def _cores(job: Job, stages: Stages, rank: Rank, sample: Chunk) -> Iterator[_Results]:
     """A light model on a CPU runs in every worker, on one thread. A heavy one, or one on a GPU, runs here."""
     orderer, threads = stages.task.orderer, torch.get_num_threads()
     # torchrun sets OMP_NUM_THREADS to 1 for want of knowing better.
@@ -136,7 +136,7 @@ def _cores(job: Job, stages: Stages, rank: Rank) -> Iterator[_Results]:
         with ExitStack() as stack:
             if not on_cpu:
                 stack.enter_context(torch.cuda.device(orderer.device))
-            yield lambda chunks: stack.enter_context(closing(run_chunks(stages, chunks, workers, not on_cpu)))
+            yield lambda chunks: stack.enter_context(closing(run_chunks(stages, chunks, sample, workers, not on_cpu)))
     finally:
         torch.set_num_threads(threads)
         gc.set_threshold(*thresholds)

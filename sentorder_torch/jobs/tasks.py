@@ -1,6 +1,7 @@
 """What a job does to each record: order it, or score it."""
 
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import Any
 
 from ..batch import Batch
@@ -43,8 +44,8 @@ class Ordering(Task):
 
     def columns(self, extracts: Sequence[Extract], outcomes: Sequence[Decision]) -> dict[str, Sequence[Any]]:
         orders, confidences, steps = zip(*outcomes, strict=True) if outcomes else ((), (), ())
-        getters = (each.sentences.__getitem__ for each in extracts)
-        ordered = list(map(list, map(map, getters, orders)))
+        texts = map(attrgetter("sentences"), extracts)
+        ordered = [[own[at] for at in order] for own, order in zip(texts, orders, strict=True)]
         return {"order": orders, "ordered": ordered, "confidence": confidences, "explanation": steps}
 
 

@@ -1,5 +1,6 @@
 """Running the stages of many chunks at once, with results in input order and a bounded number in flight."""
 
+import ctypes
 import gc
 import multiprocessing
 import os
@@ -11,16 +12,19 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from ..errors import InputError
 from ..io.reader import Chunk
 from .cache import packed, unpacked
 from .stages import Stages, Written
 
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 _local = threading.local()
 
 
@@ -34,17 +38,19 @@ def usable_cores() -> int:
 
 
 def run_chunks(
-    stages: Stages, chunks: Iterable[Chunk], workers: int, computes_here: bool
+    stages: Stages, chunks: Iterable[Chunk], sample: Chunk, workers: int, computes_here: bool
 ) -> Generator[tuple[Chunk, Written]]:
-    """Workers take whole chunks; or, if this process `computes_here`, all that comes before and after that."""
+    """Workers take whole chunks; or, if this process `computes_here`, all that comes before and after that.
+
+    `sample` is a few records like the rest. An input of one chunk starts no worker.
+    """
     waiting = iter(chunks)
-    # The first is done before the fork, so that kernels are loaded once and a short input starts no worker.
-    for chunk in islice(waiting, 1 if workers else None):
-        yield chunk, stages.whole(chunk)
-    start = list(islice(waiting, max(workers, 2)))
+    start = list(islice(waiting, max(workers, 2) if workers else 0))
     if len(start) < 2:
-        yield from ((chunk, stages.whole(chunk)) for chunk in start)
+        yield from ((chunk, stages.whole(chunk)) for chunk in chain(start, waiting))
         return
+    with suppress(InputError):  # so that kernels are loaded once, before the fork
+        replace(stages, cache=None).whole(sample)
     count = min(workers, len(start))
     with _pool(stages, count) as pool:
         jobs = ((chunk,) for chunk in chain(start, waiting))
@@ -102,6 +108,7 @@ def _pool(stages: Stages, count: int) -> Iterator[Executor]:
     """Forked workers share the model's memory. Where forking is unsafe they are threads, which the kernels release."""
     pool: Executor
     if sys.platform == "linux":
+        _keep_freed_memory()
         gc.freeze()  # so that a worker's collector neither walks nor copies what it inherits
         pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_process, (stages,))
     else:
@@ -124,6 +131,13 @@ def _start_process(stages: Stages) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     warnings.showwarning = lambda message, *_, **__: _local.warnings.append(message)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _keep_freed_memory() -> None:
+    """glibc would hand each chunk's arrays back to the system, and have their pages zeroed again for the next."""
+    with suppress(AttributeError):
+        for option, size in ((_TRIM_THRESHOLD, 64 << 20), (_MMAP_THRESHOLD, 32 << 20)):
+            ctypes.CDLL(None).mallopt(option, size)
 
 
 def _end_with_parent() -> None:

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor, nn
 
 from ..batch import Batch, Pieces
+from ..chunks import Cost
 from ..errors import InputError
 from ..extract import Extract
 from ..extras import hugging_face, loading
@@ -80,6 +81,9 @@ class Transformer(Network, name="transformer"):
         network.body.load_state_dict({key: state[key] for key in network.body.state_dict()})
         network.eval()._check_masks(name)
         return network
+
+    def cost(self, device: torch.device) -> Cost:
+        return Cost(cell=4096, character=256)
 
     def view(self) -> View:
         return self._view

@@ -8,6 +8,7 @@ from torch.nn.functional import embedding
 
 from ..batch import index_in
 from ..component import Component
+from ..ops.kernels.lanes import aligned
 
 MIXER = 0x2545F4914F6CDD1D
 _INITIAL_SPREAD = 0.02
@@ -42,7 +43,7 @@ class Vocabulary(Component, name="vocabulary"):
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *arguments: Any) -> None:
         stored = state_dict.get(prefix + "table")
         if stored is not None and len(stored) != len(self.table):
-            self.table = nn.Parameter(self.table.new_empty(len(stored), self.dimensions))
+            self.table = nn.Parameter(_table_like(self.table, len(stored)))
         super()._load_from_state_dict(state_dict, prefix, *arguments)
 
     @property
@@ -80,6 +81,13 @@ class Vocabulary(Component, name="vocabulary"):
         if self.prior is not None:
             self.table.add_(self.prior(torch.arange(len(self.table), device=self.table.device)))
             self.prior = None
+
+
+def _table_like(table: Tensor, rows: int) -> Tensor:
+    if table.is_cpu and table.dtype == torch.float32:
+        # NumPy asks for huge pages, which make scattered look-ups faster.
+        return torch.from_numpy(aligned(rows, table.shape[1], "float32"))
+    return table.new_empty(rows, table.shape[1])
 
 
 class _Prior(nn.Module):

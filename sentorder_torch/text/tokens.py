@@ -2,12 +2,12 @@
 
 import os
 import threading
-from collections.abc import Sequence
-from itertools import chain, pairwise
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise, repeat, starmap
 from typing import NamedTuple
 
 import numpy as np
-from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from .analysers import Analyser, lemmas
@@ -17,7 +17,10 @@ from .terms import term_sets
 
 Ids = NDArray[np.int64]
 
-CACHE_BYTES = 64 << 20
+_Key = tuple[Analyser | None, tuple[str, ...]]
+_Views = tuple[Ids, ...]
+
+CACHE_BYTES = 32 << 20
 _ENTRY_OVERHEAD, _SENTENCE_OVERHEAD = 1024, 64
 
 
@@ -44,45 +47,54 @@ def _analysed_terms(sentences: Sequence[str]) -> tuple[Ids, Ids]:
 
 def tokenise_documents(documents: Sequence[tuple[str, ...]], analyser: Analyser | None = None) -> TokenArrays:
     """`tokenise` for all the documents' sentences in turn, reusing what was done for the same content before."""
-    with _lock:
-        known = {document: _cache.get((analyser, document)) for document in documents}
-    new = [document for document, entry in known.items() if entry is None]
-    if new:
-        parts = _split(tokenise(list(chain.from_iterable(new)), analyser), list(map(len, new)))
-        with _lock:
-            for document, part in zip(new, parts, strict=True):
-                entry = known[document] = _Entry(part, _bytes_held(document, part))
-                if entry.size <= _cache.maxsize:
-                    _cache[analyser, document] = entry
-    tokens = [entry.tokens for entry in map(known.get, documents) if entry is not None]
-    return TokenArrays(*map(np.concatenate, zip(_EMPTY, *tokens, strict=True)))
+    keys = list(zip(repeat(analyser), documents))
+    found = _cache.find(keys)
+    if new := list(dict.fromkeys(key for key, entry in zip(keys, found, strict=True) if entry is None)):
+        sentences = list(chain.from_iterable(document for _, document in new))
+        tokens = tokenise(sentences, analyser)
+        added = dict(zip(new, _split(tokens, [len(document) for _, document in new]), strict=True))
+        size = sum(map(len, sentences)) + _SENTENCE_OVERHEAD * len(sentences) + _ENTRY_OVERHEAD * len(new)
+        _cache.add(added, size + sum(array.nbytes for array in tokens))
+        found = [entry or added[key] for key, entry in zip(keys, found, strict=True)]
+    return TokenArrays(*map(np.concatenate, zip(_EMPTY, *filter(None, found), strict=True)))
 
 
-class _Entry(NamedTuple):
-    tokens: TokenArrays
-    size: int
-
-
-def _bytes_held(document: tuple[str, ...], tokens: TokenArrays) -> int:
-    text = sum(map(len, document)) + _SENTENCE_OVERHEAD * len(document)
-    return _ENTRY_OVERHEAD + text + sum(array.nbytes for array in tokens)
-
-
-def _split(tokens: TokenArrays, sizes: list[int]) -> list[TokenArrays]:
-    """Copies, so that one cached document does not keep a whole batch's arrays alive."""
+def _split(tokens: TokenArrays, sizes: list[int]) -> Iterator[_Views]:
     rows = np.cumsum([0, *sizes])
     words, terms = (np.append(0, counts.cumsum())[rows] for counts in (tokens.word_counts, tokens.term_counts))
-    columns = [
-        [array[begin:end].copy() for begin, end in pairwise(cuts.tolist())]
-        for array, cuts in zip(tokens, (words, rows, terms, rows), strict=True)
-    ]
-    return list(map(TokenArrays, *columns))
+    cuts = (starmap(slice, pairwise(each.tolist())) for each in (words, rows, terms, rows))
+    return zip(*(map(array.__getitem__, own) for array, own in zip(tokens, cuts, strict=True)), strict=True)
 
 
-_EMPTY = TokenArrays(*[np.empty(0, np.int64)] * 4)
-_cache: LRUCache[tuple[Analyser | None, tuple[str, ...]], _Entry] = LRUCache(
-    CACHE_BYTES, getsizeof=lambda entry: entry.size
-)
-_lock = threading.Lock()
+class _Cache:
+    """Documents are views of their batch's arrays, so they leave a batch at a time, the oldest first."""
+
+    def __init__(self, room: int) -> None:
+        self.room, self.lock = room, threading.Lock()
+        self.documents: dict[_Key, _Views] = {}
+        self.batches: deque[tuple[Iterable[_Key], int]] = deque()
+
+    def find(self, keys: Iterable[_Key]) -> list[_Views | None]:
+        with self.lock:
+            return list(map(self.documents.get, keys))
+
+    def add(self, documents: dict[_Key, _Views], size: int) -> None:
+        with self.lock:
+            self.documents |= documents
+            self.batches.append((documents, size))
+            self.room -= size
+            while self.room < 0:
+                self._drop_oldest()
+
+    def _drop_oldest(self) -> None:
+        keys, size = self.batches.popleft()
+        self.room += size
+        for key in keys:
+            self.documents.pop(key, None)
+
+
+_EMPTY = (np.empty(0, np.int64),) * 4
+_cache = _Cache(CACHE_BYTES)
 if hasattr(os, "register_at_fork"):  # a DataLoader worker must not inherit a held lock
+    _lock = _cache.lock
     os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)

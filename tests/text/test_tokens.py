@@ -1,7 +1,6 @@
 import unicodedata
 
 import pytest
-from cachetools import LRUCache
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -64,7 +63,7 @@ def test_the_compiled_lemmas_are_the_lexicons(sentences):
 def analysed(monkeypatch):
     """The source sentences that reach the tokeniser, from an empty cache that holds a few documents."""
     seen, tokenise = [], tokens.tokenise
-    monkeypatch.setattr(tokens, "_cache", LRUCache(8000, getsizeof=tokens._cache.getsizeof))
+    monkeypatch.setattr(tokens, "_cache", tokens._Cache(8000))
     monkeypatch.setattr(tokens, "tokenise", lambda sentences, _: seen.extend(sentences) or tokenise(sentences))
     return seen
 
@@ -82,9 +81,12 @@ def test_documents_are_cached_by_content_and_not_by_id(analysed):
 
 
 def test_the_cache_is_bounded(analysed):
-    records = [sourced("a", f"Document {number}.") for number in range(50)] + [sourced("a", "Huge. " * 5000)]
-    assert Orderer.load().batch(records).sources.text.word_counts.tolist() == [2] * 50 + [5000]
-    assert 0 < len(tokens._cache) < 8
+    orderer = Orderer.load("bollegala2005")
+    assert orderer.batch([sourced("a", "Huge. " * 5000)]).sources.text.word_counts.tolist() == [5000]
+    assert not tokens._cache.documents
+    for number in range(50):
+        orderer.batch([sourced("a", f"Document {number}.")])
+    assert 0 < len(tokens._cache.documents) < 8
 
 
 def test_the_lexicon_is_what_lemminflect_answers():

@@ -1,0 +1,96 @@
+"""Measure the command's start-up, and its time and peak memory as the input grows. For Linux.
+
+Example: python scripts/benchmark_limits.py
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import made_up
+from measuring import machine, rates, table
+
+COMMAND = [sys.executable, "-m", "sentorder_torch"]
+# A process's peak starts from that of the one that made it, so a small one goes between.
+_MEASURING = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def usage(path: Path, *options: str) -> Usage:
+    """The memory is the peak of the largest process."""
+    command = [*COMMAND, "order", str(path), "-o", str(path.with_suffix(".out")), *options]
+    began = time.perf_counter()
+    done = subprocess.run([sys.executable, "-c", _MEASURING, *command], capture_output=True, text=True, check=True)
+    return Usage(time.perf_counter() - began, int(done.stdout) / 1024)
+
+
+def start_up(folder: Path) -> Iterator[str]:
+    text = made_up.save(folder / "short.jsonl", made_up.Writer().texts(1))
+    commands = {
+        "`import torch`": [sys.executable, "-c", "import torch"],
+        "`sentorder --help`": [*COMMAND, "--help"],
+        "`sentorder order`, one short text": [*COMMAND, "order", str(text)],
+    }
+    run = partial(subprocess.run, capture_output=True, check=True)
+    rate = rates({name: (1, partial(run, command)) for name, command in commands.items()}, "cpu")
+    return (f"{name} | {1 / each:.2f} | {rate['`import torch`'] / each:.2f}x" for name, each in rate.items())
+
+
+def growth(folder: Path, scale: float, device: str) -> Iterator[str]:
+    writer = made_up.Writer(new_words=True)
+    for model, records, count in (("default", writer.texts, 30_000), ("bollegala2005", writer.extracts, 10_000)):
+        sizes = [int(count * scale), int(10 * count * scale)]
+        paths = [made_up.save(folder / f"{size}.jsonl", records(size)) for size in (1, *sizes)]
+        start, small, large = (usage(path, "--model", model, "--device", device) for path in paths)
+        slowing = (large.seconds - start.seconds) / (small.seconds - start.seconds)
+        yield (
+            f"`{model}` | {sizes[0]:,}; {sizes[1]:,} | {small.megabytes:,.0f}; {large.megabytes:,.0f} "
+            f"| {large.megabytes / small.megabytes - 1:+.1%} | {slowing:.1f}x"
+        )
+
+
+def lengths(folder: Path, scale: float, device: str) -> Iterator[str]:
+    writer = made_up.Writer()
+    start = usage(made_up.save(folder / "one.jsonl", writer.texts(1)), "--device", device)
+    cases: dict[str, Iterator[dict[str, Any]]] = {
+        f"{length:,}": writer.texts(max(2, int(count * scale)), length)
+        for length, count in ((16, 30_000), (160, 1500), (1000, 40))
+    }
+    cases["6"] = writer.texts(int(30_000 * scale))
+    cases["6, and one of 500"] = chain(writer.texts(1, 500), writer.texts(int(30_000 * scale)))
+    for name, records in cases.items():
+        listed = list(records)
+        seconds, megabytes = usage(made_up.save(folder / "long.jsonl", listed), "--device", device)
+        yield f"{name} | {len(listed) / (seconds - start.seconds):,.0f} | {megabytes:,.0f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of records")
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
+    print(f"{machine(options.device)}, {os.cpu_count()} cores")
+    with tempfile.TemporaryDirectory() as name:
+        arguments = Path(name), options.scale, options.device
+        table("Start-up", "Command | Seconds | Against `import torch`", start_up(Path(name)))
+        table("Ten times the records", "Model | Records | Peak MB | Growth | Time", growth(*arguments))
+        table("Long extracts, with the built-in model", "Sentences | Extracts a second | Peak MB", lengths(*arguments))
+
+
+if __name__ == "__main__":
+    main()
