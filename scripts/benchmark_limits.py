@@ -32,7 +32,7 @@ class Usage(NamedTuple):
 
 
 def usage(path: Path, *options: str) -> Usage:
-    """The memory is the peak of the largest process."""
+    """The memory is the peak of the largest process, and the time includes start-up."""
     command = [*COMMAND, "order", str(path), "-o", str(path.with_suffix(".out")), *options]
     began = time.perf_counter()
     done = subprocess.run([sys.executable, "-c", _MEASURING, *command], capture_output=True, text=True, check=True)
@@ -55,18 +55,16 @@ def growth(folder: Path, scale: float, device: str) -> Iterator[str]:
     writer = made_up.Writer(new_words=True)
     for model, records, count in (("default", writer.texts, 30_000), ("bollegala2005", writer.extracts, 10_000)):
         sizes = [int(count * scale), int(10 * count * scale)]
-        paths = [made_up.save(folder / f"{size}.jsonl", records(size)) for size in (1, *sizes)]
-        start, small, large = (usage(path, "--model", model, "--device", device) for path in paths)
-        slowing = (large.seconds - start.seconds) / (small.seconds - start.seconds)
+        paths = [made_up.save(folder / f"{size}.jsonl", records(size)) for size in sizes]
+        small, large = (usage(path, "--model", model, "--device", device) for path in paths)
         yield (
             f"`{model}` | {sizes[0]:,}; {sizes[1]:,} | {small.megabytes:,.0f}; {large.megabytes:,.0f} "
-            f"| {large.megabytes / small.megabytes - 1:+.1%} | {slowing:.1f}x"
+            f"| {large.megabytes / small.megabytes - 1:+.1%} | {small.seconds:.1f}; {large.seconds:.1f}"
         )
 
 
 def lengths(folder: Path, scale: float, device: str) -> Iterator[str]:
     writer = made_up.Writer()
-    start = usage(made_up.save(folder / "one.jsonl", writer.texts(1)), "--device", device)
     cases: dict[str, Iterator[dict[str, Any]]] = {
         f"{length:,}": writer.texts(max(2, int(count * scale)), length)
         for length, count in ((16, 30_000), (160, 1500), (1000, 40))
@@ -76,7 +74,7 @@ def lengths(folder: Path, scale: float, device: str) -> Iterator[str]:
     for name, records in cases.items():
         listed = list(records)
         seconds, megabytes = usage(made_up.save(folder / "long.jsonl", listed), "--device", device)
-        yield f"{name} | {len(listed) / (seconds - start.seconds):,.0f} | {megabytes:,.0f}"
+        yield f"{name} | {len(listed):,} | {seconds:.1f} | {megabytes:,.0f}"
 
 
 def main() -> None:
@@ -88,8 +86,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         arguments = Path(name), options.scale, options.device
         table("Start-up", "Command | Seconds | Against `import torch`", start_up(Path(name)))
-        table("Ten times the records", "Model | Records | Peak MB | Growth | Time", growth(*arguments))
-        table("Long extracts, with the built-in model", "Sentences | Extracts a second | Peak MB", lengths(*arguments))
+        table("Ten times the records", "Model | Records | Peak MB | Growth | Seconds", growth(*arguments))
+        table("Long extracts, with the built-in model", "Sentences | Extracts | Seconds | Peak MB", lengths(*arguments))
 
 
 if __name__ == "__main__":

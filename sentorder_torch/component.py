@@ -18,7 +18,7 @@ class Component(nn.Module):
     """A subclass is registered under `name` (`class Mine(Expert, name="mine")`), or else its class name."""
 
     name: ClassVar[str]
-    is_heavy: ClassVar[bool] = False
+    _is_heavy: ClassVar[bool] = False
     """One batch keeps every core busy, so a job runs it on threads and not in workers."""
 
     def __init_subclass__(cls, name: str | None = None, **options: Any) -> None:
@@ -51,7 +51,7 @@ class Component(nn.Module):
         """Its own form of the text, which an orderer then puts in every batch."""
         return None
 
-    def cost(self, device: torch.device) -> Cost:
+    def _cost(self, device: torch.device) -> Cost:
         """About how much memory its work takes, by which batches are sized."""
         return Cost()
 

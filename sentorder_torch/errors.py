@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from numbers import Integral
 
+__all__ = ["InputError", "SentorderWarning"]
+
 
 class InputError(ValueError):
     """A record, file, option or model folder cannot be used; the message names the cause."""

@@ -308,7 +308,7 @@ class Orderer(nn.Module):
         if megabytes is not None and not 0 < megabytes < 2**30:
             raise InputError(f"the batch memory must be a positive number of MB, got {megabytes}")
         total = megabytes or (128 if self.device.type == "cpu" else 4096)
-        costs = zip(*(each.cost(self.device) for each in self._components), strict=True)
+        costs = zip(*(each._cost(self.device) for each in self._components), strict=True)
         return Budget(int(total * 2**20), Cost(*map(max, costs)))
 
     def _checker(self, run: Run | None = None, date_format: str | None = None) -> Callable[[ExtractLike], Extract]:

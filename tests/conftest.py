@@ -1,19 +1,30 @@
+import io
 import json
 import os
 import re
+import sys
+import warnings
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
+from sentorder_torch.cli import main
 from tests.stories import stories
 
 settings.register_profile(
     "repeatable", deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
 )
+settings.register_profile("long", settings.get_profile("repeatable"), derandomize=False, max_examples=20_000)
 settings.load_profile("repeatable")
+
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # OpenMP's threads spin while they wait, which starves the other workers of a busy machine.
+    torch.set_num_threads(1)
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
 def pytest_runtest_setup(item):
@@ -63,3 +74,19 @@ def tiny_encoder(tmp_path_factory):
         return str(folder)
 
     return make
+
+
+@pytest.fixture
+def sentorder(tmp_path, monkeypatch, capsys):
+    """Run a command line in a scratch folder, and check its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, *more, stdin="", status=0):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        with warnings.catch_warnings(action="always"), pytest.raises(SystemExit) as stopped:
+            main([*line.split(), *map(str, more)])
+        out, err = capsys.readouterr()
+        assert stopped.value.code == status, err
+        return SimpleNamespace(out=out, err=err)
+
+    return run

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from sentorder_torch import Extract, Orderer, bench
-from sentorder_torch.chunks import buckets
+from sentorder_torch.chunks import Budget, buckets
 from sentorder_torch.confidence import calibrate, calibrated
 from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.presets import DEFAULT_FOLDER
@@ -70,7 +70,7 @@ def test_training_mode_changes_no_order_or_score_and_is_kept():
 
 
 def test_long_sentences_make_smaller_batches():
-    assert list(map(len, buckets([Extract(["x" * 100_000] * 2)] * 5, 1 << 14))) == [2, 2, 1]
+    assert list(map(len, buckets([Extract(["x" * 100_000] * 2)] * 5, Budget(16 << 20)))) == [2, 2, 1]
 
 
 def test_dates_that_contradict_a_document_give_way_to_it(model):

@@ -5,7 +5,7 @@ import torch
 
 from sentorder_torch import Orderer, metrics, ops
 from sentorder_torch.encoders import LSA
-from sentorder_torch.errors import InputError
+from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.experts import Centroid, MovingCentroid, NearestNeighbour, Precedent, Probabilistic
 from sentorder_torch.ops.agreement import agreement
 from sentorder_torch.presets import five_experts
@@ -63,3 +63,22 @@ def test_the_built_in_model_makes_no_tensor_on_the_default_device(bridge, decode
     with torch.device("meta"):
         found = list(orderer.order_many(texts, **options)), list(orderer.score_many(texts))
     assert found == (list(orderer.order_many(texts, **options)), list(orderer.score_many(texts)))
+
+
+@pytest.mark.parametrize("model", ["default", "bollegala2005"])
+def test_a_batch_that_does_not_fit_is_halved(bridge, model, device):
+    orderer = Orderer.load(model, device=device)
+    texts = [bridge, bridge | {"first": 3}, *[["Rain fell.", "Rain stopped.", "Ferries."]] * 2, bridge | {"last": 2}]
+    expected, room = (list(orderer.order_many(texts)), list(orderer.score_many(texts))), 2
+
+    def allocate(_, arguments):
+        if len(arguments[0]) > room:
+            raise torch.OutOfMemoryError
+
+    orderer.experts[0].register_forward_pre_hook(allocate)
+    with pytest.warns(SentorderWarning, match="being halved"):
+        results, scores = list(orderer.order_many(texts)), list(orderer.score_many(texts))
+    assert (results, scores) == (expected[0], pytest.approx(expected[1], abs=1e-4))
+    room = 0
+    with pytest.raises(InputError, match="too little free memory for one extract of 7"):
+        orderer.order(bridge)

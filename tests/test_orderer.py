@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentorder_torch import Expert, Extract, Orderer, ops
-from sentorder_torch.chunks import CHUNK_SIZE, buckets
+from sentorder_torch.chunks import CHUNK_SIZE, Budget, buckets
 from sentorder_torch.encoders import Terms
 from sentorder_torch.errors import InputError, SentorderWarning
 from tests import plain
@@ -81,7 +81,7 @@ def test_order_many_is_lazy_and_keeps_input_order():
 
 def test_a_long_extract_gets_a_batch_of_its_own():
     extracts = [Extract(["A."] * (500 if number == 7 else 5)) for number in range(1000)]
-    assert list(buckets(extracts)) == [[*range(7), *range(8, 1000)], [7]]
+    assert list(buckets(extracts, Budget())) == [[*range(7), *range(8, 1000)], [7]]
 
 
 def test_a_records_constraints_outrank_source_order():

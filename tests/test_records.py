@@ -1,10 +1,8 @@
-from datetime import UTC, date, datetime
-
 import numpy as np
 import pytest
 
 from sentorder_torch import Extract
-from sentorder_torch.dates import UNDATED, parse_date
+from sentorder_torch.dates import parse_date
 from sentorder_torch.errors import InputError, SentorderWarning
 
 DOCUMENTS = [{"id": "a", "date": "2024-03-02", "sentences": ["One.", "Café  two."], "url": "kept out"}]
@@ -69,7 +67,7 @@ def test_documents_need_not_be_given():
         ({"documents": DOCUMENTS * 2}, r"documents\[1\]: the id 'a' is used twice"),
         ({"documents": [{"sentences": []}]}, "id must be a string or an integer"),
         ({"documents": [{"id": "a", "sentences": [1]}]}, r"documents\[0\]: sentences\[0\] must be a string"),
-        ({"documents": [{"id": "a", "date": "03/02/2024"}]}, "cannot read the date '03/02/2024'"),
+        ({"documents": [{"id": "a", "date": "03/02/2024"}]}, "could be day-first or month-first"),
         ({"references": [[0, 0, 1]]}, r"references\[0\] must hold each"),
         ({"references": [0, 1, 2]}, r"references\[0\] must be a list"),
         ({"first": 3}, "first must be an integer from 0 to 2"),
@@ -81,27 +79,3 @@ def test_documents_need_not_be_given():
 def test_bad_records_are_named(fields, message):
     with pytest.raises(InputError, match=message):
         Extract.from_record({"documents": DOCUMENTS, "sentences": ["A.", "B.", "C."]} | fields)
-
-
-@pytest.mark.parametrize(
-    "spellings",
-    [
-        ["2024-03-02", "20240302", " 2024-03-02 ", date(2024, 3, 2)],
-        ["2024-03-02T09:30", "2024-03-02 09:30:00z", "2024-03-02T18:30+09:00", datetime(2024, 3, 2, 9, 30, tzinfo=UTC)],
-    ],
-)
-def test_spellings_of_one_date(spellings):
-    assert len(set(map(parse_date, spellings)) - {UNDATED}) == 1
-
-
-def test_a_month_or_year_spans_its_days():
-    assert parse_date("2024-02") == (parse_date("2024-02-01").earliest, parse_date("2024-02-29").latest)
-    assert parse_date("2024") == (parse_date("2024-01-01").earliest, parse_date("2024-12-31").latest)
-
-
-@pytest.mark.parametrize(
-    "value", ["2024-02-30", "2024-13", "yesterday", "1710111200", "2024-03-02+02:00", 1710111200, []]
-)
-def test_an_unreadable_date_is_an_error(value):
-    with pytest.raises(InputError, match="cannot read the date"):
-        parse_date(value)

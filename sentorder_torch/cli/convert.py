@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..chunks import chunked
 from ..errors import InputError, located
 from ..evaluation.identity import id_text
 from ..evaluation.shuffle import Permutations, Shuffler
@@ -75,11 +74,11 @@ def convert(
             _rows_to(key, key_format, first, paths, False) if key else nullcontext() as write_key,
         ):
             ids = set[str | None]()
-            for chunk in chunked(enumerate(records, 1), _RECORDS_AT_ONCE):
-                rows = [_row(record, shuffler) for _, record in chunk]
+            while chunk := list(islice(records, _RECORDS_AT_ONCE)):
+                rows = [_row(record, shuffler) for record in chunk]
                 if shuffler is not None and write_key is not None:
-                    for (number, _), row in zip(chunk, rows, strict=True):
-                        _identify(row.record, number, ids)
+                    for row in rows:
+                        _identify(row.record, ids)
                     write_key(rows)
                     rows = [row._replace(record=shuffler.blind(row.record)) for row in rows]
                 write(rows)
@@ -95,10 +94,10 @@ def _row(record: Record, shuffler: Shuffler | None) -> Row:
     return Row(shuffled, {}, sentences, range(len(sentences)))
 
 
-def _identify(record: Record, number: int, ids: set[str | None]) -> None:
+def _identify(record: Record, ids: set[str | None]) -> None:
     own = record.fields.get("id")
     if own is None:
-        own = record.fields["id"] = number
+        own = record.fields["id"] = len(ids) + 1
     if (name := id_text(parse_json(encode_json(own)))) in ids:
         raise record.error(f"the id {name!r} is used twice, so answers could not be matched to it")
     ids.add(name)

@@ -25,7 +25,7 @@ class Vectors(VectorEncoder, name="vectors"):
             batch is made. It is not saved: set `encoder.function` after loading.
     """
 
-    reads_words, is_heavy = False, True
+    reads_words, _is_heavy = False, True
 
     def __init__(self, function: Callable[[list[str]], Any] | None = None) -> None:
         super().__init__()

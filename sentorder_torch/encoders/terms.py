@@ -31,7 +31,7 @@ class Terms(Encoder, name="terms"):
         if text.terms.is_cpu and can_read(text.terms):
             from .terms_numba import cosines_of
 
-            within = cosines_of(text, torch.arange(size).repeat_interleave(width), text, width)
+            within = cosines_of(text, torch.arange(size, device="cpu").repeat_interleave(width), text, width)
             return Similarities(
                 within.view(size, width, width), cosines_of(sources.text, sources.extract, text, width), norms
             )

@@ -5,11 +5,13 @@ Blocks are cut at the first boundary after each multiple of their size, so any o
 
 import codecs
 import gzip
+import io
 import re
 import sys
 import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
@@ -64,10 +66,10 @@ class Block(NamedTuple):
         """Numbered, in UTF-8, and without their ends. Only CR and LF end a line."""
         data = self.data
         if b"\0" in data or not (data.isascii() or (not self.is_windows and _is_utf8(data))):
-            return enumerate(map(self._repaired, data.splitlines()), self.first_line)
-        lines = data.splitlines()
+            return enumerate(map(self._repaired, split_lines(data)), self.first_line)
+        lines = split_lines(data)
         if b"\xef" in data:  # joined files carry a mark each
-            lines = [line.removeprefix(codecs.BOM_UTF8) for line in lines]
+            lines = list(map(bytes.removeprefix, lines, repeat(codecs.BOM_UTF8)))
         return enumerate(lines, self.first_line)
 
     def _repaired(self, line: bytes) -> bytes:
@@ -190,6 +192,11 @@ class TextStream:
             if self._is_windows:
                 message = f"{self.name} is not UTF-8, so it is read as Windows-1252; give --encoding if that is wrong"
                 warnings.warn(message, SentorderWarning, stacklevel=2)
+
+
+def split_lines(data: bytes) -> list[bytes]:
+    """`bytes.splitlines` looks at one byte at a time, and a file object does not."""
+    return data.splitlines() if b"\r" in data else list(map(bytes.removesuffix, io.BytesIO(data), repeat(b"\n")))
 
 
 def count_lines(data: bytes | bytearray) -> int:

@@ -11,7 +11,7 @@ import msgspec
 from ..errors import InputError
 from ..extract import Extract, as_list, describe
 from ..record import bare_extracts, parse_order
-from .blocks import Block, Damaged
+from .blocks import Block, Damaged, split_lines
 from .record import MAX_RECORD, TOO_LARGE, FileName, Place, Record, unreadable
 
 MAX_DEPTH = 100
@@ -20,7 +20,7 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 _LINE_BREAK = re.compile(r"[\r\n][ \t\r\n]*")
 _LIST_OF_TEXTS = re.compile(r'\[\s*"')
 _LONGEST_TOKEN = 12
-_MOST_COLUMNS = 64
+_MOST_COLUMNS, _GLANCE = 64, 1 << 16
 _decoder = msgspec.json.Decoder()
 
 
@@ -48,10 +48,10 @@ class Bare(NamedTuple):
 
 def bare_records(block: Block) -> Bare | None:
     """With no step in Python for each record. None if any needs `line_records`, which also names what is wrong."""
-    lines = list(filter(None, map(bytes.strip, block.data.splitlines())))
+    if block.is_windows or b'"documents"' in block.data[:_GLANCE]:
+        return None
+    lines = list(filter(None, map(bytes.strip, split_lines(block.data))))
     try:
-        if not lines or block.is_windows or b'"documents"' in lines[0]:
-            return None
         fields = list(map(_decoder.decode, lines))
     except (ValueError, RecursionError):
         return None

@@ -23,6 +23,7 @@ from .job import Counts
 from .parts import work_folder
 from .stages import Written
 
+_WORTH_WRITING_OUT = 1 << 18
 _FILES = ("journal", "output", "rejects")
 
 
@@ -41,6 +42,8 @@ class _Growing:
     def add(self, data: bytes) -> None:
         self.file.write(data)
         self.file.flush()
+        if hasattr(os, "posix_fadvise") and len(data) > _WORTH_WRITING_OUT:
+            os.posix_fadvise(self.file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)  # so that the disk works while we do
         self.size, self.checksum = self.size + len(data), zlib.crc32(data, self.checksum)
 
     def checksum_up_to(self, size: int) -> int | None:

@@ -125,7 +125,7 @@ def _cores(job: Job, stages: Stages, rank: Rank, sample: Chunk) -> Iterator[_Res
     # torchrun sets OMP_NUM_THREADS to 1 for want of knowing better.
     stated = "" if rank.is_launched else os.environ.get("OMP_NUM_THREADS", "")
     cores = job.workers or (int(stated) if stated.isdecimal() else usable_cores() // rank.on_this_machine) or 1
-    on_cpu, is_heavy = orderer.device.type == "cpu", any(each.is_heavy for each in orderer._components)
+    on_cpu, is_heavy = orderer.device.type == "cpu", any(each._is_heavy for each in orderer._components)
     reads_on_device = any(view.runs_a_model for view in orderer._reading(words=False).views)
     workers = 0 if cores == 1 or reads_on_device or (on_cpu and is_heavy) else cores if on_cpu else cores - 1
     os.environ.setdefault("TOKENIZERS_PARALLELISM", str(not workers))

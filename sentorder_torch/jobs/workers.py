@@ -25,6 +25,7 @@ from .cache import packed, unpacked
 from .stages import Stages, Written
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+_CAN_FORK = sys.platform == "linux"
 _local = threading.local()
 
 
@@ -107,7 +108,7 @@ def _run(stage: Callable[..., Any], *arguments: Any) -> tuple[Any, list[Warning]
 def _pool(stages: Stages, count: int) -> Iterator[Executor]:
     """Forked workers share the model's memory. Where forking is unsafe they are threads, which the kernels release."""
     pool: Executor
-    if sys.platform == "linux":
+    if _CAN_FORK:
         _keep_freed_memory()
         gc.freeze()  # so that a worker's collector neither walks nor copies what it inherits
         pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start_process, (stages,))

@@ -35,7 +35,7 @@ class Network(Component):
     def forward(self, batch: Batch) -> Tables:
         raise NotImplementedError(f"{type(self).__name__} must define forward(batch)")
 
-    def cost(self, device: torch.device) -> Cost:
+    def _cost(self, device: torch.device) -> Cost:
         return Cost(cell=1024, character=256)
 
     def check(self, extract: Extract) -> None:

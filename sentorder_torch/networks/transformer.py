@@ -45,7 +45,7 @@ class Transformer(Network, name="transformer"):
         local_layers: how many layers attend within a sentence only.
     """
 
-    is_heavy = True
+    _is_heavy = True
 
     def __init__(self, encoder: dict[str, Any], tokenizer: str, local_layers: int) -> None:
         super().__init__()
@@ -82,7 +82,7 @@ class Transformer(Network, name="transformer"):
         network.eval()._check_masks(name)
         return network
 
-    def cost(self, device: torch.device) -> Cost:
+    def _cost(self, device: torch.device) -> Cost:
         return Cost(cell=4096, character=256)
 
     def view(self) -> View:

@@ -25,7 +25,7 @@ class Words(NamedTuple):
 
 class Found(NamedTuple):
     characters: NDArray[np.uint32]  # [C] each one's code, above its class
-    spans: NDArray[np.int64]  # [T, 2] where each word begins and ends
+    spans: NDArray[np.int64]  # [T, 3] where each word begins and ends, and how many apostrophes it has
     ids: NDArray[np.int64]  # [T] its hash: the same in every process, so no vocabulary is shared or grows
     counts: NDArray[np.int64]  # [S] words in each sentence
 
@@ -44,7 +44,7 @@ def scan(sentences: Sequence[str]) -> Words:
     normalised = list(map(normalise, sentences))
     text, found = "".join(normalised), find_words(normalised)
     tokens, firsts = _number_types(found.ids)
-    types = [text[begin:end] for begin, end in zip(*found.spans[firsts].T.tolist(), strict=True)]
+    types = [text[begin:end] for begin, end in zip(*found.spans[firsts, :2].T.tolist(), strict=True)]
     return Words(types, tokens, found.counts)
 
 
@@ -114,7 +114,7 @@ def _find_spans(characters: Any, ends: Any) -> Any:
     for at in range(1, len(characters)):
         kind = _class(text[at])
         most += (kind == _UNSPACED) | ((kind == _LETTER) & (_class(text[at - 1]) != _LETTER))
-    spans, ids, counts = np.empty((most, 2), np.int64), np.empty(most, np.int64), np.zeros(len(ends), np.int64)
+    spans, ids, counts = np.empty((most, 3), np.int64), np.empty(most, np.int64), np.zeros(len(ends), np.int64)
     found = at = 0
     for sentence, end in enumerate(ends):
         before, previous = found, -1
@@ -122,13 +122,14 @@ def _find_spans(characters: Any, ends: Any) -> Any:
             begin, kind = at, _class(text[at])
             at += 1
             if kind == _LETTER:
-                value = absorbed(seeded(0), code(text[begin]))
+                value, apostrophes = absorbed(seeded(0), code(text[begin])), 0
                 while at < end and (
                     np.uint32(_class(text[at]) - _LETTER) <= _MARK - _LETTER
                     or (_class(text[at]) == _APOSTROPHE and at + 1 < end and _class(text[at + 1]) == _LETTER)
                 ):
+                    apostrophes += _class(text[at]) == _APOSTROPHE
                     at, value = at + 1, absorbed(value, code(text[at]))
-                spans[found, 0], spans[found, 1], ids[found] = begin, at, mixed(value)
+                spans[found, 0], spans[found, 1], spans[found, 2], ids[found] = begin, at, apostrophes, mixed(value)
                 found += 1
             elif kind == _UNSPACED:
                 while at < end and _class(text[at]) == _MARK:
@@ -136,7 +137,8 @@ def _find_spans(characters: Any, ends: Any) -> Any:
                 run_goes_on = at < end and _class(text[at]) == _UNSPACED
                 if previous >= 0 or not run_goes_on:
                     first = previous if previous >= 0 else begin
-                    spans[found, 0], spans[found, 1], ids[found] = first, at, hash_of(text, first, at)
+                    spans[found, 0], spans[found, 1], spans[found, 2] = first, at, 0
+                    ids[found] = hash_of(text, first, at)
                     found += 1
                 previous = begin if run_goes_on else -1
         counts[sentence] = found - before

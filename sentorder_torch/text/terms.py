@@ -56,15 +56,13 @@ def _term_sets(characters: Any, spans: Any, ids: Any, counts: Any, keys: Any, di
     while len(counts) and 1 << bits < 2 * counts.max():
         bits += 1
     slots, mask = np.full(1 << bits, -1), (1 << bits) - 1  # places in `terms`; those of earlier sentences are free
-    token = found = apostrophe = 0
+    token = found = 0
     for sentence, count in enumerate(counts):
         first = found
         for _ in range(count):
             begin, end, term = spans[token, 0], spans[token, 1], ids[token]
             token += 1
-            while apostrophe < len(characters) and (apostrophe <= begin or code(text[apostrophe]) != _APOSTROPHE):
-                apostrophe += 1
-            if apostrophe < end:
+            if spans[token - 1, 2]:
                 begin, end = _without_clitics(text, begin, end)
                 term = hash_of(text, begin, end)
                 if begin == end:

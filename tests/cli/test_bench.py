@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.conftest import parse, write
+from tests.commands import parse, write
 
 
 @pytest.fixture

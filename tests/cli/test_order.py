@@ -1,16 +1,13 @@
 import gzip
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from sentorder_torch.chunks import CHUNK_SIZE
-from tests.cli.conftest import parse, write
+from tests.commands import COMMAND, parse, write
 from tests.stories import stories
-
-COMMAND = [sys.executable, "-m", "sentorder_torch"]
 
 
 def test_records_come_back_whole_with_their_order(sentorder, bridge):
@@ -57,8 +54,11 @@ def test_a_field_of_the_users_is_never_overwritten(sentorder):
 def test_a_failed_run_leaves_the_old_output(sentorder):
     write("in.jsonl", *[{"sentences": ["A."]}] * CHUNK_SIZE, {"sentences": "A."})
     Path("out.jsonl").write_text("old")
-    done = sentorder("order in.jsonl -o out.jsonl", status=1)
-    assert done.err == f"error: in.jsonl:{CHUNK_SIZE + 1}: sentences must be a list, got str 'A.'\n"
+    done = sentorder("order in.jsonl -o out.jsonl --chunk-size 0.01", status=1)
+    assert done.err == (
+        f"error: in.jsonl:{CHUNK_SIZE + 1}: sentences must be a list, got str 'A.'; "
+        "to split it into sentences, give --field sentences\n"
+    )
     assert Path("out.jsonl").read_text() == "old"
     assert len(list(Path().iterdir())) == 2
 

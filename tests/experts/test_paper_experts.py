@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentorder_torch import Orderer
-from sentorder_torch.experts import Probabilistic, adjacency, probabilistic
+from sentorder_torch.encoders import terms
+from sentorder_torch.experts import Probabilistic, adjacency, probabilistic, source_context
 from sentorder_torch.experts.source_context import highest_after, highest_before
 from sentorder_torch.ops.orders import padded
 from sentorder_torch.presets import five_experts
@@ -51,6 +52,15 @@ def test_counting_and_looking_up_in_pieces_changes_nothing(bridge, monkeypatch):
     monkeypatch.setattr(probabilistic, "can_read", lambda _: False)  # the look-up that a GPU runs
     pieces = Probabilistic().fit(iter(background))(batch)
     torch.testing.assert_close((pieces.table, pieces.start), (whole.table, whole.start))
+
+
+def test_the_overlaps_and_maxima_that_a_gpu_finds_are_those_of_the_cpu_kernels(bridge, monkeypatch):
+    batch = Orderer.load().batch([bridge, [], ["A ferry.", "", "The ferry fell."], bridge])
+    experts = Orderer.load("bollegala2005").experts[2:]
+    compiled = [expert(batch).table for expert in experts]
+    for module in (terms, source_context):
+        monkeypatch.setattr(module, "can_read", lambda _: False)
+    torch.testing.assert_close([expert(batch).table for expert in experts], compiled, atol=0, rtol=0)
 
 
 def test_the_probabilistic_expert_is_not_pinned_by_long_sentences():

@@ -48,7 +48,7 @@ def test_formats_are_recognised_by_content(tmp_path, name, renamed):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("id\ttext\nThe first.\tThe second.\n", "looks like a table"),
+        ("id\tbody\nThe first.\tThe second.\n", "looks like a table"),
         ("1\tRain fell.\n2\tIt broke.\n", "looks like a table"),
         ("•\tRain fell.\n•\tIt broke.\n", "looks like a table"),
         ("first sentence\tsecond sentence\nRain fell.\tIt broke.\n", "looks like a table"),

@@ -7,7 +7,8 @@ import torch
 from sentorder_torch import Orderer
 from sentorder_torch.errors import InputError
 from sentorder_torch.experts import Before, Covers, Follows
-from sentorder_torch.networks import Transformer
+from sentorder_torch.networks import Lexical, Transformer
+from sentorder_torch.networks.vocabulary import Vocabulary
 from tests.stories import stories
 
 KINDS = ["bert", "roberta", "distilbert", "albert", "mpnet", "deberta-v2", "modernbert"]
@@ -27,6 +28,40 @@ def orderer(request, tiny_encoder, device):
 @torch.no_grad()
 def tables(orderer, texts):
     return orderer.experts[0].network(orderer.batch(texts).to(orderer.device))
+
+
+AWKWARD = [
+    *stories(9),
+    [],
+    [""],
+    ["Alone in 1999."],
+    ["", "...", "In 2004 Oslo won.", "橋が落ちた。", "Oslo, OSLO and oslo lost in 1987."],
+    ["Der Hund läuft über die nasse Wiese.", "Dann bellt er laut und springt wieder zurück."],
+    [f"The zebra {number} saw {number % 3} giraffes." for number in range(35)],
+]
+
+
+@pytest.mark.parametrize("sizes", [None, (16, 32, 16), (32, 48, 80)])
+def test_the_fused_lexical_network_is_the_plain_one(sizes):
+    orderer = Orderer.load()
+    if sizes is not None:
+        torch.manual_seed(0)
+        vocabulary, pieces = Vocabulary(sizes[0]), orderer.batch(AWKWARD).text.pieces_of(orderer.experts[0].network)
+        vocabulary.extend(pieces.values[::2, 0], pieces.values[:2, 0])
+        orderer = orderer_of(Lexical(vocabulary, None, *sizes[1:]))
+    batch = orderer.batch(AWKWARD)
+    plain, fused = orderer.experts[0].network(batch), tables(orderer, AWKWARD)
+    assert not fused.before[~batch.mask].any()  # which shows that the kernel ran
+    pairs = batch.mask[:, :, None] & batch.mask[:, None]
+    for ours, theirs, live in zip(fused[:4], plain[:4], (pairs, pairs, batch.mask, pairs), strict=True):
+        torch.testing.assert_close(ours[live], theirs[live].detach(), atol=2e-5, rtol=1e-5)
+    assert torch.equal(fused.unfamiliar, plain.unfamiliar)
+
+
+def test_the_built_in_model_gives_the_same_bits_in_any_batch():
+    orderer = Orderer.load()
+    alone, among = tables(orderer, AWKWARD[3:4]).before[0], tables(orderer, AWKWARD).before[3]
+    assert torch.equal(alone, among[: len(alone), : len(alone)])
 
 
 def test_tables_ignore_input_order_padding_and_other_texts(orderer):

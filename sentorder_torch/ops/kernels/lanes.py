@@ -2,8 +2,6 @@
 
 Numba's loop vectoriser leaves loops as short as an extract mostly scalar. These are LLVM's portable vector
 types, which it lowers to whatever the processor has (AVX-512, AVX2, NEON).
-
-Numba's disk cache notices edits only to a kernel's own file: clear `__pycache__` after changing this one.
 """
 
 import operator

@@ -1,0 +1,117 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from sentorder_torch import bench
+from sentorder_torch.errors import InputError, SentorderWarning
+from tests.commands import parse, write
+
+CLEAN = "id,sentence,doc,index,date\n7,It reopened.,b,0,2024-05-13\n7,It fell.,a,1,2024-03-02\n8,Rain.,,,\n"
+SAVED = {
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "spaces": CLEAN.replace(",", ", "),
+    "capitals": CLEAN.replace("id,sentence,doc,index,date", " ID,Text,Doc ID,INDEX,Date"),
+    "title": f"sep=,\nSummaries, by text\n,,,,\n{CLEAN}",
+    "empty rows": CLEAN.replace("\n", "\n\n,,,,\n"),
+    "apart": "".join(CLEAN.splitlines(keepends=True)[index] for index in (0, 1, 3, 0, 2)),
+    "pandas": CLEAN.replace(",0,", ",0.0,").replace("Rain.,,,", "Rain.,,NaN,NaT"),
+    "short rows": CLEAN.replace(".,,,", "."),
+    "day first": CLEAN.replace("2024-05-13", "13/05/2024").replace("2024-03-02", "02/03/2024"),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(content, name="table.csv", **options):
+        (tmp_path / name).write_text(content)
+        return list(bench.read_corpus(tmp_path / name, **options))
+
+    return run
+
+
+@pytest.mark.parametrize("name", ["table.csv", "export.txt"])
+@pytest.mark.parametrize("way", SAVED)
+def test_a_table_reads_the_same_however_it_was_saved(read, way, name):
+    sentences = [
+        {"text": "It reopened.", "doc": "b", "index": 0, "date": "2024-05-13"},
+        {"text": "It fell.", "doc": "a", "index": 1, "date": "2024-03-02"},
+    ]
+    records = [{"id": "7", "sentences": sentences}, {"id": "8", "sentences": ["Rain."]}]
+    assert read(SAVED[way], name) == read("\n".join(map(json.dumps, records)), "same.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("content", "fields", "texts"),
+    [
+        ('id\ttext\n1\t"No," he said.\n1\t"Why?"\n', None, [('"No," he said.', '"Why?"')]),
+        ('sentence\nRain, then sun.\n"Dust, mud."\n', None, [("Rain, then sun.", "Dust, mud.")]),
+        ("k,s\n1,A.\n2,B.\n1,C.\n", {"id": "k", "text": "S"}, [("A.", "C."), ("B.",)]),
+        ("id,summary,last\n1,It fell. It rose.,x\n", {"sentences": "summary"}, [("It fell.", "It rose.")]),
+        ("id,sentences\n1,\"['It fell. Oh.', 'Up.']\"\n", None, [("It fell. Oh.", "Up.")]),
+    ],
+)
+def test_other_layouts(read, content, fields, texts):
+    assert [text.sentences for text in read(content, fields=fields)] == texts
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id,sentence\n1,A.\n1,Rain, then sun.\n", "csv:3: the row has 3 cells"),
+        ('id,sentence\n1,A.\n1,"B.\n1,C.\n', "csv:3: not valid CSV"),
+        ("id,sentence\n1,A.\n1,C.\n,B.\n", "csv:4: the row has no id"),
+        ("id,sentence,text\n1,A.,B.\n", "give --field text=COLUMN"),
+        ("id,text\n1,It fell. It rose.\n2,It sank. Oh no.\n", "give --field sentences=text"),
+        ("id,text,doc,index\n1,A.,a,-1\n1,B.,a,0\n", "index must be an integer from 0"),
+        ("id,text,date\n1,A.,01/02/2024\n1,B.,03/02/2024\n", "give --date-format"),
+    ],
+)
+def test_what_would_be_misread_is_refused(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize("content", ["cluster,text\na,A.\nb,B.\n", "id,text\n1,A.\n2,B.\n"])
+def test_doubtful_grouping_warns(read, content):
+    with pytest.warns(SentorderWarning, match="--field id=COLUMN"):
+        read(content)
+
+
+def rows(name, **options):
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file, **options))
+
+
+def test_rows_come_back_in_their_new_order_with_their_own_columns(sentorder):
+    Path("in.csv").write_text("Key;Text;Date;Note\n1;It reopened.;2024-05-13;-2.5\n1;=1+1;2024-03-02;@x\n")
+    sentorder("order in.csv -o out.tsv --field id=key --model chronological")
+    assert rows("out.tsv", delimiter="\t") == [
+        ["Key", "Text", "Date", "Note", "order"],
+        ["1", "'=1+1", "2024-03-02", "'@x", "1"],
+        ["1", "It reopened.", "2024-05-13", "-2.5", "0"],
+    ]
+    (record,) = parse(sentorder("order in.csv --field id=key").out)
+    assert (record["ordered"][0], record["sentences"][1]["columns"]) == ("=1+1", {"Note": "@x"})
+
+
+def test_records_become_rows_that_read_back(sentorder, bridge):
+    write("in.jsonl", bridge, {"id": 2, "sentences": ['Say "a,\nb".']})
+    sentorder("convert in.jsonl -o out.csv")
+    before, after = (
+        [(text.sentences, [each[1:] for each in text.origins]) for text in bench.read_corpus(name)]
+        for name in ("in.jsonl", "out.csv")
+    )
+    assert before == after
+    sentorder("score in.jsonl -o scores.csv --keep id")
+    assert [row[0] for row in rows("scores.csv")] == ["id", bridge["id"], "2"]
+
+
+@pytest.mark.parametrize("wrapped", ["It was rebuilt in May. The bridge fell in March.", "橋が落ちた。雨だった。"])
+def test_paragraphs_in_give_paragraphs_out(sentorder, wrapped):
+    (record,) = parse(sentorder("order - --output-format jsonl", stdin=wrapped).out)
+    assert sentorder("order -", stdin=wrapped).out == " ".join(record["ordered"]).replace("。 ", "。") + "\n"
+    assert len(record["ordered"]) == 2

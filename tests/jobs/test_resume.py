@@ -1,0 +1,96 @@
+import errno
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from sentorder_torch.jobs import journal
+
+LINE = "order in.jsonl --chunk-size 0.004 --on-error skip --workers 2 -o"
+DYING = [sys.executable, Path(__file__).with_name("dying.py")]
+
+
+@pytest.fixture
+def stop(sentorder, corpus, monkeypatch):
+    """Run until the disk fills, in the middle of a write."""
+
+    def run(line, after=20):
+        add, calls = journal._Growing.add, iter(range(after, -1, -1))
+
+        def filling(growing, data):
+            if not next(calls):
+                growing.file.write(data[: len(data) // 2])
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            add(growing, data)
+
+        with monkeypatch.context() as patched:
+            patched.setattr(journal._Growing, "add", filling)
+            assert "the same command with --resume goes on" in sentorder(line, status=1).err
+
+    return run
+
+
+def assert_same(ending):
+    for name in (ending, "rejects.jsonl"):
+        assert Path(f"out.{name}").read_bytes() == Path(f"whole.{name}").read_bytes()
+    assert not list(Path().glob("*partial"))
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "jsonl.gz", "json", "txt", "csv", "parquet"])
+def test_resuming_after_a_full_disk_ends_with_the_same_bytes(sentorder, stop, ending):
+    options = "--keep id" if ending == "parquet" else ""
+    sentorder(f"{LINE} whole.{ending} {options}")
+    stop(f"{LINE} out.{ending} {options}")
+    stop(f"{LINE} out.{ending} {options} --resume", 7)
+    assert not Path(f"out.{ending}").exists()
+    done = sentorder(f"{LINE} out.{ending} {options} --resume --workers 1")
+    assert done.err.startswith(f"Ordered 298 records into out.{ending}; resumed after 1")
+    assert_same(ending)
+
+
+@pytest.mark.parametrize("signal", ["SIGKILL", "SIGINT"])
+def test_resuming_after_a_signal(sentorder, corpus, signal):
+    sentorder(f"{LINE} whole.jsonl")
+    # The pipes close only when the workers have gone too.
+    died = subprocess.run([*DYING, signal, "0", *LINE.split(), "out.jsonl"], capture_output=True, timeout=200)
+    assert (died.returncode, b"Traceback" in died.stderr) == ({"SIGKILL": -9, "SIGINT": 130}[signal], False)
+    assert "resumed after" in sentorder(f"{LINE} out.jsonl --resume").err
+    assert_same("jsonl")
+
+
+@pytest.mark.parametrize("name", ["output", "journal", "rejects"])
+def test_what_never_reached_the_disk_is_done_again(sentorder, stop, name):
+    sentorder(f"{LINE} whole.jsonl")
+    stop(f"{LINE} out.jsonl")
+    path = Path("out.jsonl.partial", name)
+    content = path.read_bytes()
+    path.write_bytes(content[: len(content) * 4 // 5].ljust(len(content), b"\0"))
+    assert "resumed after" in sentorder(f"{LINE} out.jsonl --resume").err
+    assert_same("jsonl")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [("--seed 1", "--seed"), ("--model chronological", "model"), ("clean.jsonl", "input")]
+)
+def test_a_changed_job_does_not_resume(sentorder, stop, options, cause):
+    stop(f"{LINE} out.jsonl")
+    assert f"because the {cause} changed" in sentorder(f"{LINE} out.jsonl --resume {options}", status=1).err
+    assert "resumed after" in sentorder(f"{LINE} out.jsonl --resume").err
+
+
+def test_an_edit_that_keeps_the_size_and_time_is_noticed(sentorder, stop):
+    stop(f"{LINE} out.jsonl")
+    path, status = Path("in.jsonl"), Path("in.jsonl").stat()
+    path.write_bytes(path.read_bytes().replace(b"morning", b"evening", 1))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert "the input changed" in sentorder(f"{LINE} out.jsonl --resume", status=1).err
+    assert "is being started again" in sentorder(f"{LINE} out.jsonl").err
+
+
+def test_someone_elses_folder_is_left_alone(sentorder, corpus):
+    Path("out.jsonl.partial").mkdir()
+    Path("out.jsonl.partial/notes").touch()
+    assert "holds something else" in sentorder(f"{LINE} out.jsonl", status=1).err
+    assert Path("out.jsonl.partial/notes").exists()

@@ -1,0 +1,76 @@
+"""The commands in the manual. Its Python is run as doctests."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from typer.main import get_command
+
+from sentorder_torch import fit
+from sentorder_torch.cli import app
+from tests.commands import write
+from tests.stories import stories
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, kind):
+    return re.findall(rf"(?ms)^```{kind}\n(.*?)^```", page.read_text())
+
+
+@pytest.fixture
+def files(sentorder):
+    """Every file that the manual's commands name."""
+    texts = stories(24)
+    records = [{"id": number, "sentences": text} for number, text in enumerate(texts)]
+    for name in ("extracts", "summaries", "corpus"):
+        write(f"{name}.jsonl", *records)
+    write("held-out.jsonl", *({"sentences": text} for text in stories(8, seed=1)))
+    write("theirs.jsonl", *({"id": each["id"], "order": list(range(len(each["sentences"])))} for each in records))
+    Path("news.txt").write_text("\n\n".join(map("\n".join, texts)))
+    Path("sentences.csv").write_text("id,sentence,date\n1,It rose.,01/05/2024\n1,It fell.,02/03/2024\n")
+    shutil.copytree(ROOT / "examples", "examples")
+    for folder in ("shards", "perms"):
+        Path(folder).mkdir()
+    pq.write_table(pa.table({"id": range(24), "summary": list(map(" ".join, texts))}), "shards/a.parquet")
+    for number, text in enumerate(texts):
+        for copy, sentences in enumerate((text, text[::-1]), 1):
+            Path(f"perms/{number}.perm-{copy}").write_text("".join(f"s1 {each}\n" for each in sentences))
+    shutil.copy(shutil.make_archive("earthquakes", "xztar", "perms"), "corpus.tar.xz")
+    for name in ("lsa", "mine"):
+        fit(texts, "bromberg2006", dimensions=4).save(name)
+
+
+@pytest.mark.parametrize(
+    "page", [each for each in PAGES if "\nsentorder " in each.read_text()], ids=lambda each: each.name
+)
+def test_the_commands_run(sentorder, files, page):
+    for line in "".join(blocks(page, "sh")).splitlines():
+        found = re.search(r"(?:^sentorder|-m sentorder_torch) (\w+) (.*)", line)
+        if found is None:
+            continue
+        command, arguments = found[1], shlex.split(found[2], comments=True)
+        if "cuda" in arguments or command == "join":  # which need a GPU, or its output
+            known = {name for each in get_command(app).commands[command].params for name in each.opts}
+            assert {each for each in arguments if each.startswith("-")} <= known
+        else:
+            sentorder(command, *arguments, *["--epochs", "1"] * ("lexical" in arguments))
+
+
+def test_the_readmes_session(sentorder, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    (session,) = blocks(PAGES[0], "console")
+    (shown, content), (line, output) = re.findall(r"(?m)^\$ \S+ (.*)\n((?:[^$].*\n)*)", session)
+    assert (Path(shown).read_text(), sentorder(line).out) == (content, output)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda each: each.name)
+def test_the_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\(((?!http)[^)#]*)#?([^)]*)\)", page.read_text()):
+        titles = re.findall(r"(?m)^#+ (.*)", (page.parent / (name or page.name)).read_text())
+        assert anchor in {"", *(re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles)}
