@@ -10,8 +10,6 @@ from .ops.orders import can_read, doublings
 def must_precede(batch: Batch, keep_source_order: bool, keep_date_order: bool) -> Tensor | None:
     """`[B, n, n]` bool, never circular: source order gives way to the record's constraints, and dates to both."""
     binding = batch.before
-    if batch.lengths.is_cpu and can_read(batch.lengths) and not _has_origins(batch):
-        return binding
     if keep_source_order:
         binding = _joined(binding, batch.source_order())
     if keep_date_order:
@@ -21,7 +19,10 @@ def must_precede(batch: Batch, keep_source_order: bool, keep_date_order: bool) -
     return binding
 
 
-def _has_origins(batch: Batch) -> bool:
+def may_have_origins(batch: Batch) -> bool:
+    """On a GPU, finding out would make the host wait."""
+    if not (batch.lengths.is_cpu and can_read(batch.lengths)):
+        return True
     return bool(((batch.position >= 0) | (batch.latest != UNDATED.latest)).any())
 
 

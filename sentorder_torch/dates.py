@@ -17,6 +17,7 @@ _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:[-/](\d\d))?")
 _ISO = re.compile(r"(\d{4}-\d\d-\d\d|\d{8})(?P<time>[T ].+)?")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _THREE_NUMBERS = re.compile(r"(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{1,4})\.?(?:[ ,T]+(\d\d?:.+))?")
+_YEAR = re.compile(r"(?<![\d+.:])(?<!\d\d:\d\d-)(?<! -)(?<!:\d\d -)\d{4}(?!\d)")
 _CJK = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _MONTH_NAME = re.compile("JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC")
 # dateutil reads GMT+1 as POSIX does, with the sign reversed; and a zone's name in brackets only repeats its offset.
@@ -90,6 +91,8 @@ def _parse_text(text: str, format: str | None) -> Span:
         return UNDATED
     if len(text) > 100:
         raise ValueError(text)
+    if text.endswith(".0") and text[:-2].isdecimal():  # pandas, for whole numbers with a gap
+        text = text[:-2]
     if format is not None and "%" in format:
         with suppress(ValueError, re.error):
             moment = datetime.strptime(text, format)
@@ -116,19 +119,24 @@ def _parse_text(text: str, format: str | None) -> Span:
     raise ValueError(text)
 
 
-def _readings(found: re.Match[str]) -> dict[str, date]:
+def _readings(found: re.Match[str], format: str | None = None) -> dict[str, date]:
     numbers, readings = (found[1], found[3], found[4]), {}
     for order, places in _PLACES.items():
         year, month, day = (numbers[place] for place in places)
-        if len(year) in (2, 4) and len(month) < 3 and len(day) < 3:
+        is_usual = order != "year-first" or len(year) == 4 or found[2] == "-" or format == order
+        if is_usual and len(year) in (2, 4) and len(month) < 3 and len(day) < 3:
             with suppress(ValueError):
-                century = 0 if len(year) == 4 else 1900 if int(year) > 68 else 2000  # as strptime has it
-                readings[order] = date(century + int(year), int(month), int(day))
+                readings[order] = date(int(year) if len(year) == 4 else _full_year(int(year)), int(month), int(day))
     return readings
 
 
+def _full_year(digits: int) -> int:
+    """As `strptime` has it."""
+    return digits + (1900 if digits > 68 else 2000)
+
+
 def _settled_day(found: re.Match[str], format: str | None) -> date:
-    readings = _readings(found)
+    readings = _readings(found, format)
     if not readings:
         raise ValueError(found[0])
     if len(found[1]) == 4:
@@ -139,7 +147,8 @@ def _settled_day(found: re.Match[str], format: str | None) -> date:
         raise Unsettled(f"is not {format}, as the others are")
     if len(readings) > 1 and len(set(readings.values())) == 1:
         return readings["day-first"]
-    raise Unsettled(f"could be {' or '.join(readings)}, and the dates at the start do not settle the order")
+    reading = f"could be {' or '.join(readings)}" if len(readings) > 1 else f"seems to be {min(readings)}"
+    raise Unsettled(f"{reading}, and the dates at the start do not settle the order")
 
 
 def _parse_number(text: str) -> Span:
@@ -178,7 +187,10 @@ def _parse_words(text: str) -> Span:
     has_time, has_day = one.hour == other.hour, one.day == other.day
     if one.year != other.year or one.month != other.month or (has_time and not has_day):
         raise ValueError(text)
-    return _span(one, has_time, has_day)
+    years = {int(each) for each in _YEAR.findall(text)}
+    if years and one.year not in years:  # as in "March 15-17, 2024"
+        raise ValueError(text)
+    return _span(one if years else one.replace(year=_full_year(one.year % 100)), has_time, has_day)
 
 
 def _span(moment: datetime, has_time: bool, has_day: bool = True, has_month: bool = True) -> Span:

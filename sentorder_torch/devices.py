@@ -7,7 +7,7 @@ import torch
 
 from .batch import Batch
 from .chunks import Done, Item
-from .errors import InputError, RunError, SentorderWarning
+from .errors import DeviceFull, InputError, SentorderWarning
 
 
 def usable_device(name: torch.device | str) -> torch.device:
@@ -33,7 +33,7 @@ def on_device(
     except torch.OutOfMemoryError:
         pass  # the retry waits until the traceback has let go of its tensors
     if len(items) == 1:
-        raise RunError(f"{device} has too little free memory for one extract of {int(batch.lengths[0])} sentences")
+        raise DeviceFull(f"{device} has too little free memory for one extract of {int(batch.lengths[0])} sentences")
     message = f"{device} ran out of memory, so batches are being halved; a smaller batch memory would be faster"
     warnings.warn(message, SentorderWarning, stacklevel=2)
     halves = (slice(0, len(items) // 2), slice(len(items) // 2, len(items)))

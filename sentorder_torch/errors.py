@@ -16,6 +16,10 @@ class RunError(InputError):
     """It concerns the whole run, so skipping one record would not settle it."""
 
 
+class DeviceFull(RunError):
+    """The same work may succeed once the memory is free."""
+
+
 class SentorderWarning(UserWarning):
     """The work went on, but not in the way the caller may expect."""
 

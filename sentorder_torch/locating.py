@@ -1,7 +1,9 @@
 """Finding a summary's sentences in the articles that it was made from."""
 
 import os
-from collections.abc import Mapping, Sequence
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .dates import UNDATED, Span, check_date_format, parse_date, settle
-from .errors import InputError, located
+from .errors import InputError, SentorderWarning, located
 from .extract import UNKNOWN, Extract, Origin, as_list, as_texts, describe
 from .io.articles import Article, read_articles
 from .results import Found
@@ -134,11 +136,17 @@ def library_of(sources: Sources, dates: Dates | None, date_format: str | None, m
             raise InputError("for a folder, dates must be a mapping from file names")
         stated = None if dates is None else dict(dates.items())
         return Library(read_articles(os.fspath(sources), stated, date_format=date_format), min_similarity)
-    named = dict(sources.items() if isinstance(sources, Mapping) else enumerate(as_list("sources", sources)))
-    if isinstance(dates, Mapping):
-        if strays := [name for name in dates if name not in named]:
+    named = dict(sources.items() if hasattr(sources, "items") else enumerate(as_list("sources", sources)))
+    if dates is not None and (isinstance(dates, Mapping) or (hasattr(dates, "items") and hasattr(sources, "items"))):
+        by_name = dict(dates.items())
+        if strays := [name for name in by_name if name not in named]:
             raise InputError(f"dates names {strays[0]!r}, which is not one of the sources")
-        dates = list(map(dates.get, named))
+        dates = list(map(by_name.get, named))
+    for name, text in named.items():
+        if isinstance(text, os.PathLike | Mapping) or (isinstance(text, str) and os.path.isfile(text)):  # noqa: PTH113
+            raise InputError(
+                f"sources[{name!r}] must be an article's text, got {describe(text)}; for files, give their folder"
+            )
     spans = [UNDATED] * len(named) if dates is None else _spans(dates, len(named), "sources", date_format)
     language, articles = (
         language_of(" ".join(each[:500] for each in named.values() if isinstance(each, str)) or "the"),
@@ -151,6 +159,21 @@ def library_of(sources: Sources, dates: Dates | None, date_format: str | None, m
     if not any(each.sentences for each in articles):
         raise InputError(f"sources must hold the articles' texts, got {describe(sources)}")
     return Library(articles, min_similarity)
+
+
+def located_in(library: Library, extracts: Iterable[Extract], found: deque[list[Found | None]]) -> Iterator[Extract]:
+    """Each extract with its documents. Where its sentences were goes to `found`, and the first miss warns."""
+    has_warned = False
+    for extract in extracts:
+        placed, places = library.locate(extract)
+        if not has_warned and None in places:
+            has_warned, missing = True, [index for index, place in enumerate(places) if place is None]
+            message = (
+                f"not found in the sources, so placed by their text alone: the sentences at {missing}; see found_in"
+            )
+            warnings.warn(message, SentorderWarning, stacklevel=2)
+        found.append(places)
+        yield placed
 
 
 def dated(extract: Extract, dates: Dates, date_format: str | None) -> Extract:

@@ -2,7 +2,7 @@
 
 import math
 import os
-import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -23,14 +23,14 @@ from .constraints import must_precede
 from .dates import check_date_format
 from .devices import on_device, usable_device
 from .encoders import Encoder
-from .errors import InputError, Once, SentorderWarning, check_choice
+from .errors import InputError, Once, check_choice
 from .experts.base import Expert, SimilarityExpert, consult
 from .extract import Extract, ExtractLike, as_extract, numbered
 from .ops.decode import Backend
 from .ops.orders import can_read, check_order, is_mask
 from .ops.preferences import Preference
 from .ordering import UNFAMILIAR, Decoder, Run, is_unfamiliar
-from .results import Result
+from .results import Found, Result
 from .scoring import (
     Candidates,
     ScoreMethod,
@@ -189,17 +189,18 @@ class Orderer(nn.Module):
         checked = self._checker(run, date_format)(extract)
         if sources is None:
             return run.results([checked if dates is None else locating.dated(checked, dates, date_format)])[0]
-        checked, found = locating.library_of(sources, dates, date_format, min_similarity).locate(checked)
-        if missing := [index for index, place in enumerate(found) if place is None]:
-            message = f"not found in the sources, so placed by their text alone: the sentences at {missing}"
-            warnings.warn(message, SentorderWarning, stacklevel=2)
-        return replace(run.results([checked])[0], found_in=found)
+        return next(
+            self._with_sources(run, [checked], locating.library_of(sources, dates, date_format, min_similarity))
+        )
 
     def order_many(
         self,
         extracts: Iterable[ExtractLike],
         *,
+        sources: locating.Sources | None = None,
+        dates: locating.Dates | None = None,
         date_format: str | None = None,
+        min_similarity: float | None = None,
         decoder: Decoder | None = None,
         seed: int = 0,
         min_confidence: float | None = None,
@@ -210,10 +211,16 @@ class Orderer(nn.Module):
         """`order` for any number of extracts: lazily, in batches, and in input order.
 
         Args:
+            sources: one set of articles for all the extracts, read once.
             batch_memory: the MB that one batch may use; 128 on a CPU and 4,096 on a GPU if not given.
         """
         run = Run(self, decoder, seed, backend, min_confidence, explain)
         checked = numbered(self._checker(run, date_format), extracts)
+        if sources is not None:
+            library = locating.library_of(sources, dates, date_format, min_similarity)
+            return self._with_sources(run, checked, library, batch_memory)
+        if dates is not None:
+            raise InputError("dates are those of the sources here; date each sentence in its record")
         return in_batches(run.results, checked, lambda extract: extract, self._budget(batch_memory))
 
     def score(self, text: ExtractLike, *, method: ScoreMethod | None = None) -> float:
@@ -253,6 +260,14 @@ class Orderer(nn.Module):
             return score(order, every) if batch.width else every * torch.nan
 
         return score_orders
+
+    def _with_sources(
+        self, run: Run, extracts: Iterable[Extract], library: locating.Library, batch_memory: float | None = None
+    ) -> Iterator[Result]:
+        found = deque[list[Found | None]]()
+        placed = locating.located_in(library, extracts, found)
+        results = in_batches(run.results, placed, lambda extract: extract, self._budget(batch_memory))
+        return (replace(result, found_in=found.popleft()) for result in results)
 
     def _score_orders(self, texts: Iterable[Candidates], method: ScoreMethod | None) -> Iterator[list[float]]:
         score, words = partial(score_batch, self._scoring(method, with_warnings=True)), self._scores_words(method)

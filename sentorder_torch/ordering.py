@@ -13,6 +13,7 @@ from torch import Tensor
 from . import ops
 from .batch import Batch
 from .confidence import calibrated, expected_share
+from .constraints import may_have_origins
 from .devices import on_device
 from .errors import InputError, Once, check_choice
 from .experts.base import consult
@@ -74,7 +75,8 @@ class Run:
         orderer = self.orderer
         orderer._check_device(batch)
         preferences, shared = consult(orderer._experts, batch)
-        problem = Problem.of(preferences, batch.lengths, orderer.weights, orderer.must_precede(batch))
+        binding = orderer.must_precede(batch) if may_have_origins(batch) else batch.before
+        problem = Problem.of(preferences, batch.lengths, orderer.weights, binding)
         return problem, is_unfamiliar(shared, batch)
 
     def decode(self, problem: Problem, check_values: bool = True) -> tuple[Tensor, Tensor | None]:

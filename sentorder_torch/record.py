@@ -1,5 +1,6 @@
 """Checking a record, the dict that a line of JSON Lines holds, and turning it into an `Extract`."""
 
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
@@ -21,6 +22,7 @@ SENTENCE_KEYS = frozenset({"text", "doc", "index", "date"})
 _DOCUMENT_KEYS = frozenset({"id", "date", "sentences"})
 _STRUCTURE_KEYS = frozenset({"documents", "references", "permutations", "first", "last", "before"})
 RECORD_KEYS = _STRUCTURE_KEYS | {"id", "sentences", "group"}
+DATE_LIKE = re.compile(r"(?i)publi(shed|cation)\w*|pub_?date|\w+[_ ]date|date_\w+|created_at|timestamp")
 _OBJECTS = (dict, Mapping)  # asking the abstract class is slow
 _OTHER_NAMES = {"doc_id": "doc", "document": "doc", "document_id": "doc", "idx": "index", "datetime": "date"}
 
@@ -34,6 +36,12 @@ def parse_record(record: Mapping[str, Any], date_format: str | None = None) -> E
     keys = tuple(record)
     for key, meant in _near_misses(keys, RECORD_KEYS):
         warnings.warn(f"the field {key!r} is not used; did you mean {meant!r}?", SentorderWarning, stacklevel=1)
+    if "dates" in record:
+        warnings.warn(
+            'the field "dates" is not used; a sentence is dated as {"text": ..., "date": ...}',
+            SentorderWarning,
+            stacklevel=1,
+        )
     items = as_list("sentences", record["sentences"])
     count = len(items)
     if count > MAX_SENTENCES:
@@ -70,7 +78,10 @@ def parse_record(record: Mapping[str, Any], date_format: str | None = None) -> E
 def bare_extracts(records: Sequence[dict[str, Any]], keys: Iterable[tuple[str, ...]]) -> list[Extract] | None:
     """`parse_record` in bulk, without ids, if each record is a list of strings and fields of the user's own."""
     if not all(
-        "sentences" in each and _STRUCTURE_KEYS.isdisjoint(each) and not _near_misses(each, RECORD_KEYS)
+        "sentences" in each
+        and "dates" not in each
+        and _STRUCTURE_KEYS.isdisjoint(each)
+        and not _near_misses(each, RECORD_KEYS)
         for each in keys
     ):
         return None
@@ -239,6 +250,8 @@ def _check_keys(item: Mapping[str, Any], known: frozenset[str]) -> None:
     if not item.keys() <= known:
         for key, meant in _near_misses(tuple(item), known):
             raise InputError(f"unknown key {key!r}; did you mean {meant!r}?")
+        if "date" not in item and (unused := [key for key in item if DATE_LIKE.fullmatch(str(key))]):
+            warnings.warn(f"the key {unused[0]!r} is not used; did you mean 'date'?", SentorderWarning, stacklevel=1)
 
 
 @lru_cache(maxsize=256)

@@ -13,7 +13,17 @@ MIDNIGHT, DAY = 1_710_460_800 * 10**6, 86_400 * 10**6
 @pytest.mark.parametrize(
     "value",
     [
-        *["2024-03-15", " 2024-03-15 ", "20240315", 20240315, 20240315.0, "2024/3/15", "2024.03.15", "2024年3月15日"],
+        *[
+            "2024-03-15",
+            " 2024-03-15 ",
+            "20240315",
+            20240315,
+            20240315.0,
+            "20240315.0",
+            "2024/3/15",
+            "2024.03.15",
+            "2024年3月15日",
+        ],
         *["15 March 2024", "March 15th, 2024", "Fri, 15 Mar 2024", "15-Mar-24", "mar. 15, 2024"],
         *[date(2024, 3, 15), np.datetime64("2024-03-15"), pd.Period("2024-03-15")],
     ],
@@ -27,7 +37,12 @@ def test_spellings_of_a_day(value):
     "value",
     [
         *["2024-03-15T09:30", "2024-03-15 09:30:00z", "2024-03-15T18:30+09:00", "2024-03-15 09:30:00 UTC"],
-        *["Fri, 15 Mar 2024 09:30:00 GMT", "Fri, 15 Mar 2024 10:30:00 +0100 (CET)", "15 Mar 2024 05:30 EDT"],
+        *[
+            "Fri, 15 Mar 2024 09:30:00 GMT",
+            "Fri, 15 Mar 2024 10:30:00 +0100 (CET)",
+            "15 Mar 2024 05:30 EDT",
+            "15 Mar 24 04:30:00 -0500",
+        ],
         *["Fri Mar 15 2024 10:30:00 GMT+0100 (Central European Time)", "March 15, 2024 at 9:30 am", "20240315093000"],
         *[1710495000, 1710495000.0, "1710495000", 1710495000000, 1710495000000000000, np.int64(1710495000000)],
         *[datetime(2024, 3, 15, 9, 30, tzinfo=UTC), np.datetime64("2024-03-15T09:30", "ns")],
@@ -56,7 +71,7 @@ def test_a_month_or_year_spans_its_days():
     "value",
     [
         *["2024-02-30", "2024-13", "yesterday", "2024-03-02+02:00", "March 15", "32/13/2024", "20241345", "Mar-24"],
-        *["15 Mar 2024 09:30 IST", "maybe 2024", 45366, 0, True, [], float("inf")],
+        *["15 Mar 2024 09:30 IST", "maybe 2024", "March 15-17, 2024", 45366, 0, True, [], float("inf")],
     ],
     ids=str,
 )
@@ -65,7 +80,7 @@ def test_an_unreadable_date_is_an_error(value):
         parse_date(value)
 
 
-@pytest.mark.parametrize("value", ["01/02/2024", "13/02/2024", "15.03.24", "202403150930"])
+@pytest.mark.parametrize("value", ["01/02/2024", "13/02/2024", "15-03-24", "202403150930"])
 def test_no_value_settles_its_own_format(value):
     with pytest.raises(InputError, match="give --date-format"):
         parse_date(value)
@@ -80,4 +95,5 @@ def test_formats():
     ]
     assert parse_date("2/1/2024 9:30 PM", "day-first") == parse_date("2024-01-02T21:30")
     assert parse_date("02.01.24", "%d.%m.%y") == parse_date("2024-01-02") == parse_date("2024-01-02", "month-first")
+    assert parse_date("15-Mar-70") == parse_date("15/03/70", settle(["15/03/70"])) == parse_date("1970-03-15")
     assert parse_date(0, "epoch-seconds") == (0, 0)

@@ -39,6 +39,10 @@ def folder(path, early, late, **others):
         ("z20240302.md", "a20240513T0930.md", {}),
         ("z 02.03.2024.txt", "a 13.05.2024.txt", {}),
         ("z-March-2-2024.txt", "a-13may2024.txt", {}),
+        ("2nd March 2024.txt", "a20240513093000.txt", {}),
+        ("2024-03-02 9.30 AM.txt", "2024-03-02 1.15 PM.txt", {}),
+        ("2024-03-02/z.txt", "2024-05-13/may-2019-report.txt", {}),
+        ("z.txt", "a.txt", {"manifest.tsv": "id\tname\tpub_date\nz\tFall\t2024\na\tRise\t2025\n"}),
         ("2024/03/02/z.txt", "2024/05/13/a.txt", {}),
         ("z_2025-01-01.txt", "a.txt", {"manifest.csv": "Date;File\n2 March 2024;z_2025-01-01\n13/5/2024;./a.txt\n"}),
         ("z.txt", "a.txt", {"manifest.json": json.dumps({"z.txt": "2024-03-02", "a": 1715558400})}),
@@ -87,13 +91,20 @@ def test_dates_alone_belong_to_the_texts(orderer, kind):
     [
         ({"dates": ["2024"]}, "1 dates for 3 texts"),
         ({"sources": {"a": FELL}, "dates": {"b": "2024"}}, "'b', which is not one of the sources"),
-        ({"sources": FELL}, "there is no folder"),
+        ({"sources": [Path("a.txt")]}, "give their folder"),
+        ({"sources": FELL * 9}, "there is no folder"),
         ({"sources": []}, "must hold the articles"),
     ],
 )
 def test_mistakes(orderer, options, message):
     with pytest.raises(InputError, match=message):
         orderer.order(SUMMARY, **options)
+
+
+def test_a_series_is_matched_by_label_and_many_extracts_share_the_sources(orderer):
+    options = {"sources": pd.Series({"x": FELL, "y": OPENED}), "dates": pd.Series({"y": "2025", "x": "2024"})}
+    first, second = orderer.order_many([SUMMARY, SUMMARY[:1]], **options)
+    assert (first.order, [each.doc for each in first.found_in + second.found_in]) == ([2, 1, 0], list("yxxy"))
 
 
 def test_the_command_says_which_were_not_found(sentorder, tmp_path):

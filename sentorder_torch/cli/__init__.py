@@ -46,10 +46,10 @@ def main(arguments: list[str] | None = None) -> None:
         warnings.showwarning = partial(_show_warning, set())
         try:
             app(arguments, prog_name="sentorder")
-        except InputError as error:
-            _fail(str(error))
-        except OSError as error:
-            cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+        except (InputError, OSError) as error:
+            cause = getattr(error, "strerror", None) or str(error)
+            if getattr(error, "filename", None):
+                cause = f"{error.filename}: {cause}"  # type: ignore[union-attr]
             _fail("; ".join([cause, *getattr(error, "__notes__", ())]))
 
 

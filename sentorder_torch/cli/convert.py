@@ -1,7 +1,7 @@
 """`sentorder convert`"""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +15,7 @@ from ..io.blocks import STANDARD_STREAM
 from ..io.formats import Format
 from ..io.framing import Frame, writing
 from ..io.json_formats import parse_json
-from ..io.reader import Input, ReadOptions, Shape, expanded
+from ..io.reader import Input, ReadOptions, Shape, expanded, first_with_records
 from ..io.record import Record
 from ..io.writers import OutputFormat as Written
 from ..io.writers import make_writer
@@ -61,14 +61,19 @@ def convert(
         raise InputError("--key needs a file name")
     if shuffle is not None and key_format not in _HOLD_LISTS:
         raise InputError(f"{key_format} has no place for the answer; write it to a .jsonl file")
+    if shuffle is not None and format in (Written.CSV, Written.TSV):
+        raise InputError("a shuffled corpus cannot be written as a table; write a .jsonl file")
     if format not in _HOLD_LISTS and permutations is not None:
         raise InputError(f"{format} has no place for permutations; write a .jsonl file")
     if key is not None and Path(key).resolve() == Path(output).resolve():
         raise InputError("the key and the output must be two files")
     shuffler = None if shuffle is None else Shuffler(shuffle, _parse_permutations(permutations), title == "drop")
 
-    with reading("Converting", paths, output) as on_bytes, closing(Input(paths[0], read, on_bytes)) as first:
-        records = chain(first.records(), (each for path in paths[1:] for each in Input(path, read, on_bytes).records()))
+    with reading("Converting", paths, output) as on_bytes:
+        first, unread = first_with_records(paths, read, on_bytes)
+        records = chain(
+            first.records(), (each for path in unread[1:] for each in Input(path, read, on_bytes).records())
+        )
         with (
             _rows_to(output, format, first, paths, shuffler is None) as write,
             _rows_to(key, key_format, first, paths, False) if key else nullcontext() as write_key,
@@ -108,8 +113,6 @@ def _rows_to(
     path: str, format: Written, first: Input, sources: Sequence[str], is_whole: bool
 ) -> Iterator[Callable[[Sequence[Row]], None]]:
     """Unless records are written whole, the input's fields must not become columns: one may hold the answer."""
-    if not is_whole and format in (Written.CSV, Written.TSV):
-        raise InputError("a shuffled corpus cannot be written as CSV; write a .jsonl file")
     writer = make_writer(format, Layout(), first.shape if is_whole else Shape(first.name, first.format, [], None))
     frame = Frame.of(path, writer)
 

@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM
 from ..io.reader import ReadOptions, expanded
 from ..jobs.job import Job, OnError
+from ..jobs.parts import part_name
+from ..jobs.ranks import Rank
 from .groups import grouped
 from .options import Device, Inputs, Model, Output, OutputFormat, Prefix, read_options
 from .progress import reading
@@ -52,6 +55,10 @@ def job_options(
     ] = None,
     cache: Annotated[Path | None, _option("FOLDER", "Keep the tokenised text here, for the next run.")] = None,
 ) -> Job:
+    if Rank.of_this_process().world > 1:
+        part = Path(part_name(output, 0, 1)).absolute()
+        if any(part.match(str(Path(each).absolute())) for each in inputs):
+            raise InputError(f"the parts of {output} would match the input's pattern; write them in another folder")
     return Job(
         inputs=expanded(inputs),
         reading=read,
@@ -85,13 +92,16 @@ def run(command: str, job: Job, make_task: Callable[["Orderer"], "Task"], option
             print("; ".join(["interrupted", *getattr(error, "__notes__", ())]), file=sys.stderr)
             raise
     is_watched = sys.stderr.isatty() and job.output != STANDARD_STREAM
-    if is_watched or job.on_error != "fail" or summary.resumed_from or summary.counts.not_found:
+    is_part = summary.output != job.output
+    if is_watched or is_part or job.on_error != "fail" or summary.resumed_from or summary.counts.not_found:
         print(_closing(f"{stem}ed", job, summary), file=sys.stderr)
 
 
 def _closing(verb: str, job: Job, summary: "Summary") -> str:
     done, rejected, not_found = summary.counts
     clauses = [f"{verb} {_count(done, 'record')}" + f" into {summary.output}" * (summary.output != STANDARD_STREAM)]
+    if summary.output != job.output:
+        clauses[0] += ", for `sentorder join`"
     if summary.resumed_from:
         clauses.append(f"resumed after {summary.resumed_from:,}")
     if job.on_error != "fail":

@@ -1,6 +1,8 @@
 """Similarities from sentence vectors that are made elsewhere."""
 
+import zlib
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -69,7 +71,7 @@ class SentenceTransformer(Vectors, name="sentence-transformer"):
 
     def __init__(self, model: str = "sentence-transformers/all-MiniLM-L6-v2") -> None:
         super().__init__()
-        self.model, self._key = model, f"vectors/{model}"
+        self.model, self._key = model, f"vectors/{model}/{_stamp(Path(model))}"
         self.register_buffer("anchor", torch.empty(0), persistent=False)
         self._loaded: list[Any] = []  # in a list, so that its weights are not ours to save or train
 
@@ -82,3 +84,9 @@ class SentenceTransformer(Vectors, name="sentence-transformer"):
             with loading(self.model):
                 self._loaded.append(library.SentenceTransformer(self.model, device="cpu", trust_remote_code=False))
         return self._loaded[0].encode(sentences, device=str(self.anchor.device), show_progress_bar=False)
+
+
+def _stamp(folder: Path) -> int:
+    """Changes when the folder's files do, so that cached vectors are not taken for the new model's."""
+    found = [each.stat() for each in sorted(folder.rglob("*")) if each.is_file()]
+    return zlib.crc32(repr([(each.st_size, each.st_mtime_ns) for each in found]).encode())

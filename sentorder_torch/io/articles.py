@@ -1,9 +1,10 @@
 """A folder of articles. Their dates come from a manifest or their names, and never from the file system."""
 
+import os
 import re
 import warnings
-from collections.abc import Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice, product
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -14,29 +15,29 @@ from .blocks import TextStream, read_lines
 from .csv_rows import find_header, plain_name, read_rows
 from .formats import ending
 from .json_formats import value_records
-from .tables import NULLS
+from .tables import NAMES, NULLS
 
 MAX_CHARACTERS = 256 << 20
 _ARTICLE_ENDINGS = (".txt", ".text", ".md")
 _MANIFEST = re.compile(r"(?i)(manifest|dates|metadata)\.(csv|tsv|jsonl?)")
-_FILE_COLUMNS, _DATE_COLUMNS = ("file", "filename", "path", "name", "doc", "id"), ("date", "published", "datetime")
+_FILE_COLUMNS = ("file", "filename", "path", "name", "doc", "id")
 _MONTH = "(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|"
 _MONTH += "oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
 _YEAR, _GAP = r"(?:1[89]|20)\d\d", "[-_. /]"
-_TIME = r"(?:[T_ ](?P<hour>[01]\d|2[0-3])[-:.]?(?P<minute>[0-5]\d)(?:[-:.]?(?P<second>[0-5]\d))?)?"
-_DATES_IN_NAMES = [
-    (re.compile(rf"(?i)(?<!\d){pattern}(?!\d)"), separator)
-    for pattern, separator in (
-        (rf"({_YEAR}){_GAP}(\d\d?){_GAP}(\d\d?){_TIME}", "-"),
-        (rf"({_YEAR})(0\d|1[0-2])([0-3]\d){_TIME}", "-"),
-        (rf"(\d\d?){_GAP}(\d\d?){_GAP}({_YEAR})", "/"),
-        (rf"({_MONTH}){_GAP}?(\d\d?),?{_GAP}({_YEAR})", " "),
-        (rf"(\d\d?){_GAP}?({_MONTH}){_GAP}?({_YEAR})", " "),
-        (rf"({_YEAR}){_GAP}({_MONTH}){_GAP}(\d\d?)", " "),
-        (rf"({_MONTH}){_GAP}?({_YEAR})", " "),
-        (rf"({_YEAR})-(0[1-9]|1[0-2])", "-"),
-    )
-]
+_DAY = r"(\d\d?)(?:st|nd|rd|th)?"
+# Four figures after a date may be a serial number, so a time needs a T, separators or seconds.
+_TIME = r"(?:(?:T|[_ ]?(?=\d{6}|\d\d?[-:.]\d\d))(?P<hour>[01]?\d|2[0-3])[-:.]?(?P<minute>[0-5]\d)"
+_TIME += r"(?:[-:.]?(?P<second>[0-5]\d))?(?P<half> ?[ap]m)?)?"
+_DAYS_IN_NAMES = {
+    rf"({_YEAR}){_GAP}(\d\d?){_GAP}(\d\d?){_TIME}": "-",
+    rf"({_YEAR})(0\d|1[0-2])([0-3]\d){_TIME}": "-",
+    rf"(\d\d?){_GAP}(\d\d?){_GAP}({_YEAR})": "/",
+    rf"({_MONTH}){_GAP}?{_DAY},?{_GAP}({_YEAR})": " ",
+    rf"{_DAY}{_GAP}?({_MONTH}){_GAP}?({_YEAR})": " ",
+    rf"({_YEAR}){_GAP}({_MONTH}){_GAP}{_DAY}": " ",
+}
+"""Each pattern, and what joins its parts."""
+_MONTHS_IN_NAMES = {rf"({_MONTH}){_GAP}?({_YEAR})": " ", rf"({_YEAR})-(0[1-9]|1[0-2])": "-"}
 
 
 class Article(NamedTuple):
@@ -45,10 +46,16 @@ class Article(NamedTuple):
     date: Span
 
 
+class _Listed(NamedTuple):
+    names: list[Any]
+    date: Any
+    place: str
+
+
 def files_in(folder: str) -> dict[str, Path]:
     """By their names from the folder on, without hidden ones."""
     root = Path(folder)
-    if not root.is_dir():
+    if not os.path.isdir(folder):  # noqa: PTH112 (a text, given by mistake, is too long a name for pathlib)
         raise InputError(f"the sources must be a folder of articles, and there is no folder {folder[:80]!r}")
     named = {each.relative_to(root).as_posix(): each for each in sorted(root.rglob("*")) if each.is_file()}
     return {name: path for name, path in named.items() if not re.search(r"(^|/)(\.|__MACOSX)", name)}
@@ -78,14 +85,19 @@ def read_articles(
         _warn(f"{folder}: passed over {len(strays)} files that are not plain text, such as {strays[0]}")
     if dates is None and len(manifests) > 1:
         raise InputError(f"{folder} has two manifests, {manifests[0].name} and {manifests[1].name}; keep one")
-    listed = list(dates.items()) if dates is not None else list(_manifest(manifests[0], encoding)) if manifests else []
-    written = {name: _date_in(name) for name in paths} | _matched(listed, paths, folder)
-    settled, texts = date_format or settle(written.values()), _texts(paths, encoding)
+    if dates is not None:
+        listed = [_Listed([name], date, "dates") for name, date in dates.items()]
+    else:
+        listed = [entry for path in manifests for entry in _manifest(path, encoding)]
+    written = {name: _Listed([], _date_in(name), str(path)) for name, path in paths.items()} | _matched(
+        listed, paths, folder
+    )
+    settled, texts = date_format or settle(each.date for each in written.values()), _texts(paths, encoding)
     language = language or language_of(" ".join(text[:500] for text in islice(texts.values(), 20)))
     articles = []
     for name, text in texts.items():
-        with located(paths[name]):
-            articles.append(Article(name, tuple(split_text(text, language)), parse_date(written[name], settled)))
+        with located(written[name].place):
+            articles.append(Article(name, tuple(split_text(text, language)), parse_date(written[name].date, settled)))
     if not any(each.sentences for each in articles):
         raise InputError(f"the articles in {folder} are empty")
     if undated := [each.name for each in articles if each.date == UNDATED]:
@@ -110,55 +122,64 @@ def _texts(paths: Mapping[str, Path], encoding: str | None) -> dict[str, str]:
 
 
 def _date_in(name: str) -> str | None:
-    """The file's own name counts before its folders'."""
-    for part in (PurePosixPath(name).name, name):
-        for pattern, separator in _DATES_IN_NAMES:
-            if found := pattern.search(part):
-                time = found.groupdict()
-                day = separator.join(found.groups()[:3])
-                return f"{day} {time['hour']}:{time['minute']}:{time['second'] or '00'}" if time.get("hour") else day
+    """A day counts before a month, and then the file's own name before its folders'."""
+    for patterns, part in product((_DAYS_IN_NAMES, _MONTHS_IN_NAMES), (PurePosixPath(name).name, name)):
+        for pattern, separator in patterns.items():
+            if found := re.search(rf"(?i)(?<!\d){pattern}(?!\d)", part):
+                day, time = separator.join(found.groups()[:3]), found.groupdict()
+                if not time.get("hour"):
+                    return day
+                return f"{day} {time['hour']:0>2}:{time['minute']}:{time['second'] or '00'}{time['half'] or ''}"
     return None
 
 
-def _manifest(path: Path, encoding: str | None) -> Iterator[tuple[Any, Any]]:
+def _manifest(path: Path, encoding: str | None) -> Iterator[_Listed]:
     """Rows with a file and a date, or one JSON object from files to dates."""
-    if ending(path.name) in (".csv", ".tsv"):
-        lines = list(read_lines(str(path), encoding))
-        header = find_header(lines, lambda names: {*names} & {*_FILE_COLUMNS} and {*names} & {*_DATE_COLUMNS})
-        if header is None:
-            raise InputError(f"{path}: a manifest needs a header with the columns file and date")
-        rows = [(row.number, row.cells, row.fault) for row in read_rows(iter(lines), header, str(path))]
-    else:
-        with path.open("rb") as file:
-            records = value_records(TextStream(file, str(path), encoding).pieces(), str(path))
-            rows = [(each.place.number or 1, each.fields, each.fault) for each in records]
-    for number, fields, fault in rows:
-        plain = {plain_name(key): value for key, value in fields.items()}
-        name, date = (next((key for key in keys if key in plain), None) for keys in (_FILE_COLUMNS, _DATE_COLUMNS))
-        if fault is None and name and date:
-            yield plain[name], None if str(plain[date]).strip().lower() in NULLS else plain[date]
-        elif fault is None and len(rows) == 1 and not name:
-            yield from fields.items()
+    with path.open("rb") as file:
+        stream = TextStream(file, str(path), encoding)
+        if ending(path.name) in (".csv", ".tsv"):
+            head = [(number, line.decode(errors="replace")) for number, line in stream.head().lines()]
+            header = find_header(head, lambda names: all({*names} & {*each} for each in (_FILE_COLUMNS, NAMES["date"])))
+            if header is None:
+                raise InputError(f"{path}: a manifest needs a header with the columns file and date")
+            rows: list[tuple[int, dict[str, Any], str | None]] = list(read_rows(stream, header))
         else:
-            raise InputError(f"{path}:{number}: {fault or 'a manifest needs a file and a date for each article'}")
+            rows = [
+                (each.place.number or 1, each.fields, each.fault) for each in value_records(stream.pieces(), str(path))
+            ]
+    for number, fields, fault in rows:
+        plain, place = {plain_name(key): value for key, value in fields.items()}, f"{path}:{number}"
+        names, dates = ([plain[key] for key in keys if key in plain] for keys in (_FILE_COLUMNS, NAMES["date"]))
+        if fault is None and names and dates:
+            yield _Listed(names, None if str(dates[0]).strip().lower() in NULLS else dates[0], place)
+        elif fault is None and len(rows) == 1 and not names:
+            yield from (_Listed([name], date, place) for name, date in fields.items())
+        else:
+            raise InputError(f"{place}: {fault or 'a manifest needs a file and a date for each article'}")
 
 
-def _matched(listed: list[tuple[Any, Any]], paths: Mapping[str, Path], folder: str) -> dict[str, Any]:
-    """An article may be named without its ending or its folder."""
+def _matched(listed: Iterable[_Listed], paths: Mapping[str, Path], folder: str) -> dict[str, _Listed]:
+    """An article may be named without its ending or its folder, or by its whole path."""
     known: dict[str, list[str]] = {}
-    for name in paths:
-        path = PurePosixPath(name)
-        for spelling in {str(path.with_suffix("")), path.name, path.stem, f"{Path(folder).name}/{name}"}:
+    for name, whole in paths.items():
+        path, longer = (
+            PurePosixPath(name),
+            (f"{Path(folder).name}/{name}", whole.as_posix(), whole.resolve().as_posix()),
+        )
+        for spelling in {str(path.with_suffix("")), path.name, path.stem, *longer}:
             known.setdefault(spelling, []).append(name)
-    dates: dict[str, Any] = {}
-    for given, date in listed:
-        spelling = str(given).strip().replace("\\", "/").removeprefix("./")
-        names = [spelling] if spelling in paths else known.get(spelling, [])
+    known |= {name: [name] for name in paths}
+    matched: dict[str, _Listed] = {}
+    for entry in listed:
+        spellings = [str(each).strip().replace("\\", "/").removeprefix("./") for each in entry.names]
+        names = next(filter(None, map(known.get, spellings)), [])
         if len(names) != 1:
-            _warn(f"{folder}: there is a date for {spelling}, which names {len(names) or 'none'} of its articles")
-        elif date is not None and dates.setdefault(names[0], date) is not date and dates[names[0]] != date:
-            raise InputError(f"{folder}: {names[0]} has two dates, {dates[names[0]]} and {date}")
-    return dates
+            _warn(
+                f"{entry.place}: there is a date for {spellings[0]}, which names {len(names) or 'none'} of the articles"
+            )
+        elif entry.date is not None and str(matched.setdefault(names[0], entry).date) != str(entry.date):
+            raise InputError(f"{entry.place}: {names[0]} has two dates, {matched[names[0]].date} and {entry.date}")
+    return matched
 
 
 def _warn(message: str) -> None:

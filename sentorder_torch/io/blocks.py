@@ -85,11 +85,16 @@ class TextStream:
     """Without `encoding`, the file is UTF-8, UTF-16 or UTF-32; failing that, Windows-1252, with a warning.
 
     `on_bytes` is told the size of each piece that is read from disk.
+
+    Attributes:
+        is_whole: the `head` is all that there is.
+        is_unfinished: once `lines` has ended, the last had no line end.
     """
 
     def __init__(self, file: IO[bytes], name: str, encoding: str | None, on_bytes: OnBytes | None = None) -> None:
         self.file, self.name, self._on_bytes = file, name, on_bytes
         self._stream: Any = _Counted(file, b"", on_bytes)
+        self._is_shared, self.is_unfinished = False, False
         self._line, self.can_seek = 1, file.seekable() and file.tell() == 0
         start = self._read(4)
         if start.startswith(b"\x1f\x8b"):
@@ -102,16 +107,17 @@ class TextStream:
         if stated not in (None, "utf-8"):
             self._stream, self.can_seek, start = _Recoded(_Counted(self._stream, start, None), str(stated)), False, b""
         self._buffer = bytearray(start + self._read(BLOCK_SIZE))
-        self._is_whole = len(self._buffer) < BLOCK_SIZE
+        self.is_whole = len(self._buffer) < BLOCK_SIZE
 
     def head(self) -> Block:
         """The whole lines at the start: about a block's worth, and one at least. They are read again later."""
-        found = None if self._is_whole else self._boundary(LINE_END, BLOCK_SIZE - _STEP, may_give_up=True)
+        found = None if self.is_whole else self._boundary(LINE_END, BLOCK_SIZE - _STEP, may_give_up=True)
         return self._block(bytes(self._buffer[:found]), FileName(self.name))
 
     def blocks(self, boundary: re.Pattern[bytes], size: int, part: range | None = None) -> Iterator[Block]:
         """Given a `part` of a file that `can_seek`, only the blocks for the multiples of `size` in it."""
         at, stop = 0, None if part is None else part.stop
+        self._is_shared = part is not None
         if part is not None and part.start:
             at = -(-part.start // size) * size
             self.file.seek(at)
@@ -143,6 +149,7 @@ class TextStream:
                 if isinstance(line, Damaged):
                     raise InputError(f"{self.name}:{number}: {line.cause}")
                 yield number, line.decode()
+            self.is_unfinished = not block.data.endswith((b"\n", b"\r"))
 
     def pieces(self) -> Iterator[str]:
         """The text in pieces that may end anywhere, for a file that may be one long line."""
@@ -189,6 +196,8 @@ class TextStream:
         if self._is_windows is None and not data.isascii():
             votes = [] if _is_utf8(data) else [_is_utf8(line) for line in data.splitlines() if not line.isascii()]
             self._is_windows = 2 * sum(votes) < len(votes)
+            if self._is_windows and self._is_shared:  # the other ranks would not know
+                raise InputError(f"{self.name}: past its start, it is not UTF-8; give its --encoding")
             if self._is_windows:
                 message = f"{self.name} is not UTF-8, so it is read as Windows-1252; give --encoding if that is wrong"
                 warnings.warn(message, SentorderWarning, stacklevel=2)

@@ -2,24 +2,25 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import dropwhile
+from itertools import chain, dropwhile, islice, pairwise, repeat
 from typing import Any, NamedTuple
 
 from ..errors import InputError
-from .blocks import Lines, is_blank
+from .blocks import Lines, TextStream, is_blank
 from .record import MAX_RECORD, FileName, Place
 
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"
-_TITLE_LINES = 20
+_TITLE_LINES, _LINES_IN_A_ROW = 20, 400
+_Cells = tuple[int, list[str]]
 
 
 class Header(NamedTuple):
     number: int
     names: list[str]
     separator: str
-    quoting: Any = csv.QUOTE_MINIMAL
 
 
 class Row(NamedTuple):
@@ -34,55 +35,81 @@ def plain_name(name: str) -> str:
 
 
 def find_header(
-    head: Sequence[tuple[int, str]], fits: Callable[[list[str]], object], may_be_alone: bool = False
+    head: Sequence[tuple[int, str]], fit: Callable[[list[str]], int], may_be_alone: bool = False
 ) -> Header | None:
-    """The first line whose `plain_name`s fit. Only if it `may_be_alone` is one column enough."""
+    """The first line whose `plain_name`s fit best, if above 0. Only if it `may_be_alone` is one column enough."""
     lines = [(number, line) for number, line in head if not is_blank(line)][:_TITLE_LINES]
-    for separators in (_SEPARATORS, _NO_SEPARATOR * may_be_alone):
-        for number, line in lines:
-            for separator in separators:
-                cells = next(_reader([line[:4096]], Header(number, [], separator), strict=False))
-                if (len(cells) > 1 or separator == _NO_SEPARATOR) and fits(list(map(plain_name, cells))):
-                    return _with_quoting(Header(number, [cell.strip() for cell in cells], separator), head)
-    return None
+    best, top, last = None, 0, -1
+    for place, (number, line) in enumerate(lines):
+        for separator in _SEPARATORS + _NO_SEPARATOR * may_be_alone:
+            cells = next(_reader([line[:4096]], separator, strict=False))
+            score = fit(list(map(plain_name, cells))) if len(cells) > 1 or separator == _NO_SEPARATOR else 0
+            follows_a_title = best is not None and last == place - 1 and sum(map(bool, best.names)) == 1
+            if score > top or (score == top and follows_a_title):
+                best, top, last = Header(number, [cell.strip() for cell in cells], separator), score, place
+    return best
 
 
-def read_rows(lines: Lines, header: Header, name: str) -> Iterator[Row]:
+def read_rows(stream: TextStream, header: Header) -> Iterator[Row]:
     """Empty rows and repeats of the header, which joined files have, are passed over."""
-    names, file = list(header.names), FileName(name)
+    names, file = list(header.names), FileName(stream.name)
     while not names[-1]:
         names.pop()
     names = [each or f"column {index + 1}" for index, each in enumerate(names)]
     if repeated := [each for each in names if names.count(each) > 1]:
         raise InputError(f"{Place(file, header.number)}: the header has the column {repeated[0]} twice")
-    number = last = header.number
-
-    def body() -> Iterator[str]:
-        nonlocal last
-        for last, line in dropwhile(lambda line: line[0] <= header.number, lines):  # noqa: B007
-            yield f"{line}\n"
-
-    try:
-        for cells in _reader(body(), header):
-            if not all(map(is_blank, cells)) and [cell.strip() for cell in cells] != header.names:
-                fits = all(map(is_blank, cells[len(names) :]))
-                fault = None if fits else f"the row has {len(cells)} cells, but the header has {len(names)}"
-                own = dict(zip(names, [*cells, *[""] * len(names)], strict=False))
-                yield Row(number + 1, own if fits else own | {"": header.separator.join(cells[len(names) :])}, fault)
-            number = last
-    except csv.Error as error:
-        raise InputError(f"{Place(file, number + 1)}: not valid CSV ({error}); is a quote left open?") from None
+    lines = dropwhile(lambda line: line[0] <= header.number, stream.lines())
+    parse = _loosely_quoted if header.separator in ("\t", _NO_SEPARATOR) else _quoted
+    for (number, cells), following in pairwise(chain(parse(lines, header.separator, file), [(0, [])])):
+        if all(map(is_blank, cells)) or [cell.strip() for cell in cells] == header.names:
+            continue
+        own, fault = dict(zip(names, chain(cells, repeat("")), strict=False)), None
+        if not all(map(is_blank, cells[len(names) :])):
+            own[""] = header.separator.join(cells[len(names) :])
+            fault = f"the row has {len(cells)} cells, but the header has {len(names)}"
+        elif len(cells) < len(names) and not following[0] and stream.is_unfinished:
+            fault = "the last row is cut off"
+        yield Row(number, own, fault)
 
 
-def _reader(lines: Iterable[str], header: Header, strict: bool = True) -> Iterator[list[str]]:
+def _reader(lines: Iterable[str], separator: str, strict: bool = True) -> Any:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
-    return csv.reader(lines, delimiter=header.separator, quoting=header.quoting, skipinitialspace=True, strict=strict)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _with_quoting(header: Header, head: Sequence[tuple[int, str]]) -> Header:
-    """Many programs write tabs between cells and quote nothing. Then a quote that opens a cell is part of its text."""
-    if header.separator not in ("\t", _NO_SEPARATOR):
-        return header
-    cells = [cell for number, line in head if number > header.number for cell in line.split(header.separator)]
-    inside = [cell for cell in cells if '"' in cell[1:-1].replace('""', "")]
-    return header._replace(quoting=csv.QUOTE_NONE) if inside else header
+def _quoted(lines: Lines, separator: str, file: FileName) -> Iterator[_Cells]:
+    taken: list[int] = []
+    try:
+        for cells in _reader((taken.append(number) or f"{line}\n" for number, line in lines), separator):  # type: ignore[func-returns-value]
+            yield taken[0], cells
+            taken.clear()
+    except csv.Error as error:
+        raise InputError(f"{Place(file, taken[0])}: not valid CSV ({error}); is a quote left open?") from None
+
+
+def _loosely_quoted(lines: Lines, separator: str, file: FileName) -> Iterator[_Cells]:
+    """Many programs write tabs and quote nothing. One row at the start whose quotes are text shows it for all."""
+    window = deque(islice(lines, _LINES_IN_A_ROW))
+    start, quotes_nothing = deque(window), False
+    while start and not quotes_nothing and len(window) - len(start) < _LINES_IN_A_ROW // 2:
+        quotes_nothing = _next_quoted(start, separator) is None
+    while window:
+        number = window[0][0]
+        cells = None if quotes_nothing else _next_quoted(window, separator)
+        yield number, window.popleft()[1].split(separator) if cells is None else cells
+        window.extend(islice(lines, _LINES_IN_A_ROW - len(window)))
+
+
+def _next_quoted(window: deque[tuple[int, str]], separator: str) -> list[str] | None:
+    """Takes a row from the window, unless its quotes are not a spreadsheet's."""
+    reader = _reader((f"{line}\n" for _, line in window), separator)
+    try:
+        cells: list[str] = next(reader)
+    except csv.Error:
+        return None
+    is_bare = any('"' in cell and cell in cells for cell in window[0][1].split(separator))
+    if is_bare or any("\n" in cell and separator in cell for cell in cells):
+        return None
+    for _ in range(reader.line_num):
+        window.popleft()
+    return cells

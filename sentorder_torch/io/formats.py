@@ -2,13 +2,14 @@
 
 import json
 import re
+import warnings
 from collections.abc import Sequence
 from enum import StrEnum
-from itertools import pairwise
+from itertools import pairwise, starmap
 from pathlib import Path, PurePath
 
-from ..errors import InputError
-from ..text.splitting import holds_several, is_wrapped
+from ..errors import InputError, SentorderWarning
+from ..text.splitting import holds_several, is_torn, is_wrapped
 from . import perm
 from .blocks import display_name, is_blank
 from .schema import Columns
@@ -33,6 +34,7 @@ class Format(StrEnum):
 
 _JSON_ENDINGS = (".jsonl", ".ndjson", ".json")
 _STARTS_LIKE_JSON = re.compile(r"""\s*(\{\s*(["'}]|$)|\[\s*([{"]|\[\s*("|$)|\]\s*$|$))""")
+_ID_HEADER = re.compile(r'(?i)"?id"?([,;|] ?"?\w+"?)+')
 _LIST_OF_TEXTS = re.compile(r'\s*\[\s*"')
 
 
@@ -60,7 +62,8 @@ def recognise(path: str, head: Sequence[tuple[int, str]], columns: Columns) -> F
     in_blocks = any(map(is_blank, lines[: len(filled)]))
     if ending(path) == ".tsv" or (not in_blocks and 2 * sum("\t" in line.strip() for line in filled) > len(filled)):
         return _unless_a_table(path, filled, Format.TABS)
-    return Format.CSV if ending(path) == ".csv" or columns else _layout(path, lines, filled)
+    is_a_table = ending(path) == ".csv" or columns or _ID_HEADER.fullmatch(filled[0])
+    return Format.CSV if is_a_table else _layout(path, lines, filled)
 
 
 def _is_a_value_a_line(lines: list[str]) -> bool:
@@ -93,6 +96,9 @@ def _layout(path: str, lines: list[str], filled: list[str]) -> Format:
             f"{display_name(path)}: most lines hold several sentences; give --format lines if each line is a text, "
             "--format paragraphs if blank lines part the texts, or --format text to keep each line whole"
         )
+    if 4 * several > len(filled) or 10 * sum(starmap(is_torn, pairwise(lines))) > len(filled):
+        message = f"{display_name(path)}: each line is taken as one sentence; to split them, give --format paragraphs"
+        warnings.warn(f"{message}, or else --format text", SentorderWarning, stacklevel=2)
     return Format.TEXT
 
 

@@ -129,11 +129,11 @@ class _Scanner:
                 value, end = self.decoder.raw_decode(self.text, self.at)
                 break
             except json.JSONDecodeError as error:
-                is_short = len(self.text) - error.pos < _LONGEST_TOKEN or error.msg.startswith("Unterminated")
+                is_open, into, rest = error.msg.startswith("Unterminated"), error.pos - self.at, self.text[error.pos :]
+                is_short = is_open or len(rest) < _LONGEST_TOKEN
                 if not (is_short and self._extend()):
-                    ran_out = error.pos >= len(self.text.rstrip()) or error.msg.startswith("Unterminated")
-                    self.at = error.pos
-                    cause = "the file is cut off" if ran_out else error.msg
+                    self.at += into
+                    cause = "the file is cut off" if is_open or not rest.strip() else error.msg
                     raise InputError(f"{self.place()}: not valid JSON: {cause}") from None
             except (ValueError, RecursionError) as error:
                 raise InputError(f"{place}: {_why_not_json('', error)}") from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -37,7 +37,7 @@ def _explained(failure: str) -> Iterator[Any]:
 
 
 class Rows(NamedTuple):
-    """A chunk."""
+    """A chunk. Its checksum is only its length, since equal data need not be equal in memory."""
 
     batch: Any
     first: Place
@@ -46,11 +46,19 @@ class Rows(NamedTuple):
     def records(self) -> Iterator[Record]:
         file, first = self.first
         with _explained(f"{file.name}: cannot read the rows from {first} on"):
-            rows = self.batch.to_pylist()
+            columns = list(map(_values, self.batch.columns))
+        rows = (dict(zip(self.batch.schema.names, row, strict=True)) for row in zip(*columns, strict=True))
         return (Record(row, Place(file, number), schema=self.schema) for number, row in enumerate(rows, first or 1))
 
     def checksum(self) -> int:
         return int(self.batch.num_rows)
+
+
+def _values(column: Any) -> Any:
+    try:
+        return column.to_pylist()
+    except OverflowError:  # a time past Python's years
+        return column.cast("string").to_pylist()
 
 
 class Table:
@@ -112,13 +120,23 @@ def spooled(own: Any, added: Mapping[str, tuple[str, Sequence[Any]]]) -> bytes:
     return len(data).to_bytes(8, "little") + data
 
 
+def picked(batch: Any, rows: Sequence[int]) -> Any:
+    """By slices, because `take` does not know every type."""
+    return need("pyarrow", "parquet").Table.from_batches([batch.slice(row, 1) for row in rows])
+
+
 def no_rows(names: Iterable[str]) -> Any:
-    return need("pyarrow", "parquet").table({name: [] for name in names})
+    with _explained("Parquet cannot hold these fields' names") as arrow:
+        return arrow.table({name: [] for name in names})
 
 
 def _columns(rows: list[dict[str, Any]]) -> dict[str, list[Any]]:
     names = dict.fromkeys(name for row in rows for name in row)
-    return {name: [row.get(name) for row in rows] for name in names}
+    columns = {name: [None if (value := row.get(name)) == {} else value for row in rows] for name in names}
+    for name, values in columns.items():
+        if {bool, float} <= set(map(type, values)):  # PyArrow would make numbers of them all
+            raise RunError(f"Parquet needs one type for each field, and {name!r} holds booleans and numbers")
+    return columns
 
 
 def write_spool(spool: IO[bytes], file: IO[bytes]) -> None:
@@ -139,10 +157,15 @@ def join(paths: Sequence[Path], file: IO[bytes]) -> None:
     _write(lambda arrow: (arrow.parquet.read_schema(path.absolute()) for path in paths), tables, file)
 
 
+def _unified(arrow: Any, one: Any, other: Any) -> Any:
+    schema, shared = arrow.unify_schemas([one, other], promote_options="permissive"), {*one.names} & {*other.names}
+    return arrow.schema([each if each.name in shared else each.with_nullable(True) for each in schema], schema.metadata)
+
+
 def _write(schemas: Callable[[Any], Iterable[Any]], tables: Callable[[Any], Iterable[Any]], file: IO[bytes]) -> None:
     """A field that only some records have, or that is null at first, gets the type that fits them all."""
-    with _explained("Parquet needs one type for each field, and the records differ") as arrow:
-        schema = reduce(lambda *both: arrow.unify_schemas(both, promote_options="permissive"), schemas(arrow))
+    with _explained("Parquet cannot hold these fields; leave some out with --keep, or write .jsonl") as arrow:
+        schema = reduce(partial(_unified, arrow), schemas(arrow))
         with arrow.parquet.ParquetWriter(file, schema) as writer:
             group: list[Any] = []
             for table in filter(len, tables(arrow)):

@@ -56,7 +56,8 @@ def collection_records(path: Path, encoding: str | None) -> Iterator[Record]:
         else:
             others[name] = content
     if not texts:
-        raise InputError(f"{path}: a folder or archive must hold NAME.perm-K files, and this has none")
+        advice = "name its files with a glob, or give articles to --sources" if path.is_dir() else "save a sheet as CSV"
+        raise InputError(f"{path}: a folder or archive must hold NAME.perm-K files, and this has none; {advice}")
     if strays := sorted(others.keys() - texts.keys()):
         message = f"{path}: passed over {len(strays)} files that belong to no permuted text, such as {strays[0]}"
         warnings.warn(message, SentorderWarning, stacklevel=2)

@@ -25,7 +25,7 @@ from .record import Record
 from .schema import Columns, Schema, parse_columns
 from .text_formats import END_OF_SENTENCE, TAB, paragraph_a_line, plain_records, separated_records
 
-_HEAD_LINES, _HEAD_RECORDS = 200, 1000
+_HEAD_LINES, _HEAD_RECORDS, _SAMPLE = 200, 1000, 8
 _Parse = Callable[[Block], Iterator[Record]]
 
 
@@ -104,12 +104,15 @@ class Input:
         try:
             self.format = self._begin(on_bytes)
             start = self._start()
+            if self._has_a_sentence_a_row(start):
+                start = self._regroup(start)
             with located(self.name):
                 self._schema = self._schema.settled([each.fields for each in start if each.fault is None])
         except BaseException:
             self.close()
             raise
         self.shape = Shape(self.name, self.format, list(_under(self._schema, start)), self.table)
+        self.is_empty = not start and (self._parse is None or self._stream.is_whole)
         self.can_split = self.table is not None or (self._parse is not None and self._stream.can_seek)
 
     def close(self) -> None:
@@ -118,18 +121,18 @@ class Input:
     def chunks(self, size: int = BLOCK_SIZE, part: range | None = None) -> Iterator[Chunk]:
         """Of about `size` bytes. Parts of the file's bytes that cover it give each chunk once, and as it is whole."""
         with closing(self):
-            if self.table is not None:
-                yield from self.table.chunks(self._schema, size, part)
-            elif self._parse is not None:
-                boundary = BLANK_LINE if self.format in (Format.TEXT, Format.PARAGRAPHS) else LINE_END
-                yield from (
-                    _BlockChunk(each, self._parse, self._schema) for each in self._stream.blocks(boundary, size, part)
-                )
-            else:
-                yield from _gathered(_under(self._schema, self._parsed), size)
+            yield from self._chunks(size, part)
+
+    def _chunks(self, size: int, part: range | None) -> Iterator[Chunk]:
+        if self.table is not None:
+            return self.table.chunks(self._schema, size, part)
+        if (parse := self._parse) is not None:
+            boundary = BLANK_LINE if self.format in (Format.TEXT, Format.PARAGRAPHS) else LINE_END
+            return (_BlockChunk(each, parse, self._schema) for each in self._stream.blocks(boundary, size, part))
+        return _gathered(_under(self._schema, self._parsed), size)
 
     def sample(self) -> Chunk:
-        return _ParsedChunk(self.shape.start[:8], 0)
+        return _ParsedChunk(self.shape.start[:_SAMPLE], 0)
 
     def records(self) -> Iterator[Record]:
         """In our own fields. The first that cannot be read is an error."""
@@ -181,10 +184,10 @@ class Input:
                 f"{self.name}: there is no header with a column named {'sentence1' if is_stories else wanted}; name "
                 "the column with --field text=COLUMN for a sentence a row, or --field COLUMN for a text a row"
             )
-        rows = read_rows(self._stream.lines(), header, self.name)
+        rows = read_rows(self._stream, header)
         if is_stories:
             return tables.story_records(rows, self.name)
-        columns = tables.matched_columns(header, stated, self.name)
+        columns = tables.matched_columns(header.names, stated, self.name)
         if "sentences" in columns:
             unread = {
                 each: "" for each in ("references", "documents", "first", "last", "before") if each in header.names
@@ -194,12 +197,28 @@ class Input:
         self._schema = self._schema._replace(columns=())
         return tables.sentence_records(rows, columns, self.name)
 
+    def _has_a_sentence_a_row(self, start: Sequence[Record]) -> bool:
+        if self.format not in (Format.JSONL, Format.JSON, Format.PARQUET) or not start:
+            return False
+        stated, fields = dict(self._options.columns), start[0].fields
+        return "text" in stated or ("sentence" in fields and "sentences" not in {*fields, *stated})
+
+    def _regroup(self, start: Sequence[Record]) -> list[Record]:
+        """Read on as if it were CSV."""
+        names = list({name: None for record in start for name in record.fields})
+        columns = tables.matched_columns(names, self._options.columns, self.name)
+        self._schema = self._schema._replace(columns=())
+        records = (record for chunk in self._chunks(BLOCK_SIZE, None) for record in chunk.records())
+        self._parsed = tables.sentence_records(tables.as_rows(records, names), columns, self.name)
+        self.table = self._parse = None
+        return self._start()
+
     def _start(self) -> list[Record]:
         if self.table is not None:
             return self.table.start(_HEAD_RECORDS)
         if self._parse is not None:
             is_json = self._parse is line_records  # other formats have nothing left to settle
-            return list(islice(self._parse(self._head), _HEAD_RECORDS if is_json else 1))
+            return list(islice(self._parse(self._head), _HEAD_RECORDS if is_json else _SAMPLE))
         start = list(next(_gathered(self._parsed, BLOCK_SIZE), _ParsedChunk([], 0)).records())
         self._parsed = chain(start, self._parsed)
         return start
@@ -229,6 +248,18 @@ def _gathered(records: Iterable[Record], size: int) -> Iterator[_ParsedChunk]:
             parsed, room, crc = [], size, 0
     if parsed:
         yield _ParsedChunk(parsed, crc)
+
+
+def first_with_records(
+    paths: Sequence[str], options: ReadOptions, on_bytes: OnBytes | None
+) -> tuple[Input, Sequence[str]]:
+    """That input, which shows a writer the fields, and the paths from it on."""
+    for index, path in enumerate(paths):
+        first = Input(path, options, on_bytes)
+        if not first.is_empty or index == len(paths) - 1:
+            break
+        first.close()
+    return first, paths[index:]
 
 
 def expanded(patterns: Iterable[str]) -> list[str]:

@@ -2,6 +2,8 @@
 
 import ast
 import json
+import re
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -12,6 +14,8 @@ from ..errors import InputError, RunError, check_choice
 from ..extract import Extract
 from ..record import RECORD_KEYS, SENTENCE_KEYS, dates_in, describe_keys, parse_record
 from ..text.splitting import language_of, split_text
+
+_LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 
 Columns = tuple[tuple[str, str], ...]
 """Pairs of our name and the user's; "" where their field of our name means something else."""
@@ -79,21 +83,27 @@ def _found(fields: Any, name: str, default: Any = None) -> Any:
 
 
 def _listed(text: str) -> Any:
-    """A list that was saved in one cell, as JSON or as pandas writes it."""
-    if text.startswith(("['", '["', '[{"', "[{'")) and text.endswith("]"):
-        with suppress(ValueError, RecursionError):
-            return json.loads(text)
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            # NumPy prints no commas, and Python would join the strings.
-            if not any(gap in text for gap in ("' '", "'\n '", '"\n ', "'\n \"", "' \"", "\" '")) or "', " in text:
-                return ast.literal_eval(text)
-        raise InputError("the sentences look like a list, but it cannot be read; save it as JSON")
-    return None
+    """A list that was saved in one cell: as JSON, or as Python or NumPy prints it."""
+    if not (text.startswith(("['", '["', '[{"', "[{'")) and text.endswith("]")):
+        return None
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    with (
+        suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        if _LITERAL.sub("", text).strip(", \n[]"):
+            return ast.literal_eval(text)
+        return list(map(ast.literal_eval, _LITERAL.findall(text)))  # NumPy has no commas, and Python would join them
+    raise InputError("the sentences look like a list, but it cannot be read; save it as JSON")
 
 
 def _hint(cause: str, fields: Mapping[str, Any]) -> str:
     if "sentences" not in fields and cause.startswith("the record has no"):
-        return "; name the right one with --field"
+        wraps = any(isinstance(each, list) and each and isinstance(each[0], dict) for each in fields.values())
+        return "; if it wraps the records, save their list alone" if wraps else "; name the right one with --field"
+    if cause.startswith("sentences must be a list, got dict"):
+        return '; from pandas, write it with orient="records"'
     if cause.startswith("sentences must be a list, got str"):
         return "; to split it into sentences, give --field sentences"
     name = cause.partition(" ")[0].partition("[")[0]

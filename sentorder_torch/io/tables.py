@@ -11,14 +11,14 @@ from typing import Any
 import msgspec
 
 from ..errors import InputError, SentorderWarning
-from ..record import MAX_SENTENCES, RECORD_KEYS
+from ..record import DATE_LIKE, RECORD_KEYS
 from ..text.splitting import holds_several
 from .blocks import is_blank
 from .csv_rows import Header, Row, find_header, plain_name
 from .record import MAX_RECORD, TOO_LARGE, FileName, Place, Record, unreadable
 from .schema import Columns
 
-_NAMES = {
+NAMES = {
     "text": ("sentence", "text", "sentencetext", "sent"),
     "id": ("id", "summaryid", "extractid", "textid", "recordid", "storyid"),
     "doc": ("doc", "docid", "document", "documentid"),
@@ -38,27 +38,28 @@ def story_header(head: Sequence[tuple[int, str]]) -> Header | None:
 
 def table_header(head: Sequence[tuple[int, str]], columns: Columns, is_surely_a_table: bool) -> Header | None:
     stated = dict(columns).get("sentences") or dict(columns).get("text")
-    wanted = {plain_name(stated)} if stated else {*_NAMES["text"], "sentences"}
+    wanted = {plain_name(stated)} if stated else {*NAMES["text"], "sentences"}
 
-    def fits(names: list[str]) -> bool:
+    def fit(names: list[str]) -> int:
         # A sentence such as "Images, text, and sound." is no header.
         is_prose = any(len(name) > 40 or name.endswith((".", "!", "?")) for name in names)
-        has_more = stated or any(not set(names).isdisjoint(_NAMES[each]) for each in ("id", "doc", "date"))
-        return not wanted.isdisjoint(names) and (is_surely_a_table or (bool(has_more) and not is_prose))
+        others = sum(not set(names).isdisjoint(NAMES[each]) for each in ("id", "doc", "date"))
+        is_likely = is_surely_a_table or (not is_prose and bool(stated or others or "sentence" in names))
+        return (1 + others) * (is_likely and not wanted.isdisjoint(names))
 
-    return find_header(head, fits, is_surely_a_table or bool(stated))
+    return find_header(head, fit, is_surely_a_table or bool(stated))
 
 
-def matched_columns(header: Header, columns: Columns, name: str) -> dict[str, str]:
+def matched_columns(names: Sequence[str], columns: Columns, name: str) -> dict[str, str]:
     """Our name for each column that we read, and the header's."""
-    own, matched = {plain_name(each): each for each in header.names}, {}
+    own, matched = {plain_name(each): each for each in names}, {}
     for ours, theirs in columns:
         if theirs and plain_name(theirs) not in own:
-            raise InputError(f"{name}: there is no column {theirs!r}; the columns are {', '.join(header.names)}")
+            raise InputError(f"{name}: there is no column {theirs!r}; the columns are {', '.join(names)}")
         matched[ours] = theirs and own[plain_name(theirs)]
-    if "sentences" not in matched and "text" not in matched and own.keys().isdisjoint(_NAMES["text"]):
+    if "sentences" not in matched and "text" not in matched and own.keys().isdisjoint(NAMES["text"]):
         matched["sentences"] = own["sentences"]
-    for ours, usual in _NAMES.items():
+    for ours, usual in NAMES.items():
         found = [own[each] for each in usual if each in own and own[each] not in matched.values()]
         if ours not in matched and found and ("sentences" not in matched or ours in RECORD_KEYS):
             if len(found) > 1 and (ours == "text" or plain_name(found[0]) != ours):
@@ -66,7 +67,21 @@ def matched_columns(header: Header, columns: Columns, name: str) -> dict[str, st
             matched[ours] = found[0]
     if not matched.get("doc") and "index" not in dict(columns):
         matched.pop("index", None)  # with no document to count in, it is the user's own
+    if "date" not in matched and "sentences" not in matched and (unused := list(filter(DATE_LIKE.fullmatch, names))):
+        message = f"{name}: the column {unused[0]} is not used; for dates, give --field date={unused[0]}"
+        warnings.warn(message, SentorderWarning, stacklevel=2)
     return {ours: theirs for ours, theirs in matched.items() if theirs}
+
+
+def as_rows(records: Iterable[Record], names: Sequence[str]) -> Iterator[Row]:
+    """JSON or Parquet that holds a sentence a row, as a table of text."""
+    for record in records:
+        if record.fault is not None:
+            raise record.error(record.fault)
+        cells = dict.fromkeys(names, "") | {
+            key: str(value) for key, value in record.fields.items() if value is not None
+        }
+        yield Row(record.place.number or 1, cells, None)
 
 
 def text_records(rows: Iterable[Row], name: str) -> Iterator[Record]:
@@ -92,17 +107,19 @@ def sentence_records(rows: Iterable[Row], columns: dict[str, str], name: str) ->
     with closing(sqlite3.connect("")) as spool:  # "" is a temporary file, written only once it outgrows memory
         try:
             spool.execute("CREATE TABLE rows (number INTEGER PRIMARY KEY, id TEXT, row BLOB)")
-            keyed = ((row.number, _cell(row, columns, "id"), msgspec.msgpack.encode(row)) for row in rows)
-            spool.executemany("INSERT INTO rows VALUES (?, ?, ?)", keyed)
+            keyed = ((_packed(row, name), row) for row in rows)
+            spool.executemany(
+                "INSERT INTO rows (id, row) VALUES (?, ?)", ((_cell(row, columns, "id"), data) for data, row in keyed)
+            )
             spool.execute("CREATE INDEX by_id ON rows (id, number)")
             _check_grouping(spool, columns, name)
             grouped = spool.execute(
                 "SELECT first, row FROM (SELECT id, min(number) AS first FROM rows GROUP BY id) "
                 "JOIN rows USING (id) ORDER BY first, number"
             )
-            for first, group in groupby(grouped, lambda each: each[0]):
-                place = Place(FileName(name), first)
-                yield _record(_bounded((row for _, row in group), place), columns, place)
+            for _, group in groupby(grouped, lambda each: each[0]):
+                own = _bounded((row for _, row in group), name)
+                yield _record(own, columns, Place(FileName(name), own[0].number))
         except sqlite3.OperationalError as error:
             raise OSError(f"{name}: cannot gather its rows in a temporary file ({error}); set TMPDIR") from None
 
@@ -124,13 +141,20 @@ def _check_grouping(spool: sqlite3.Connection, columns: dict[str, str], name: st
         warnings.warn(message, SentorderWarning, stacklevel=2)
 
 
-def _bounded(packed: Iterable[bytes], place: Place) -> list[Row]:
+def _packed(row: Row, name: str) -> bytes:
+    try:
+        return msgspec.msgpack.encode(row)
+    except UnicodeEncodeError:
+        raise InputError(f"{name}:{row.number}: a table cannot hold half a surrogate pair") from None
+
+
+def _bounded(packed: Iterable[bytes], name: str) -> list[Row]:
     rows, size = [], 0
     for each in packed:
         rows.append(Row(*msgspec.msgpack.decode(each)))
         size += len(each)
         if size > MAX_RECORD:
-            raise InputError(f"{place}: {TOO_LARGE}; the limit for one id is also {MAX_SENTENCES} rows")
+            raise InputError(f"{name}:{rows[0].number}: {TOO_LARGE}; do its rows have the right ids?")
     return rows
 
 
@@ -140,7 +164,7 @@ def _cell(row: Row, columns: dict[str, str], name: str) -> str:
 
 def _record(rows: list[Row], columns: dict[str, str], place: Place) -> Record:
     fields: dict[str, Any] = {name: cell for name in ("id", "group") if (cell := _cell(rows[0], columns, name))}
-    record = Record(fields, place, rows=[row.cells for row in rows])
+    record = Record(fields, place, plain_text=True, rows=[row.cells for row in rows])
     for row in rows:
         if row.fault or ("id" in columns and "id" not in fields):
             record.fault = row.fault or f"the row has no {columns['id']}; every row needs one"

@@ -59,7 +59,7 @@ class Job:
         if self.chunk_size is not None and not 0.001 <= self.chunk_size <= 1024:
             raise InputError(f"--chunk-size must be from 0.001 to 1024 MB, got {self.chunk_size}")
 
-    def identity(self, model_folder: Path | None) -> dict[str, Any]:
+    def identity(self, model_folder: Path | None, readings: object) -> dict[str, Any]:
         """All that the output depends on, as JSON, by the name that a message gives it."""
         options = asdict(self.reading) | dict(self.task_options)
         names = ("output_format", "prefix", "keep", "on_error", "min_similarity", "batch_memory", "chunk_size")
@@ -74,6 +74,7 @@ class Job:
             "sources": _digest({name: path.stat().st_size for name, path in articles.items()}),
             LOCAL[1]: _digest([path.stat().st_mtime_ns for path in articles.values()]),
             "model": self.model if model_folder is None else _digest((model_folder / "config.json").read_text()),
+            "model's encoder": _digest(readings),
             **{f"--{name.replace('_', '-')}": value for name, value in options.items()},
         }
         as_stored: dict[str, Any] = json.loads(json.dumps(identity))

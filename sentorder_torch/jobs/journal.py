@@ -20,7 +20,7 @@ from ..io import parquet
 from ..io.framing import Frame
 from ..io.output import replacing
 from .job import Counts
-from .parts import work_folder
+from .parts import Mark, mark_of, work_folder
 from .stages import Written
 
 _WORTH_WRITING_OUT = 1 << 18
@@ -105,7 +105,8 @@ class Journal:
         """Where the chunks begin and end in the output."""
         return len(self.frame.header), self._body.size
 
-    def finish(self, rejects: str | None) -> None:
+    def finish(self, rejects: str | None) -> list[Mark]:
+        """Put the files in their places. Returns the marks of the output and of the rejects."""
         if rejects is not None:
             with replacing(Path(rejects)) as file:
                 self._rejects.file.seek(0)
@@ -114,15 +115,18 @@ class Journal:
         if self.frame.is_spooled:
             with replacing(target) as file:
                 parquet.write_spool(body, file)
+            mark = mark_of(target)
         else:
-            body.write(self.frame.end(self._body.size))
+            end = self.frame.end(self._body.size)
+            mark = [self._body.size + len(end), zlib.crc32(end, self._body.checksum)]
+            body.write(end)
             body.flush()
             os.fsync(body.fileno())
             body.close()
             if target.exists():
                 shutil.copymode(target, body.name)
             Path(body.name).replace(target)
-        self.discard()
+        return [mark, [self._rejects.size, self._rejects.checksum]]
 
     def discard(self) -> None:
         self.close()

@@ -2,7 +2,9 @@
 
 import glob
 import json
+import platform
 import re
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,10 @@ LOCAL = ("input's modification time", "sources' modification time")
 """What differs between machines that each hold a copy of the input."""
 
 
+Mark = list[int]
+"""A file's size and checksum."""
+
+
 def _split_ending(path: str) -> tuple[str, str]:
     found = re.fullmatch(r"(?is)(.*?)((?:\.[a-z]+)?(?:\.gz)?)", path)
     assert found is not None
@@ -29,7 +35,7 @@ def part_name(output: str, number: int, world: int) -> str:
 
 
 def rejects_name(output: str) -> str:
-    return f"{_split_ending(output)[0]}.rejects.jsonl"
+    return f"{output.removesuffix('.jsonl')}.rejects.jsonl"
 
 
 def existing_parts(output: str) -> list[str]:
@@ -41,27 +47,31 @@ def work_folder(output: str) -> Path:
     return Path(f"{Path(output).resolve()}.partial")
 
 
+def mark_of(path: Path) -> Mark:
+    size = checksum = 0
+    with path.open("rb") as file:
+        while data := file.read(_STEP):
+            size, checksum = size + len(data), zlib.crc32(data, checksum)
+    return [size, checksum]
+
+
 def write_receipt(
-    part: str, identity: Mapping[str, Any], frame: Frame, body: tuple[int, int], counts: Sequence[int]
+    part: str, job: Mapping[str, Any], frame: Frame, body: tuple[int, int], counts: Sequence[int], marks: list[Mark]
 ) -> None:
-    receipt = {"job": identity, "body": body, "separator": frame.separator.hex(), "is_parquet": frame.is_spooled}
-    receipt |= {"size": body[1] + len(frame.end(body[1])), "counts": counts}
+    receipt: dict[str, Any] = {"job": job, "machine": platform.node(), "counts": counts, "marks": marks, "body": body}
+    receipt |= {"separator": frame.separator.hex(), "is_parquet": frame.is_spooled}
     with replacing(_receipt_path(part)) as file:
         file.write(json.dumps(receipt).encode() + b"\n")
 
 
-def read_receipt(part: str) -> dict[str, Any] | None:
-    """None unless the part is finished and whole."""
+def read_receipt(part: str, rejects: str | None = None) -> dict[str, Any] | None:
+    """None unless the part, and its `rejects` if named, are as they were written."""
     try:
         receipt: dict[str, Any] = json.loads(_receipt_path(part).read_bytes())
-        is_whole = Path(part).stat().st_size == receipt["size"] or receipt["is_parquet"]
+        files = zip(filter(None, (part, rejects)), receipt["marks"], strict=False)
+        return receipt if all(mark_of(Path(path)) == mark for path, mark in files) else None
     except (FileNotFoundError, ValueError, LookupError, TypeError):
         return None
-    return receipt if is_whole and not work_folder(part).exists() else None
-
-
-def forget_receipt(part: str) -> None:
-    _receipt_path(part).unlink(missing_ok=True)
 
 
 def join(output: str) -> list[dict[str, Any]]:
@@ -76,20 +86,24 @@ def join(output: str) -> list[dict[str, Any]]:
         if (receipt := read_receipt(part)) is None:
             raise InputError(f"{part} is missing, unfinished or changed; it needs its {_receipt_path(part).name} too")
         receipts.append(receipt)
-        if changed := [
-            name
-            for name, value in receipts[0]["job"].items()
-            if name not in LOCAL and receipt["job"].get(name) != value
-        ]:
-            raise InputError(f"{part} and {parts[0]} are from different jobs: the {changed[0]} differs")
+    _check_one_job(parts, receipts)
     with open_output(output, *parts) as file:
         if receipts[0]["is_parquet"]:
             parquet.join(list(map(Path, parts)), file)
         else:
             file.writelines(_joined_bytes(parts, receipts))
         if rejects := receipts[0]["job"]["--rejects"]:
-            _join_rejects(rejects_name(output) if rejects is True else rejects, world)
+            _join_rejects(rejects_name(output) if rejects is True else rejects, receipts)
     return receipts
+
+
+def _check_one_job(parts: Sequence[str], receipts: Sequence[Mapping[str, Any]]) -> None:
+    first_here: dict[str, int] = {}
+    for index, receipt in enumerate(receipts):
+        for name, value in receipt["job"].items():
+            other = first_here.setdefault(receipt["machine"], index) if name in LOCAL else 0
+            if receipts[other]["job"].get(name) != value:
+                raise InputError(f"{parts[index]} and {parts[other]} are from different jobs: the {name} differs")
 
 
 def _joined_bytes(parts: Sequence[str], receipts: Sequence[Mapping[str, Any]]) -> Iterator[bytes]:
@@ -97,17 +111,20 @@ def _joined_bytes(parts: Sequence[str], receipts: Sequence[Mapping[str, Any]]) -
     filled = [(part, each) for part, each in pairs if each["body"][1] > each["body"][0]] or pairs[:1]
     for index, (part, receipt) in enumerate(filled):
         begin = receipt["body"][0] if index else 0
-        end = receipt["size"] if index == len(filled) - 1 else receipt["body"][1]
+        end = receipt["marks"][0][0] if index == len(filled) - 1 else receipt["body"][1]
         yield bytes.fromhex(receipt["separator"]) if index else b""
         with Path(part).open("rb") as file:
             file.seek(begin)
             yield from (file.read(min(_STEP, end - at)) for at in range(begin, end, _STEP))
 
 
-def _join_rejects(path: str, world: int) -> None:
+def _join_rejects(path: str, receipts: Sequence[Mapping[str, Any]]) -> None:
     with open_output(path) as file:
-        for number in range(world):
-            with Path(part_name(path, number, world)).open("rb") as part:
+        for number, receipt in enumerate(receipts):
+            name = Path(part_name(path, number, len(receipts)))
+            if mark_of(name) != receipt["marks"][1]:
+                raise InputError(f"{name} has changed since it was written")
+            with name.open("rb") as part:
                 file.writelines(part)
 
 

@@ -22,7 +22,7 @@ class Rank(NamedTuple):
 
     @classmethod
     def of_this_process(cls) -> "Rank":
-        """RANK alone is not enough: a training script's own subprocesses inherit it."""
+        """RANK alone is not enough: other launchers and cluster shells set it too."""
         if "TORCHELASTIC_RUN_ID" not in os.environ:
             return cls()
         number, world, local, here = (

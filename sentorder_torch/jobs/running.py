@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -13,12 +14,13 @@ from typing import NamedTuple
 import torch
 
 from .. import presets
-from ..errors import InputError
+from ..errors import DeviceFull, InputError, SentorderWarning
 from ..io.articles import read_articles
 from ..io.blocks import BLOCK_SIZE, STANDARD_STREAM, OnBytes
 from ..io.framing import Frame, writing
 from ..io.output import check_destination, is_stream
-from ..io.reader import Chunk, Input
+from ..io.reader import Chunk, Input, first_with_records
+from ..io.record import Record
 from ..io.writers import TEXT_FORMATS, make_writer, output_format
 from ..io.writers.base import Layout
 from ..locating import Library
@@ -48,18 +50,32 @@ class Summary(NamedTuple):
 def run_job(job: Job, make_task: Callable[[Orderer], Task], on_bytes: OnBytes | None = None) -> Summary:
     rank = Rank.of_this_process()
     output, rejects = _destinations(job, rank)
-    with closing(Input(job.inputs[0], job.reading, on_bytes)) as first:
+    first, paths = first_with_records(job.inputs, job.reading, on_bytes)
+    with ExitStack() as stack:
+        stack.callback(first.close)
         task = make_task(Orderer.load(job.model, device=rank.device(job.device)))
         stages = stages_of(job, task, first, rejects)
-        on_cpu = task.orderer.device.type == "cpu"
-        size = int(job.chunk_size * 2**20) if job.chunk_size else BLOCK_SIZE if on_cpu else _CHUNK_ON_A_GPU
-        with (
-            closing(share(rank, first, job.inputs, job.reading, size, on_bytes)) as chunks,
-            _cores(job, stages, rank, first.sample()) as run,
-        ):
-            if is_stream(output):
-                return Summary(_streamed(job, stages, run(chunks), rejects), output, rejects)
-            return _journalled(job, rank, stages.frame, run, chunks, Summary(Counts(), output, rejects))
+        usual = BLOCK_SIZE if task.orderer.device.type == "cpu" else _CHUNK_ON_A_GPU
+        size = int(job.chunk_size * 2**20) if job.chunk_size else usual
+        chunks = stack.enter_context(closing(share(rank, first, paths, job.reading, size, on_bytes)))
+        run = stack.enter_context(_cores(job, stages, rank, first.sample()))
+        if is_stream(output):
+            summary = Summary(_streamed(job, stages, run(chunks), rejects), output, rejects)
+        else:
+            summary = _journalled(job, rank, stages, run, chunks, Summary(Counts(), output, rejects))
+    if len(first.shape.start) > 2 and all(map(_is_one_sentence, first.shape.start)):
+        advice = "in text, blank lines part the texts; for a sentence a row, give --field text=NAME --field id=NAME"
+        warnings.warn(
+            f"each text at the start of {first.name} is one sentence ({advice})", SentorderWarning, stacklevel=2
+        )
+    return summary
+
+
+def _is_one_sentence(record: Record) -> bool:
+    try:
+        return record.rows is None and len(record.unplaced_extract()) == 1  # a table has warned already
+    except InputError:
+        return False
 
 
 def _destinations(job: Job, rank: Rank) -> tuple[str, str | None]:
@@ -83,6 +99,8 @@ def _destinations(job: Job, rank: Rank) -> tuple[str, str | None]:
     for path in job.inputs:
         if path != STANDARD_STREAM:
             Path(path).stat()  # a missing file should stop the job now, and not hours in
+            if Path(path).resolve().parent == parts.work_folder(job.output):
+                raise InputError(f"{path} is in the folder for the unfinished output; move it out first")
     if rank.world == 1:
         return job.output, rejects
     return parts.part_name(job.output, rank.number, rank.world), rejects and parts.part_name(
@@ -111,11 +129,14 @@ def stages_of(job: Job, task: Task, first: Input, rejects: str | None) -> Stages
         library = Library(articles, job.min_similarity)
     budget = task.orderer._budget(job.batch_memory)
     if job.cache is not None:
-        readings = [task.orderer._lean_reading(has_sources, task.reads_words).key for has_sources in (False, True)]
-        cache = Cache(job.cache, (readings, budget))
+        cache = Cache(job.cache, (_readings(task), budget))
     narrates = format in TEXT_FORMATS or (job.output == STANDARD_STREAM and sys.stdout.isatty())
     frames = Frame.of(job.output, writer), Frame.of(rejects or "")
     return Stages(task, budget, writer, *frames, job.on_error, library, cache, narrates)
+
+
+def _readings(task: Task) -> object:
+    return [task.orderer._lean_reading(has_sources, task.reads_words).key for has_sources in (False, True)]
 
 
 @contextmanager
@@ -159,10 +180,11 @@ def _streamed(job: Job, stages: Stages, results: Iterator[tuple[Chunk, Written]]
 
 
 def _journalled(
-    job: Job, rank: Rank, frame: Frame, run: _Results, chunks: Iterator[Chunk], summary: Summary
+    job: Job, rank: Rank, stages: Stages, run: _Results, chunks: Iterator[Chunk], summary: Summary
 ) -> Summary:
-    identity, output = job.identity(presets.folder_of(job.model)), summary.output
-    if rank.world > 1 and (receipt := parts.read_receipt(output)) and receipt["job"] == identity:
+    identity, output = job.identity(presets.folder_of(job.model), _readings(stages.task)), summary.output
+    frame = stages.frame
+    if rank.world > 1 and (receipt := parts.read_receipt(output, summary.rejects)) and receipt["job"] == identity:
         return summary._replace(counts=Counts(*receipt["counts"]), resumed_from=receipt["counts"][0])
     with closing(Journal(output, frame)) as journal:
         # torchrun restarts the same command, so there resuming needs no flag.
@@ -176,16 +198,15 @@ def _journalled(
                 progress = Progress(progress.chunks + 1, checksum, progress.counts.plus(written.counts))
                 journal.add(written, progress)
                 _tell(written)
+            marks = journal.finish(summary.rejects)
             if rank.world > 1:
-                parts.write_receipt(output, identity, frame, journal.body, progress.counts)
-            journal.finish(summary.rejects)
+                parts.write_receipt(output, identity, frame, journal.body, progress.counts, marks)
+            journal.discard()
+        except (OSError, DeviceFull, KeyboardInterrupt) as error:
+            error.add_note(f"{progress.counts.done:,} records are done; the same command with --resume goes on")
+            raise
         except InputError:
             journal.discard()  # the same job would fail again, and a changed one cannot resume
-            if rank.world > 1:
-                parts.forget_receipt(output)
-            raise
-        except (OSError, KeyboardInterrupt) as error:
-            error.add_note(f"{progress.counts.done:,} records are done; the same command with --resume goes on")
             raise
     return summary._replace(counts=progress.counts, resumed_from=earlier.counts.done)
 

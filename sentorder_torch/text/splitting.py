@@ -10,29 +10,33 @@ import sentencex
 
 from ..errors import InputError
 
-LIST_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d+[.)])[ \t]", re.MULTILINE)
+LIST_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d{1,3}[.)])[ \t]", re.MULTILINE)
 _FINISHED = re.compile(r"""[.!?…。！？।؟]["'”’»)\]」』]*\s*$""")
 _ENGLISH = re.compile(r"(?i)\b(the|and|with|that|from|were|it|this)\b")
-_LINE_END = re.compile(r"\r\n|[\r\n]")
-_SAMPLE = 4000
+_LINE_END = re.compile(r"\r\n|[\r\n]|<n>")  # which Pegasus writes
+_ITEM_NUMBER = re.compile(r"\d{1,3}\.")
+_INNER_BREAK = re.compile(rf"\r|\n(?!{LIST_ITEM.pattern})", re.MULTILINE)
+_SAMPLE, _WIDEST = 4000, 132
 
 
 def sentence_spans(text: str, language: str) -> list[tuple[int, int]]:
     """Where each sentence begins and ends, without the space around it."""
     whole = text.encode(errors="replace").decode()  # a lone surrogate is refused; its stand-in is as long
-    spans, at = [], 0
+    spans, at = list[tuple[int, int]](), 0
     blocks = re.split(f"(?={LIST_ITEM.pattern})", whole, flags=re.MULTILINE)
     found = (sentence for block in blocks for sentence in sentencex.segment(language, block))
     for sentence in filter(None, map(str.strip, found)):
         begin = whole.index(sentence, at)
         at = begin + len(sentence)
+        if spans and _ITEM_NUMBER.fullmatch(whole, *spans[-1]):
+            begin = spans.pop()[0]
         spans.append((begin, at))
     return spans
 
 
 def split_paragraph(text: str, language: str) -> list[str]:
-    """A line break is a space here, and stays as it is in the sentence."""
-    return [text[begin:end] for begin, end in sentence_spans(text.replace("\n", " ").replace("\r", " "), language)]
+    """A line break is a space here unless a list item follows, and stays as it is in the sentence."""
+    return [text[begin:end] for begin, end in sentence_spans(_INNER_BREAK.sub(" ", text), language)]
 
 
 def split_text(text: str, language: str) -> list[str]:
@@ -54,7 +58,19 @@ def is_wrapped(lines: Sequence[str]) -> bool:
     forced = [(line, word) for line, word in breaks if len(line) + len(word) > 0.8 * width]
     unfinished = [(line, word) for line, word in forced if not _FINISHED.search(line)]
     goes_on = sum(word[0].islower() or holds_several(line) for line, word in unfinished)
-    return 2 * len(unfinished) > len(breaks) and 3 * goes_on > len(unfinished) and any(map(_FINISHED.search, lines))
+    is_ragged_by_chance = (
+        len(forced) == len(breaks) > len(lines) // 2 > 0
+        and width <= _WIDEST
+        and 3 * len(unfinished) >= len(breaks)
+        and any(map(holds_several, lines))
+    )
+    is_likely = is_ragged_by_chance or (2 * len(unfinished) > len(breaks) and 3 * goes_on > len(unfinished))
+    return is_likely and bool(unfinished) and any(map(_FINISHED.search, lines))
+
+
+def is_torn(line: str, after: str) -> bool:
+    """Does a sentence with capitals seem to run on into the next line?"""
+    return line != line.lower() and after.lstrip()[:1].islower() and not _FINISHED.search(line)
 
 
 def check_language(language: str | None) -> None:

@@ -11,7 +11,7 @@ from torch.utils.data import DataLoader, TensorDataset
 
 from sentorder_torch import Orderer, OrderingHead, fit, losses, metrics, ops
 from sentorder_torch.errors import InputError
-from tests.cli.conftest import write
+from tests.commands import write
 from tests.integrations import distributed_run
 from tests.stories import stories, tau
 

@@ -71,6 +71,7 @@ def test_text_that_starts_with_a_bracket_is_text(read):
         (b'{"sentences": []}\n\n{"sentences": ["A', "a", "a:3: the JSON stops short"),
         (b'[\n{"sentences": []},\n{"sentences": ["A', "a", "a:3: not valid JSON: the file is cut off"),
         (b'[{"sentences": []}\n{"sentences": []}]', "a", "a:2: not valid JSON: expected a comma"),
+        (b'[{"sentences": []},\n]', "a", "a:2: not valid JSON: Expecting value"),
         (b'[{"sentences": []},\n 7]', "a", "a:2: a record must be an object"),
         (b'{"sentences": [], "a":' + b"[" * 200 + b"]" * 200 + b"}", "a", "the limit is 100 levels"),
         (b'{"summary": "A."}', "a", "name the right one with --field"),
@@ -152,12 +153,22 @@ def test_an_array_is_read_across_the_edges_of_blocks(read, monkeypatch):
             {"format": Format.LINES},
             [["It fell.", "It rose."], ["It sank.", "Oh."]],
         ),
-        ("A title\nIt fell. It rose.\nIt sank.\n", {}, [["A title", "It fell. It rose.", "It sank."]]),
+        ("Title\nIt fell. It rose.\nIt sank.\nOh.\n", {}, [["Title", "It fell. It rose.", "It sank.", "Oh."]]),
+        ("1. It fell.\n2. It rose.\n", {}, [["1. It fell.", "2. It rose."]]),
+        ("1. It fell\n2. It rose. Oh.\n", {"format": Format.PARAGRAPHS}, [["1. It fell", "2. It rose.", "Oh."]]),
         ("the cat sat down\nthen it got up\nit left\n", {}, [["the cat sat down", "then it got up", "it left"]]),
     ],
 )
 def test_paragraphs_are_split_and_lines_are_not(read, content, options, texts):
     assert read(content.encode(), **options)[1] == texts
+
+
+@pytest.mark.parametrize(
+    "content", ["Bridge news\nIt fell. It rose.\n", "It fell.\nIt was a long way down to the\nriver.\n"]
+)
+def test_lines_that_may_not_be_sentences_warn(read, content):
+    with pytest.warns(SentorderWarning, match="each line is taken as one sentence"):
+        assert read(content.encode())[1] == [content.splitlines()]
 
 
 @given(

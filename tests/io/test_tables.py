@@ -1,12 +1,15 @@
 import csv
+import io
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from sentorder_torch import bench
 from sentorder_torch.errors import InputError, SentorderWarning
 from tests.commands import parse, write
+from tests.stories import stories
 
 CLEAN = "id,sentence,doc,index,date\n7,It reopened.,b,0,2024-05-13\n7,It fell.,a,1,2024-03-02\n8,Rain.,,,\n"
 SAVED = {
@@ -49,6 +52,12 @@ def test_a_table_reads_the_same_however_it_was_saved(read, way, name):
     [
         ('id\ttext\n1\t"No," he said.\n1\t"Why?"\n', None, [('"No," he said.', '"Why?"')]),
         ('sentence\nRain, then sun.\n"Dust, mud."\n', None, [("Rain, then sun.", "Dust, mud.")]),
+        ('id\ttext\n1\t"We will.\n1\tIn a year."\n', None, [('"We will.', 'In a year."')]),
+        ('id\ttext\n1\t"Say ""no""\nand go."\n1\t"A."\n', None, [('Say "no"\nand go.', "A.")]),
+        ("id\ttext\n" + "1\tA.\n" * 500 + '1\t"Go," I said.\n', None, [(*["A."] * 500, '"Go," I said.')]),
+        ("Sentences\nsentence\nA.\nB.\n", None, [("A.", "B.")]),
+        ("Text,\n,\nid,sentence\n1,A.\n1,text\n", None, [("A.", "text")]),
+        ("id,sentences\n1,\"['A.' 'B.']\"\n", None, [("A.", "B.")]),
         ("k,s\n1,A.\n2,B.\n1,C.\n", {"id": "k", "text": "S"}, [("A.", "C."), ("B.",)]),
         ("id,summary,last\n1,It fell. It rose.,x\n", {"sentences": "summary"}, [("It fell.", "It rose.")]),
         ("id,sentences\n1,\"['It fell. Oh.', 'Up.']\"\n", None, [("It fell. Oh.", "Up.")]),
@@ -64,6 +73,7 @@ def test_other_layouts(read, content, fields, texts):
         ("id,sentence\n1,A.\n1,Rain, then sun.\n", "csv:3: the row has 3 cells"),
         ('id,sentence\n1,A.\n1,"B.\n1,C.\n', "csv:3: not valid CSV"),
         ("id,sentence\n1,A.\n1,C.\n,B.\n", "csv:4: the row has no id"),
+        ("id,sentence,date\n1,A.,2024\n1,It wa", "csv:3: the last row is cut off"),
         ("id,sentence,text\n1,A.,B.\n", "give --field text=COLUMN"),
         ("id,text\n1,It fell. It rose.\n2,It sank. Oh no.\n", "give --field sentences=text"),
         ("id,text,doc,index\n1,A.,a,-1\n1,B.,a,0\n", "index must be an integer from 0"),
@@ -79,6 +89,36 @@ def test_what_would_be_misread_is_refused(read, content, message):
 def test_doubtful_grouping_warns(read, content):
     with pytest.warns(SentorderWarning, match="--field id=COLUMN"):
         read(content)
+
+
+def test_a_column_of_dates_that_is_not_read_warns(read):
+    with pytest.warns(SentorderWarning, match="--field date=published_at"):
+        read("id,text,published_at\n1,A.,2024\n1,B.,2023\n")
+
+
+@pytest.mark.parametrize("writer", ["to_parquet", "to_json"])
+def test_a_data_frame_with_a_sentence_a_row(read, tmp_path, writer):
+    frame = pd.read_csv(io.StringIO(CLEAN))
+    getattr(frame, writer)(tmp_path / "frame", **({"orient": "records"} if writer == "to_json" else {}))
+    assert list(bench.read_corpus(tmp_path / "frame")) == read(CLEAN)
+
+
+def test_evaluate_reads_the_table_that_order_writes(sentorder):
+    write("corpus.jsonl", *({"sentences": text} for text in stories(9)))
+    sentorder("convert corpus.jsonl -o blind.jsonl --shuffle 1 --key key.jsonl")
+    for name in ("ours.jsonl", "ours.csv"):
+        sentorder(f"order blind.jsonl -o {name}")
+    results = json.loads(sentorder("evaluate ours.jsonl ours.csv --reference key.jsonl --json").out)["results"]
+    one, other = (each["kendall_tau"] for each in results.values())
+    assert one == other
+
+
+def test_the_sentences_are_written_whatever_the_first_file_holds(sentorder):
+    write("empty.jsonl")
+    write("a.jsonl", {"id": "a", "sentences": ["A."]})
+    Path("b.csv").write_text("id,text\nb,B.\n")
+    sentorder("order empty.jsonl a.jsonl b.csv -o out.csv --keep id")
+    assert rows("out.csv") == [["id", "sentence", "order"], ["a", "A.", "0"], ["b", "B.", "0"]]
 
 
 def rows(name, **options):

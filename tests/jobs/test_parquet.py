@@ -81,3 +81,18 @@ add = lambda rows: {"order": [each.order for each in orderer.order_many(rows["se
 assert texts.map(add, batched=True)[:] == texts.map(add, batched=True, num_proc=2)[:]
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=200)
+
+
+def test_awkward_columns(sentorder):
+    columns = {"sentences": [["A."], None], "note": pa.array(["a", "b"], pa.string_view())}
+    columns["far"] = pa.array([2**62, 0], pa.timestamp("us"))
+    schema = pa.table(columns).schema
+    pq.write_table(pa.table(columns, schema.set(1, schema.field(1).with_nullable(False))), "a.parquet")
+    write("b.jsonl", {"sentences": ["B."], "meta": {}}, {"sentences": "oops"})
+    for on_error, count in (("skip", 2), ("keep", 4)):
+        sentorder(f"order a.parquet b.jsonl -o out.parquet --on-error {on_error}")
+        assert pq.read_metadata("out.parquet").num_rows == count
+    write("c.jsonl", {"sentences": [], "v": 2.5}, {"sentences": [], "v": True})
+    assert "booleans and numbers" in sentorder("order c.jsonl -o out.parquet", status=1).err
+    pq.write_table(pa.table({"sentences": [["A."]], "order": [3]}), "d.parquet")
+    assert "--prefix" in sentorder("order d.parquet -o out.parquet", status=1).err

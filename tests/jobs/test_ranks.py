@@ -41,7 +41,7 @@ def test_two_real_ranks_of_which_one_is_killed(sentorder, corpus):
     program = [Path(__file__).with_name("dying.py"), "SIGKILL", "1", *f"order in.jsonl {OPTIONS} out.jsonl".split()]
     done = subprocess.run([sys.executable, *torchrun.split(), *program], capture_output=True, text=True, timeout=300)
     assert (done.returncode, Path("died").exists()) == (0, True), done.stderr
-    assert "out-00001-of-00002.jsonl; resumed after" in done.stderr
+    assert "out-00001-of-00002.jsonl, for `sentorder join`; resumed after" in done.stderr
     assert 120 < len(parse(Path("out-00001-of-00002.jsonl").read_text())) < 180
     assert sentorder("join out.jsonl").err == "Joined 2 parts into out.jsonl: 298 records done, 2 rejected.\n"
     sentorder(f"order in.jsonl {OPTIONS} whole.jsonl")
@@ -60,7 +60,7 @@ def test_the_joined_parts_are_what_one_process_writes(sentorder, ranks, corpus, 
     sentorder(f"{line} whole.{ending}")
     ranks(f"{line} out.{ending}", world)
     sentorder(f"join out.{ending}")
-    for name in (ending, "rejects.jsonl"):
+    for name in (ending, f"{ending}.rejects.jsonl"):
         assert Path(f"out.{name}").read_bytes() == Path(f"whole.{name}").read_bytes()
 
 
@@ -87,6 +87,12 @@ def test_only_the_whole_parts_of_one_job_are_joined(sentorder, ranks):
     assert "the --seed differs" in sentorder("join out.jsonl", status=1).err
     assert ["resumed after" in each for each in ranks(line, 2)] == [True, False]
     sentorder("join out.jsonl")
+    with Path("out-00000-of-00002.jsonl").open("r+b") as part:
+        part.write(bytes(9))
+    assert "unfinished or changed" in sentorder("join out.jsonl", status=1).err
+    Path("clean.jsonl").write_bytes(Path("clean.jsonl").read_bytes().replace(b"morning", b"evening"))
+    ranks(line, 2, [0])
+    assert "the input's modification time differs" in sentorder("join out.jsonl", status=1).err
 
 
 def test_each_rank_takes_its_own_gpu():

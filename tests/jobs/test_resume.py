@@ -2,11 +2,15 @@ import errno
 import os
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
+import torch
 
 from sentorder_torch.jobs import journal
+from sentorder_torch.jobs.parts import rejects_name
+from sentorder_torch.jobs.tasks import Ordering
 
 LINE = "order in.jsonl --chunk-size 0.004 --on-error skip --workers 2 -o"
 DYING = [sys.executable, Path(__file__).with_name("dying.py")]
@@ -33,7 +37,7 @@ def stop(sentorder, corpus, monkeypatch):
 
 
 def assert_same(ending):
-    for name in (ending, "rejects.jsonl"):
+    for name in (ending, rejects_name(f"x.{ending}")[2:]):
         assert Path(f"out.{name}").read_bytes() == Path(f"whole.{name}").read_bytes()
     assert not list(Path().glob("*partial"))
 
@@ -94,3 +98,18 @@ def test_someone_elses_folder_is_left_alone(sentorder, corpus):
     Path("out.jsonl.partial/notes").touch()
     assert "holds something else" in sentorder(f"{LINE} out.jsonl", status=1).err
     assert Path("out.jsonl.partial/notes").exists()
+
+
+def test_a_device_that_is_full_for_a_while_loses_nothing(sentorder, corpus, monkeypatch):
+    compute, calls = Ordering.compute, count()
+
+    def failing(*arguments):
+        if next(calls) > 5:
+            raise torch.OutOfMemoryError
+        return compute(*arguments)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Ordering, "compute", failing)
+        assert "--resume goes on" in sentorder(f"{LINE} out.jsonl --workers 1", status=1).err
+    assert "move it out first" in sentorder("order out.jsonl.partial/output -o out.jsonl", status=1).err
+    assert "resumed after" in sentorder(f"{LINE} out.jsonl --resume").err

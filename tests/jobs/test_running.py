@@ -3,12 +3,13 @@ import json
 import os
 import signal
 import sys
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import pytest
 
 from sentorder_torch import Orderer
-from sentorder_torch.jobs import running, stages, workers
+from sentorder_torch.jobs import pool, running, stages, workers
 from tests.commands import parse, write
 
 SMALL = "--chunk-size 0.004"
@@ -20,7 +21,7 @@ def test_every_way_of_running_writes_the_same_bytes(sentorder, corpus, monkeypat
     line = f"{command} in.jsonl {SMALL} --on-error keep --workers"
     expected = sentorder(line, 1)
     if way == "threads":
-        monkeypatch.setattr(workers, "_CAN_FORK", False)
+        monkeypatch.setattr(pool, "_CAN_FORK", False)
     elif way == "computing in the parent":  # as it does for a GPU
         monkeypatch.setattr(running, "run_chunks", lambda *arguments: workers.run_chunks(*arguments[:-1], True))
     elif way == "one record at a time":
@@ -41,10 +42,16 @@ def test_a_workers_warning_is_shown_once_and_its_error_names_the_line(sentorder,
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are threads")
-def test_a_killed_worker_is_one_line(sentorder, corpus, monkeypatch):
-    parent, whole = os.getpid(), stages.Stages.whole
-    dying = lambda *arguments: whole(*arguments) if os.getpid() == parent else signal.raise_signal(signal.SIGKILL)  # noqa: E731
-    monkeypatch.setattr(stages.Stages, "whole", dying)
+def test_a_worker_that_is_killed_while_it_answers_is_one_line(sentorder, corpus, monkeypatch):
+    parent, send = os.getpid(), Connection._send
+
+    def dying(connection, data):
+        if os.getpid() != parent:
+            send(connection, data[: len(data) // 2])
+            signal.raise_signal(signal.SIGKILL)
+        send(connection, data)
+
+    monkeypatch.setattr(Connection, "_send", dying)
     assert "a worker process was killed" in sentorder(f"order clean.jsonl {SMALL} --workers 2", status=1).err
 
 
@@ -132,3 +139,7 @@ def test_chunks_in_flight_are_bounded(sentorder, corpus, monkeypatch):
     monkeypatch.setattr(running, "run_chunks", watched)
     sentorder("order clean.jsonl --chunk-size 0.001 --workers 2")
     assert (len(taken) > 40, max(ahead)) == (True, 4)
+
+
+def test_texts_that_are_all_one_sentence_warn(sentorder):
+    assert "is one sentence" in sentorder("order -", stdin="It fell.\n\nIt rose.\n\nIt sank.\n").err

@@ -27,7 +27,9 @@ class Csv(Writer):
         added = tuple(name for name in layout.added if name != "ordered")
         super().__init__(layout._replace(added=added), first)
         found = {name: None for record in first.start for row in self._own_rows(record, None) for name in row}
-        wanted = (*(layout.keep or ()), *(() if layout.scores else ("sentence", *_text_column(first))))
+        self.text_column = "" if layout.scores else _text_column(first)
+        found.setdefault(self.text_column)
+        wanted = (*(layout.keep or ()), self.text_column)
         self.columns = [name for name in found if name and (layout.keep is None or name in wanted)]
         if clashes := self.names.keys() & self.columns:
             raise RunError(f"{first.name}: {clash(min(clashes))}")
@@ -49,7 +51,8 @@ class Csv(Writer):
                 by_place = {"order": place, "explanation": place, "found_in": index}
                 values = ((added.get(kind), by_place.get(kind)) for kind in self.names.values())
                 ours = (value if at is None or value is None else value[at] for value, at in values)
-                lines.append([*map(own[index].get, self.columns), *ours])
+                cells = own[index] if order is None else {**own[index], self.text_column: texts[index]}
+                lines.append([*map(cells.get, self.columns), *ours])
         return self._lines(lines)
 
     def _own_rows(self, record: Record, texts: Sequence[str] | None) -> Sequence[Mapping[str, Any]]:
@@ -57,7 +60,7 @@ class Csv(Writer):
             return record.rows
         fields = {"id": record.place.line} | record.fields
         if self.layout.scores:
-            return [fields]
+            return [fields if record.rows is None else {key: fields[key] for key in fields if key != "sentences"}]
         items = fields.pop("sentences", None)
         if texts is None:
             try:
@@ -94,14 +97,14 @@ def _origin(item: object, dates: Mapping[str, Any]) -> dict[str, Any]:
     return origin | own | {"date": origin["date"] or dates.get(str(origin["doc"]))}
 
 
-def _text_column(first: Shape) -> list[str]:
+def _text_column(first: Shape) -> str:
     """In a table with a sentence a row, the column whose first cell is the first sentence."""
     for record in first.start:
         if record.rows and record.fault is None:
             item = record.fields["sentences"][0]
             text = item if isinstance(item, str) else item["text"]
-            return [name for name, cell in record.rows[0].items() if cell == text][:1]
-    return []
+            return next(name for name, cell in record.rows[0].items() if cell == text)
+    return "sentence"
 
 
 def _inert(value: Any) -> str:

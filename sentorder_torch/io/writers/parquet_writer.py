@@ -1,8 +1,11 @@
 """Parquet. The columns of a Parquet input are passed on untouched."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
+from ...errors import located
+from ...record import RECORD_KEYS
 from .. import parquet
 from ..json_formats import parse_json
 from ..reader import Chunk, Shape
@@ -15,6 +18,9 @@ class Parquet(Writer):
 
     def __init__(self, layout: Layout, first: Shape) -> None:
         super().__init__(layout, first)
+        for record in first.start[:1]:
+            with located(record.place):
+                self.check_names(record)
         # A table of no rows comes first, so that an empty output has columns too.
         names = (
             dict.fromkeys(name for record in first.start for name in self._plain_fields(record))
@@ -24,20 +30,26 @@ class Parquet(Writer):
         self.header = self._spooled(first.table.columns.empty_table() if first.table else parquet.no_rows(names), [])
 
     def check(self, record: Record, texts: Sequence[str]) -> None:
-        check_encodable("".join(texts))
+        if record.line is not None and (b"\\ud" in record.line or b"\\uD" in record.line):
+            check_encodable(json.dumps([self._plain_fields(record), texts], ensure_ascii=False))
 
     def encode(self, rows: Sequence[Row], chunk: Chunk | None = None) -> bytes:
         if not isinstance(chunk, parquet.Rows):
             return self._spooled([self._plain_fields(row.record) for row in rows], rows) if rows else b""
         places = [(row.record.place.number or 0) - (chunk.first.number or 0) for row in rows]
         return (
-            self._spooled(chunk.batch if len(rows) == len(chunk.batch) else chunk.batch.take(places), rows)
+            self._spooled(chunk.batch if len(rows) == len(chunk.batch) else parquet.picked(chunk.batch, places), rows)
             if rows
             else b""
         )
 
     def _plain_fields(self, record: Record) -> Any:
-        return parse_json(self._own_json(record))
+        fields = parse_json(self._own_json(record))
+        if record.rejection is None:
+            return fields
+        return {
+            name: value for name, value in fields.items() if name == "id" or name not in RECORD_KEYS
+        }  # they may not fit
 
     def _spooled(self, own: Any, rows: Sequence[Row]) -> bytes:
         if self.layout.keep is not None and not isinstance(own, list):
