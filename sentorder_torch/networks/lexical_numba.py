@@ -12,7 +12,7 @@ from torch import Tensor
 from ..batch import Pieces
 from ..jit import called, inlined, kernel
 from ..ops.kernels.lanes import WIDTH, aligned, data, larger, load, pointer, prefetch, root, store
-from ..text.lookup import directory_of, find, prepare_to_find
+from ..text.lookup import directory_of, find
 from ..text.pieces import CAPITALISED, ENDING, NUMBER, PUNCTUATION, SHAPE, SHAPES, STEM, UPPER, WORD, YEAR
 from ..threads import run_in_parts
 from .layers_numba import ROWS, dot, layer_norm, linear, packed, relu, tanh, zeros
@@ -32,6 +32,8 @@ class _Layers(NamedTuple):
     traits: Any  # [K, d]
     of_pair: Any  # [3, pair width]
     of_sentence: Any  # [2, width]
+    update_text: Any  # the first layer of the update, for the mean of the sentences, which they share
+    update_own: Any  # and for the rest
     mention: Any
     match: Any
     topic: Any
@@ -40,7 +42,6 @@ class _Layers(NamedTuple):
     sentence_norm: Any
     survey_sentences: Any
     survey_features: Any
-    update_in: Any
     update_out: Any
     update_norm: Any
     judge_sentences: Any
@@ -90,10 +91,14 @@ def forward(network: Lexical, text: Pieces, lengths: Tensor, width: int) -> list
     totals = counts.sum(1)
     if pieces.shape != (totals.sum(), _COLUMNS) or counts.min(initial=0) < 0:
         raise ValueError("the batch's pieces do not match their counts")
-    plain = (vocabulary.table, network.trait_sums(), pairs.of_pair.weight, pairs.of_sentence.weight)
+    update, shared = packed(pairs.update[0]), slice(network.width, 2 * network.width)
+    plain = (
+        *(vocabulary.table, network.trait_sums(), pairs.of_pair.weight, pairs.of_sentence.weight),
+        *(torch.cat([update[shared], 0 * update[-1:]]), torch.cat([update[: shared.start], update[shared.stop :]])),
+    )
     layers = (
         *(network.mention, network.match, network.topic, network.likeness, *network.sentence),
-        *(pairs.survey.sentences, pairs.survey.features, pairs.update[0], pairs.update[-1], pairs.norm),
+        *(pairs.survey.sentences, pairs.survey.features, pairs.update[-1], pairs.norm),
         *(pairs.judge.sentences, pairs.judge.features),
     )
     weights = [each.contiguous() for each in (*plain, *map(packed, layers))]
@@ -127,25 +132,16 @@ def _floats(address: int, offset: int = 0) -> Any:
     return pointer(address + 4 * offset, np.float32(0))
 
 
-@inlined
-def _bigram(previous: int, word: int) -> int:
-    return (previous * MIXER + word) * MIXER
-
-
 @called
 def _look_up(text: _Text, layers: _Layers, keys: Any, directory: Any, common: Any, known: Any) -> None:
     """Leaves `stem` at 0 for content words."""
     unknown, words, at = len(keys), _floats(layers.words), 0
     total = seen = paired = 0
-    for piece in range(text.total):
-        word = text.pieces[piece * _COLUMNS + WORD]
-        prepare_to_find(keys, directory, word)
-        prepare_to_find(keys, directory, _bigram(text.pieces[max(piece - 1, 0) * _COLUMNS + WORD], word))
     for sentence in range(text.length):
         count, previous, was_word, year = text.counts[sentence], 1, False, 0
         for position in range(count):
             word, shape = text.pieces[at * _COLUMNS + WORD], min(max(text.pieces[at * _COLUMNS + SHAPE], 0), SHAPES - 1)
-            row, bigram_row = find(keys, directory, word), find(keys, directory, _bigram(previous, word))
+            row, bigram_row = find(keys, directory, word), find(keys, directory, (previous * MIXER + word) * MIXER)
             is_word = (shape != PUNCTUATION) & (shape != NUMBER)
             total, seen = total + is_word, seen + (is_word & (row != unknown))
             paired += is_word & was_word & (bigram_row != unknown)
@@ -325,7 +321,8 @@ def _survey(text: _Text, layers: _Layers, rows: _Rows) -> None:
     """Updates `sentences` with the whole text and their own pairs."""
     n, width, size = text.length, text.width, text.pair_width
     sentences, hidden, context = _floats(rows.sentences), _floats(rows.hidden), _floats(rows.inputs)
-    inputs = 2 * width + 2 * size
+    inputs = width + 2 * size
+    mean, shared = _floats(rows.contents), _floats(rows.topics)  # which have served their purpose
     linear(_floats(layers.survey_sentences), width, 2 * size, sentences, _floats(rows.sides), 2 * size, n)
     for lane in range(0, width, WIDTH):
         sums = zeros()
@@ -333,7 +330,8 @@ def _survey(text: _Text, layers: _Layers, rows: _Rows) -> None:
             sums = sums + load(sentences, u * width + lane)
         for u in range(n):
             store(context, u * inputs + lane, load(sentences, u * width + lane))
-            store(context, u * inputs + width + lane, sums * (1 / n))
+        store(mean, lane, sums * (1 / n))
+    linear(_floats(layers.update_text), width, width, mean, shared, width, 1)
     for u in range(n):
         _pairs_from(text, layers.survey_features, rows, u)
         for lane in range(0, size, WIDTH):
@@ -341,11 +339,12 @@ def _survey(text: _Text, layers: _Layers, rows: _Rows) -> None:
             store(hidden, u * size + lane, zeros())
             for v in range(n):
                 sums, strongest = sums + load(hidden, v * size + lane), larger(strongest, load(hidden, v * size + lane))
-            store(context, u * inputs + 2 * width + lane, sums * (1 / max(n - 1, 1)))
-            store(context, u * inputs + 2 * width + size + lane, strongest)
-    linear(_floats(layers.update_in), inputs, width, context, hidden, width, n)
-    for lane in range(0, n * width, WIDTH):
-        store(hidden, lane, relu(load(hidden, lane)))
+            store(context, u * inputs + width + lane, sums * (1 / max(n - 1, 1)))
+            store(context, u * inputs + width + size + lane, strongest)
+    linear(_floats(layers.update_own), inputs, width, context, hidden, width, n)
+    for u in range(n):
+        for lane in range(0, width, WIDTH):
+            store(hidden, u * width + lane, relu(load(hidden, u * width + lane) + load(shared, lane)))
     linear(_floats(layers.update_out), width, width, hidden, context, width, n)
     for lane in range(0, n * width, WIDTH):
         store(sentences, lane, load(sentences, lane) + load(context, lane))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..jit import inlined, kernel
-from ..ops.kernels.lanes import WIDTH, count_from, data, first, load_where, prefetch
+from ..ops.kernels.lanes import WIDTH, count_from, data, first, load_where
 
 _BITS = 15
 
@@ -35,10 +35,3 @@ def find(keys: Any, directory: Any, key: int) -> Any:
     inside = count_from(at) < end
     found = first(inside & (load_where(data(keys), at, inside) == key))
     return at + found if found < WIDTH else len(keys)
-
-
-@inlined
-def prepare_to_find(keys: Any, directory: Any, key: int) -> None:
-    """Start to load what `find` will read."""
-    prefetch(data(keys), directory[_bucket(key)])
-    prefetch(data(keys), directory[_bucket(key) + 1] - 1)
