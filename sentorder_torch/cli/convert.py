@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +15,7 @@ from ..io.blocks import STANDARD_STREAM
 from ..io.formats import Format
 from ..io.framing import Frame, writing
 from ..io.json_formats import parse_json
-from ..io.reader import Input, ReadOptions, Shape, expanded, first_with_records
+from ..io.reader import Chunk, Input, ReadOptions, Shape, expanded, first_with_records
 from ..io.record import Record
 from ..io.writers import OutputFormat as Written
 from ..io.writers import make_writer
@@ -26,7 +26,6 @@ from .options import Inputs, Output, OutputFormat, Title, read_options
 from .progress import reading
 
 _HOLD_LISTS = (Written.JSONL, Written.JSON, Written.PARQUET)
-_RECORDS_AT_ONCE = 256
 
 
 @grouped(read=read_options)
@@ -71,22 +70,20 @@ def convert(
 
     with reading("Converting", paths, output) as on_bytes:
         first, unread = first_with_records(paths, read, on_bytes)
-        records = chain(
-            first.records(), (each for path in unread[1:] for each in Input(path, read, on_bytes).records())
-        )
+        opened = chain([first], (Input(path, read, on_bytes) for path in unread[1:]))
         with (
             _rows_to(output, format, first, paths, shuffler is None) as write,
             _rows_to(key, key_format, first, paths, False) if key else nullcontext() as write_key,
         ):
             ids = set[str | None]()
-            while chunk := list(islice(records, _RECORDS_AT_ONCE)):
-                rows = [_row(record, shuffler) for record in chunk]
+            for chunk in chain.from_iterable(each.chunks() for each in opened):
+                rows = [_row(record.in_our_terms(), shuffler) for record in chunk.records()]
                 if shuffler is not None and write_key is not None:
                     for row in rows:
                         _identify(row.record, ids)
-                    write_key(rows)
+                    write_key(rows, None)
                     rows = [row._replace(record=shuffler.blind(row.record)) for row in rows]
-                write(rows)
+                write(rows, None if shuffler or read.columns else chunk)
             if shuffler is not None and permutations is not None and not shuffler.rivals_listed:
                 raise InputError("no text has a permutation; draw some with --permutations 20")
 
@@ -111,19 +108,19 @@ def _identify(record: Record, ids: set[str | None]) -> None:
 @contextmanager
 def _rows_to(
     path: str, format: Written, first: Input, sources: Sequence[str], is_whole: bool
-) -> Iterator[Callable[[Sequence[Row]], None]]:
+) -> Iterator[Callable[[Sequence[Row], Chunk | None], None]]:
     """Unless records are written whole, the input's fields must not become columns: one may hold the answer."""
     writer = make_writer(format, Layout(), first.shape if is_whole else Shape(first.name, first.format, [], None))
     frame = Frame.of(path, writer)
 
-    def encoded(rows: Sequence[Row]) -> bytes:
+    def encoded(rows: Sequence[Row], chunk: Chunk | None) -> bytes:
         for row in rows:
             with located(row.record.place):
                 writer.check(row.record, row.texts)
-        return frame.packed(writer.encode(rows))
+        return frame.packed(writer.encode(rows, chunk))
 
     with writing(path, frame, sources) as write:
-        yield lambda rows: write(encoded(rows))
+        yield lambda rows, chunk: write(encoded(rows, chunk))
 
 
 def _parse_permutations(value: str | None) -> Permutations:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, dropwhile, islice, pairwise, repeat
+from itertools import chain, dropwhile, pairwise, repeat
 from typing import Any, NamedTuple
 
 from ..errors import InputError
@@ -79,8 +79,14 @@ def _reader(lines: Iterable[str], separator: str, strict: bool = True) -> Any:
 
 def _quoted(lines: Lines, separator: str, file: FileName) -> Iterator[_Cells]:
     taken: list[int] = []
+
+    def counted() -> Iterator[str]:
+        for number, line in lines:
+            taken.append(number)
+            yield f"{line}\n"
+
     try:
-        for cells in _reader((taken.append(number) or f"{line}\n" for number, line in lines), separator):  # type: ignore[func-returns-value]
+        for cells in _reader(counted(), separator):
             yield taken[0], cells
             taken.clear()
     except csv.Error as error:
@@ -89,7 +95,8 @@ def _quoted(lines: Lines, separator: str, file: FileName) -> Iterator[_Cells]:
 
 def _loosely_quoted(lines: Lines, separator: str, file: FileName) -> Iterator[_Cells]:
     """Many programs write tabs and quote nothing. One row at the start whose quotes are text shows it for all."""
-    window = deque(islice(lines, _LINES_IN_A_ROW))
+    window = deque[tuple[int, str]]()
+    _fill(window, lines)
     start, quotes_nothing = deque(window), False
     while start and not quotes_nothing and len(window) - len(start) < _LINES_IN_A_ROW // 2:
         quotes_nothing = _next_quoted(start, separator) is None
@@ -97,7 +104,15 @@ def _loosely_quoted(lines: Lines, separator: str, file: FileName) -> Iterator[_C
         number = window[0][0]
         cells = None if quotes_nothing else _next_quoted(window, separator)
         yield number, window.popleft()[1].split(separator) if cells is None else cells
-        window.extend(islice(lines, _LINES_IN_A_ROW - len(window)))
+        if len(window) <= _LINES_IN_A_ROW // 2:
+            _fill(window, lines)
+
+
+def _fill(window: deque[tuple[int, str]], lines: Lines) -> None:
+    room = MAX_RECORD - sum(len(line) for _, line in window)
+    while room > 0 and len(window) < _LINES_IN_A_ROW and (line := next(lines, None)):
+        window.append(line)
+        room -= len(line[1])
 
 
 def _next_quoted(window: deque[tuple[int, str]], separator: str) -> list[str] | None:

@@ -101,6 +101,7 @@ class _Scanner:
     def __init__(self, pieces: Iterator[str], name: FileName) -> None:
         self.pieces, self.name, self.decoder = pieces, name, json.JSONDecoder()
         self.text, self.at, self.counted, self.line = "", 0, 0, 1
+        self.last = Place(name)
 
     def place(self) -> Place:
         self.line += self.text.count("\n", self.counted, self.at)
@@ -124,6 +125,7 @@ class _Scanner:
     def record(self) -> Record:
         self.next_character()
         place = self.place()
+        self.last = place = place._replace(earlier=self.last.earlier + 1) if place.number == self.last.number else place
         while True:
             try:
                 value, end = self.decoder.raw_decode(self.text, self.at)

@@ -44,7 +44,7 @@ class Rows(NamedTuple):
     schema: Schema
 
     def records(self) -> Iterator[Record]:
-        file, first = self.first
+        file, first = self.first.file, self.first.number
         with _explained(f"{file.name}: cannot read the rows from {first} on"):
             columns = list(map(_values, self.batch.columns))
         rows = (dict(zip(self.batch.schema.names, row, strict=True)) for row in zip(*columns, strict=True))

@@ -18,7 +18,7 @@ from ..extract import Extract
 from ..text.splitting import check_language, language_of
 from . import parquet, perm, tables
 from .blocks import BLANK_LINE, BLOCK_SIZE, LINE_END, STANDARD_STREAM, Block, OnBytes, TextStream, display_name
-from .csv_rows import read_rows
+from .csv_rows import Row, read_rows
 from .formats import Format, recognise
 from .json_formats import Bare, bare_records, line_records, value_records
 from .record import Record
@@ -85,6 +85,7 @@ class Shape(NamedTuple):
     start: list[Record]
     """Its first records."""
     table: parquet.Table | None
+    text_column: str = "sentence"
 
 
 class Input:
@@ -100,7 +101,7 @@ class Input:
         self._parse: _Parse | None = None
         self._parsed: Iterator[Record] = iter(())
         self.table: parquet.Table | None = None
-        self._open = ExitStack()
+        self._open, self._text_column = ExitStack(), "sentence"
         try:
             self.format = self._begin(on_bytes)
             start = self._start()
@@ -111,7 +112,7 @@ class Input:
         except BaseException:
             self.close()
             raise
-        self.shape = Shape(self.name, self.format, list(_under(self._schema, start)), self.table)
+        self.shape = Shape(self.name, self.format, list(_under(self._schema, start)), self.table, self._text_column)
         self.is_empty = not start and (self._parse is None or self._stream.is_whole)
         self.can_split = self.table is not None or (self._parse is not None and self._stream.can_seek)
 
@@ -194,22 +195,24 @@ class Input:
             }
             self._schema = self._schema._replace(columns=tuple((unread | columns).items()))
             return tables.text_records(rows, self.name)
-        self._schema = self._schema._replace(columns=())
+        return self._grouped(rows, columns)
+
+    def _grouped(self, rows: Iterable[Row], columns: dict[str, str]) -> Iterator[Record]:
+        self._schema, self._text_column = self._schema._replace(columns=()), columns["text"]
         return tables.sentence_records(rows, columns, self.name)
 
     def _has_a_sentence_a_row(self, start: Sequence[Record]) -> bool:
         if self.format not in (Format.JSONL, Format.JSON, Format.PARQUET) or not start:
             return False
         stated, fields = dict(self._options.columns), start[0].fields
-        return "text" in stated or ("sentence" in fields and "sentences" not in {*fields, *stated})
+        return "sentences" not in stated and ("text" in stated or ("sentence" in fields and "sentences" not in fields))
 
     def _regroup(self, start: Sequence[Record]) -> list[Record]:
         """Read on as if it were CSV."""
         names = list({name: None for record in start for name in record.fields})
         columns = tables.matched_columns(names, self._options.columns, self.name)
-        self._schema = self._schema._replace(columns=())
         records = (record for chunk in self._chunks(BLOCK_SIZE, None) for record in chunk.records())
-        self._parsed = tables.sentence_records(tables.as_rows(records, names), columns, self.name)
+        self._parsed = self._grouped(tables.as_rows(records, names), columns)
         self.table = self._parse = None
         return self._start()
 

@@ -26,6 +26,13 @@ class FileName(NamedTuple):
 class Place(NamedTuple):
     file: FileName
     number: int | None = None
+    earlier: int = 0
+    """How many records before it begin on its line."""
+
+    @property
+    def name(self) -> str:
+        """Different for each record."""
+        return f"{self}.{self.earlier + 1}" if self.earlier else str(self)
 
     @property
     def line(self) -> int | None:

@@ -1,24 +1,19 @@
 """A job from its first byte to its finished file."""
 
-import gc
-import os
 import sys
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
-
-import torch
 
 from .. import presets
 from ..errors import DeviceFull, InputError, SentorderWarning
 from ..io.articles import read_articles
 from ..io.blocks import BLOCK_SIZE, STANDARD_STREAM, OnBytes
 from ..io.framing import Frame, writing
-from ..io.output import check_destination, is_stream
+from ..io.output import is_stream
 from ..io.reader import Chunk, Input, first_with_records
 from ..io.record import Record
 from ..io.writers import TEXT_FORMATS, make_writer, output_format
@@ -27,16 +22,15 @@ from ..locating import Library
 from ..orderer import Orderer
 from . import parts
 from .cache import Cache
+from .destinations import destinations
 from .job import Counts, Job
 from .journal import Journal, Progress
 from .ranks import Rank, share
 from .stages import Stages, Written
 from .tasks import Task
-from .workers import run_chunks, usable_cores
+from .workers import Results, on_cores
 
 _CHUNK_ON_A_GPU = 4 * BLOCK_SIZE
-
-_Results = Callable[[Iterator[Chunk]], Iterator[tuple[Chunk, Written]]]
 
 
 class Summary(NamedTuple):
@@ -49,7 +43,7 @@ class Summary(NamedTuple):
 
 def run_job(job: Job, make_task: Callable[[Orderer], Task], on_bytes: OnBytes | None = None) -> Summary:
     rank = Rank.of_this_process()
-    output, rejects = _destinations(job, rank)
+    output, rejects = destinations(job, rank)
     first, paths = first_with_records(job.inputs, job.reading, on_bytes)
     with ExitStack() as stack:
         stack.callback(first.close)
@@ -58,7 +52,7 @@ def run_job(job: Job, make_task: Callable[[Orderer], Task], on_bytes: OnBytes | 
         usual = BLOCK_SIZE if task.orderer.device.type == "cpu" else _CHUNK_ON_A_GPU
         size = int(job.chunk_size * 2**20) if job.chunk_size else usual
         chunks = stack.enter_context(closing(share(rank, first, paths, job.reading, size, on_bytes)))
-        run = stack.enter_context(_cores(job, stages, rank, first.sample()))
+        run = stack.enter_context(on_cores(stages, job.workers, rank, first.sample()))
         if is_stream(output):
             summary = Summary(_streamed(job, stages, run(chunks), rejects), output, rejects)
         else:
@@ -76,36 +70,6 @@ def _is_one_sentence(record: Record) -> bool:
         return record.rows is None and len(record.unplaced_extract()) == 1  # a table has warned already
     except InputError:
         return False
-
-
-def _destinations(job: Job, rank: Rank) -> tuple[str, str | None]:
-    """This process's output and rejects."""
-    if is_stream(job.output) and (job.resume or rank.world > 1):
-        raise InputError(f"{'--resume' if job.resume else 'torchrun'} needs an output file; give -o FILE")
-    rejects = job.rejects or (
-        None if job.on_error == "fail" or is_stream(job.output) else parts.rejects_name(job.output)
-    )
-    if rejects is not None and (rejects == STANDARD_STREAM or Path(rejects).resolve() == Path(job.output).resolve()):
-        raise InputError("--rejects must name a file of its own")
-    for path in filter(None, (job.output, rejects)):
-        for name in (path, *(parts.existing_parts(path) if rank.world > 1 else ())):
-            check_destination(name, job.inputs)
-        if (
-            job.sources is not None
-            and not is_stream(path)
-            and Path(path).resolve().is_relative_to(Path(job.sources).resolve())
-        ):
-            raise InputError(f"{path} would be read as an article next time; write it outside {job.sources}")
-    for path in job.inputs:
-        if path != STANDARD_STREAM:
-            Path(path).stat()  # a missing file should stop the job now, and not hours in
-            if Path(path).resolve().parent == parts.work_folder(job.output):
-                raise InputError(f"{path} is in the folder for the unfinished output; move it out first")
-    if rank.world == 1:
-        return job.output, rejects
-    return parts.part_name(job.output, rank.number, rank.world), rejects and parts.part_name(
-        rejects, rank.number, rank.world
-    )
 
 
 def stages_of(job: Job, task: Task, first: Input, rejects: str | None) -> Stages:
@@ -139,30 +103,6 @@ def _readings(task: Task) -> object:
     return [task.orderer._lean_reading(has_sources, task.reads_words).key for has_sources in (False, True)]
 
 
-@contextmanager
-def _cores(job: Job, stages: Stages, rank: Rank, sample: Chunk) -> Iterator[_Results]:
-    """A light model on a CPU runs in every worker, on one thread. A heavy one, or one on a GPU, runs here."""
-    orderer, threads = stages.task.orderer, torch.get_num_threads()
-    # torchrun sets OMP_NUM_THREADS to 1 for want of knowing better.
-    stated = "" if rank.is_launched else os.environ.get("OMP_NUM_THREADS", "")
-    cores = job.workers or (int(stated) if stated.isdecimal() else usable_cores() // rank.on_this_machine) or 1
-    on_cpu, is_heavy = orderer.device.type == "cpu", any(each._is_heavy for each in orderer._components)
-    reads_on_device = any(view.runs_a_model for view in orderer._reading(words=False).views)
-    workers = 0 if cores == 1 or reads_on_device or (on_cpu and is_heavy) else cores if on_cpu else cores - 1
-    os.environ.setdefault("TOKENIZERS_PARALLELISM", str(not workers))
-    torch.set_num_threads(cores if on_cpu and is_heavy else 1)
-    thresholds = gc.get_threshold()
-    gc.set_threshold(1 << 17)  # a chunk's records are many, and form no cycles
-    try:
-        with ExitStack() as stack:
-            if not on_cpu:
-                stack.enter_context(torch.cuda.device(orderer.device))
-            yield lambda chunks: stack.enter_context(closing(run_chunks(stages, chunks, sample, workers, not on_cpu)))
-    finally:
-        torch.set_num_threads(threads)
-        gc.set_threshold(*thresholds)
-
-
 def _streamed(job: Job, stages: Stages, results: Iterator[tuple[Chunk, Written]], rejects: str | None) -> Counts:
     counts = Counts()
     with ExitStack() as stack:
@@ -180,7 +120,7 @@ def _streamed(job: Job, stages: Stages, results: Iterator[tuple[Chunk, Written]]
 
 
 def _journalled(
-    job: Job, rank: Rank, stages: Stages, run: _Results, chunks: Iterator[Chunk], summary: Summary
+    job: Job, rank: Rank, stages: Stages, run: Results, chunks: Iterator[Chunk], summary: Summary
 ) -> Summary:
     identity, output = job.identity(presets.folder_of(job.model), _readings(stages.task)), summary.output
     frame = stages.frame

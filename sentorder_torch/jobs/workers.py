@@ -1,21 +1,51 @@
 """Running the stages of many chunks at once, with results in input order and a bounded number in flight."""
 
+import gc
 import os
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from ..errors import InputError
 from ..io.reader import Chunk
 from .cache import packed, unpacked
 from .pool import Submit, pool
+from .ranks import Rank
 from .stages import Stages, Written
+
+Results = Callable[[Iterator[Chunk]], Iterator[tuple[Chunk, Written]]]
+
+
+@contextmanager
+def on_cores(stages: Stages, wanted: int | None, rank: Rank, sample: Chunk) -> Iterator[Results]:
+    """A light model on a CPU runs in every worker, on one thread. A heavy one, or one on a GPU, runs here."""
+    orderer, threads = stages.task.orderer, torch.get_num_threads()
+    # torchrun sets OMP_NUM_THREADS to 1 for want of knowing better.
+    stated = "" if rank.is_launched else os.environ.get("OMP_NUM_THREADS", "")
+    cores = wanted or (int(stated) if stated.isdecimal() else usable_cores() // rank.on_this_machine) or 1
+    on_cpu, is_heavy = orderer.device.type == "cpu", any(each._is_heavy for each in orderer._components)
+    reads_on_device = any(view.runs_a_model for view in orderer._reading(words=False).views)
+    workers = 0 if cores == 1 or reads_on_device or (on_cpu and is_heavy) else cores if on_cpu else cores - 1
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", str(not workers))
+    torch.set_num_threads(cores if on_cpu and is_heavy else 1)
+    thresholds = gc.get_threshold()
+    gc.set_threshold(1 << 17)  # a chunk's records are many, and form no cycles
+    try:
+        with ExitStack() as stack:
+            if not on_cpu:
+                stack.enter_context(torch.cuda.device(orderer.device))
+            yield lambda chunks: stack.enter_context(closing(run_chunks(stages, chunks, sample, workers, not on_cpu)))
+    finally:
+        torch.set_num_threads(threads)
+        gc.set_threshold(*thresholds)
 
 
 def usable_cores() -> int:

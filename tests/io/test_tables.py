@@ -121,6 +121,17 @@ def test_the_sentences_are_written_whatever_the_first_file_holds(sentorder):
     assert rows("out.csv") == [["id", "sentence", "order"], ["a", "A.", "0"], ["b", "B.", "0"]]
 
 
+def test_texts_without_ids_stay_apart_and_no_field_is_overwritten(sentorder):
+    record = {"date": "mine", "sentences": [{"text": "A.", "date": "2024"}, "B."]}
+    Path("in.json").write_text(json.dumps([record] * 2))
+    sentorder("convert in.json -o out.csv")
+    assert rows("out.csv")[:2] == [
+        ["id", "record date", "sentence", "doc", "index", "date"],
+        ["in.json:1", "mine", "A.", "", "", "2024"],
+    ]
+    assert [len(text) for text in bench.read_corpus("out.csv")] == [2, 2]
+
+
 def rows(name, **options):
     with Path(name).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file, **options))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from sentorder_torch import Orderer
-from sentorder_torch.jobs import pool, running, stages, workers
+from sentorder_torch.jobs import pool, stages, workers
 from tests.commands import parse, write
 
 SMALL = "--chunk-size 0.004"
@@ -23,7 +23,8 @@ def test_every_way_of_running_writes_the_same_bytes(sentorder, corpus, monkeypat
     if way == "threads":
         monkeypatch.setattr(pool, "_CAN_FORK", False)
     elif way == "computing in the parent":  # as it does for a GPU
-        monkeypatch.setattr(running, "run_chunks", lambda *arguments: workers.run_chunks(*arguments[:-1], True))
+        run_chunks = workers.run_chunks
+        monkeypatch.setattr(workers, "run_chunks", lambda *arguments: run_chunks(*arguments[:-1], True))
     elif way == "one record at a time":
         monkeypatch.setattr(stages, "bare", lambda _: None)
     assert sentorder(line, 2) == expected
@@ -129,14 +130,14 @@ def test_text_is_tokenised_once_for_many_runs(sentorder, corpus, bridge, monkeyp
 
 
 def test_chunks_in_flight_are_bounded(sentorder, corpus, monkeypatch):
-    taken, ahead, run_chunks = [], [], running.run_chunks
+    taken, ahead, run_chunks = [], [], workers.run_chunks
 
     def watched(stages, chunks, *arguments):
         for done, result in enumerate(run_chunks(stages, (taken.append(1) or each for each in chunks), *arguments)):
             ahead.append(len(taken) - done)
             yield result
 
-    monkeypatch.setattr(running, "run_chunks", watched)
+    monkeypatch.setattr(workers, "run_chunks", watched)
     sentorder("order clean.jsonl --chunk-size 0.001 --workers 2")
     assert (len(taken) > 40, max(ahead)) == (True, 4)
 

@@ -27,7 +27,7 @@ class Csv(Writer):
         added = tuple(name for name in layout.added if name != "ordered")
         super().__init__(layout._replace(added=added), first)
         found = {name: None for record in first.start for row in self._own_rows(record, None) for name in row}
-        self.text_column = "" if layout.scores else _text_column(first)
+        self.text_column = "" if layout.scores else first.text_column
         found.setdefault(self.text_column)
         wanted = (*(layout.keep or ()), self.text_column)
         self.columns = [name for name in found if name and (layout.keep is None or name in wanted)]
@@ -58,7 +58,8 @@ class Csv(Writer):
     def _own_rows(self, record: Record, texts: Sequence[str] | None) -> Sequence[Mapping[str, Any]]:
         if record.rows is not None and not self.layout.scores:
             return record.rows
-        fields = {"id": record.place.line} | record.fields
+        own_id = record.fields.get("id")
+        fields = {"id": None} | record.fields | {"id": record.place.name if own_id is None else own_id}
         if self.layout.scores:
             return [fields if record.rows is None else {key: fields[key] for key in fields if key != "sentences"}]
         items = fields.pop("sentences", None)
@@ -71,9 +72,8 @@ class Csv(Writer):
             items = list(texts)
         documents = fields.pop("documents", None)
         dates = {str(each.get("id")): each.get("date") for each in _objects(documents)}
-        return [
-            fields | {"sentence": text} | _origin(item, dates) for text, item in zip(texts, items, strict=True)
-        ] or [fields]
+        rows = ({"sentence": text} | _origin(item, dates) for text, item in zip(texts, items, strict=True))
+        return [_merged(fields, row) for row in rows] or [fields]
 
     def _lines(self, rows: Sequence[Sequence[Any]]) -> bytes:
         text = io.StringIO()
@@ -83,6 +83,11 @@ class Csv(Writer):
 
 class Tsv(Csv):
     delimiter = "\t"
+
+
+def _merged(of_record: dict[str, Any], of_sentence: dict[str, Any]) -> dict[str, Any]:
+    """Where both have a name, the record's field gets a longer one."""
+    return {f"record {name}" if name in of_sentence else name: value for name, value in of_record.items()} | of_sentence
 
 
 def _objects(value: object) -> list[dict[str, Any]]:
@@ -95,16 +100,6 @@ def _origin(item: object, dates: Mapping[str, Any]) -> dict[str, Any]:
     origin = {name: item.get(name) for name in _ORIGIN_COLUMNS}
     own = {name: value for name, value in item.items() if name != "text"}
     return origin | own | {"date": origin["date"] or dates.get(str(origin["doc"]))}
-
-
-def _text_column(first: Shape) -> str:
-    """In a table with a sentence a row, the column whose first cell is the first sentence."""
-    for record in first.start:
-        if record.rows and record.fault is None:
-            item = record.fields["sentences"][0]
-            text = item if isinstance(item, str) else item["text"]
-            return next(name for name, cell in record.rows[0].items() if cell == text)
-    return "sentence"
 
 
 def _inert(value: Any) -> str:

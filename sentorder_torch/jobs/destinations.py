@@ -1,0 +1,34 @@
+"""Where a job writes, checked before any work so that it never harms what it reads."""
+
+from pathlib import Path
+
+from ..errors import InputError
+from ..io.blocks import STANDARD_STREAM
+from ..io.output import check_destination, is_stream
+from .job import Job
+from .parts import existing_parts, part_name, rejects_name, work_folder
+from .ranks import Rank
+
+
+def destinations(job: Job, rank: Rank) -> tuple[str, str | None]:
+    """This process's output and rejects."""
+    output, rejects, is_shared = job.output, job.rejects, rank.world > 1
+    if is_stream(output) and (job.resume or is_shared):
+        raise InputError(f"{'--resume' if job.resume else 'torchrun'} needs an output file; give -o FILE")
+    if rejects is None and job.on_error != "fail" and not is_stream(output):
+        rejects = rejects_name(output)
+    if rejects is not None and (rejects == STANDARD_STREAM or Path(rejects).resolve() == Path(output).resolve()):
+        raise InputError("--rejects must name a file of its own")
+    for path in filter(None, (output, rejects)):
+        for name in (path, *(existing_parts(path) if is_shared else ())):
+            check_destination(name, job.inputs)
+        if job.sources and not is_stream(path) and Path(job.sources).resolve() in Path(path).resolve().parents:
+            raise InputError(f"{path} would be read as an article next time; write it outside {job.sources}")
+    for path in job.inputs:
+        if path != STANDARD_STREAM:
+            Path(path).stat()  # a missing file should stop the job now, and not hours in
+            if Path(path).resolve().parent == work_folder(output):
+                raise InputError(f"{path} is in the folder for the unfinished output; move it out first")
+    if not is_shared:
+        return output, rejects
+    return part_name(output, rank.number, rank.world), rejects and part_name(rejects, rank.number, rank.world)
