@@ -29,7 +29,7 @@ class Csv(Writer):
         found = {name: None for record in first.start for row in self._own_rows(record, None) for name in row}
         self.text_column = "" if layout.scores else first.text_column
         found.setdefault(self.text_column)
-        wanted = (*(layout.keep or ()), self.text_column)
+        wanted = {self.text_column, *(each for name in layout.keep or () for each in (name, f"record {name}"))}
         self.columns = [name for name in found if name and (layout.keep is None or name in wanted)]
         if clashes := self.names.keys() & self.columns:
             raise RunError(f"{first.name}: {clash(min(clashes))}")
@@ -86,8 +86,9 @@ class Tsv(Csv):
 
 
 def _merged(of_record: dict[str, Any], of_sentence: dict[str, Any]) -> dict[str, Any]:
-    """Where both have a name, the record's field gets a longer one."""
-    return {f"record {name}" if name in of_sentence else name: value for name, value in of_record.items()} | of_sentence
+    """A record's field gets a longer name where it could pass for its sentence's."""
+    taken = {*of_sentence, *_ORIGIN_COLUMNS}
+    return {f"record {name}" if name in taken else name: value for name, value in of_record.items()} | of_sentence
 
 
 def _objects(value: object) -> list[dict[str, Any]]:
