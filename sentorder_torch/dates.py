@@ -22,6 +22,8 @@ _CJK = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _MONTH_NAME = re.compile("JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC")
 # dateutil reads GMT+1 as POSIX does, with the sign reversed; and a zone's name in brackets only repeats its offset.
 _ZONE_NOISE = re.compile(r"(GMT|UTC)(?=[+-]\d)|(?<=[+-]\d{4}) \(.*\)$")
+_HALF_OF_DAY = re.compile(r"(?<![A-Z])([AP])\.M\.?")
+_RANGE = re.compile(r"(?<![\d:])\d\d?-\d\d?(?![\d:])")
 _ZONES = {"UTC": 0, "UT": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6}
 _ZONES |= {"PST": -8, "PDT": -7, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11}
 _PLACES = {"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)}  # of year, month and day
@@ -182,13 +184,13 @@ def _parse_words(text: str) -> Span:
             raise ValueError(name)
         return offset if offset is not None or name is None else _ZONES[name] * 3600
 
-    text = _ZONE_NOISE.sub("", text)
+    text = _HALF_OF_DAY.sub(r"\1M", _ZONE_NOISE.sub("", text))
     one, other = (parse(text, default=datetime(2000 + 4 * k, 1 + 2 * k, 1 + k, k), tzinfos=zone) for k in (0, 1))
     has_time, has_day = one.hour == other.hour, one.day == other.day
     if one.year != other.year or one.month != other.month or (has_time and not has_day):
         raise ValueError(text)
     years = {int(each) for each in _YEAR.findall(text)}
-    if years and one.year not in years:  # as in "March 15-17, 2024"
+    if one.year not in years if years else _RANGE.search(text):  # as in "March 15-17, 2024"
         raise ValueError(text)
     return _span(one if years else one.replace(year=_full_year(one.year % 100)), has_time, has_day)
 

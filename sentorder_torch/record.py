@@ -19,7 +19,7 @@ from .text.spelling import squeezed
 MAX_SENTENCES = 4096
 _MAX_POSITION = 2**31 - 1
 SENTENCE_KEYS = frozenset({"text", "doc", "index", "date"})
-_DOCUMENT_KEYS = frozenset({"id", "date", "sentences"})
+DOCUMENT_KEYS = frozenset({"id", "date", "sentences"})
 _STRUCTURE_KEYS = frozenset({"documents", "references", "permutations", "first", "last", "before"})
 RECORD_KEYS = _STRUCTURE_KEYS | {"id", "sentences", "group"}
 DATE_LIKE = re.compile(r"(?i)publi(shed|cation)\w*|pub_?date|\w+[_ ]date|date_\w+|created_at|timestamp")
@@ -185,7 +185,7 @@ class _Sources:
     def _read(self, document: object) -> None:
         if not isinstance(document, _OBJECTS):
             raise InputError(f"must be an object, got {describe(document)}")
-        _check_keys(document, _DOCUMENT_KEYS)
+        _check_keys(document, DOCUMENT_KEYS)
         name = _document_name("id", document.get("id"))
         if name in self.numbers:
             raise InputError(f"the id {name!r} is used twice")

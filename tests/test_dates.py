@@ -43,7 +43,12 @@ def test_spellings_of_a_day(value):
             "15 Mar 2024 05:30 EDT",
             "15 Mar 24 04:30:00 -0500",
         ],
-        *["Fri Mar 15 2024 10:30:00 GMT+0100 (Central European Time)", "March 15, 2024 at 9:30 am", "20240315093000"],
+        *[
+            "Fri Mar 15 2024 10:30:00 GMT+0100 (Central European Time)",
+            "March 15, 2024 at 9:30 am",
+            "Mar. 15, 2024 9:30 a.m.",
+            "20240315093000",
+        ],
         *[1710495000, 1710495000.0, "1710495000", 1710495000000, 1710495000000000000, np.int64(1710495000000)],
         *[datetime(2024, 3, 15, 9, 30, tzinfo=UTC), np.datetime64("2024-03-15T09:30", "ns")],
         pd.Timestamp("2024-03-15 18:30", tz="Asia/Tokyo"),
@@ -71,7 +76,7 @@ def test_a_month_or_year_spans_its_days():
     "value",
     [
         *["2024-02-30", "2024-13", "yesterday", "2024-03-02+02:00", "March 15", "32/13/2024", "20241345", "Mar-24"],
-        *["15 Mar 2024 09:30 IST", "maybe 2024", "March 15-17, 2024", 45366, 0, True, [], float("inf")],
+        *["15 Mar 2024 09:30 IST", "maybe 2024", "March 15-17, 2024", "March 15-17", 45366, 0, True, [], float("inf")],
     ],
     ids=str,
 )

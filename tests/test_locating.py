@@ -43,6 +43,8 @@ def folder(path, early, late, **others):
         ("2024-03-02 9.30 AM.txt", "2024-03-02 1.15 PM.txt", {}),
         ("2024-03-02/z.txt", "2024-05-13/may-2019-report.txt", {}),
         ("z.txt", "a.txt", {"manifest.tsv": "id\tname\tpub_date\nz\tFall\t2024\na\tRise\t2025\n"}),
+        ("15-03-2024_09-30.txt", "20-04-2024_08-15.txt", {}),
+        ("2024-03-15T23-30-00+0900.txt", "2024-03-15T18-00-00Z.txt", {}),
         ("2024/03/02/z.txt", "2024/05/13/a.txt", {}),
         ("z_2025-01-01.txt", "a.txt", {"manifest.csv": "Date;File\n2 March 2024;z_2025-01-01\n13/5/2024;./a.txt\n"}),
         ("z.txt", "a.txt", {"manifest.json": json.dumps({"z.txt": "2024-03-02", "a": 1715558400})}),

@@ -1,5 +1,6 @@
 """`sentorder convert`"""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from itertools import chain
@@ -8,9 +9,9 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError, located
+from ..errors import InputError, SentorderWarning, located
 from ..evaluation.identity import id_text
-from ..evaluation.shuffle import Permutations, Shuffler
+from ..evaluation.shuffle import Permutations, Shuffler, unwrapped
 from ..io.blocks import STANDARD_STREAM
 from ..io.formats import Format
 from ..io.framing import Frame, writing
@@ -64,7 +65,10 @@ def convert(
         raise InputError("a shuffled corpus cannot be written as a table; write a .jsonl file")
     if format not in _HOLD_LISTS and permutations is not None:
         raise InputError(f"{format} has no place for permutations; write a .jsonl file")
-    if key is not None and Path(key).resolve() == Path(output).resolve():
+    if (
+        key is not None
+        and len({Path("/dev/stdout" if each == STANDARD_STREAM else each).resolve() for each in (key, output)}) == 1
+    ):
         raise InputError("the key and the output must be two files")
     shuffler = None if shuffle is None else Shuffler(shuffle, _parse_permutations(permutations), title == "drop")
 
@@ -72,12 +76,15 @@ def convert(
         first, unread = first_with_records(paths, read, on_bytes)
         opened = chain([first], (Input(path, read, on_bytes) for path in unread[1:]))
         with (
-            _rows_to(output, format, first, paths, shuffler is None) as write,
+            _rows_to(
+                output, format, first, paths, shuffler is None and not (read.columns and format is Written.PARQUET)
+            ) as write,
             _rows_to(key, key_format, first, paths, False) if key else nullcontext() as write_key,
         ):
             ids = set[str | None]()
             for chunk in chain.from_iterable(each.chunks() for each in opened):
-                rows = [_row(record.in_our_terms(), shuffler) for record in chunk.records()]
+                records = map(Record.in_our_terms, chunk.records())
+                rows = [_row(unwrapped(record) if key else record, shuffler) for record in records]
                 if shuffler is not None and write_key is not None:
                     for row in rows:
                         _identify(row.record, ids)
@@ -86,6 +93,9 @@ def convert(
                 write(rows, None if shuffler or read.columns else chunk)
             if shuffler is not None and permutations is not None and not shuffler.rivals_listed:
                 raise InputError("no text has a permutation; draw some with --permutations 20")
+    if key and shuffler is not None and 2 * shuffler.texts_in_source_order > shuffler.texts:
+        message = "most texts follow one source document, so its indices give the answer away; leave doc and index out"
+        warnings.warn(message, SentorderWarning, stacklevel=1)
 
 
 def _row(record: Record, shuffler: Shuffler | None) -> Row:

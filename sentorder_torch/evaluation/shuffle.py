@@ -2,15 +2,16 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 from ..errors import located
 from ..extract import Extract
 from ..io.record import Record
-from ..record import SENTENCE_KEYS, parse_order
+from ..record import DOCUMENT_KEYS, SENTENCE_KEYS, parse_order
 from .rivals import drawn_rivals, own_rivals
 
-_BLIND_FIELDS = ("id", "documents", "sentences", "first", "last", "before")
+_CONSTRAINTS = ("first", "last", "before")
 
 Permutations = int | Literal["own"] | None
 
@@ -32,12 +33,14 @@ class Shuffler:
         self.permutations, self.drop_title = permutations, drop_title
         self.sentence_chance, self.rival_chance = random.Random(seed), random.Random(f"{seed} permutations")
         self.hiding_chance = random.Random(f"{seed} hiding")
-        self.rivals_listed = 0
+        self.rivals_listed = self.texts = self.texts_in_source_order = 0
 
     def shuffled(self, record: Record, extract: Extract) -> tuple[Record, Sequence[str]]:
         """The record and its texts in a random order, with the answer in `references`."""
         order = random_order(extract, self.drop_title, self.sentence_chance)
         new, new_index = extract.rearranged(order), {old: new for new, old in enumerate(order)}
+        self.texts += len(extract) > 2
+        self.texts_in_source_order += _is_in_source_order(extract)
         stated = {name: value for name, value in record.fields.items() if value is not None}
         fields = record.exact_fields()
         fields |= {"sentences": [fields["sentences"][old] for old in order], "references": new.references}
@@ -63,10 +66,27 @@ class Shuffler:
 
     def blind(self, shuffled: Record) -> Record:
         """Only what a system needs. Any other field, such as the text as one paragraph, may hold the answer."""
-        names = _BLIND_FIELDS + ("permutations",) * (self.permutations is not None)
+        # Rivals need not obey the constraints, which would then single the original out.
+        names = ("id", "documents", "sentences", *(_CONSTRAINTS if self.permutations is None else ["permutations"]))
         fields = {name: shuffled.fields[name] for name in names if name in shuffled.fields}
-        fields["sentences"] = [
-            {key: value for key, value in item.items() if key in SENTENCE_KEYS} if isinstance(item, dict) else item
-            for item in fields["sentences"]
-        ]
+        for name, keys in (("sentences", SENTENCE_KEYS), ("documents", DOCUMENT_KEYS)):
+            if fields.get(name) is not None:
+                fields[name] = [
+                    {key: value for key, value in item.items() if key in keys} if isinstance(item, dict) else item
+                    for item in fields[name]
+                ]
         return Record(fields, shuffled.place)
+
+
+def unwrapped(record: Record) -> Record:
+    """Where its lines broke shows the column at which a sentence began, and so what came before it."""
+    texts = record.fields.get("sentences")
+    if not isinstance(texts, list) or not any(isinstance(each, str) and "\n" in each for each in texts):
+        return record
+    joined = [" ".join(map(str.strip, each.split("\n"))) if isinstance(each, str) else each for each in texts]
+    return replace(record, fields=record.fields | {"sentences": joined}, line=None)
+
+
+def _is_in_source_order(text: Extract) -> bool:
+    places = [text.origins[index][:2] for index in text.right_orders[0]] if text.origins else []
+    return len(places) > 2 and places[0][0] == places[-1][0] and places == sorted(set(places))

@@ -27,10 +27,10 @@ _YEAR, _GAP = r"(?:1[89]|20)\d\d", "[-_. /]"
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
 # Four figures after a date may be a serial number, so a time needs a T, separators or seconds.
 _TIME = r"(?:(?:T|[_ ]?(?=\d{6}|\d\d?[-:.]\d\d))(?P<hour>[01]?\d|2[0-3])[-:.]?(?P<minute>[0-5]\d)"
-_TIME += r"(?:[-:.]?(?P<second>[0-5]\d))?(?P<half> ?[ap]m)?)?"
+_TIME += r"(?:[-:.]?(?P<second>[0-5]\d))?(?P<half> ?[ap]m)?(?P<zone>Z|\+\d\d:?\d\d|-[01]\d:?[03]0)?)?"
 _DAYS_IN_NAMES = {
-    rf"({_YEAR}){_GAP}(\d\d?){_GAP}(\d\d?){_TIME}": "-",
-    rf"({_YEAR})(0\d|1[0-2])([0-3]\d){_TIME}": "-",
+    rf"({_YEAR}){_GAP}(\d\d?){_GAP}(\d\d?)": "-",
+    rf"({_YEAR})(0\d|1[0-2])([0-3]\d)": "-",
     rf"(\d\d?){_GAP}(\d\d?){_GAP}({_YEAR})": "/",
     rf"({_MONTH}){_GAP}?{_DAY},?{_GAP}({_YEAR})": " ",
     rf"{_DAY}{_GAP}?({_MONTH}){_GAP}?({_YEAR})": " ",
@@ -75,10 +75,7 @@ def read_articles(
     excluded = {Path(each).resolve() for each in others}
     files = {name: path for name, path in files_in(folder).items() if path.resolve() not in excluded}
     manifests = [files.pop(name) for name in list(files) if _MANIFEST.fullmatch(name)]
-    # In "2024.03.02" or "AP880911-0016", what follows a dot is no ending.
-    paths = {
-        name: path for name, path in files.items() if ending(name) in _ARTICLE_ENDINGS or not ending(name)[1:].isalpha()
-    }
+    paths = {name: path for name, path in files.items() if _is_article(name)}
     if not paths:
         raise InputError(f"{folder} holds no articles; they are plain text, in files that end in .txt or .md")
     if strays := sorted(files.keys() - paths.keys()):
@@ -108,6 +105,11 @@ def read_articles(
     return articles
 
 
+def _is_article(name: str) -> bool:
+    """In "2024.03.02" or "APW.19980601-0016", what follows a dot is no ending."""
+    return ending(name) in _ARTICLE_ENDINGS or not re.fullmatch(r"\.(\d?[a-z]+\d?[a-z]?)", ending(name))
+
+
 def _texts(paths: Mapping[str, Path], encoding: str | None) -> dict[str, str]:
     texts, room = {}, MAX_CHARACTERS
     for name, path in paths.items():
@@ -122,14 +124,18 @@ def _texts(paths: Mapping[str, Path], encoding: str | None) -> dict[str, str]:
 
 
 def _date_in(name: str) -> str | None:
-    """A day counts before a month, and then the file's own name before its folders'."""
+    """A day counts before a month, the file's own name before its folders', and then the leftmost."""
     for patterns, part in product((_DAYS_IN_NAMES, _MONTHS_IN_NAMES), (PurePosixPath(name).name, name)):
-        for pattern, separator in patterns.items():
-            if found := re.search(rf"(?i)(?<!\d){pattern}(?!\d)", part):
-                day, time = separator.join(found.groups()[:3]), found.groupdict()
-                if not time.get("hour"):
-                    return day
-                return f"{day} {time['hour']:0>2}:{time['minute']}:{time['second'] or '00'}{time['half'] or ''}"
+        time = _TIME if patterns is _DAYS_IN_NAMES else ""
+        searches = ((re.search(rf"(?i)(?<!\d){pattern}{time}(?!\d)", part), gap) for pattern, gap in patterns.items())
+        if matches := [(found.start(), found, gap) for found, gap in searches if found]:
+            _, found, gap = min(matches, key=lambda each: each[0])
+            day, clock = gap.join(found.groups()[:3]), found.groupdict("")
+            if not clock.get("hour"):
+                return day
+            return (
+                f"{day} {clock['hour']:0>2}:{clock['minute']}:{clock['second'] or '00'}{clock['half']}{clock['zone']}"
+            )
     return None
 
 

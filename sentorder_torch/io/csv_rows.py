@@ -25,7 +25,7 @@ class Header(NamedTuple):
 
 class Row(NamedTuple):
     number: int
-    cells: dict[str, str]
+    cells: dict[str, Any]
     fault: str | None
 
 
@@ -59,9 +59,10 @@ def read_rows(stream: TextStream, header: Header) -> Iterator[Row]:
     if repeated := [each for each in names if names.count(each) > 1]:
         raise InputError(f"{Place(file, header.number)}: the header has the column {repeated[0]} twice")
     lines = dropwhile(lambda line: line[0] <= header.number, stream.lines())
+    plain = list(map(plain_name, header.names))
     parse = _loosely_quoted if header.separator in ("\t", _NO_SEPARATOR) else _quoted
     for (number, cells), following in pairwise(chain(parse(lines, header.separator, file), [(0, [])])):
-        if all(map(is_blank, cells)) or [cell.strip() for cell in cells] == header.names:
+        if all(map(is_blank, cells)) or (len(cells) == len(plain) and _is_header(cells, plain)):
             continue
         own, fault = dict(zip(names, chain(cells, repeat("")), strict=False)), None
         if not all(map(is_blank, cells[len(names) :])):
@@ -70,6 +71,10 @@ def read_rows(stream: TextStream, header: Header) -> Iterator[Row]:
         elif len(cells) < len(names) and not following[0] and stream.is_unfinished:
             fault = "the last row is cut off"
         yield Row(number, own, fault)
+
+
+def _is_header(cells: Sequence[str], plain: Sequence[str]) -> bool:
+    return all(plain_name(cell) == name for cell, name in zip(cells, plain, strict=True))
 
 
 def _reader(lines: Iterable[str], separator: str, strict: bool = True) -> Any:

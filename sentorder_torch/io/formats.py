@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from enum import StrEnum
-from itertools import pairwise, starmap
+from itertools import groupby, pairwise, starmap
 from pathlib import Path, PurePath
 
 from ..errors import InputError, SentorderWarning
@@ -85,7 +85,8 @@ def _is_a_value_a_line(lines: list[str]) -> bool:
 
 
 def _layout(path: str, lines: list[str], filled: list[str]) -> Format:
-    if is_wrapped(lines):
+    paragraphs = (" ".join(block) for blank, block in groupby(lines, is_blank) if not blank)
+    if is_wrapped(lines) and any(map(holds_several, paragraphs)):
         return Format.PARAGRAPHS
     several = sum(map(holds_several, filled))
     adjacent = sum(not is_blank(line) and not is_blank(after) for line, after in pairwise(lines))

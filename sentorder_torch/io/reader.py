@@ -211,8 +211,11 @@ class Input:
         """Read on as if it were CSV."""
         names = list({name: None for record in start for name in record.fields})
         columns = tables.matched_columns(names, self._options.columns, self.name)
+        late = (
+            {} if "date" in (*names, *dict(self._options.columns)) else {"date": "date"}
+        )  # JSON may leave it out at first
         records = (record for chunk in self._chunks(BLOCK_SIZE, None) for record in chunk.records())
-        self._parsed = self._grouped(tables.as_rows(records, names), columns)
+        self._parsed = self._grouped(tables.as_rows(records, columns["text"]), late | columns)
         self.table = self._parse = None
         return self._start()
 

@@ -51,7 +51,7 @@ class Record:
     """The JSON as it was written; or, with a `fault`, whatever was."""
     plain_text: bool = False
     """From a format that has only sentences."""
-    rows: list[dict[str, str]] | None = None
+    rows: list[dict[str, Any]] | None = None
     """From a table with a sentence a row: those rows."""
     fault: str | None = None
     """Why it could not be read."""

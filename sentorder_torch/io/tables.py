@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from ..errors import InputError, SentorderWarning
+from ..extract import describe
 from ..record import DATE_LIKE, RECORD_KEYS
 from ..text.splitting import holds_several
 from .blocks import is_blank
@@ -73,15 +74,16 @@ def matched_columns(names: Sequence[str], columns: Columns, name: str) -> dict[s
     return {ours: theirs for ours, theirs in matched.items() if theirs}
 
 
-def as_rows(records: Iterable[Record], names: Sequence[str]) -> Iterator[Row]:
-    """JSON or Parquet that holds a sentence a row, as a table of text."""
+def as_rows(records: Iterable[Record], text: str) -> Iterator[Row]:
+    """JSON or Parquet that holds a sentence a row, in the field `text`."""
     for record in records:
         if record.fault is not None:
             raise record.error(record.fault)
-        cells = dict.fromkeys(names, "") | {
-            key: str(value) for key, value in record.fields.items() if value is not None
-        }
-        yield Row(record.place.number or 1, cells, None)
+        if not isinstance(sentence := record.fields.get(text) or "", str):
+            raise record.error(
+                f"{text} must be one sentence, got {describe(sentence)}; for a list, give --field {text}"
+            )
+        yield Row(record.place.number or 1, record.fields | {text: sentence}, None)
 
 
 def text_records(rows: Iterable[Row], name: str) -> Iterator[Record]:
@@ -143,9 +145,11 @@ def _check_grouping(spool: sqlite3.Connection, columns: dict[str, str], name: st
 
 def _packed(row: Row, name: str) -> bytes:
     try:
-        return msgspec.msgpack.encode(row)
-    except UnicodeEncodeError:
-        raise InputError(f"{name}:{row.number}: a table cannot hold half a surrogate pair") from None
+        return msgspec.msgpack.encode(row, enc_hook=str)
+    except (UnicodeEncodeError, OverflowError):
+        raise InputError(
+            f"{name}:{row.number}: a table cannot hold half a surrogate pair, or an integer past 64 bits"
+        ) from None
 
 
 def _bounded(packed: Iterable[bytes], name: str) -> list[Row]:
@@ -159,11 +163,13 @@ def _bounded(packed: Iterable[bytes], name: str) -> list[Row]:
 
 
 def _cell(row: Row, columns: dict[str, str], name: str) -> str:
-    return row.cells[columns[name]].strip() if name in columns else ""
+    value = row.cells.get(columns.get(name, name)) if name in columns else None
+    return "" if value is None else str(value).strip()
 
 
 def _record(rows: list[Row], columns: dict[str, str], place: Place) -> Record:
-    fields: dict[str, Any] = {name: cell for name in ("id", "group") if (cell := _cell(rows[0], columns, name))}
+    own = {name: rows[0].cells[columns[name]] for name in ("id", "group") if _cell(rows[0], columns, name)}
+    fields = {name: value.strip() if isinstance(value, str) else value for name, value in own.items()}
     record = Record(fields, place, plain_text=True, rows=[row.cells for row in rows])
     for row in rows:
         if row.fault or ("id" in columns and "id" not in fields):

@@ -150,3 +150,16 @@ def test_bare_orders_need_their_ids_and_their_key(sentorder):
     )
     write("out.jsonl", {"id": 1.0, "order": [2, 0, 1]})
     assert "give its key" in sentorder("evaluate out.jsonl --reference corpus.jsonl").err
+
+
+def test_a_blind_file_holds_no_trace_of_the_order(sentorder):
+    line = "--shuffle 5 --key key.jsonl"
+    Path("wrapped.txt").write_text("The bridge fell in\nMarch. It was built\nagain in May.\n")
+    (blind,) = parse(sentorder(f"convert wrapped.txt {line}").out)
+    assert sorted(blind["sentences"]) == ["It was built again in May.", "The bridge fell in March."]
+    documents = [{"id": "a", "summary": "A. B. C."}]
+    write("in.jsonl", {"documents": documents, "sentences": ["A.", "B.", "C."], "first": 0})
+    (blind,) = parse(sentorder(f"convert in.jsonl {line} --permutations 3").out)
+    assert (blind["documents"], "first" in blind) == ([{"id": "a"}], False)
+    write("in.jsonl", {"sentences": [{"text": text, "doc": "a", "index": at} for at, text in enumerate("ABC")]})
+    assert "give the answer away" in sentorder(f"convert in.jsonl {line}").err

@@ -154,6 +154,11 @@ def test_an_array_is_read_across_the_edges_of_blocks(read, monkeypatch):
             [["It fell.", "It rose."], ["It sank.", "Oh."]],
         ),
         ("Title\nIt fell. It rose.\nIt sank.\nOh.\n", {}, [["Title", "It fell. It rose.", "It sank.", "Oh."]]),
+        (
+            "the bridge fell in may\nit was rebuilt in june\nit opened .\n",
+            {},
+            [["the bridge fell in may", "it was rebuilt in june", "it opened ."]],
+        ),
         ("1. It fell.\n2. It rose.\n", {}, [["1. It fell.", "2. It rose."]]),
         ("1. It fell\n2. It rose. Oh.\n", {"format": Format.PARAGRAPHS}, [["1. It fell", "2. It rose.", "Oh."]]),
         ("the cat sat down\nthen it got up\nit left\n", {}, [["the cat sat down", "then it got up", "it left"]]),

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -100,7 +101,25 @@ def test_a_column_of_dates_that_is_not_read_warns(read):
 def test_a_data_frame_with_a_sentence_a_row(read, tmp_path, writer):
     frame = pd.read_csv(io.StringIO(CLEAN))
     getattr(frame, writer)(tmp_path / "frame", **({"orient": "records"} if writer == "to_json" else {}))
-    assert list(bench.read_corpus(tmp_path / "frame")) == read(CLEAN)
+    assert list(bench.read_corpus(tmp_path / "frame")) == [replace(each, id=int(each.id)) for each in read(CLEAN)]
+
+
+def test_rows_of_json_keep_their_values(sentorder):
+    early = [{"id": number // 2, "sentence": "A."} for number in range(1000)]
+    write("in.jsonl", *early, {"id": "x", "sentence": "B.", "date": "2024", "tags": ["a"], "new": True})
+    assert parse(sentorder("convert in.jsonl").out)[-1]["sentences"] == [
+        {"text": "B.", "date": "2024", "columns": {"tags": ["a"], "new": True}}
+    ]
+    write("in.jsonl", {"sentence": ["A.", "B."]})
+    assert "for a list, give --field sentence" in sentorder("convert in.jsonl", status=1).err
+
+
+def test_tables_that_spell_their_columns_differently(sentorder):
+    Path("a.csv").write_text("id,sentence\n1,A.\n1,B.\n")
+    Path("b.csv").write_text("ID,Sentence\n2,C.\n2,D.\n")
+    Path("ab.csv").write_text(Path("a.csv").read_text() + Path("b.csv").read_text())
+    apart, joined = (sentorder(f"convert {names} --output-format csv").out for names in ("a.csv b.csv", "ab.csv"))
+    assert apart == joined == "\ufeffid,sentence\r\n1,A.\r\n1,B.\r\n2,C.\r\n2,D.\r\n"
 
 
 def test_evaluate_reads_the_table_that_order_writes(sentorder):

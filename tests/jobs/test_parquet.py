@@ -96,3 +96,11 @@ def test_awkward_columns(sentorder):
     assert "booleans and numbers" in sentorder("order c.jsonl -o out.parquet", status=1).err
     pq.write_table(pa.table({"sentences": [["A."]], "order": [3]}), "d.parquet")
     assert "--prefix" in sentorder("order d.parquet -o out.parquet", status=1).err
+
+
+def test_converting_a_mapped_table(sentorder, table):
+    pq.write_table(table.slice(0, 1), "in.parquet")
+    sentorder("convert in.parquet --field summary -o out.parquet")
+    assert pq.read_table("out.parquet")["sentences"].to_pylist() == [
+        ["It was rebuilt in May.", "The bridge fell in March."]
+    ]

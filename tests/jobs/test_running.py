@@ -33,7 +33,9 @@ def test_every_way_of_running_writes_the_same_bytes(sentorder, corpus, monkeypat
 def test_the_command_gives_the_orders_of_the_library(sentorder, corpus, device):
     written = parse(sentorder(f"order clean.jsonl {SMALL} --workers 3 --device {device}").out)
     assert [each["id"] for each in written] == list(range(300))
-    assert [each["order"] for each in written] == [each.order for each in Orderer.load().order_many(corpus)]
+    assert [each["order"] for each in written] == [
+        each.order for each in Orderer.load(device=device).order_many(corpus)
+    ]
 
 
 def test_a_workers_warning_is_shown_once_and_its_error_names_the_line(sentorder, corpus):

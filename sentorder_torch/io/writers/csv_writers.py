@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...errors import InputError, Once, RunError
+from ..csv_rows import plain_name
 from ..reader import Chunk, Shape
 from ..record import Record
 from .base import Layout, Row, Writer, check_encodable, clash, encode_json
@@ -26,6 +27,7 @@ class Csv(Writer):
     def __init__(self, layout: Layout, first: Shape) -> None:
         added = tuple(name for name in layout.added if name != "ordered")
         super().__init__(layout._replace(added=added), first)
+        self.known = frozenset[str]()
         found = {name: None for record in first.start for row in self._own_rows(record, None) for name in row}
         self.text_column = "" if layout.scores else first.text_column
         found.setdefault(self.text_column)
@@ -46,7 +48,8 @@ class Csv(Writer):
         lines = []
         for record, added, texts, order in rows:
             own = self._own_rows(record, texts if order is not None else None)
-            self.left_out.warn_if(lambda: self.layout.keep is None and not self.known.issuperset(own[0]))  # noqa: B023
+            if not self.known.issuperset(own[0]) and (self.layout.keep is None or record.rows):
+                self.left_out.warn()
             for place, index in enumerate(range(len(own)) if order is None or self.layout.scores else order):
                 by_place = {"order": place, "explanation": place, "found_in": index}
                 values = ((added.get(kind), by_place.get(kind)) for kind in self.names.values())
@@ -57,7 +60,7 @@ class Csv(Writer):
 
     def _own_rows(self, record: Record, texts: Sequence[str] | None) -> Sequence[Mapping[str, Any]]:
         if record.rows is not None and not self.layout.scores:
-            return record.rows
+            return record.rows if record.rows[0].keys() <= self.known else list(map(self._respelt, record.rows))
         own_id = record.fields.get("id")
         fields = {"id": None} | record.fields | {"id": record.place.name if own_id is None else own_id}
         if self.layout.scores:
@@ -74,6 +77,11 @@ class Csv(Writer):
         dates = {str(each.get("id")): each.get("date") for each in _objects(documents)}
         rows = ({"sentence": text} | _origin(item, dates) for text, item in zip(texts, items, strict=True))
         return [_merged(fields, row) for row in rows] or [fields]
+
+    def _respelt(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """Another file may spell a column in its own way."""
+        spellings = {plain_name(name): name for name in self.known}
+        return {spellings.get(plain_name(name), name): cell for name, cell in row.items()}
 
     def _lines(self, rows: Sequence[Sequence[Any]]) -> bytes:
         text = io.StringIO()
@@ -99,7 +107,7 @@ def _origin(item: object, dates: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(item, dict):
         return {}
     origin = {name: item.get(name) for name in _ORIGIN_COLUMNS}
-    own = {name: value for name, value in item.items() if name != "text"}
+    own = {"sentence id" if name == "id" else name: value for name, value in item.items() if name != "text"}
     return origin | own | {"date": origin["date"] or dates.get(str(origin["doc"]))}
 
 

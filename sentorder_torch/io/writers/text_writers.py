@@ -19,6 +19,7 @@ class Text(Writer):
         super().__init__(layout, first)
         if layout.keep is not None or "scores" in layout.added:
             raise InputError("plain text has no place for fields or the permutations' scores; write .jsonl")
+        self.text_column = first.text_column
         self.taken, self.separator = frozenset(), b"" if layout.scores else b"\n"
 
     def check(self, record: Record, texts: Sequence[str]) -> None:
@@ -36,6 +37,10 @@ class Text(Writer):
         return self.separator.join(self._text(row) + b"\n" for row in rows)
 
     def _text(self, row: Row) -> bytes:
+        if row.order is None and row.record.rows:
+            return self._joined(
+                [each[self.text_column] for each in row.record.rows if self.text_column in each]
+            ).encode()
         if row.order is None:
             return row.record.line or self._joined(row.record.fields.get("sentences") or ()).encode(errors="replace")
         return self._joined([row.texts[index] for index in row.order]).encode()
