@@ -3,7 +3,6 @@
 import inspect
 from typing import Any, ClassVar
 
-import torch
 from torch import Tensor, nn
 
 from .chunks import Cost
@@ -51,7 +50,7 @@ class Component(nn.Module):
         """Its own form of the text, which an orderer then puts in every batch."""
         return None
 
-    def _cost(self, device: torch.device) -> Cost:
+    def _cost(self) -> Cost:
         """About how much memory its work takes, by which batches are sized."""
         return Cost()
 

@@ -323,13 +323,13 @@ class Orderer(nn.Module):
         if megabytes is not None and not 0 < megabytes < 2**30:
             raise InputError(f"the batch memory must be a positive number of MB, got {megabytes}")
         total = megabytes or (128 if self.device.type == "cpu" else 4096)
-        costs = zip(*(each._cost(self.device) for each in self._components), strict=True)
+        costs = zip(*(each._cost() for each in self._components), strict=True)
         return Budget(int(total * 2**20), Cost(*map(max, costs)))
 
     def _checker(self, run: Run | None = None, date_format: str | None = None) -> Callable[[ExtractLike], Extract]:
         """Reads an extract, and refuses one that a component or the run cannot take."""
         checks = [each.check for each in self._components if type(each).check is not Component.check]
-        checks += [run.check] if run is not None and run.decoder == "exact" else []
+        checks += [] if run is None else [run.check]
         check_date_format(date_format)
 
         def checked(value: ExtractLike) -> Extract:

@@ -67,8 +67,8 @@ class Run:
         return self.orderer._no_opinion("it keeps its input order")
 
     def check(self, extract: Extract) -> None:
-        """For the exact decoder."""
-        check_length(len(extract))
+        if self.decoder == "exact":
+            check_length(len(extract))
 
     def problem(self, batch: Batch) -> tuple[Problem, Tensor]:
         """With `[B]` bool: is the text unfamiliar to a network?"""

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ..batch import Tokens
 from ..jit import kernel
+from ..text.lookup import bits_for
 from ..threads import run_in_parts
 
 _ROWS_WORTH_A_THREAD = 1 << 11
@@ -31,10 +32,9 @@ def _fill(
     heads = links = holders = np.empty(0, np.int32)
     for row in range(begin, end):
         if extracts[row] != current:
-            current, bits = extracts[row], 4
+            current = extracts[row]
             first, count = own_starts[current * width], own_starts[(current + 1) * width] - own_starts[current * width]
-            while 1 << bits < 8 * count:
-                bits += 1
+            bits = bits_for(8 * count)
             heads, shift = np.full(1 << bits, -1, np.int32), 64 - bits
             links, holders = np.empty(count, np.int32), np.empty(count, np.int32)
             for sentence in range(width):

@@ -92,7 +92,7 @@ class TextStream:
     """
 
     def __init__(self, file: IO[bytes], name: str, encoding: str | None, on_bytes: OnBytes | None = None) -> None:
-        self.file, self.name, self._on_bytes = file, name, on_bytes
+        self.file, self.name = file, name
         self._stream: Any = _Counted(file, b"", on_bytes)
         self._is_shared, self.is_unfinished = False, False
         self._line, self.can_seek = 1, file.seekable() and file.tell() == 0
@@ -208,8 +208,13 @@ def split_lines(data: bytes) -> list[bytes]:
     return data.splitlines() if b"\r" in data else list(map(bytes.removesuffix, io.BytesIO(data), repeat(b"\n")))
 
 
+def count_byte(data: bytes | bytearray, byte: bytes) -> int:
+    """`bytes.count` looks at one byte at a time, and `replace` does not."""
+    return len(data) - len(data.replace(byte, b""))
+
+
 def count_lines(data: bytes | bytearray) -> int:
-    feeds = len(data) - len(data.replace(b"\n", b""))  # `count` looks at one byte at a time
+    feeds = count_byte(data, b"\n")
     return feeds + data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else feeds
 
 

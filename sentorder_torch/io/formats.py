@@ -12,6 +12,7 @@ from ..errors import InputError, SentorderWarning
 from ..text.splitting import holds_several, is_torn, is_wrapped
 from . import perm
 from .blocks import display_name, is_blank
+from .json_formats import LIST_OF_TEXTS
 from .schema import Columns
 from .tables import story_header, table_header
 from .text_formats import END_OF_SENTENCE
@@ -35,7 +36,6 @@ class Format(StrEnum):
 _JSON_ENDINGS = (".jsonl", ".ndjson", ".json")
 _STARTS_LIKE_JSON = re.compile(r"""\s*(\{\s*(["'}]|$)|\[\s*([{"]|\[\s*("|$)|\]\s*$|$))""")
 _ID_HEADER = re.compile(r'(?i)"?id"?([,;|] ?"?\w+"?)+')
-_LIST_OF_TEXTS = re.compile(r'\s*\[\s*"')
 
 
 def ending(path: str) -> str:
@@ -69,7 +69,7 @@ def recognise(path: str, head: Sequence[tuple[int, str]], columns: Columns) -> F
 def _is_a_value_a_line(lines: list[str]) -> bool:
     """The first line may be the one that is damaged. Indented, the second is part of a larger value."""
     first = lines[0].strip()
-    if first[0] == "[" and not _LIST_OF_TEXTS.match(first):
+    if first[0] == "[" and not LIST_OF_TEXTS.match(first):
         return False
     if len(lines) == 1:
         return True

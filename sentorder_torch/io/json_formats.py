@@ -11,14 +11,14 @@ import msgspec
 from ..errors import InputError
 from ..extract import Extract, as_list, describe
 from ..record import bare_extracts, parse_order
-from .blocks import Block, Damaged, split_lines
+from .blocks import Block, Damaged, count_byte, split_lines
 from .record import MAX_RECORD, TOO_LARGE, FileName, Place, Record, unreadable
 
 MAX_DEPTH = 100
 _TOO_DEEP = f"the JSON is nested too deeply; the limit is {MAX_DEPTH} levels"
 _SPACE = re.compile(r"[\s\ufeff]*")
 _LINE_BREAK = re.compile(r"[\r\n][ \t\r\n]*")
-_LIST_OF_TEXTS = re.compile(r'\[\s*"')
+LIST_OF_TEXTS = re.compile(r'\[\s*"')
 _LONGEST_TOKEN = 12
 _MOST_COLUMNS, _GLANCE = 64, 1 << 16
 _decoder = msgspec.json.Decoder()
@@ -120,7 +120,7 @@ class _Scanner:
         while self.text[self.at + 1 :].isspace() or self.at + 1 == len(self.text):
             if not self._extend():
                 break
-        return _LIST_OF_TEXTS.match(self.text, self.at) is not None
+        return LIST_OF_TEXTS.match(self.text, self.at) is not None
 
     def record(self) -> Record:
         self.next_character()
@@ -152,7 +152,7 @@ class _Scanner:
 
 
 def _record(value: Any, place: Place, line: bytes) -> Record:
-    if _count(line, b"[") + _count(line, b"{") > MAX_DEPTH and _is_too_deep(value):
+    if count_byte(line, b"[") + count_byte(line, b"{") > MAX_DEPTH and _is_too_deep(value):
         return unreadable(place, _TOO_DEEP, line)
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
         return Record({"sentences": value}, place)
@@ -160,11 +160,6 @@ def _record(value: Any, place: Place, line: bytes) -> Record:
         return unreadable(place, f'a record must be an object with "sentences", got {describe(value)}', line)
     record = Record(value, place, line)
     return _from_rebart(record, line) if "shuf_sents" in value and "sentences" not in value else record
-
-
-def _count(line: bytes, byte: bytes) -> int:
-    """`bytes.count` looks at one byte at a time, and `replace` does not."""
-    return len(line) - len(line.replace(byte, b""))
 
 
 def _is_too_deep(value: Any) -> bool:

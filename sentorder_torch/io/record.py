@@ -1,7 +1,6 @@
 """A record as it came from a file."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -94,8 +93,8 @@ class Record:
         return fields
 
 
-def unreadable(place: Place, cause: object, line: bytes, fields: Mapping[str, Any] | None = None) -> Record:
-    return Record(dict(fields or {}), place, bytes(line), fault=str(cause))
+def unreadable(place: Place, cause: object, line: bytes) -> Record:
+    return Record({}, place, bytes(line), fault=str(cause))
 
 
 @cache

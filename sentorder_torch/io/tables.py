@@ -109,10 +109,8 @@ def sentence_records(rows: Iterable[Row], columns: dict[str, str], name: str) ->
     with closing(sqlite3.connect("")) as spool:  # "" is a temporary file, written only once it outgrows memory
         try:
             spool.execute("CREATE TABLE rows (number INTEGER PRIMARY KEY, id TEXT, row BLOB)")
-            keyed = ((_packed(row, name), row) for row in rows)
-            spool.executemany(
-                "INSERT INTO rows (id, row) VALUES (?, ?)", ((_cell(row, columns, "id"), data) for data, row in keyed)
-            )
+            keyed = ((_cell(row, columns, "id"), _packed(row, name)) for row in rows)
+            spool.executemany("INSERT INTO rows (id, row) VALUES (?, ?)", keyed)
             spool.execute("CREATE INDEX by_id ON rows (id, number)")
             _check_grouping(spool, columns, name)
             grouped = spool.execute(
@@ -163,7 +161,7 @@ def _bounded(packed: Iterable[bytes], name: str) -> list[Row]:
 
 
 def _cell(row: Row, columns: dict[str, str], name: str) -> str:
-    value = row.cells.get(columns.get(name, name)) if name in columns else None
+    value = row.cells.get(columns[name]) if name in columns else None
     return "" if value is None else str(value).strip()
 
 

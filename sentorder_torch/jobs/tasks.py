@@ -1,7 +1,6 @@
 """What a job does to each record: order it, or score it."""
 
 from collections.abc import Mapping, Sequence
-from operator import attrgetter
 from typing import Any
 
 from ..batch import Batch
@@ -44,8 +43,7 @@ class Ordering(Task):
 
     def columns(self, extracts: Sequence[Extract], outcomes: Sequence[Decision]) -> dict[str, Sequence[Any]]:
         orders, confidences, steps = zip(*outcomes, strict=True) if outcomes else ((), (), ())
-        texts = map(attrgetter("sentences"), extracts)
-        ordered = [[own[at] for at in order] for own, order in zip(texts, orders, strict=True)]
+        ordered = [[each.sentences[at] for at in order] for each, order in zip(extracts, orders, strict=True)]
         return {"order": orders, "ordered": ordered, "confidence": confidences, "explanation": steps}
 
 

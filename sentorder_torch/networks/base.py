@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
 from ..batch import Batch
@@ -35,7 +34,7 @@ class Network(Component):
     def forward(self, batch: Batch) -> Tables:
         raise NotImplementedError(f"{type(self).__name__} must define forward(batch)")
 
-    def _cost(self, device: torch.device) -> Cost:
+    def _cost(self) -> Cost:
         return Cost(cell=1024, character=256)
 
     def check(self, extract: Extract) -> None:

@@ -89,8 +89,8 @@ class Lexical(Network, name="lexical"):
         tables: Tables = self.pairs(self.sentence(torch.cat(pooled, -1)), torch.cat(features, -1), batch.mask)
         return tables if self.training else tables._replace(unfamiliar=_unfamiliar(self._known(text, words, shape)))
 
-    def _cost(self, device: torch.device) -> Cost:
-        return Cost() if self._suits_kernel else super()._cost(device)
+    def _cost(self) -> Cost:
+        return Cost() if self._suits_kernel else super()._cost()
 
     @property
     def _suits_kernel(self) -> bool:

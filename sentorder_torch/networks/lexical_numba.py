@@ -12,7 +12,7 @@ from torch import Tensor
 from ..batch import Pieces
 from ..jit import called, inlined, kernel
 from ..ops.kernels.lanes import WIDTH, aligned, data, larger, load, pointer, prefetch, root, store
-from ..text.lookup import directory_of, find
+from ..text.lookup import bits_for, directory_of, find
 from ..text.pieces import CAPITALISED, ENDING, NUMBER, PUNCTUATION, SHAPE, SHAPES, STEM, UPPER, WORD, YEAR
 from ..threads import run_in_parts
 from .layers_numba import ROWS, dot, layer_norm, linear, packed, relu, tanh, zeros
@@ -163,9 +163,7 @@ def _look_up(text: _Text, layers: _Layers, keys: Any, directory: Any, common: An
 @called
 def _find_mentions(text: _Text) -> int:
     """Returns M."""
-    bits = 4
-    while 1 << bits < 2 * text.total:
-        bits += 1
+    bits = bits_for(2 * text.total)
     for slot in range(1 << bits):
         text.slots[slot] = -1
     stems = end = 0

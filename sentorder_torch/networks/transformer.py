@@ -82,7 +82,7 @@ class Transformer(Network, name="transformer"):
         network.eval()._check_masks(name)
         return network
 
-    def _cost(self, device: torch.device) -> Cost:
+    def _cost(self) -> Cost:
         return Cost(cell=4096, character=256)
 
     def view(self) -> View:

@@ -11,6 +11,15 @@ _BITS = 15
 
 
 @inlined
+def bits_for(slots: int, least: int = 4) -> int:
+    """How many of a hash's top bits index a table of at least `slots`."""
+    bits = least
+    while 1 << bits < slots:
+        bits += 1
+    return bits
+
+
+@inlined
 def _bucket(key: int) -> int:
     return (key >> (64 - _BITS)) + (1 << (_BITS - 1))
 

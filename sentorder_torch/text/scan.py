@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..jit import inlined, kernel
 from ..ops.kernels.lanes import data
 from .characters import Alphabet, absorbed, mixed, seeded
+from .lookup import bits_for
 from .spelling import normalise
 
 _BREAK, _LETTER, _MARK, _APOSTROPHE, _UNSPACED = range(1, 6)
@@ -148,9 +149,7 @@ def _find_spans(characters: Any, ends: Any) -> Any:
 @kernel
 def _number_types(ids: Any) -> Any:
     """Each token's type, and each type's first token."""
-    bits = 4
-    while 1 << bits < 2 * len(ids):
-        bits += 1
+    bits = bits_for(2 * len(ids))
     slots, mask = np.zeros(1 << bits, np.int32), (1 << bits) - 1
     tokens, firsts, types = np.empty(len(ids), np.int32), np.empty(len(ids), np.int64), 0
     for token, value in enumerate(ids):

@@ -8,7 +8,7 @@ import numpy as np
 from ..jit import inlined, kernel
 from ..ops.kernels.lanes import data
 from .lexicon import known_lemmas
-from .lookup import directory_of, find
+from .lookup import bits_for, directory_of, find
 from .scan import Found, code, hash_of, is_digit, word_ids
 
 _NO_TERM = 0
@@ -52,9 +52,7 @@ def _without_clitics(text: Any, begin: int, end: int) -> tuple[int, int]:
 @kernel
 def _term_sets(characters: Any, spans: Any, ids: Any, counts: Any, keys: Any, directory: Any, lemmas: Any) -> Any:
     terms, term_counts = np.empty(len(ids) + 1, np.int64), np.zeros(len(counts), np.int64)
-    bits, text = 10, data(characters)
-    while len(counts) and 1 << bits < 2 * counts.max():
-        bits += 1
+    bits, text = bits_for(2 * counts.max() if len(counts) else 0, 10), data(characters)
     slots, mask = np.full(1 << bits, -1), (1 << bits) - 1  # places in `terms`; those of earlier sentences are free
     token = found = 0
     for sentence, count in enumerate(counts):

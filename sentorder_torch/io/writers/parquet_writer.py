@@ -22,26 +22,25 @@ class Parquet(Writer):
             with located(record.place):
                 self.check_names(record)
         # A table of no rows comes first, so that an empty output has columns too.
-        names = (
-            dict.fromkeys(name for record in first.start for name in self._plain_fields(record))
-            if not first.table
-            else ()
-        )
-        self.header = self._spooled(first.table.columns.empty_table() if first.table else parquet.no_rows(names), [])
+        if first.table:
+            empty = first.table.columns.empty_table()
+        else:
+            empty = parquet.no_rows(name for record in first.start for name in self._plain_fields(record))
+        self.header = self._spooled(empty, [])
 
     def check(self, record: Record, texts: Sequence[str]) -> None:
         if record.line is not None and (b"\\ud" in record.line or b"\\uD" in record.line):
             check_encodable(json.dumps([self._plain_fields(record), texts], ensure_ascii=False))
 
     def encode(self, rows: Sequence[Row], chunk: Chunk | None = None) -> bytes:
+        if not rows:
+            return b""
         if not isinstance(chunk, parquet.Rows):
-            return self._spooled([self._plain_fields(row.record) for row in rows], rows) if rows else b""
+            return self._spooled([self._plain_fields(row.record) for row in rows], rows)
+        if len(rows) == len(chunk.batch):
+            return self._spooled(chunk.batch, rows)
         places = [(row.record.place.number or 0) - (chunk.first.number or 0) for row in rows]
-        return (
-            self._spooled(chunk.batch if len(rows) == len(chunk.batch) else parquet.picked(chunk.batch, places), rows)
-            if rows
-            else b""
-        )
+        return self._spooled(parquet.picked(chunk.batch, places), rows)
 
     def _plain_fields(self, record: Record) -> Any:
         fields = parse_json(self._own_json(record))
