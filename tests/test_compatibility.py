@@ -6,9 +6,10 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+import torch
 from typer.main import get_command
 
-from sentorder_torch import Orderer
+from sentorder_torch import Orderer, fit
 from sentorder_torch.cli import app
 from sentorder_torch.io.formats import Format
 from sentorder_torch.io.writers import OutputFormat
@@ -66,3 +67,17 @@ def test_a_cache_of_format_1_is_found_and_read(sentorder, monkeypatch):
     path, model = FIXTURES / "orders-1.jsonl", FIXTURES / "model-1"
     records = parse(sentorder("order --prefix new_ --cache cache --model", model, path).out)
     assert [each["new_order"] for each in records] == [each["order"] for each in records]
+
+
+def test_a_checkpoint_of_format_1_resumes_and_ends_as_it_would_have(tmp_path):
+    """It was written after the first of three epochs. The corpus has the scores that the unbroken fit gave."""
+    folder = shutil.copytree(FIXTURES / "checkpoint-1", tmp_path / "checkpoints")
+    records = parse((folder / "corpus.jsonl").read_text())
+    callbacks = torch.load(folder / "last.ckpt")["callbacks"].keys()
+    epochs = []
+    options = {"init": FIXTURES / "model-1", "epochs": 3, "on_epoch": lambda epoch, _: epochs.append(epoch)}
+    orderer = fit(records, "lexical", checkpoints=folder, **options)
+    assert epochs == [2, 3]
+    assert list(orderer.score_many(records)) == pytest.approx([each["score"] for each in records], abs=1e-3)
+    # Lightning files a callback's state under its class name, and drops in silence what it cannot match.
+    assert torch.load(folder / "last.ckpt")["callbacks"].keys() == callbacks
