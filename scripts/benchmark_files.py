@@ -21,16 +21,17 @@ import torch
 from measuring import Job, machine, rates, table
 from text_baselines import WORD, FiveExperts, cached_lemma, only_tokenise, terms
 
-from sentorder_torch import Orderer, presets
-from sentorder_torch.batch import Batch
+from sentorder_torch import Orderer
+from sentorder_torch.batches.batch import Batch
 from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.experts import Probabilistic
-from sentorder_torch.io.reader import Input, ReadOptions
+from sentorder_torch.io.readers.inputs import Input, ReadOptions
 from sentorder_torch.jobs import job, running
 from sentorder_torch.jobs.cache import packed
 from sentorder_torch.jobs.tasks import Ordering
 from sentorder_torch.jobs.workers import usable_cores
-from sentorder_torch.ordering import Run
+from sentorder_torch.models import presets
+from sentorder_torch.models.ordering import Run
 from sentorder_torch.text import tokens
 
 _COPIES = 10

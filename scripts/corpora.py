@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sentorder_torch import Extract, bench
-from sentorder_torch.evaluation.tables import with_interval
+from sentorder_torch.evaluation.reports.tables import with_interval
 
 
 class Corpora:

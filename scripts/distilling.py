@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from sentorder_torch import Extract, Orderer, fit
-from sentorder_torch.chunks import chunked
+from sentorder_torch.batches.buckets import chunked
 from sentorder_torch.ops.preferences import table_of
 
 ENCODER = "sentence-transformers/all-MiniLM-L12-v2"

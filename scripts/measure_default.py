@@ -11,8 +11,8 @@ from corpora import Corpora, interval, mean
 from measuring import machine, rates, table
 
 from sentorder_torch import Extract, Orderer, bench, metrics, ops
-from sentorder_torch.ops.orders import padded
-from sentorder_torch.ordering import Decoder
+from sentorder_torch.models.ordering import Decoder
+from sentorder_torch.ops.padding import padded
 
 TESTS = {
     "ACL abstracts": "open/acl-abstracts.test",

@@ -5,7 +5,7 @@ from measuring import table
 
 from sentorder_torch import Orderer, bench
 from sentorder_torch.experts import Probabilistic
-from sentorder_torch.presets import PAPER_WEIGHTS
+from sentorder_torch.models.presets import PAPER_WEIGHTS
 
 METRICS = ("spearman_rho", "kendall_tau", "continuity", "weighted_kendall", "average_continuity")
 TABLE_2 = {

@@ -8,10 +8,10 @@ from corpora import Corpora, interval, mean
 from measuring import table
 
 from sentorder_torch import Orderer, bench, fit
-from sentorder_torch.evaluation.tables import lead_histograms
+from sentorder_torch.evaluation.reports.tables import lead_histograms
 from sentorder_torch.text.lexicon import is_content_word
-from sentorder_torch.text.scan import scan
-from sentorder_torch.training.bromberg2006 import ORDERINGS
+from sentorder_torch.text.words import scan
+from sentorder_torch.training.recipes.bromberg2006 import ORDERINGS
 
 DIMENSIONS = (50, 100, 200)
 PAPER_TEXTS = 74

@@ -10,8 +10,8 @@ from typing import Any
 
 from sentorder_torch.experts import Probabilistic
 from sentorder_torch.text.lexicon import lemma
-from sentorder_torch.text.scan import word_ids
 from sentorder_torch.text.spelling import normalise
+from sentorder_torch.text.words import word_ids
 
 WORD = re.compile(r"\w+")
 _WORD_WITH_CLITICS = re.compile(r"[^\W_]+(?:'[^\W_]+)*")

@@ -15,17 +15,18 @@ from pathlib import Path
 import torch
 from distilling import LONGEST, Lessons, fit_teacher, write_lessons
 
-from sentorder_torch import Extract, Orderer, bench, storage
+from sentorder_torch import Extract, Orderer, bench
 from sentorder_torch.encoders import Terms
 from sentorder_torch.experts import Precedent, Succedent
+from sentorder_torch.models import storage
+from sentorder_torch.models.presets import DEFAULT_FOLDER
 from sentorder_torch.networks import Lexical
-from sentorder_torch.networks.vocabulary import Vocabulary
-from sentorder_torch.presets import DEFAULT_FOLDER
+from sentorder_torch.networks.lexical.vocabulary import Vocabulary
 from sentorder_torch.text.lexicon import is_content_word
-from sentorder_torch.training.learning import Plan, learn, train_and_dev
-from sentorder_torch.training.lexical import DIMENSIONS
-from sentorder_torch.training.trainer import Setting, seeded
-from sentorder_torch.training.variation import Vary
+from sentorder_torch.training.loop.trainer import Setting, seeded
+from sentorder_torch.training.loop.variation import Vary
+from sentorder_torch.training.recipes.learning import Plan, learn, train_and_dev
+from sentorder_torch.training.recipes.lexical import DIMENSIONS
 from sentorder_torch.training.words import frequent, pretrained_vectors
 
 WORD_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"

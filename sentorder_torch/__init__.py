@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import bench, encoders, experts, generation, losses, metrics, ops
-    from .batch import Batch
+    from .batches.batch import Batch
     from .experts import Expert
-    from .extract import Extract
-    from .head import OrderingHead
-    from .orderer import Orderer
+    from .experts.head import OrderingHead
+    from .models.orderer import Orderer
+    from .records.extract import Extract
     from .training import fit
 
 __version__ = "0.1.0"
@@ -30,11 +30,11 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Batch": "batch",
+    "Batch": "batches.batch",
     "Expert": "experts",
-    "Extract": "extract",
-    "Orderer": "orderer",
-    "OrderingHead": "head",
+    "Extract": "records.extract",
+    "Orderer": "models.orderer",
+    "OrderingHead": "experts.head",
     "fit": "training",
 }
 

@@ -3,8 +3,8 @@
 from .evaluation.folds import CrossValidation
 from .evaluation.grades import grade_distribution, kendalls_w
 from .evaluation.protocols import discrimination, lead, ordering
-from .evaluation.report import Report
-from .io.reader import read_corpus
+from .evaluation.reports.report import Report
+from .io.readers.inputs import read_corpus
 
 __all__ = [
     "CrossValidation",

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
-from .chunks import Cost
+from .batches.buckets import Cost
 from .errors import InputError
-from .extract import Extract
+from .records.extract import Extract
 from .text.views import View
 
 _registry: dict[str, type["Component"]] = {}

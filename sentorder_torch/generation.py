@@ -12,11 +12,11 @@ import torch
 from torch import Tensor
 
 from .errors import InputError, SentorderWarning, check_count
-from .extract import Extract, describe
-from .ops.orders import can_read, check_integers
-from .orderer import Orderer
-from .text.scan import scan
+from .models.orderer import Orderer
+from .ops.padding import can_read, check_integers
+from .records.extract import Extract, describe
 from .text.splitting import LIST_ITEM, sentence_spans
+from .text.words import scan
 
 __all__ = ["CoherenceReward", "pool_sentences", "sentence_ids"]
 

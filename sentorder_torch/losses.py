@@ -15,7 +15,7 @@ from torch.nn.functional import softplus
 from . import ops
 from .errors import check_choice
 from .ops.likelihood import check_temperature, step_log_probs
-from .ops.orders import Lengths, can_read, pair_mask
+from .ops.padding import Lengths, can_read, pair_mask
 from .ops.problem import Preferences, Problem, Weights
 
 __all__ = ["agreement", "listwise", "pairwise", "self_critical"]

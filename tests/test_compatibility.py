@@ -11,9 +11,9 @@ from typer.main import get_command
 
 from sentorder_torch import Orderer, fit
 from sentorder_torch.cli import app
-from sentorder_torch.io.formats import Format
+from sentorder_torch.io.readers.formats import Format
 from sentorder_torch.io.writers import OutputFormat
-from sentorder_torch.results import Found, Result, Step
+from sentorder_torch.records.results import Found, Result, Step
 from tests.commands import parse
 
 FIXTURES = Path(__file__).with_name("fixtures")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from sentorder_torch.errors import InputError
 from sentorder_torch.generation import CoherenceReward, pool_sentences, sentence_ids
-from tests.test_default_model import ABSTRACT
+from tests.models.test_default_model import ABSTRACT
 
 GOOD, BACKWARDS = " ".join(ABSTRACT), " ".join(ABSTRACT[::-1])
 FLAWED = {

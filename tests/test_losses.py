@@ -10,7 +10,7 @@ import torch
 from sentorder_torch import Batch, Orderer, OrderingHead, losses, metrics, ops
 from sentorder_torch.experts import Precedent, Succedent, Topical
 from sentorder_torch.ops import operators
-from sentorder_torch.ops.orders import pair_mask
+from sentorder_torch.ops.padding import pair_mask
 from sentorder_torch.ops.problem import Problem
 from tests import plain
 from tests.ops.test_greedy import RULES, build

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError
-from ..io.reader import ReadOptions, read_extracts
+from ..io.readers.inputs import ReadOptions, read_extracts
 from .groups import grouped
 from .options import (
     AsJson,
@@ -71,7 +71,7 @@ def bench(
         raise InputError(f"--{next(iter(fitting))} needs a --recipe to cross-validate")
 
     from .. import bench as protocols
-    from ..orderer import Orderer
+    from ..models.orderer import Orderer
 
     paths = [corpus, *(background or [])]
     with reporting("json" if as_json else output_format, page, paths) as write:

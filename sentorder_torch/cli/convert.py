@@ -13,15 +13,15 @@ from ..errors import InputError, SentorderWarning, located
 from ..evaluation.identity import id_text
 from ..evaluation.shuffle import Permutations, Shuffler, unwrapped
 from ..io.blocks import STANDARD_STREAM
-from ..io.formats import Format
-from ..io.framing import Frame, writing
-from ..io.json_formats import parse_json
-from ..io.reader import Chunk, Input, ReadOptions, Shape, expanded, first_with_records
+from ..io.readers.formats import Format
+from ..io.readers.inputs import Chunk, Input, ReadOptions, Shape, expanded, first_with_records
+from ..io.readers.json_formats import parse_json
 from ..io.record import Record
 from ..io.writers import OutputFormat as Written
 from ..io.writers import make_writer
 from ..io.writers import output_format as settled_format
 from ..io.writers.base import Layout, Row, encode_json
+from ..io.writers.framing import Frame, writing
 from .groups import grouped
 from .options import Inputs, Output, OutputFormat, Title, read_options
 from .progress import reading

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from ..evaluation.pairing import Pair, paired
-from ..io.formats import Format
-from ..io.reader import Input, ReadOptions
+from ..io.readers.formats import Format
+from ..io.readers.inputs import Input, ReadOptions
 from .groups import grouped
 from .options import AsJson, ReportFile, TableFormat, read_options
 from .progress import reading

@@ -8,13 +8,13 @@ import typer
 
 from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM, read_lines
-from ..io.reader import ReadOptions, read_extracts
+from ..io.readers.inputs import ReadOptions, read_extracts
 from .groups import grouped
 from .options import Background, Beta, Device, Recipe, given, parse_beta, read_options
 from .progress import reading
 
 if TYPE_CHECKING:
-    from ..orderer import Orderer
+    from ..models.orderer import Orderer
 
 _SENTENCE_TRANSFORMER = "sentence-transformer:"
 
@@ -94,8 +94,9 @@ def fit(
     """
     from torch import distributed
 
-    from .. import storage, training
-    from ..orderer import Orderer
+    from .. import training
+    from ..models import storage
+    from ..models.orderer import Orderer
 
     options = given(beta=parse_beta(beta), dimensions=dimensions, weighting=weighting, scale=scale, pooling=pooling)
     options |= given(ordering=ordering, score_method=score_method, analyser=analyser, weigh_by=weigh_by)
@@ -131,7 +132,7 @@ def fit(
 
 def _encoder(name: str) -> Any:
     from ..encoders import SentenceTransformer
-    from ..orderer import Orderer
+    from ..models.orderer import Orderer
 
     if name.startswith(_SENTENCE_TRANSFORMER):
         return SentenceTransformer(name.removeprefix(_SENTENCE_TRANSFORMER))

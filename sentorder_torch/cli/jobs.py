@@ -10,7 +10,7 @@ import typer
 
 from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM
-from ..io.reader import ReadOptions, expanded
+from ..io.readers.inputs import ReadOptions, expanded
 from ..jobs.job import Job, OnError
 from ..jobs.parts import part_name
 from ..jobs.ranks import Rank
@@ -22,7 +22,7 @@ from .startup import importing_quickly
 if TYPE_CHECKING:
     from ..jobs.running import Summary
     from ..jobs.tasks import Task
-    from ..orderer import Orderer
+    from ..models.orderer import Orderer
 
 
 def _option(metavar: str, help: str, **more: Any) -> Any:

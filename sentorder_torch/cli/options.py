@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 from ..errors import InputError
-from ..io.formats import Format
-from ..io.reader import ReadOptions
+from ..io.readers.formats import Format
+from ..io.readers.inputs import ReadOptions
 from ..io.schema import parse_columns
 from ..io.writers import OutputFormat as WrittenFormat
 

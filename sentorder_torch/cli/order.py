@@ -11,7 +11,7 @@ from .options import Decoder, given
 
 if TYPE_CHECKING:
     from ..jobs.tasks import Task
-    from ..orderer import Orderer
+    from ..models.orderer import Orderer
 
 
 @grouped(job=job_options)
@@ -53,7 +53,7 @@ def order(
 
     def task(orderer: "Orderer") -> "Task":
         from ..jobs.tasks import Ordering
-        from ..ordering import Run
+        from ..models.ordering import Run
 
         for name, value in given(**settings).items():
             setattr(orderer, name, value)

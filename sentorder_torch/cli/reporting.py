@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ..io.output import open_output
 
 if TYPE_CHECKING:
-    from ..evaluation.report import Report, ReportFormat
+    from ..evaluation.reports.report import Report, ReportFormat
 
 
 @contextmanager

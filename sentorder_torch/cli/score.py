@@ -11,7 +11,7 @@ from .options import Method
 
 if TYPE_CHECKING:
     from ..jobs.tasks import Task
-    from ..orderer import Orderer
+    from ..models.orderer import Orderer
 
 
 @grouped(job=job_options)

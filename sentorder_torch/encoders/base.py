@@ -4,7 +4,7 @@ from typing import ClassVar, NamedTuple
 
 from torch import Tensor
 
-from ..batch import Batch
+from ..batches.batch import Batch
 from ..component import Component
 
 

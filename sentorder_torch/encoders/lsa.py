@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from ..batch import Tokens, index_in
+from ..batches.batch import Tokens, index_in
 from ..errors import InputError, check_choice
-from ..extract import ExtractLike, as_extracts
 from ..ops.svd import truncated_svd
+from ..records.extract import ExtractLike, as_extracts
 from .term_document import Weighting, apply_weighting, count_words
 from .vectors import VectorEncoder
 

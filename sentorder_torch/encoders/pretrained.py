@@ -11,9 +11,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..batch import Tokens
+from ..batches.batch import Tokens
 from ..errors import InputError
-from ..extras import loading, need
+from ..runtime.extras import loading, need
 from ..text.tokens import Ids
 from ..text.views import View
 from .vectors import VectorEncoder

@@ -8,10 +8,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ..chunks import chunked
+from ..batches.buckets import chunked
 from ..text.lexicon import is_content_word
-from ..text.scan import scan, word_ids
 from ..text.tokens import Ids
+from ..text.words import scan, word_ids
 
 Weighting = Literal["counts", "tf-idf", "log-entropy"]
 

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from ..batch import Batch, Tokens, index_in, keyed_by_extract
-from ..ops.orders import can_read
+from ..batches.batch import Batch, Tokens, index_in, keyed_by_extract
+from ..ops.padding import can_read
 from .base import Encoder, Similarities
 from .vectors import cosines
 

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..batch import Tokens
-from ..jit import kernel
-from ..text.lookup import bits_for
-from ..threads import run_in_parts
+from ..batches.batch import Tokens
+from ..runtime.jit import kernel
+from ..runtime.lookup import bits_for
+from ..runtime.threads import run_in_parts
 
 _ROWS_WORTH_A_THREAD = 1 << 11
 

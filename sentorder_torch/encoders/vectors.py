@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from ..batch import Batch, Tokens
+from ..batches.batch import Batch, Tokens
 from .base import Encoder, Similarities
 
 _TILE = 16

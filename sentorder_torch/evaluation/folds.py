@@ -7,7 +7,7 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 from ..errors import InputError, located
-from ..extract import Extract, as_extracts
+from ..records.extract import Extract, as_extracts
 from ..training import fit
 from ..training.overlap import neighbour_hashes
 from .statistics import unit_numbers

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
-from ..extract import Extract, inverse
+from ..records.extract import Extract, inverse
 
 Text = tuple[str, ...]
 

@@ -13,9 +13,9 @@ from scipy.stats import binomtest
 from torch import Tensor
 
 from .. import metrics
-from ..chunks import chunked
-from ..extract import places_in
-from ..ops.orders import padded
+from ..batches.buckets import chunked
+from ..ops.padding import padded
+from ..records.extract import places_in
 from .identity import Text
 from .statistics import Floats, Measure
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from ..extract import Extract
 from ..io.record import Record
-from ..record import describe_keys
+from ..records.extract import Extract
+from ..records.parsing import describe_keys
 from .identity import id_text, identities
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from ..errors import InputError, SentorderWarning, located
-from ..extract import as_list, describe
-from ..record import describe_keys, parse_order
+from ..records.extract import as_list, describe
+from ..records.parsing import describe_keys, parse_order
 from .identity import Task, Text, id_text, right_texts, task_of, texts_of
 from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, ordering_outcome
 from .pairing import Pair
-from .report import Report, make_report
+from .reports.report import Report, make_report
 from .rivals import own_rivals
 from .statistics import Measure
 

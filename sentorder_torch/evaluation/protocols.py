@@ -8,11 +8,11 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from ..errors import InputError, check_choice, located
-from ..extract import Extract, ExtractLike, as_extracts
-from ..scoring import Candidates, ScoreMethod
+from ..models.scoring import Candidates, ScoreMethod
+from ..records.extract import Extract, ExtractLike, as_extracts
 from .identity import right_texts, task_of, texts_of
 from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, lead_outcome, ordering_outcome
-from .report import Report, make_report
+from .reports.report import Report, make_report
 from .rivals import DEFAULT_COUNT, drawn_rivals, own_rivals
 from .shuffle import random_order
 from .statistics import Floats

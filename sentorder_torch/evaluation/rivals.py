@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..errors import InputError
-from ..extract import Extract
+from ..records.extract import Extract
 from .identity import identities, right_texts, texts_of
 
 DEFAULT_COUNT = 20

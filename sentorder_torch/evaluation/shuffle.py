@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Literal
 
 from ..errors import located
-from ..extract import Extract
 from ..io.record import Record
-from ..record import DOCUMENT_KEYS, SENTENCE_KEYS, parse_order
+from ..records.extract import Extract
+from ..records.parsing import DOCUMENT_KEYS, SENTENCE_KEYS, parse_order
 from .rivals import drawn_rivals, own_rivals
 
 _CONSTRAINTS = ("first", "last", "before")

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..extract import Extract, describe
-from ..orderer import Orderer
-from ..record import parse_order
-from ..results import Result
-from ..scoring import Candidates, ScoreMethod
+from ..models.orderer import Orderer
+from ..models.scoring import Candidates, ScoreMethod
+from ..records.extract import Extract, describe
+from ..records.parsing import parse_order
+from ..records.results import Result
 from .folds import CrossValidation, Fold
 
 Runnable = Orderer | Callable[[list[str]], Any]

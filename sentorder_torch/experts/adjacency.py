@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..chunks import chunked
-from ..text.analysers import Analyser
+from ..batches.buckets import chunked
+from ..text.japanese import Analyser
 from ..text.tokens import Ids, tokenise
 
 _TEXTS_AT_ONCE = 4096

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-from ..batch import Batch
+from ..batches.batch import Batch
 from ..component import Component
 from ..encoders import Encoder, Similarities, Terms
 from ..ops.preferences import Contextual, Pairwise, Preference, table_of

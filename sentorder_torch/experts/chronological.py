@@ -1,6 +1,6 @@
 """Earlier first."""
 
-from ..batch import Batch
+from ..batches.batch import Batch
 from ..ops import Pairwise
 from .base import Expert
 

@@ -1,6 +1,6 @@
 """The three experts that share a learned network."""
 
-from ..batch import Batch
+from ..batches.batch import Batch
 from ..networks import Network, Tables
 from ..ops.preferences import Contextual, Pairwise, Preference
 from .base import Expert

@@ -1,6 +1,6 @@
 """Most topical of the rest next (Bromberg 2006, ordering 2B)."""
 
-from ..batch import Batch
+from ..batches.batch import Batch
 from ..encoders import Similarities
 from ..ops import Contextual
 from .base import SimilarityExpert

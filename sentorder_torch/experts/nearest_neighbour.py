@@ -1,6 +1,6 @@
 """A chain of like sentences (Bromberg 2006, ordering 2C)."""
 
-from ..batch import Batch
+from ..batches.batch import Batch
 from ..encoders import Similarities
 from ..ops import Contextual
 from .base import SimilarityExpert

@@ -1,6 +1,6 @@
 """Give a sentence its background first."""
 
-from ..batch import Batch
+from ..batches.batch import Batch
 from ..encoders import Similarities
 from ..ops import Contextual
 from .base import SimilarityExpert

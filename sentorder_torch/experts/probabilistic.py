@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..batch import Batch, index_in
-from ..extract import ExtractLike, as_extracts
+from ..batches.batch import Batch, index_in
 from ..ops import Contextual
-from ..ops.orders import can_read
-from ..text.analysers import Analyser
+from ..ops.padding import can_read
+from ..records.extract import ExtractLike, as_extracts
+from ..text.japanese import Analyser
 from . import lifts_numba
 from .adjacency import count_adjacent
 from .base import Expert

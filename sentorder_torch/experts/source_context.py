@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..jit import kernel
-from ..ops.orders import can_read, doublings
+from ..ops.padding import can_read, doublings
+from ..runtime.jit import kernel
 
 
 def highest_before(values: Tensor, document: Tensor, row: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """Go on as the source did."""
 
-from ..batch import Batch
+from ..batches.batch import Batch
 from ..encoders import Similarities
 from ..ops import Contextual
 from .base import SimilarityExpert

@@ -1,6 +1,6 @@
 """Stay on a topic."""
 
-from ..batch import Batch
+from ..batches.batch import Batch
 from ..encoders import Similarities
 from ..ops import Contextual
 from .base import SimilarityExpert

@@ -2,9 +2,9 @@
 
 import lightning.pytorch as pl
 
-from ..training.callback import MetricsHooks
-from ..training.data import DataHooks
-from ..training.module import ModuleHooks
+from ..training.loop.data import DataHooks
+from ..training.loop.module import ModuleHooks
+from .callback import MetricsHooks
 
 __all__ = ["OrderingData", "OrderingMetrics", "OrderingModule"]
 

@@ -9,7 +9,7 @@ from torchmetrics import Metric
 
 from .. import metrics
 from ..errors import check_choice
-from ..ops.orders import Lengths, as_mask
+from ..ops.padding import Lengths, as_mask
 
 __all__ = [
     "LCS",

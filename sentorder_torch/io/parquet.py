@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from ..errors import RunError
-from ..extras import need
+from ..runtime.extras import need
 from .blocks import OnBytes
 from .record import FileName, Place, Record
 from .schema import Schema

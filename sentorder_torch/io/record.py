@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ..errors import InputError
-from ..extract import Extract
+from ..records.extract import Extract
 from .schema import Schema
 
 MAX_RECORD = 16 << 20

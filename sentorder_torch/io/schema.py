@@ -9,10 +9,10 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
-from ..dates import settle
 from ..errors import InputError, RunError, check_choice
-from ..extract import Extract
-from ..record import RECORD_KEYS, SENTENCE_KEYS, dates_in, describe_keys, parse_record
+from ..records.dates import settle
+from ..records.extract import Extract
+from ..records.parsing import RECORD_KEYS, SENTENCE_KEYS, dates_in, describe_keys, parse_record
 from ..text.splitting import language_of, split_text
 
 _LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")

@@ -13,9 +13,9 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from ..batch import Batch, Pieces, Sources, Tokens
-from ..extract import Extract
+from ..batches.batch import Batch, Pieces, Sources, Tokens
 from ..io.output import replacing
+from ..records.extract import Extract
 
 FORMAT_VERSION = 1
 _PATH = "|"

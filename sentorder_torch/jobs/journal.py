@@ -17,8 +17,8 @@ from typing import IO, Any, NamedTuple
 
 from ..errors import InputError, SentorderWarning
 from ..io import parquet
-from ..io.framing import Frame
 from ..io.output import replacing
+from ..io.writers.framing import Frame
 from .job import Counts
 from .parts import Mark, mark_of, work_folder
 from .stages import Written

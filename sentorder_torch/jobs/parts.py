@@ -11,8 +11,8 @@ from typing import Any
 
 from ..errors import InputError
 from ..io import parquet
-from ..io.framing import Frame
 from ..io.output import open_output, replacing
+from ..io.writers.framing import Frame
 
 _STEP = 1 << 20
 LOCAL = ("input's modification time", "sources' modification time")

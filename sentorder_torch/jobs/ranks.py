@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..errors import InputError, SentorderWarning
 from ..io.blocks import STANDARD_STREAM, OnBytes
-from ..io.reader import Chunk, Input, ReadOptions
+from ..io.readers.inputs import Chunk, Input, ReadOptions
 
 
 class Rank(NamedTuple):

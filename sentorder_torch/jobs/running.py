@@ -8,18 +8,18 @@ from contextlib import ExitStack, closing
 from itertools import islice
 from typing import NamedTuple
 
-from .. import presets
 from ..errors import DeviceFull, InputError, SentorderWarning
-from ..io.articles import read_articles
 from ..io.blocks import BLOCK_SIZE, STANDARD_STREAM, OnBytes
-from ..io.framing import Frame, writing
 from ..io.output import is_stream
-from ..io.reader import Chunk, Input, first_with_records
+from ..io.readers.inputs import Chunk, Input, first_with_records
 from ..io.record import Record
 from ..io.writers import TEXT_FORMATS, make_writer, output_format
 from ..io.writers.base import Layout
-from ..locating import Library
-from ..orderer import Orderer
+from ..io.writers.framing import Frame, writing
+from ..models import presets
+from ..models.orderer import Orderer
+from ..sources.articles import read_articles
+from ..sources.locating import Library
 from . import parts
 from .cache import Cache
 from .destinations import destinations

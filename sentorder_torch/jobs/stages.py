@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..chunks import Budget, buckets
-from ..devices import on_device
+from ..batches.buckets import Budget, buckets
 from ..errors import InputError, RunError
-from ..extract import Extract
-from ..io.framing import Frame
-from ..io.reader import Chunk, bare
+from ..io.readers.inputs import Chunk, bare
 from ..io.record import Record
 from ..io.writers.base import Row, Writer, encode_json
+from ..io.writers.framing import Frame
 from ..io.writers.json_writers import JsonLines
-from ..locating import Library
-from ..results import Found, explained
+from ..records.extract import Extract
+from ..records.results import Found, explained
+from ..runtime.devices import on_device
+from ..sources.locating import Library
 from ..text.spelling import printable
 from .cache import Bucket, Cache
 from .job import Counts, OnError

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..batch import Batch
-from ..extract import Extract
-from ..orderer import Orderer
-from ..ordering import Decision, Run
-from ..record import parse_order
-from ..scoring import ScoreMethod, score_batch
+from ..batches.batch import Batch
+from ..models.orderer import Orderer
+from ..models.ordering import Decision, Run
+from ..models.scoring import ScoreMethod, score_batch
+from ..records.extract import Extract
+from ..records.parsing import parse_order
 
 
 class Task:

@@ -15,7 +15,7 @@ from typing import Any
 import torch
 
 from ..errors import InputError
-from ..io.reader import Chunk
+from ..io.readers.inputs import Chunk
 from .cache import packed, unpacked
 from .pool import Submit, pool
 from .ranks import Rank

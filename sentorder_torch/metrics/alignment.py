@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..ops.orders import (
+from ..ops.padding import (
     Lengths,
     as_lengths,
     as_mask,

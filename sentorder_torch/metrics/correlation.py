@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ..ops.orders import Lengths
+from ..ops.padding import Lengths
 from .alignment import Alignment, align
 
 _CELLS_AT_ONCE = {"cpu": 1 << 21}

@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from ..ops.orders import Lengths
+from ..ops.padding import Lengths
 from .alignment import align
 
 

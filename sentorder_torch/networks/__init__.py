@@ -1,7 +1,7 @@
 """Learned networks. Each reads a batch once, and gives the tables of three experts."""
 
 from .base import Network, Tables
-from .lexical import Lexical
-from .transformer import Transformer
+from .lexical.network import Lexical
+from .pretrained.transformer import Transformer
 
 __all__ = ["Lexical", "Network", "Tables", "Transformer"]

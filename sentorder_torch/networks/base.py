@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from ..batch import Batch
-from ..chunks import Cost
+from ..batches.batch import Batch
+from ..batches.buckets import Cost
 from ..component import Component
 from ..errors import InputError
-from ..extract import Extract
+from ..records.extract import Extract
 
 MAX_SENTENCES = 1024
 

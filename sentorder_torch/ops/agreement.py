@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from .orders import pair_mask
+from .padding import pair_mask
 from .preferences import Preference
 
 

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from ..errors import check_choice, check_count
-from .decode import Backend, greedy_of
+from .greedy_search import Backend, greedy_of
 from .operators import operator
-from .orders import Lengths, live_mask, rows
+from .padding import Lengths, live_mask, rows
 from .paths import Objective, Paths, gains
 from .problem import Preferences, Problem, Weights
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from .kernels.greedy_torch import Walk
 from .problem import Problem
-from .walk import Walk
 
 
 class Margins(NamedTuple):

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from .orders import Lengths, columns, live_mask, rearranged
+from .padding import Lengths, columns, live_mask, rearranged
 from .preferences import Pairwise, Preference
 from .problem import Preferences, Problem, Weights
 

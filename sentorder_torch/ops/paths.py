@@ -5,7 +5,7 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from .orders import live_mask, rows
+from .padding import live_mask, rows
 from .preferences import Contextual, Pairwise
 from .problem import Problem
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..errors import check_choice
-from .orders import can_read, check_integers, columns, completed, live_mask, pair_mask, rearranged, rows
+from .padding import can_read, check_integers, columns, completed, live_mask, pair_mask, rearranged, rows
 
 Carry = Literal["last", "max", "sum"]
 Compare = Literal["sign", "difference"]

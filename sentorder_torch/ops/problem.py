@@ -8,7 +8,7 @@ from typing import NoReturn
 import torch
 from torch import Tensor
 
-from .orders import (
+from .padding import (
     Lengths,
     as_lengths,
     as_mask,

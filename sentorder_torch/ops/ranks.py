@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from .likelihood import check_temperature
-from .orders import Lengths, pair_mask
+from .padding import Lengths, pair_mask
 from .preferences import Pairwise
 from .problem import Preferences, Problem, Weights
 

@@ -9,14 +9,14 @@ import torch
 from torch import Tensor
 
 from ..errors import check_count
-from .decode import Backend, greedy_of, resolve_backend
+from .greedy_search import Backend, greedy_of, resolve_backend
+from .kernels.greedy_torch import Walk
 from .likelihood import check_temperature, step_log_probs
 from .operators import operator
-from .orders import Lengths, completed, live_mask, rearranged
+from .padding import Lengths, completed, live_mask, rearranged
 from .paths import Paths, gains
 from .preferences import PI_STEPS, Pairwise
 from .problem import Preferences, Problem, Weights
-from .walk import Walk
 
 SAMPLES = 32
 _CELLS_AT_ONCE = {"cpu": 1 << 20}
@@ -156,9 +156,9 @@ def _leads(
 ) -> Tensor:
     draws = _stratified(seed, samples, problem.width, problem.device)
     if backend == "numba" and problem.size and problem.width:
-        from .kernels import leads_numba
+        from .kernels import consensus_numba
 
-        lead, fault = leads_numba.leads(problem, draws, temperature)
+        lead, fault = consensus_numba.leads(problem, draws, temperature)
         if check_values and fault:
             problem.raise_fault()
         return lead

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..jit import inlined, kernel
-from ..ops.kernels.lanes import data
-from . import analysers
-from .analysers import Analyser
+from ..runtime.jit import inlined, kernel
+from ..runtime.simd import data
+from . import japanese
 from .characters import Alphabet, absorbed, mixed, seeded
-from .scan import is_unspaced
+from .japanese import Analyser
 from .spelling import untokenised
 from .tokens import Ids
+from .words import is_unspaced
 
 WORD, ENDING, STEM, SHAPE, YEAR = range(5)
 """The columns of a piece: hashes of its lower-cased spelling with each digit as 0, of its last three characters and
@@ -36,7 +36,7 @@ def pieces(sentences: Sequence[str], analyser: Analyser | None = None) -> tuple[
     """
     spelt = list(map(untokenised, sentences))
     if analyser is not None:
-        spelt = list(map(analysers.segmented, spelt))
+        spelt = list(map(japanese.segmented, spelt))
     found: tuple[Ids, Ids] = _split(*_alphabet.read(spelt), analyser is not None)
     return found
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .analysers import Analyser, lemmas
-from .scan import find_words, word_ids
+from .japanese import Analyser, lemmas
+from .lemmas import term_sets
 from .spelling import normalise
-from .terms import term_sets
+from .words import find_words, word_ids
 
 Ids = NDArray[np.int64]
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from .analysers import Analyser
+from .japanese import Analyser
 from .tokens import Ids
 
 

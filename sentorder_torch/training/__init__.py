@@ -1,5 +1,5 @@
 """Fitting a model to a corpus."""
 
-from .recipes import fit
+from .fitting import fit
 
 __all__ = ["fit"]

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from ..chunks import chunked
-from ..extract import Extract, ExtractLike, as_extracts
+from ..batches.buckets import chunked
+from ..records.extract import Extract, ExtractLike, as_extracts
 
 
 class Corpus:

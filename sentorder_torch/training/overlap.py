@@ -8,9 +8,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..batch import index_in
-from ..chunks import chunked
-from ..extract import Extract
+from ..batches.batch import index_in
+from ..batches.buckets import chunked
+from ..records.extract import Extract
 from ..text.spelling import squeezed
 
 

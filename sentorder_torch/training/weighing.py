@@ -7,17 +7,17 @@ from typing import Any, Literal, get_args
 import torch
 from torch import Tensor
 
-from ..chunks import buckets, chunked
-from ..confidence import calibrate, expected_share
+from ..batches.buckets import buckets, chunked
 from ..errors import InputError, check_choice
-from ..extract import Extract
 from ..metrics import rouge_s
+from ..models.confidence import calibrate, expected_share
+from ..models.orderer import Orderer
 from ..ops.agreement import agreement
 from ..ops.likelihood import step_logits, unplaced
-from ..ops.orders import completed, padded
+from ..ops.padding import completed, padded
 from ..ops.problem import Problem
 from ..ops.sampling import leads, order_by
-from ..orderer import Orderer
+from ..records.extract import Extract
 from .hedge import Beta, check_beta, hedge_weights, tuned_beta
 
 WeighBy = Literal["hedge", "gradient"]

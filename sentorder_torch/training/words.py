@@ -10,13 +10,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, normalize
 
-from ..batch import Pieces
-from ..chunks import chunked
-from ..extract import Extract
-from ..extras import hugging_face, loading
-from ..networks.vocabulary import WordVectors, bigrams
-from ..ops.orders import padded
-from ..text.analysers import Analyser
+from ..batches.batch import Pieces
+from ..batches.buckets import chunked
+from ..networks.lexical.vocabulary import WordVectors, bigrams
+from ..ops.padding import padded
+from ..records.extract import Extract
+from ..runtime.extras import hugging_face, loading
+from ..text.japanese import Analyser
 from ..text.pieces import ENDING, WORD, pieces
 
 _COMMON_WORDS, _LEAST_FOR_AN_ENDING, _PRETRAINED_WIDTH = 60, 20, 256

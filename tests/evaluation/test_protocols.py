@@ -7,8 +7,8 @@ from scipy import stats
 
 from sentorder_torch import Expert, Extract, Orderer, bench, fit, ops
 from sentorder_torch.errors import InputError
+from sentorder_torch.evaluation.reports.tables import lead_histograms
 from sentorder_torch.evaluation.rivals import drawn_rivals
-from sentorder_torch.evaluation.tables import lead_histograms
 from tests.training.test_hedge import nonsense
 
 CORPUS = [nonsense(number) for number in range(300)]

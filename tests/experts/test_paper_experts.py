@@ -9,8 +9,8 @@ from sentorder_torch import Orderer
 from sentorder_torch.encoders import terms
 from sentorder_torch.experts import Probabilistic, adjacency, probabilistic, source_context
 from sentorder_torch.experts.source_context import highest_after, highest_before
-from sentorder_torch.ops.orders import padded
-from sentorder_torch.presets import five_experts
+from sentorder_torch.models.presets import five_experts
+from sentorder_torch.ops.padding import padded
 from tests import plain
 from tests.strategies import records, texts
 

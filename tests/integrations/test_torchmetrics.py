@@ -4,7 +4,7 @@ from torchmetrics import MetricCollection
 
 from sentorder_torch import metrics
 from sentorder_torch.integrations import torchmetrics as classes
-from sentorder_torch.ops.orders import padded
+from sentorder_torch.ops.padding import padded
 from tests.stories import shuffled, stories
 
 REFERENCE = padded([each.references[0] for each in shuffled([*stories(40), ["Alone."], []])])

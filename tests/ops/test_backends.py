@@ -12,7 +12,8 @@ from torch.utils.data import DataLoader
 
 from sentorder_torch import ops
 from sentorder_torch.errors import SentorderWarning
-from sentorder_torch.ops import decode, kernels, walk
+from sentorder_torch.ops import greedy_search, kernels
+from sentorder_torch.ops.kernels import greedy_torch
 
 ROOT = Path(__file__).parents[2]
 MATRIX = torch.rand(3, 5, 5, generator=torch.Generator().manual_seed(0))
@@ -64,14 +65,14 @@ def fails_to_build(problem):
 
 
 def disagrees(problem):
-    order, fault = walk.greedy(problem)
+    order, fault = greedy_torch.greedy(problem)
     return order.flip(1), fault
 
 
 @pytest.fixture
 def install_kernel(monkeypatch):
     def install(kernel):
-        monkeypatch.setattr(decode, "_triton_works", {})
+        monkeypatch.setattr(greedy_search, "_triton_works", {})
         monkeypatch.delattr(kernels, "greedy_triton", raising=False)
         monkeypatch.setitem(sys.modules, f"{kernels.__name__}.greedy_triton", kernel)
 
@@ -96,7 +97,7 @@ def test_extracts_too_long_for_triton_fall_back_quietly(install_kernel):
 
 def test_auto_runs_the_fused_kernel(device, monkeypatch):
     expected = ops.greedy(MATRIX.to(device))
-    monkeypatch.delattr(walk, "greedy")
+    monkeypatch.delattr(greedy_torch, "greedy")
     assert torch.equal(ops.greedy(MATRIX.to(device)), expected)
 
 
@@ -147,7 +148,7 @@ def test_threads_survive_a_fork_and_leave_torchs_alone():
 def test_kernels_run_uncached_where_nothing_is_writable(monkeypatch):
     from numba.core import caching
 
-    from sentorder_torch.jit import kernel
+    from sentorder_torch.runtime.jit import kernel
 
     monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
     assert kernel(lambda x: x + 1)(1) == 2

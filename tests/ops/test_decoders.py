@@ -11,7 +11,7 @@ import torch
 
 from sentorder_torch import metrics, ops
 from sentorder_torch.errors import InputError
-from sentorder_torch.ops.orders import live_mask, padded, pair_mask
+from sentorder_torch.ops.padding import live_mask, padded, pair_mask
 from sentorder_torch.ops.problem import Problem
 from sentorder_torch.ops.sampling import leads
 from tests import plain

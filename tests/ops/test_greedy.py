@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentorder_torch import ops
-from sentorder_torch.ops.orders import live_mask, pair_mask
+from sentorder_torch.ops.padding import live_mask, pair_mask
 from tests import plain
 
 RULES = [None, *product(("last", "max", "sum"), ("sign", "difference"))]

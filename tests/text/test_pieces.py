@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentorder_torch.text import pieces as columns
-from sentorder_torch.text.analysers import lemmas
+from sentorder_torch.text.japanese import lemmas
 from sentorder_torch.text.pieces import ENDING, SHAPE, STEM, WORD, YEAR, pieces
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from sentorder_torch import Orderer
 from sentorder_torch.text import lexicon, tokens
-from sentorder_torch.text.scan import scan, word_ids
+from sentorder_torch.text.words import scan, word_ids
 
 
 def words(*sentences):

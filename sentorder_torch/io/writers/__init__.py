@@ -3,9 +3,9 @@
 from enum import StrEnum
 
 from ...errors import InputError
-from ...record import describe_keys
-from ..formats import Format, ending
-from ..reader import Shape
+from ...records.parsing import describe_keys
+from ..readers.formats import Format, ending
+from ..readers.inputs import Shape
 from .base import Layout, Writer
 from .csv_writers import Csv, Tsv
 from .json_writers import JsonArray, JsonLines

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import msgspec
 
 from ...errors import InputError, RunError
-from ..reader import Chunk, Shape
+from ..readers.inputs import Chunk, Shape
 from ..record import Record
 
 

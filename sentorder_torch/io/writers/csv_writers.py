@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...errors import InputError, Once, RunError
-from ..csv_rows import plain_name
-from ..reader import Chunk, Shape
+from ..readers.csv_rows import plain_name
+from ..readers.inputs import Chunk, Shape
 from ..record import Record
 from .base import Layout, Row, Writer, check_encodable, clash, encode_json
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from ..reader import Chunk
+from ..readers.inputs import Chunk
 from .base import Row, Writer, encode_json
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...errors import located
-from ...record import RECORD_KEYS
+from ...records.parsing import RECORD_KEYS
 from .. import parquet
-from ..json_formats import parse_json
-from ..reader import Chunk, Shape
+from ..readers.inputs import Chunk, Shape
+from ..readers.json_formats import parse_json
 from ..record import Record
 from .base import Layout, Row, Writer, check_encodable, encode_json
 

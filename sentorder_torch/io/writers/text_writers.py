@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from ...errors import InputError
-from ..formats import Format
-from ..reader import Chunk, Shape
+from ..readers.formats import Format
+from ..readers.inputs import Chunk, Shape
 from ..record import Record
 from .base import Layout, Row, Writer, check_encodable
 

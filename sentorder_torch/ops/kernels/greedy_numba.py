@@ -9,12 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...jit import inlined, kernel
-from ...threads import run_in_parts
-from ..preferences import PI_TOLERANCE, SCORE_TOLERANCE
-from ..problem import Problem
-from . import HAS_START, MAX, PAIRWISE, RECOUNT_BELOW, SIGN, SUM, addresses
-from .lanes import (
+from ...runtime.jit import inlined, kernel
+from ...runtime.simd import (
     WIDTH,
     aligned,
     any_lane,
@@ -34,6 +30,10 @@ from .lanes import (
     where,
     widen,
 )
+from ...runtime.threads import run_in_parts
+from ..preferences import PI_TOLERANCE, SCORE_TOLERANCE
+from ..problem import Problem
+from . import HAS_START, MAX, PAIRWISE, RECOUNT_BELOW, SIGN, SUM, addresses
 
 _CELLS_WORTH_A_THREAD = 1 << 16
 

@@ -1,0 +1,1 @@
+"""Extracts, or the caller's embeddings, as tensors."""

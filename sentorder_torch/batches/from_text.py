@@ -1,0 +1,95 @@
+"""Making a batch from extracts."""
+
+from collections.abc import Sequence
+from itertools import chain
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..records.extract import UNKNOWN, Extract, Origin
+from ..text.tokens import Ids, tokenise, tokenise_documents
+from ..text.views import Reading, View
+from .batch import Batch, Pieces, Sources, Tokens
+
+
+def make_batch(extracts: Sequence[Extract], reading: Reading) -> Batch:
+    lengths = np.fromiter(map(len, map(attrgetter("sentences"), extracts)), np.int64, len(extracts))
+    live = np.arange(lengths.max(initial=0)) < lengths[:, None]
+    document, position, earliest, latest = _origins(extracts, live)
+    documents = list(map(attrgetter("documents"), extracts)) if reading.sources else [()] * len(extracts)
+    return Batch(
+        lengths=torch.from_numpy(lengths),
+        document=torch.from_numpy(document),
+        position=torch.from_numpy(position),
+        earliest=torch.from_numpy(earliest),
+        latest=torch.from_numpy(latest),
+        text=_text(extracts, live, reading),
+        sources=_sources(documents, document, position, reading),
+        before=_before(extracts, live.shape[1]),
+    )
+
+
+def _origins(extracts: Sequence[Extract], live: Any) -> Ids:
+    """`[4, B, n]`: document, position, earliest, latest."""
+    unknown = Origin()
+    table = np.empty((4, *live.shape), np.int64)
+    table.T[:] = unknown.document, unknown.position, *unknown.date
+    known = np.fromiter(map(bool, map(attrgetter("origins"), extracts)), bool, len(extracts))
+    rows = [(document, position, *date) for each in extracts for document, position, date in each.origins]
+    table[:, live & known[:, None]] = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 4).T
+    return table
+
+
+def _text(extracts: Sequence[Extract], live: Any, reading: Reading) -> Tokens:
+    sentences = list(chain.from_iterable(map(attrgetter("sentences"), extracts)))
+    counts = np.zeros((2, live.size), np.int64)
+    words = terms = np.empty(0, np.int64)
+    if reading.words:
+        words, word_counts, terms, term_counts = tokenise(sentences, reading.analyser)
+        counts[:, live.ravel()] = word_counts, term_counts
+    views = {view.key: _pieces(view, sentences, live.ravel()) for view in reading.views}
+    return _tokens((words, counts[0], terms, counts[1]), views)
+
+
+def _tokens(arrays: Sequence[Ids], views: dict[str, Pieces]) -> Tokens:
+    words, word_counts, terms, term_counts = map(torch.from_numpy, arrays)
+    return Tokens(words, word_counts, terms, term_counts, views)
+
+
+def _pieces(view: View, sentences: list[str], live: Any) -> Pieces:
+    counts = np.zeros(len(live), np.int64)
+    values, counts[live] = view.read(sentences)
+    return Pieces(torch.from_numpy(values), torch.from_numpy(counts))
+
+
+def _sources(documents: Sequence[Sequence[tuple[str, ...]]], document: Ids, position: Ids, reading: Reading) -> Sources:
+    """Only documents that a sentence was extracted from are kept: no expert reads the others."""
+    listed = list(chain.from_iterable(documents))
+    counts = np.fromiter(map(len, documents), np.int64, len(documents))
+    sizes = np.fromiter(chain(map(len, listed), [0]), np.int64)  # the last stands for no document
+    placed = (position >= 0) & (counts > 0)[:, None]
+    number = np.where(placed, (counts.cumsum() - counts)[:, None] + document, len(listed))
+    sizes[np.bincount(number.ravel(), minlength=len(sizes)) == 0] = 0
+    row = np.where(sizes[number] > 0, (sizes.cumsum() - sizes)[number] + position, UNKNOWN)
+    numbers = np.arange(len(sizes)).repeat(sizes)
+    used = [listed[index] for index in sizes.nonzero()[0].tolist()]
+    views = {
+        view.key: _pieces(view, list(chain.from_iterable(used)), np.ones(len(numbers), bool))
+        for view in reading.views
+        if view.with_sources
+    }
+    text = _tokens(tokenise_documents(used, reading.analyser), views)
+    extract = np.arange(len(counts)).repeat(counts)[numbers]
+    return Sources(text, *map(torch.from_numpy, (extract, numbers, row)))
+
+
+def _before(extracts: Sequence[Extract], width: int) -> Tensor | None:
+    pairs = [(number, *pair) for number, each in enumerate(extracts) for pair in each.before]
+    if not pairs:
+        return None
+    before = np.zeros((len(extracts), width, width), bool)
+    before[*np.array(pairs).T] = True
+    return torch.from_numpy(before)

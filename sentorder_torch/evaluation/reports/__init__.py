@@ -1,0 +1,1 @@
+"""A benchmark's report, and the formats that it is written in."""

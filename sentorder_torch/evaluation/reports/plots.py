@@ -1,0 +1,101 @@
+"""A report's plots, as SVG."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from ...text.spelling import printable
+from .report import Report
+from .tables import expert_weights, lead_histograms
+
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "sentorder",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+_MARKERS = "osD^vP"
+
+Series = Mapping[str, Mapping[str, float]]
+
+
+def plots(report: Report) -> Iterator[tuple[str, str]]:
+    """Each plot's title and SVG. A system has one colour throughout."""
+    details, main = report.details, next(iter(report.anova))
+    numbers = {system: number for number, system in enumerate(details)}
+
+    def plot(draw: Callable[[Axes, Series, Mapping[str, int]], list[Any]], series: Series, x: str, y: str) -> str:
+        # A name may use glyphs that only the reader's browser has.
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure = Figure(figsize=(6, 4), layout="constrained")
+            axes = figure.add_subplot(xlabel=x, ylabel=y)
+            handles = draw(axes, series, numbers)
+            # The space keeps matplotlib from hiding a name that starts with an underscore.
+            names = [f" {_shortened(system)}" for system in series]
+            figure.legend(handles, names, loc="outside upper center", ncols=2, frameon=False)
+            file = io.StringIO()
+            figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+        return file.getvalue()
+
+    def intervals(axes: Axes, series: Series, numbers: Mapping[str, int]) -> list[Any]:
+        handles = _bars(axes, series, numbers)
+        for (bar,), results in zip(handles, report.results.values(), strict=True):
+            low, high = results[main]["low"], results[main]["high"]
+            if low is not None and high is not None:
+                axes.plot([bar.get_center()[0]] * 2, [low, high], color="black")
+        return handles
+
+    means: Any = {system: {"": results[main]["mean"]} for system, results in report.results.items()}
+    yield f"{main}, with 95% intervals", plot(intervals, means, "", main)
+    if report.protocol == "ordering":
+        runs = {system: each["precision_by_k"] for system, each in details.items()}
+        yield "Runs of k sentences shared with the reference", plot(_lines, runs, "k", "P_k")
+        taus = {
+            system: {size: at["mean"] for size, at in each["tau_by_length"].items()} for system, each in details.items()
+        }
+        yield "Kendall's tau by length", plot(_lines, taus, "sentences in the text", "mean tau")
+    if report.protocol == "lead":
+        yield "Which sentence is chosen", plot(_bars, lead_histograms(report), "position in the text, from 0", "texts")
+    if weights := expert_weights(report):
+        yield "Expert weights", plot(_bars, weights, "", "weight")
+
+
+def _lines(axes: Axes, series: Series, numbers: Mapping[str, int]) -> list[Any]:
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return [
+        axes.plot(
+            list(map(int, points)),
+            list(points.values()),
+            color=f"C{numbers[system]}",
+            marker=_MARKERS[numbers[system] % 6],
+            markersize=4,
+        )[0]
+        for system, points in series.items()
+    ]
+
+
+def _bars(axes: Axes, series: Series, numbers: Mapping[str, int]) -> list[Any]:
+    names, width = list(dict.fromkeys(name for heights in series.values() for name in heights)), 0.8 / len(series)
+    axes.set_xticks(range(len(names)), list(map(_shortened, names)))
+    return [
+        axes.bar(
+            [names.index(name) - 0.4 + (slot + 0.5) * width for name in heights],
+            list(heights.values()),
+            0.9 * width,
+            color=f"C{numbers[system]}",
+        )
+        for slot, (system, heights) in enumerate(series.items())
+    ]
+
+
+def _shortened(name: str) -> str:
+    return printable(name if len(name) <= 32 else "…" + name[-31:])

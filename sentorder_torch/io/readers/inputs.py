@@ -1,0 +1,306 @@
+"""Any input as chunks of records. A chunk is parsed where it is used, which may be another process."""
+
+import glob
+import os
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, dropwhile, islice
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from ...errors import InputError, check_choice, located
+from ...records.dates import check_date_format
+from ...records.extract import Extract
+from ...text.splitting import check_language, language_of
+from .. import parquet
+from ..blocks import BLANK_LINE, BLOCK_SIZE, LINE_END, STANDARD_STREAM, Block, OnBytes, TextStream, display_name
+from ..record import Record
+from ..schema import Columns, Schema, parse_columns
+from . import perm, table_formats
+from .csv_rows import Row, read_rows
+from .formats import Format, recognise
+from .json_formats import Bare, bare_records, line_records, value_records
+from .text_formats import END_OF_SENTENCE, TAB, paragraph_a_line, plain_records, separated_records
+
+_HEAD_LINES, _HEAD_RECORDS, _SAMPLE = 200, 1000, 8
+_Parse = Callable[[Block], Iterator[Record]]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What is None is settled by the start of each file."""
+
+    format: Format | None = None
+    encoding: str | None = None
+    columns: Columns = ()
+    language: str | None = None
+    date_format: str | None = None
+
+    def __post_init__(self) -> None:
+        check_language(self.language)
+        check_date_format(self.date_format)
+
+    def for_another_file(self) -> "ReadOptions":
+        """For a background corpus, whose layout is its own."""
+        return replace(self, format=None, columns=())
+
+
+class Chunk(Protocol):
+    def records(self) -> Iterable[Record]: ...
+
+    def checksum(self) -> int: ...
+
+
+class _BlockChunk(NamedTuple):
+    block: Block
+    parse: _Parse
+    schema: Schema
+
+    def records(self) -> Iterator[Record]:
+        return _under(self.schema, self.parse(self.block))
+
+    def checksum(self) -> int:
+        return zlib.crc32(self.block.data)
+
+
+class _ParsedChunk(NamedTuple):
+    parsed: list[Record]
+    crc: int
+
+    def records(self) -> list[Record]:
+        return self.parsed
+
+    def checksum(self) -> int:
+        return self.crc
+
+
+class Shape(NamedTuple):
+    """What a writer needs to know of an input."""
+
+    name: str
+    format: Format
+    start: list[Record]
+    """Its first records."""
+    table: parquet.Table | None
+    text_column: str = "sentence"
+
+
+class Input:
+    """One file, pipe, folder or archive, whose start has been read.
+
+    Attributes:
+        can_split: whether `chunks` can read a part of it without the rest.
+    """
+
+    def __init__(self, path: str, options: ReadOptions, on_bytes: OnBytes | None = None) -> None:
+        self.path, self.name, self._options = path, display_name(path), options
+        self._schema = Schema(options.columns, options.language, options.date_format)
+        self._parse: _Parse | None = None
+        self._parsed: Iterator[Record] = iter(())
+        self.table: parquet.Table | None = None
+        self._open, self._text_column = ExitStack(), "sentence"
+        try:
+            self.format = self._begin(on_bytes)
+            start = self._start()
+            if self._has_a_sentence_a_row(start):
+                start = self._regroup(start)
+            with located(self.name):
+                self._schema = self._schema.settled([each.fields for each in start if each.fault is None])
+        except BaseException:
+            self.close()
+            raise
+        self.shape = Shape(self.name, self.format, list(_under(self._schema, start)), self.table, self._text_column)
+        self.is_empty = not start and (self._parse is None or self._stream.is_whole)
+        self.can_split = self.table is not None or (self._parse is not None and self._stream.can_seek)
+
+    def close(self) -> None:
+        self._open.close()
+
+    def chunks(self, size: int = BLOCK_SIZE, part: range | None = None) -> Iterator[Chunk]:
+        """Of about `size` bytes. Parts of the file's bytes that cover it give each chunk once, and as it is whole."""
+        with closing(self):
+            yield from self._chunks(size, part)
+
+    def _chunks(self, size: int, part: range | None) -> Iterator[Chunk]:
+        if self.table is not None:
+            return self.table.chunks(self._schema, size, part)
+        if (parse := self._parse) is not None:
+            boundary = BLANK_LINE if self.format in (Format.TEXT, Format.PARAGRAPHS) else LINE_END
+            return (_BlockChunk(each, parse, self._schema) for each in self._stream.blocks(boundary, size, part))
+        return _gathered(_under(self._schema, self._parsed), size)
+
+    def sample(self) -> Chunk:
+        return _ParsedChunk(self.shape.start[:_SAMPLE], 0)
+
+    def records(self) -> Iterator[Record]:
+        """In our own fields. The first that cannot be read is an error."""
+        return (record.in_our_terms() for chunk in self.chunks() for record in chunk.records())
+
+    def _begin(self, on_bytes: OnBytes | None) -> Format:
+        format, path = self._options.format, Path(self.path)
+        if self.path == STANDARD_STREAM:
+            file = sys.stdin.buffer
+        elif format is Format.PARQUET or (format is None and parquet.is_parquet(path)):
+            self.table = self._open.enter_context(closing(parquet.Table(self.path, on_bytes)))
+            return Format.PARQUET
+        elif format in (None, Format.PERM) and perm.is_collection(path):
+            self._parsed = perm.collection_records(path, self._options.encoding)
+            return Format.PERM
+        else:
+            file = self._open.enter_context(path.open("rb"))
+        self._stream = TextStream(file, self.name, self._options.encoding, on_bytes)
+        self._head = self._stream.head()
+        lines = ((number, line.decode(errors="replace")) for number, line in self._head.lines())
+        head = list(islice(dropwhile(lambda line: not line[1].strip(), lines), _HEAD_LINES))
+        format = format or recognise(self.path, head, self._options.columns)
+        if format in (Format.CSV, Format.ROCSTORIES):
+            self._parsed = self._table(format, head)
+        elif format is Format.JSON:
+            self._parsed = value_records(self._stream.pieces(), self.name)
+        elif format is Format.PERM:
+            self._parsed = perm.single_record(self._stream.lines(), self.name)
+        else:
+            self._parse = self._parser(format, head)
+        return format
+
+    def _parser(self, format: Format, head: Sequence[tuple[int, str]]) -> _Parse:
+        if format in (Format.PARAGRAPHS, Format.LINES):
+            language = self._options.language or language_of(" ".join(line for _, line in head))
+            return partial(plain_records if format is Format.PARAGRAPHS else paragraph_a_line, language=language)
+        if format in (Format.EOS, Format.TABS):
+            return partial(separated_records, separator=TAB if format is Format.TABS else END_OF_SENTENCE)
+        if format is Format.PARQUET:
+            raise InputError("Parquet cannot be read from standard input; give a file")
+        return plain_records if format is Format.TEXT else line_records
+
+    def _table(self, format: Format, head: Sequence[tuple[int, str]]) -> Iterator[Record]:
+        stated, is_stories = self._options.columns, format is Format.ROCSTORIES
+        header = table_formats.story_header(head) if is_stories else table_formats.table_header(head, stated, True)
+        if header is None:
+            wanted = dict(stated).get("sentences") or dict(stated).get("text") or "sentence or text"
+            raise InputError(
+                f"{self.name}: there is no header with a column named {'sentence1' if is_stories else wanted}; name "
+                "the column with --field text=COLUMN for a sentence a row, or --field COLUMN for a text a row"
+            )
+        rows = read_rows(self._stream, header)
+        if is_stories:
+            return table_formats.story_records(rows, self.name)
+        columns = table_formats.matched_columns(header.names, stated, self.name)
+        if "sentences" in columns:
+            unread = {
+                each: "" for each in ("references", "documents", "first", "last", "before") if each in header.names
+            }
+            self._schema = self._schema._replace(columns=tuple((unread | columns).items()))
+            return table_formats.text_records(rows, self.name)
+        return self._grouped(rows, columns)
+
+    def _grouped(self, rows: Iterable[Row], columns: dict[str, str]) -> Iterator[Record]:
+        self._schema, self._text_column = self._schema._replace(columns=()), columns["text"]
+        return table_formats.sentence_records(rows, columns, self.name)
+
+    def _has_a_sentence_a_row(self, start: Sequence[Record]) -> bool:
+        if self.format not in (Format.JSONL, Format.JSON, Format.PARQUET) or not start:
+            return False
+        stated, fields = dict(self._options.columns), start[0].fields
+        return "sentences" not in stated and ("text" in stated or ("sentence" in fields and "sentences" not in fields))
+
+    def _regroup(self, start: Sequence[Record]) -> list[Record]:
+        """Read on as if it were CSV."""
+        names = list({name: None for record in start for name in record.fields})
+        columns = table_formats.matched_columns(names, self._options.columns, self.name)
+        late = (
+            {} if "date" in (*names, *dict(self._options.columns)) else {"date": "date"}
+        )  # JSON may leave it out at first
+        records = (record for chunk in self._chunks(BLOCK_SIZE, None) for record in chunk.records())
+        self._parsed = self._grouped(table_formats.as_rows(records, columns["text"]), late | columns)
+        self.table = self._parse = None
+        return self._start()
+
+    def _start(self) -> list[Record]:
+        if self.table is not None:
+            return self.table.start(_HEAD_RECORDS)
+        if self._parse is not None:
+            is_json = self._parse is line_records  # other formats have nothing left to settle
+            return list(islice(self._parse(self._head), _HEAD_RECORDS if is_json else _SAMPLE))
+        start = list(next(_gathered(self._parsed, BLOCK_SIZE), _ParsedChunk([], 0)).records())
+        self._parsed = chain(start, self._parsed)
+        return start
+
+
+def bare(chunk: Chunk) -> Bare | None:
+    """The chunk in bulk, if it is JSON Lines of bare sentences."""
+    if isinstance(chunk, _BlockChunk) and chunk.parse is line_records and not chunk.schema.columns:
+        return bare_records(chunk.block)
+    return None
+
+
+def _under(schema: Schema, records: Iterable[Record]) -> Iterator[Record]:
+    for record in records:
+        record.schema = schema
+        yield record
+
+
+def _gathered(records: Iterable[Record], size: int) -> Iterator[_ParsedChunk]:
+    parsed, room, crc = [], size, 0
+    for record in records:
+        content = record.line or ascii(record.rows or record.fields).encode()
+        parsed.append(record)
+        room, crc = room - len(content), zlib.crc32(content, crc)
+        if room <= 0:
+            yield _ParsedChunk(parsed, crc)
+            parsed, room, crc = [], size, 0
+    if parsed:
+        yield _ParsedChunk(parsed, crc)
+
+
+def first_with_records(
+    paths: Sequence[str], options: ReadOptions, on_bytes: OnBytes | None
+) -> tuple[Input, Sequence[str]]:
+    """That input, which shows a writer the fields, and the paths from it on."""
+    for index, path in enumerate(paths):
+        first = Input(path, options, on_bytes)
+        if not first.is_empty or index == len(paths) - 1:
+            break
+        first.close()
+    return first, paths[index:]
+
+
+def expanded(patterns: Iterable[str]) -> list[str]:
+    """The files that each pattern matches, by name; for shells that do not, and for more files than they take."""
+    paths = []
+    for pattern in patterns:
+        if pattern == STANDARD_STREAM or Path(pattern).exists() or glob.escape(pattern) == pattern:
+            paths.append(pattern)
+        elif matches := sorted(each for each in glob.glob(pattern, recursive=True) if Path(each).is_file()):  # noqa: PTH207
+            paths += matches
+        else:
+            raise InputError(f"no file matches {pattern}")
+    return paths
+
+
+def read_extracts(paths: Iterable[str], options: ReadOptions, on_bytes: OnBytes | None = None) -> Iterator[Extract]:
+    return (record.extract() for path in expanded(paths) for record in Input(path, options, on_bytes).records())
+
+
+def read_corpus(
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    fields: dict[str, str | None] | None = None,
+    language: str | None = None,
+    date_format: str | None = None,
+) -> Iterator[Extract]:
+    """The texts of a file, folder, archive or glob in any format that the command line reads, lazily.
+
+    The options are the command line's; `fields` is `--field`, as in `{"sentences": "summary"}`.
+    """
+    if format is not None:
+        check_choice("format", format, list(Format))
+    columns = parse_columns(f"{ours}={theirs or ''}" for ours, theirs in (fields or {}).items())
+    options = ReadOptions(Format(format) if format else None, encoding, columns, language, date_format)
+    return read_extracts([os.fspath(path)], options)

@@ -1,0 +1,194 @@
+"""Records from CSV: a sentence a row, a text a row, or ROCStories' column for each sentence."""
+
+import re
+import sqlite3
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import groupby
+from typing import Any
+
+import msgspec
+
+from ...errors import InputError, SentorderWarning
+from ...records.extract import describe
+from ...records.parsing import DATE_LIKE, RECORD_KEYS
+from ...text.splitting import holds_several
+from ..blocks import is_blank
+from ..record import MAX_RECORD, TOO_LARGE, FileName, Place, Record, unreadable
+from ..schema import Columns
+from .csv_rows import Header, Row, find_header, plain_name
+
+NAMES = {
+    "text": ("sentence", "text", "sentencetext", "sent"),
+    "id": ("id", "summaryid", "extractid", "textid", "recordid", "storyid"),
+    "doc": ("doc", "docid", "document", "documentid"),
+    "index": ("index", "idx", "sentenceindex", "position"),
+    "date": ("date", "datetime", "published", "pubdate", "publicationdate", "timestamp"),
+    "group": ("group",),
+}
+NULLS = frozenset({"", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n"})
+_SENTENCE_COLUMN = re.compile(r"sentence(\d{1,4})")
+_WHOLE_NUMBER = re.compile(r"(-?\d{1,18})([.,]0*)?")
+_STORY_FIELDS = {"storyid": "id", "storytitle": "title"}
+
+
+def story_header(head: Sequence[tuple[int, str]]) -> Header | None:
+    return find_header(head, {"sentence1", "sentence2"}.issubset)
+
+
+def table_header(head: Sequence[tuple[int, str]], columns: Columns, is_surely_a_table: bool) -> Header | None:
+    stated = dict(columns).get("sentences") or dict(columns).get("text")
+    wanted = {plain_name(stated)} if stated else {*NAMES["text"], "sentences"}
+
+    def fit(names: list[str]) -> int:
+        # A sentence such as "Images, text, and sound." is no header.
+        is_prose = any(len(name) > 40 or name.endswith((".", "!", "?")) for name in names)
+        others = sum(not set(names).isdisjoint(NAMES[each]) for each in ("id", "doc", "date"))
+        is_likely = is_surely_a_table or (not is_prose and bool(stated or others or "sentence" in names))
+        return (1 + others) * (is_likely and not wanted.isdisjoint(names))
+
+    return find_header(head, fit, is_surely_a_table or bool(stated))
+
+
+def matched_columns(names: Sequence[str], columns: Columns, name: str) -> dict[str, str]:
+    """Our name for each column that we read, and the header's."""
+    own, matched = {plain_name(each): each for each in names}, {}
+    for ours, theirs in columns:
+        if theirs and plain_name(theirs) not in own:
+            raise InputError(f"{name}: there is no column {theirs!r}; the columns are {', '.join(names)}")
+        matched[ours] = theirs and own[plain_name(theirs)]
+    if "sentences" not in matched and "text" not in matched and own.keys().isdisjoint(NAMES["text"]):
+        matched["sentences"] = own["sentences"]
+    for ours, usual in NAMES.items():
+        found = [own[each] for each in usual if each in own and own[each] not in matched.values()]
+        if ours not in matched and found and ("sentences" not in matched or ours in RECORD_KEYS):
+            if len(found) > 1 and (ours == "text" or plain_name(found[0]) != ours):
+                raise InputError(f"{name}: {' and '.join(found)} could each be the {ours}; give --field {ours}=COLUMN")
+            matched[ours] = found[0]
+    if not matched.get("doc") and "index" not in dict(columns):
+        matched.pop("index", None)  # with no document to count in, it is the user's own
+    if "date" not in matched and "sentences" not in matched and (unused := list(filter(DATE_LIKE.fullmatch, names))):
+        message = f"{name}: the column {unused[0]} is not used; for dates, give --field date={unused[0]}"
+        warnings.warn(message, SentorderWarning, stacklevel=2)
+    return {ours: theirs for ours, theirs in matched.items() if theirs}
+
+
+def as_rows(records: Iterable[Record], text: str) -> Iterator[Row]:
+    """JSON or Parquet that holds a sentence a row, in the field `text`."""
+    for record in records:
+        if record.fault is not None:
+            raise record.error(record.fault)
+        if not isinstance(sentence := record.fields.get(text) or "", str):
+            raise record.error(
+                f"{text} must be one sentence, got {describe(sentence)}; for a list, give --field {text}"
+            )
+        yield Row(record.place.number or 1, record.fields | {text: sentence}, None)
+
+
+def text_records(rows: Iterable[Row], name: str) -> Iterator[Record]:
+    for number, cells, fault in rows:
+        place = Place(FileName(name), number)
+        yield Record(cells, place) if fault is None else unreadable(place, fault, msgspec.json.encode(cells))
+
+
+def story_records(rows: Iterable[Row], name: str) -> Iterator[Record]:
+    for record in text_records(rows, name):
+        fields, sentences = {}, []
+        for column, cell in record.fields.items():
+            if numbered := _SENTENCE_COLUMN.fullmatch(plain_name(column)):
+                sentences.append((int(numbered[1]), cell.strip()))
+            else:
+                fields[_STORY_FIELDS.get(plain_name(column), column)] = cell.strip()
+        texts = [text for _, text in sorted(sentences) if text]
+        yield record if record.fault else Record({**fields, "sentences": texts}, record.place, plain_text=True)
+
+
+def sentence_records(rows: Iterable[Row], columns: dict[str, str], name: str) -> Iterator[Record]:
+    """A record for each id, in the order in which the ids first appear. Its rows need not be adjacent."""
+    with closing(sqlite3.connect("")) as spool:  # "" is a temporary file, written only once it outgrows memory
+        try:
+            spool.execute("CREATE TABLE rows (number INTEGER PRIMARY KEY, id TEXT, row BLOB)")
+            keyed = ((_cell(row, columns, "id"), _packed(row, name)) for row in rows)
+            spool.executemany("INSERT INTO rows (id, row) VALUES (?, ?)", keyed)
+            spool.execute("CREATE INDEX by_id ON rows (id, number)")
+            _check_grouping(spool, columns, name)
+            grouped = spool.execute(
+                "SELECT first, row FROM (SELECT id, min(number) AS first FROM rows GROUP BY id) "
+                "JOIN rows USING (id) ORDER BY first, number"
+            )
+            for _, group in groupby(grouped, lambda each: each[0]):
+                own = _bounded((row for _, row in group), name)
+                yield _record(own, columns, Place(FileName(name), own[0].number))
+        except sqlite3.OperationalError as error:
+            raise OSError(f"{name}: cannot gather its rows in a temporary file ({error}); set TMPDIR") from None
+
+
+def _check_grouping(spool: sqlite3.Connection, columns: dict[str, str], name: str) -> None:
+    count, ids = spool.execute("SELECT count(*), count(DISTINCT id) FROM rows").fetchone()
+    if "id" in columns and count > ids:
+        return
+    rows = [Row(*msgspec.msgpack.decode(row)) for (row,) in spool.execute("SELECT row FROM rows LIMIT 100")]
+    text = columns["text"]
+    if 2 * sum(holds_several(row.cells[text]) for row in rows) > len(rows) and (count == ids or "id" not in columns):
+        raise InputError(
+            f"{name}: the column {text} holds paragraphs; for a text a row give --field sentences={text}, "
+            "and for passages to order give --field id=COLUMN with a column that groups them"
+        )
+    if count > 1 and ("id" in columns or rows[0].cells.keys() - columns.values()):
+        finding = "no two rows have one id, so each text is one sentence" if "id" in columns else "it is one text"
+        message = f"{name}: {finding}; to group its rows by a column, give --field id=COLUMN"
+        warnings.warn(message, SentorderWarning, stacklevel=2)
+
+
+def _packed(row: Row, name: str) -> bytes:
+    try:
+        return msgspec.msgpack.encode(row, enc_hook=str)
+    except (UnicodeEncodeError, OverflowError):
+        raise InputError(
+            f"{name}:{row.number}: a table cannot hold half a surrogate pair, or an integer past 64 bits"
+        ) from None
+
+
+def _bounded(packed: Iterable[bytes], name: str) -> list[Row]:
+    rows, size = [], 0
+    for each in packed:
+        rows.append(Row(*msgspec.msgpack.decode(each)))
+        size += len(each)
+        if size > MAX_RECORD:
+            raise InputError(f"{name}:{rows[0].number}: {TOO_LARGE}; do its rows have the right ids?")
+    return rows
+
+
+def _cell(row: Row, columns: dict[str, str], name: str) -> str:
+    value = row.cells.get(columns[name]) if name in columns else None
+    return "" if value is None else str(value).strip()
+
+
+def _record(rows: list[Row], columns: dict[str, str], place: Place) -> Record:
+    own = {name: rows[0].cells[columns[name]] for name in ("id", "group") if _cell(rows[0], columns, name)}
+    fields = {name: value.strip() if isinstance(value, str) else value for name, value in own.items()}
+    record = Record(fields, place, plain_text=True, rows=[row.cells for row in rows])
+    for row in rows:
+        if row.fault or ("id" in columns and "id" not in fields):
+            record.fault = row.fault or f"the row has no {columns['id']}; every row needs one"
+        elif is_blank(row.cells[columns["text"]]) and not _cell(row, columns, "doc"):
+            record.fault = f"the row has no {columns['text']}"
+        if record.fault:
+            record.place, record.line = Place(place.file, row.number), msgspec.json.encode(record.rows)
+            return record
+    record.fields["sentences"] = [_sentence(row, columns) for row in rows]
+    return record
+
+
+def _sentence(row: Row, columns: dict[str, str]) -> str | dict[str, Any]:
+    sentence: dict[str, Any] = {"text": row.cells[columns["text"]]}
+    if doc := _cell(row, columns, "doc"):
+        sentence["doc"] = doc
+    if (index := _cell(row, columns, "index")).lower() not in NULLS:
+        sentence["index"] = int(whole[1]) if (whole := _WHOLE_NUMBER.fullmatch(index)) else index
+    if (date := _cell(row, columns, "date")).lower() not in NULLS:
+        sentence["date"] = date
+    if own := {name: cell for name, cell in row.cells.items() if name not in columns.values()}:
+        sentence["columns"] = own
+    return sentence if len(sentence) > 1 else sentence["text"]

@@ -1,0 +1,1 @@
+"""A panel of experts, what it does with a batch, and the `Orderer` that users hold."""

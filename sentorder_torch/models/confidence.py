@@ -1,0 +1,54 @@
+"""Confidence: the share of an order's sentence pairs that can be expected to be the right way round."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..errors import InputError
+from ..ops.padding import completed, rearranged
+
+Calibration = Sequence[Sequence[float]]
+"""Points (the model's own estimate, the share that was right on held-out texts), joined by lines."""
+
+_TEXTS_IN_A_BIN, _MOST_BINS = 100, 10
+_TEXTS_AT_CHANCE = 3  # counted in with the real ones, so that a few lucky texts cannot make a model sure
+
+
+def expected_share(lead: Tensor, order: Tensor, lengths: Tensor) -> Tensor:
+    """`[B]`: the model's own estimate, from `[B, n, n]` leads. 1 for fewer than two sentences."""
+    total = rearranged(lead, completed(order, lengths)).triu(1).sum((1, 2))
+    return (0.5 + total / (lengths * (lengths - 1))).where(lengths > 1, 1).clamp(0, 1)
+
+
+def calibrated(calibration: Calibration, estimates: Tensor) -> Tensor:
+    """`[B]` -> `[B]`, on the CPU."""
+    return torch.from_numpy(np.interp(estimates.cpu().numpy(), *np.array(calibration).T))
+
+
+def calibrate(estimates: Tensor, shares: Tensor) -> list[list[float]]:
+    """Isotonic regression on bins of equal size. Chance maps to itself; the top is extended in proportion."""
+    from scipy.optimize import isotonic_regression
+
+    bins = estimates.argsort().tensor_split(min(max(1, len(estimates) // _TEXTS_IN_A_BIN), _MOST_BINS))
+    own, right = (np.array([float(values[each].mean()) for each in bins]) for values in (estimates, shares))
+    own, firsts = np.unique(own.clip(0.501, 0.999).round(4), return_index=True)
+    right = isotonic_regression(right).x.clip(0.5, 1)[firsts]
+    right = 0.5 + (right - 0.5) * len(estimates) / (len(estimates) + _TEXTS_AT_CHANCE)
+    ceiling = 1 - 0.5 * _TEXTS_AT_CHANCE / (len(estimates) + _TEXTS_AT_CHANCE)
+    top = min(ceiling, 0.5 + 0.5 * (right[-1] - 0.5) / (own[-1] - 0.5))
+    points: list[list[float]] = np.column_stack([[0.5, *own, 1], [0.5, *right, top]]).round(4).tolist()
+    return points
+
+
+def check_calibration(calibration: Calibration) -> None:
+    try:
+        points = np.array(calibration, float).reshape(len(calibration), 2)
+        is_valid = len(points) > 1 and bool(((points >= 0) & (points <= 1)).all())
+        is_valid = is_valid and all(left < right for left, right in pairwise(points[:, 0]))
+    except (TypeError, ValueError):
+        is_valid = False
+    if not is_valid:
+        raise InputError(f"calibration must be two or more ascending points from 0 to 1, got {calibration!r}")

@@ -1,0 +1,37 @@
+"""The built-in models."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from ..encoders import Encoder, Terms
+from ..experts import Chronological, Expert, Precedent, Probabilistic, Succedent, Topical
+
+DEFAULT_FOLDER = Path(__file__).parents[1] / "default_model"
+PAPER_WEIGHTS = (0.327947, 0.000039, 0.016287, 0.196562, 0.444102)
+
+Preset = tuple[list[Expert], list[float]]
+
+
+def folder_of(model: str | os.PathLike[str]) -> Path | None:
+    """None for a model that is built from its name."""
+    if isinstance(model, str) and model in FROM_PAPERS:
+        return None
+    return DEFAULT_FOLDER if model == "default" else Path(model)
+
+
+def five_experts(probabilistic: Probabilistic, encoder: Encoder | None = None) -> list[Expert]:
+    """The experts of the 2005 paper, in its order."""
+    shared = Terms() if encoder is None else encoder
+    return [Chronological(), probabilistic, Topical(shared), Precedent(shared), Succedent(shared)]
+
+
+def _chronological() -> Preset:
+    return [Chronological()], [1.0]
+
+
+def _bollegala2005() -> Preset:
+    return five_experts(Probabilistic()), [weight / sum(PAPER_WEIGHTS) for weight in PAPER_WEIGHTS]
+
+
+FROM_PAPERS: dict[str, Callable[[], Preset]] = {"chronological": _chronological, "bollegala2005": _bollegala2005}

@@ -1,0 +1,170 @@
+"""A saved model: a folder of JSON and safetensors. Loading one runs no code from it."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from .. import __version__
+from ..component import Component, registered
+from ..errors import InputError, located
+from ..io.output import replacing
+
+if TYPE_CHECKING:
+    from .orderer import Orderer
+
+FORMAT_VERSION = 1
+_CONFIG, _TENSORS = "config.json", "model.safetensors"
+_FORMAT = "sentorder-model"
+_REFERENCE, _SCALE = "$component", "$scale"
+_COMPACT_FROM = 1 << 20
+SETTINGS = ("decoder", "keep_source_order", "keep_date_order", "score_method", "analyser", "calibration", "notes")
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse to mix a model in with other files, or to overwrite another library's."""
+    if (holder := next((each for each in folder.absolute().parents if each.exists()), folder)).is_file():
+        raise InputError(f"cannot make the folder {folder}, because {holder} is a file")
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    try:
+        _read_config(folder)
+    except InputError:
+        raise InputError(f"{folder} exists and is not a saved model; name a new or empty folder") from None
+
+
+def save(orderer: "Orderer", folder: Path, compact: bool = False) -> None:
+    """`compact` rounds large tables to 8 bits, with a scale for each row."""
+    check_destination(folder)
+    components = _Components()
+    experts = [components.number(expert) for expert in orderer._experts]
+    # Cloned, because safetensors refuses tensors that share memory.
+    state = {key: value.cpu().contiguous().clone() for key, value in _distinct(orderer).items()}
+    tensors = safetensors.torch.save(_compacted(state) if compact else state)
+    config = {
+        "format": _FORMAT,
+        "format_version": FORMAT_VERSION,
+        "written_by": f"sentorder-torch {__version__}",
+        "components": components.entries,
+        "experts": experts,
+        **orderer._settings(),
+        "tensors_sha256": hashlib.sha256(tensors).hexdigest(),
+    }
+    try:
+        _check_keys(config)
+        text = json.dumps(config, indent=2) + "\n"
+    except TypeError as error:
+        raise InputError(f"cannot save the model: notes and experts' arguments must be JSON values ({error})") from None
+    folder.mkdir(parents=True, exist_ok=True)
+    with replacing(folder / _CONFIG) as config_file, replacing(folder / _TENSORS) as tensor_file:
+        config_file.write(text.encode())
+        tensor_file.write(tensors)
+
+
+def load(folder: Path, build: type["Orderer"]) -> "Orderer":
+    with located(str(folder)):
+        config = _read_config(folder)
+        try:
+            return _rebuild(config, (folder / _TENSORS).read_bytes(), build)
+        except InputError:
+            raise
+        except (OSError, LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+            raise InputError(f"the model is damaged: {type(error).__name__}: {' '.join(str(error).split())}") from None
+
+
+def _check_keys(value: Any) -> None:
+    """JSON would turn other keys into strings without a word."""
+    if isinstance(value, dict):
+        if not all(isinstance(key, str) for key in value):
+            raise TypeError(f"keys must be strings, got {list(value)}")
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for each in value:
+            _check_keys(each)
+
+
+def _read_config(folder: Path) -> dict[str, Any]:
+    try:
+        config = json.loads((folder / _CONFIG).read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"not a model folder: it has no {_CONFIG}") from None
+    except ValueError as error:
+        raise InputError(f"the model is damaged: {_CONFIG} is not JSON ({error})") from None
+    if not isinstance(config, dict) or config.get("format") != _FORMAT:
+        raise InputError(f"not a sentorder model: its {_CONFIG} is of another kind")
+    return config
+
+
+def _rebuild(config: dict[str, Any], tensors: bytes, build: type["Orderer"]) -> "Orderer":
+    if config["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"the model has format {config['format_version']}, and this release reads up to {FORMAT_VERSION}; "
+            "upgrade sentorder-torch"
+        )
+    if hashlib.sha256(tensors).hexdigest() != config["tensors_sha256"]:
+        raise InputError(f"the model is damaged: {_TENSORS} is not the file that was saved with {_CONFIG}")
+    built: list[Any] = []
+    for entry in config["components"]:
+        arguments = {
+            key: built[value[_REFERENCE]] if isinstance(value, dict) and _REFERENCE in value else value
+            for key, value in entry["config"].items()
+        }
+        with torch.random.fork_rng(devices=[]):  # initial weights must not use up the caller's random numbers
+            built.append(registered(entry["name"])(**arguments))
+    experts = [built[number] for number in config["experts"]]
+    orderer = build(experts, **{key: config[key] for key in SETTINGS})
+    state = _expanded(safetensors.torch.load(tensors))
+    orderer.load_state_dict({key: state[first] for key, first in _first_names(orderer).items()})
+    return orderer
+
+
+def _first_names(orderer: "Orderer") -> dict[str, str]:
+    """A network or encoder that several experts share is stored once, under the first of its names."""
+    firsts: dict[int, str] = {}
+    return {key: firsts.setdefault(id(value), key) for key, value in orderer.state_dict(keep_vars=True).items()}
+
+
+def _distinct(orderer: "Orderer") -> dict[str, Tensor]:
+    state = orderer.state_dict()
+    return {key: state[key] for key in _first_names(orderer).values()}
+
+
+def _compacted(state: dict[str, Tensor]) -> dict[str, Tensor]:
+    for key, value in list(state.items()):
+        if value.is_floating_point() and value.ndim == 2 and value.numel() >= _COMPACT_FROM:
+            scale = (value.abs().amax(1, keepdim=True) / 127).clamp(min=1e-12).bfloat16()
+            state[key], state[key + _SCALE] = (value / scale).round().clamp(-127, 127).to(torch.int8), scale
+    return state
+
+
+def _expanded(state: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {
+        key: value * state[key + _SCALE].float() if key + _SCALE in state else value for key, value in state.items()
+    }
+
+
+class _Components:
+    """Lists each component once, after those that it takes as arguments."""
+
+    def __init__(self) -> None:
+        self.entries: list[dict[str, Any]] = []
+        self.numbers: dict[Component, int] = {}
+
+    def number(self, component: Component) -> int:
+        if component not in self.numbers:
+            ours, theirs = (
+                f"{cls.__module__}.{cls.__qualname__}" for cls in (type(component), registered(component.name))
+            )
+            if ours != theirs:
+                raise InputError(f"cannot save {ours}: {theirs} has the same name, {component.name!r}")
+            config = {
+                key: {_REFERENCE: self.number(value)} if isinstance(value, Component) else value
+                for key, value in component.config().items()
+            }
+            self.numbers[component] = len(self.entries)
+            self.entries.append({"name": component.name, "config": config})
+        return self.numbers[component]

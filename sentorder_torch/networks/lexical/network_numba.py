@@ -1,0 +1,413 @@
+"""`Lexical.forward` for inference on a CPU, fused: one extract at a time, with no padding, while it is in the cache.
+
+The PyTorch code is the definition. Here an extract's tables are the same to the last bit in any batch.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...batches.batch import Pieces
+from ...runtime.jit import called, inlined, kernel
+from ...runtime.lookup import bits_for, directory_of, find
+from ...runtime.simd import WIDTH, aligned, data, larger, load, pointer, prefetch, root, store
+from ...runtime.threads import run_in_parts
+from ...text.pieces import CAPITALISED, ENDING, NUMBER, PUNCTUATION, SHAPE, SHAPES, STEM, UPPER, WORD, YEAR
+from .layers_numba import ROWS, dot, layer_norm, linear, packed, relu, tanh, zeros
+from .mentions import MOST_SENTENCES
+from .network import LIKENESSES, MATCHES, PLACES_FROM_END, POSITIONS, SPREADS, TOPICS, Lexical
+from .vocabulary import MIXER
+
+_PIECES_WORTH_A_THREAD = 1 << 11
+_FEATURES = MATCHES + LIKENESSES + 2
+_COLUMNS = 5
+
+
+class _Layers(NamedTuple):
+    """Addresses, of what `packed` gives unless said otherwise."""
+
+    words: Any  # [V + 1, d]
+    traits: Any  # [K, d]
+    of_pair: Any  # [3, pair width]
+    of_sentence: Any  # [2, width]
+    update_text: Any  # the first layer of the update, for the mean of the sentences, which they share
+    update_own: Any  # and for the rest
+    mention: Any
+    match: Any
+    topic: Any
+    likeness: Any
+    sentence: Any
+    sentence_norm: Any
+    survey_sentences: Any
+    survey_features: Any
+    update_out: Any
+    update_norm: Any
+    judge_sentences: Any
+    judge_features: Any
+
+
+class _Rows(NamedTuple):
+    """Addresses of one thread's float32 scratch."""
+
+    features: Any  # [n * n, _FEATURES]
+    contexts: Any  # [M, 2 MATCHES]
+    inputs: Any  # [n, any layer's inputs]
+    contents: Any  # [n, d]
+    topics: Any  # [n, TOPICS]
+    sentences: Any  # [n, width]
+    sides: Any  # [n, 2 pair width]
+    hidden: Any  # [n, width or pair width]
+    log_lengths: Any  # [n]
+
+
+class _Text(NamedTuple):
+    """One extract of n sentences and T pieces, and the network's sizes."""
+
+    length: int
+    total: int
+    size: int
+    width: int
+    pair_width: int
+    pieces: Any  # [T, 5]
+    counts: Any  # [n]
+    years: Any  # [n]
+    row: Any  # [T] in the vocabulary
+    bigram_row: Any  # [T]
+    trait_row: Any  # [T]
+    stem: Any  # [T] a number for each different stem; -1 unless the piece is a content word
+    spread: Any  # [stems] in how many sentences
+    cursor: Any  # [stems]
+    mention_piece: Any  # [M], those of a stem together
+    mention_sentence: Any  # [M]
+    slots: Any  # [up to 4 T] a hash table of pieces by stem
+
+
+def forward(network: Lexical, text: Pieces, lengths: Tensor, width: int) -> list[Tensor]:
+    """The four fields of `Tables` that are logits, 0 in padding; then `Lexical._known`."""
+    size, pairs, vocabulary = len(lengths), network.pairs, network.vocabulary
+    pieces, counts = text.values.contiguous().numpy(), text.counts.contiguous().numpy().reshape(size, width)
+    totals = counts.sum(1)
+    if pieces.shape != (totals.sum(), _COLUMNS) or counts.min(initial=0) < 0:
+        raise ValueError("the batch's pieces do not match their counts")
+    update, shared = packed(pairs.update[0]), slice(network.width, 2 * network.width)
+    plain = (
+        *(vocabulary.table, network.trait_sums(), pairs.of_pair.weight, pairs.of_sentence.weight),
+        *(torch.cat([update[shared], 0 * update[-1:]]), torch.cat([update[: shared.start], update[shared.stop :]])),
+    )
+    layers = (
+        *(network.mention, network.match, network.topic, network.likeness, *network.sentence),
+        *(pairs.survey.sentences, pairs.survey.features, pairs.update[-1], pairs.norm),
+        *(pairs.judge.sentences, pairs.judge.features),
+    )
+    weights = [each.contiguous() for each in (*plain, *map(packed, layers))]
+    sizes = (vocabulary.dimensions, network.width, network.pair_width)
+    keys = vocabulary.keys.numpy()
+    model = (
+        _Layers(*(each.data_ptr() for each in weights)),
+        sizes,
+        keys,
+        directory_of(keys),
+        vocabulary.common.numpy(),
+    )
+    inputs = (pieces, counts, totals.cumsum() - totals, lengths.numpy().clip(0, width))
+    tables, opens = np.zeros((3, size, width, width), np.float32), np.zeros((size, width), np.float32)
+    known = np.zeros((size, 3), np.int64)
+
+    def work(begin: int, end: int) -> None:
+        most, widest = int(totals[begin:end].max(initial=0)), 4 * max(*sizes, TOPICS) + 2
+        shapes = [(width * width, _FEATURES), (most, 2 * MATCHES), *[(width, widest)] * (len(_Rows._fields) - 2)]
+        rows = [aligned(count + ROWS, columns, np.float32) for count, columns in shapes]
+        indices = np.empty((12, most + WIDTH), np.int32), np.empty(width, np.int32)
+        scratch = (_Rows(*(each.ctypes.data for each in rows)), *indices)
+        _forward(*model, *inputs, *scratch, tables, opens, known, begin, end)
+
+    run_in_parts(work, size, _PIECES_WORTH_A_THREAD * size // max(1, len(pieces)))
+    return list(map(torch.from_numpy, (tables[0], tables[1], opens, tables[2], known)))
+
+
+@inlined
+def _floats(address: int, offset: int = 0) -> Any:
+    return pointer(address + 4 * offset, np.float32(0))
+
+
+@called
+def _look_up(text: _Text, layers: _Layers, keys: Any, directory: Any, common: Any, known: Any) -> None:
+    """Leaves `stem` at 0 for content words."""
+    unknown, words, at = len(keys), _floats(layers.words), 0
+    total = seen = paired = 0
+    for sentence in range(text.length):
+        count, previous, was_word, year = text.counts[sentence], 1, False, 0
+        for position in range(count):
+            word, shape = text.pieces[at * _COLUMNS + WORD], min(max(text.pieces[at * _COLUMNS + SHAPE], 0), SHAPES - 1)
+            row, bigram_row = find(keys, directory, word), find(keys, directory, (previous * MIXER + word) * MIXER)
+            is_word = (shape != PUNCTUATION) & (shape != NUMBER)
+            total, seen = total + is_word, seen + (is_word & (row != unknown))
+            paired += is_word & was_word & (bigram_row != unknown)
+            text.stem[at] = ((text.pieces[at * _COLUMNS + STEM] != 0) & ~common[row]) - 1
+            if row == unknown:
+                row = find(keys, directory, text.pieces[at * _COLUMNS + ENDING])
+            for lane in range(0, text.size, WIDTH):
+                prefetch(words, row * text.size + lane)
+                prefetch(words, bigram_row * text.size + lane)
+            text.row[at], text.bigram_row[at] = row, bigram_row
+            traits = (shape * POSITIONS + min(position, POSITIONS - 1)) * SPREADS * PLACES_FROM_END
+            text.trait_row[at] = traits + min(count - 1 - position, PLACES_FROM_END - 1)
+            previous, was_word, year = word, is_word, max(year, text.pieces[at * _COLUMNS + YEAR])
+            at += 1
+        text.years[sentence] = year
+    known[0], known[1], known[2] = total, seen, paired
+
+
+@called
+def _find_mentions(text: _Text) -> int:
+    """Returns M."""
+    bits = bits_for(2 * text.total)
+    for slot in range(1 << bits):
+        text.slots[slot] = -1
+    stems = end = 0
+    for sentence in range(text.length):
+        begin, end = end, end + text.counts[sentence]
+        for at in range(begin, end):
+            if text.stem[at] >= 0:
+                key = text.pieces[at * _COLUMNS + STEM]
+                slot = (key >> (64 - bits)) & ((1 << bits) - 1)
+                while text.slots[slot] >= 0 and text.pieces[text.slots[slot] * _COLUMNS + STEM] != key:
+                    slot = (slot + 1) & ((1 << bits) - 1)
+                if text.slots[slot] < 0:
+                    text.slots[slot], text.stem[at], text.spread[stems], text.cursor[stems] = at, stems, 0, -1
+                    stems += 1
+                stem = text.stem[at] = text.stem[text.slots[slot]]
+                text.spread[stem] += text.cursor[stem] != sentence
+                text.cursor[stem] = sentence
+    mentions = end = 0
+    for stem in range(stems):
+        is_shared = (text.spread[stem] > 1) & (text.spread[stem] <= MOST_SENTENCES)
+        text.cursor[stem], text.slots[stem] = mentions, -1 if is_shared else text.length
+        mentions += text.spread[stem] * is_shared
+    for sentence in range(text.length):
+        begin, end = end, end + text.counts[sentence]
+        for at in range(begin, end):
+            stem = text.stem[at]
+            if stem >= 0:
+                text.trait_row[at] += min(text.spread[stem], SPREADS - 1) * PLACES_FROM_END
+                if text.slots[stem] < sentence:  # the slots now hold the last sentence that mentioned each stem
+                    text.mention_piece[text.cursor[stem]], text.mention_sentence[text.cursor[stem]] = at, sentence
+                    text.slots[stem], text.cursor[stem] = sentence, text.cursor[stem] + 1
+    return mentions
+
+
+@inlined
+def _vector(text: _Text, layers: _Layers, at: int, lane: int) -> Any:
+    words = _floats(layers.words, lane)
+    traits = load(_floats(layers.traits, lane), text.trait_row[at] * text.size)
+    return traits + load(words, text.row[at] * text.size) + load(words, text.bigram_row[at] * text.size)
+
+
+@inlined
+def _is_first(text: _Text, at: int) -> Any:
+    return text.trait_row[at] // (SPREADS * PLACES_FROM_END) % POSITIONS == 0
+
+
+@inlined
+def _is_name(text: _Text, at: int) -> Any:
+    shape = text.pieces[at * _COLUMNS + SHAPE]
+    return ((shape == CAPITALISED) | (shape == UPPER)) & ~_is_first(text, at)
+
+
+@called
+def _pool(text: _Text, layers: _Layers, rows: _Rows) -> None:
+    """Fills `sentences`, `topics` and `log_lengths`."""
+    size, inputs, end = text.size, 4 * text.size + 2, 0
+    for sentence in range(text.length):
+        count, pooled = text.counts[sentence], _floats(rows.inputs, sentence * inputs)
+        begin, end, scale = end, end + count, 1 / np.sqrt(max(count, 1))
+        for lane in range(0, size, WIDTH):
+            positive = sums = contents = zeros()
+            for at in range(begin, end):
+                vector = _vector(text, layers, at, lane)
+                positive, sums = positive + relu(vector), sums + vector
+                contents = contents + load(_floats(layers.words, lane), text.row[at] * size) * (text.stem[at] >= 0)
+            store(pooled, lane, positive * (scale / 3))
+            store(pooled, size + lane, sums * scale)
+            for place in range(2):
+                vector = _vector(text, layers, begin + place, lane) if count > place else zeros()
+                store(pooled, (2 + place) * size + lane, vector)
+            store(_floats(rows.contents), sentence * size + lane, contents)
+        pooled[4 * size] = _floats(rows.log_lengths)[sentence] = np.log(count + 1) - 3
+        pooled[4 * size + 1] = np.log(min(text.length, 32)) - 2
+    sentences, topics = _floats(rows.sentences), _floats(rows.topics)
+    linear(_floats(layers.sentence), inputs, text.width, _floats(rows.inputs), sentences, text.width, text.length)
+    layer_norm(_floats(layers.sentence_norm), text.width, sentences, text.length)
+    linear(_floats(layers.topic), size, TOPICS, _floats(rows.contents), topics, TOPICS, text.length)
+    for begin in range(0, text.length * TOPICS, TOPICS):
+        scale = 1 / max(np.sqrt(dot(topics, begin, topics, begin, TOPICS)), 1e-12)
+        for lane in range(begin, begin + TOPICS, WIDTH):
+            store(topics, lane, load(topics, lane) * scale)
+
+
+@called
+def _match(text: _Text, layers: _Layers, rows: _Rows, mentions: int) -> None:
+    """Fills the first features of each pair with its matches, before they are damped."""
+    size, windows, features, match = text.size, _floats(rows.inputs), _floats(rows.features), _floats(layers.match)
+    for begin in range(0, mentions, ROWS):
+        for mention in range(begin, min(begin + ROWS, mentions)):
+            at, window = text.mention_piece[mention], (mention - begin) * 3 * size
+            is_first, is_last = _is_first(text, at), text.trait_row[at] % PLACES_FROM_END == 0
+            for lane in range(0, size, WIDTH):
+                store(windows, window + lane, zeros() if is_first else _vector(text, layers, at - 1, lane))
+                store(windows, window + size + lane, _vector(text, layers, at, lane))
+                store(windows, window + 2 * size + lane, zeros() if is_last else _vector(text, layers, at + 1, lane))
+        target = _floats(rows.contexts, begin * 2 * MATCHES)
+        linear(_floats(layers.mention), 3 * size, 2 * MATCHES, windows, target, 2 * MATCHES, ROWS)
+    contexts, end = _floats(rows.contexts), 0
+    for lane in range(0, mentions * 2 * MATCHES, WIDTH):
+        store(contexts, lane, tanh(load(contexts, lane)))
+    for cell in range(text.length * text.length):
+        store(features, cell * _FEATURES, zeros())
+    while end < mentions:
+        spread = text.spread[text.stem[text.mention_piece[end]]]
+        begin, end, weight = end, end + spread, 1 / np.sqrt(spread - 1)
+        of_stem = load(match, 0) * weight + load(match, MATCHES) * (spread == 2) + load(match, 4 * MATCHES)
+        for earlier in range(begin, end):
+            given, giving = load(contexts, 2 * earlier * MATCHES), load(contexts, (2 * earlier + 1) * MATCHES)
+            for later in range(begin, end):
+                u, v = text.mention_piece[earlier], text.mention_piece[later]
+                same = text.pieces[u * _COLUMNS + WORD] == text.pieces[v * _COLUMNS + WORD]
+                named = _is_name(text, u) | _is_name(text, v)
+                facts = of_stem + (load(match, 2 * MATCHES) * same + load(match, 3 * MATCHES) * named) * weight
+                taken, taking = load(contexts, 2 * later * MATCHES), load(contexts, (2 * later + 1) * MATCHES)
+                value = (given + taking + giving * taken + facts * 0.5) * (weight * (earlier != later))
+                cell = (text.mention_sentence[earlier] * text.length + text.mention_sentence[later]) * _FEATURES
+                store(features, cell, load(features, cell) + value)
+
+
+@called
+def _compare(text: _Text, layers: _Layers, rows: _Rows) -> None:
+    """Completes `features`."""
+    topics, products, log_lengths = _floats(rows.topics), _floats(rows.inputs), _floats(rows.log_lengths)
+    for u in range(text.length):
+        for v in range(text.length):
+            for lane in range(0, TOPICS, WIDTH):
+                store(
+                    products, v * TOPICS + lane, load(topics, u * TOPICS + lane) * load(topics, v * TOPICS + lane) * 8
+                )
+            features = _floats(rows.features, (u * text.length + v) * _FEATURES)
+            matches = load(features, 0)
+            store(features, 0, matches / root(root(1 + matches * matches)))
+            features[_FEATURES - 2] = np.sign(text.years[u] - text.years[v]) * (text.years[u] * text.years[v] > 0)
+            features[_FEATURES - 1] = log_lengths[u] - log_lengths[v]
+        likenesses = _floats(rows.features, u * text.length * _FEATURES + MATCHES)
+        linear(_floats(layers.likeness), TOPICS, LIKENESSES, products, likenesses, _FEATURES, text.length)
+
+
+@called
+def _pairs_from(text: _Text, layer: int, rows: _Rows, u: int) -> None:
+    """Fills `hidden`, `[n, pair width]`, from `sides` and `features`."""
+    size, hidden, sides = text.pair_width, _floats(rows.hidden), _floats(rows.sides)
+    features = _floats(rows.features, u * text.length * _FEATURES)
+    linear(_floats(layer), _FEATURES, size, features, hidden, size, text.length)
+    for v in range(text.length):
+        for lane in range(0, size, WIDTH):
+            both = load(sides, 2 * u * size + lane) + load(sides, (2 * v + 1) * size + lane)
+            store(hidden, v * size + lane, relu(load(hidden, v * size + lane) + both))
+
+
+@called
+def _survey(text: _Text, layers: _Layers, rows: _Rows) -> None:
+    """Updates `sentences` with the whole text and their own pairs."""
+    n, width, size = text.length, text.width, text.pair_width
+    sentences, hidden, context = _floats(rows.sentences), _floats(rows.hidden), _floats(rows.inputs)
+    inputs = width + 2 * size
+    mean, shared = _floats(rows.contents), _floats(rows.topics)  # which have served their purpose
+    linear(_floats(layers.survey_sentences), width, 2 * size, sentences, _floats(rows.sides), 2 * size, n)
+    for lane in range(0, width, WIDTH):
+        sums = zeros()
+        for u in range(n):
+            sums = sums + load(sentences, u * width + lane)
+        for u in range(n):
+            store(context, u * inputs + lane, load(sentences, u * width + lane))
+        store(mean, lane, sums * (1 / n))
+    linear(_floats(layers.update_text), width, width, mean, shared, width, 1)
+    for u in range(n):
+        _pairs_from(text, layers.survey_features, rows, u)
+        for lane in range(0, size, WIDTH):
+            sums = strongest = zeros()
+            store(hidden, u * size + lane, zeros())
+            for v in range(n):
+                sums, strongest = sums + load(hidden, v * size + lane), larger(strongest, load(hidden, v * size + lane))
+            store(context, u * inputs + width + lane, sums * (1 / max(n - 1, 1)))
+            store(context, u * inputs + width + size + lane, strongest)
+    linear(_floats(layers.update_own), inputs, width, context, hidden, width, n)
+    for u in range(n):
+        for lane in range(0, width, WIDTH):
+            store(hidden, u * width + lane, relu(load(hidden, u * width + lane) + load(shared, lane)))
+    linear(_floats(layers.update_out), width, width, hidden, context, width, n)
+    for lane in range(0, n * width, WIDTH):
+        store(sentences, lane, load(sentences, lane) + load(context, lane))
+    layer_norm(_floats(layers.update_norm), width, sentences, n)
+
+
+@called
+def _judge(text: _Text, layers: _Layers, rows: _Rows, tables: Any, opens: Any, extract: int) -> None:
+    width, size, sentences = text.width, text.pair_width, _floats(rows.sentences)
+    linear(_floats(layers.judge_sentences), width, 2 * size, sentences, _floats(rows.sides), 2 * size, text.length)
+    for u in range(text.length):
+        _pairs_from(text, layers.judge_features, rows, u)
+        earliness = dot(_floats(layers.of_sentence), 0, sentences, u * width, width)
+        opens[extract, u] = dot(_floats(layers.of_sentence), width, sentences, u * width, width)
+        for v in range(text.length):
+            for table in range(3):
+                logit = dot(_floats(layers.of_pair), table * size, _floats(rows.hidden), v * size, size)
+                tables[table, extract, u, v] = logit + earliness if table == 0 else logit
+
+
+@kernel
+def _forward(
+    layers: _Layers,
+    sizes: tuple[int, int, int],
+    keys: Any,
+    directory: Any,
+    common: Any,
+    pieces: Any,
+    counts: Any,
+    firsts: Any,
+    lengths: Any,
+    rows: _Rows,
+    indices: Any,
+    years: Any,
+    tables: Any,
+    opens: Any,
+    known: Any,
+    begin: int,
+    end: int,
+) -> None:
+    for extract in range(begin, end):
+        text = _Text(
+            lengths[extract],
+            counts[extract].sum(),
+            sizes[0],
+            sizes[1],
+            sizes[2],
+            data(pieces[firsts[extract] :]),
+            data(counts[extract]),
+            data(years),
+            data(indices[0]),
+            data(indices[1]),
+            data(indices[2]),
+            data(indices[3]),
+            data(indices[4]),
+            data(indices[5]),
+            data(indices[6]),
+            data(indices[7]),
+            data(indices[8:]),
+        )
+        if text.length:
+            _look_up(text, layers, keys, directory, common, known[extract])
+            mentions = _find_mentions(text)
+            _pool(text, layers, rows)
+            _match(text, layers, rows, mentions)
+            _compare(text, layers, rows)
+            _survey(text, layers, rows)
+            _judge(text, layers, rows, tables, opens, extract)

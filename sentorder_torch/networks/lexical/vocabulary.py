@@ -1,0 +1,108 @@
+"""A vector for each word, word ending and pair of neighbouring words that was seen often enough."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import embedding
+
+from ...batches.batch import index_in
+from ...component import Component
+from ...runtime.simd import aligned
+
+MIXER = 0x2545F4914F6CDD1D
+_INITIAL_SPREAD = 0.02
+
+
+def bigrams(words: Tensor, position: Tensor) -> Tensor:
+    """`[T]`: a hash of each word with the one before it, or with the start of its sentence."""
+    return (words.roll(1).where(position > 0, 1) * MIXER + words) * MIXER
+
+
+class WordVectors(NamedTuple):
+    words: Tensor
+    """`[W]` hashes, all different."""
+    vectors: Tensor
+    """`[W, e]`, with a mean square of about 1."""
+
+
+class Vocabulary(Component, name="vocabulary"):
+    """Row V stands for all that is unknown, and stays zero."""
+
+    keys: Tensor  # [V] hashes, ascending; never empty
+    common: Tensor  # [V + 1] bool: the most frequent words and signs, which say nothing of a topic
+
+    def __init__(self, dimensions: int) -> None:
+        super().__init__()
+        self.dimensions = dimensions
+        self.register_buffer("keys", torch.zeros(1, dtype=torch.int64))
+        self.register_buffer("common", torch.zeros(2, dtype=torch.bool))
+        self.table = nn.Parameter(torch.zeros(2, dimensions))
+        self.prior: _Prior | None = None
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *arguments: Any) -> None:
+        stored = state_dict.get(prefix + "table")
+        if stored is not None and len(stored) != len(self.table):
+            self.table = nn.Parameter(_table_like(self.table, len(stored)))
+        super()._load_from_state_dict(state_dict, prefix, *arguments)
+
+    @property
+    def unknown(self) -> int:
+        return len(self.keys)
+
+    def rows(self, hashes: Tensor) -> Tensor:
+        return index_in(self.keys, hashes.contiguous())
+
+    def forward(self, rows: Tensor) -> Tensor:
+        """`[T]` -> `[T, dimensions]`"""
+        if not self.training and self.prior is None:
+            return embedding(rows, self.table, self.unknown)
+        distinct, inverse = rows.unique(return_inverse=True)
+        # On a CPU, a dense gradient for the whole table would cost more than the rest of a step; DDP needs one.
+        is_distributed = torch.distributed.is_available() and torch.distributed.is_initialized()
+        vectors = embedding(distinct, self.table, self.unknown, sparse=self.table.is_cpu and not is_distributed)
+        return (vectors if self.prior is None else vectors + self.prior(distinct)).index_select(0, inverse)
+
+    @torch.no_grad()
+    def extend(self, hashes: Tensor, common: Tensor, pretrained: WordVectors | None = None) -> None:
+        """Add rows for `hashes` and for the words of `pretrained`, which steers them until `absorb_prior`."""
+        old_keys, old_table, old_common = self.keys, self.table[:-1], self.common[:-1]
+        self.keys = torch.cat([old_keys, hashes, common, *([] if pretrained is None else [pretrained.words])]).unique()
+        is_fresh = pretrained is None and not old_table.any()
+        table = torch.randn(self.unknown + 1, self.dimensions) * _INITIAL_SPREAD * is_fresh
+        table[self.rows(old_keys)], table[-1] = old_table, 0
+        self.table, self.common = nn.Parameter(table), torch.zeros(len(table), dtype=torch.bool)
+        self.common[self.rows(torch.cat([old_keys[old_common], common]))] = True
+        if pretrained is not None:
+            self.prior = _Prior(self.rows(pretrained.words), pretrained.vectors, *table.shape)
+
+    @torch.no_grad()
+    def absorb_prior(self) -> None:
+        if self.prior is not None:
+            self.table.add_(self.prior(torch.arange(len(self.table), device=self.table.device)))
+            self.prior = None
+
+
+def _table_like(table: Tensor, rows: int) -> Tensor:
+    if table.is_cpu and table.dtype == torch.float32:
+        # NumPy asks for huge pages, which make scattered look-ups faster.
+        return torch.from_numpy(aligned(rows, table.shape[1], "float32"))
+    return table.new_empty(rows, table.shape[1])
+
+
+class _Prior(nn.Module):
+    """Frozen pretrained vectors behind a learned projection, so that words unseen in training get a useful one."""
+
+    slots: Tensor
+    vectors: Tensor
+
+    def __init__(self, rows: Tensor, vectors: Tensor, size: int, dimensions: int) -> None:
+        super().__init__()
+        slots = torch.full((size,), len(rows)).index_copy(0, rows, torch.arange(len(rows)))
+        self.register_buffer("slots", slots, persistent=False)
+        self.register_buffer("vectors", nn.functional.pad(0.3 * vectors, (0, 0, 0, 1)), persistent=False)
+        self.project = nn.Linear(vectors.shape[1], dimensions, bias=False)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        projected: Tensor = self.project(self.vectors[self.slots[rows]])
+        return projected

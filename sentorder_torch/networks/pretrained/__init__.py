@@ -1,0 +1,1 @@
+"""Networks that are built on a pretrained transformer."""

@@ -1,0 +1,207 @@
+"""A Hugging Face encoder that reads a whole text in one pass."""
+
+import hashlib
+import inspect
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import chain, count
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ...batches.batch import Batch, Pieces
+from ...batches.buckets import Cost
+from ...errors import InputError
+from ...records.extract import Extract
+from ...runtime.extras import hugging_face, loading
+from ...text.tokens import Ids
+from ...text.views import View
+from ..base import Network, Tables
+from ..pairs import VectorNetwork
+
+MAX_TOKENS = 8192
+_CELLS_AT_ONCE = {"cpu": 1 << 20}
+_CELLS_AT_ONCE_ELSEWHERE = 1 << 25
+_ACROSS = -2.0
+"""Added to attention between sentences. With positions that restart, it is how a token tells its own sentence."""
+_MIXER = 0x2545F4914F6CDD1D
+# A configuration may name code for the library to fetch, and a model folder must never run any.
+_CODE_KEYS = ("auto_map", "attn_implementation", "experts_implementation", "custom_pipelines", "quantization_config")
+
+
+class Transformer(Network, name="transformer"):
+    """Positions restart in each sentence. Lower layers attend within a sentence, and upper ones across the text.
+
+    Make one with `from_pretrained`.
+
+    Args:
+        encoder: a Hugging Face configuration.
+        tokenizer: a fast tokenizer, as JSON.
+        local_layers: how many layers attend within a sentence only.
+    """
+
+    _is_heavy = True
+
+    def __init__(self, encoder: dict[str, Any], tokenizer: str, local_layers: int) -> None:
+        super().__init__()
+        library = hugging_face()
+        self.encoder = {key: value for key, value in encoder.items() if key[0] != "_" and key not in _CODE_KEYS}
+        self.tokenizer, self.local_layers = tokenizer, local_layers
+        config = library.AutoConfig.for_model(**self.encoder)
+        self.body = library.AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)
+        if getattr(self.body, "pooler", None) is not None:
+            self.body.pooler = None
+        self.head = VectorNetwork(2 * config.hidden_size)
+        self._view = View(f"subwords/{hashlib.sha256(tokenizer.encode()).hexdigest()[:16]}", _Subwords(tokenizer))
+        positions = getattr(getattr(self.body, "embeddings", None), "position_embeddings", None)
+        padding = getattr(positions, "padding_idx", None)  # RoBERTa and its kin count from after it
+        self._first_position = 0 if padding is None else padding + 1
+        self._last_position = getattr(config, "max_position_embeddings", MAX_TOKENS) - 1
+        self._inputs = set(inspect.signature(self.body.forward).parameters)
+        self._mask_is_additive = "deberta" not in config.model_type  # which multiplies by its mask
+
+    @classmethod
+    def from_pretrained(cls, name: str | os.PathLike[str]) -> Self:
+        """From the name of an encoder on the Hugging Face hub, or its folder."""
+        library = hugging_face()
+        with loading(name):
+            tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False).backend_tokenizer.to_str()
+            pretrained = library.AutoModel.from_pretrained(name, trust_remote_code=False)
+        config = json.loads(pretrained.config.to_json_string(use_diff=False))
+        if config.get("is_encoder_decoder"):
+            raise InputError(f"{name} is not an encoder; use one such as BERT, RoBERTa or MiniLM")
+        layers = pretrained.config.num_hidden_layers
+        network = cls(config, tokenizer, layers // 2)
+        state = pretrained.state_dict()
+        network.body.load_state_dict({key: state[key] for key in network.body.state_dict()})
+        network.eval()._check_masks(name)
+        return network
+
+    def _cost(self) -> Cost:
+        return Cost(cell=4096, character=256)
+
+    def view(self) -> View:
+        return self._view
+
+    def check(self, extract: Extract) -> None:
+        super().check(extract)
+        if sum(4 * len(text) + 4 for text in extract.sentences) > MAX_TOKENS:
+            _check_tokens(len(self._view.read(extract.sentences)[0]))
+
+    def forward(self, batch: Batch) -> Tables:
+        text, (size, width) = batch.text.pieces_of(self), batch.document.shape
+        sentence, position = text.places()
+        counts, extract = text.counts.view(size, width), sentence // width
+        longest = max(counts.sum(1).tolist(), default=0)
+        _check_tokens(longest)
+        slots = (extract, _starts(text, size, width).flatten()[sentence] + position)
+        packed = torch.stack([text.values, position, sentence % width])
+        grid = packed.new_zeros(3, size, max(1, longest))
+        grid[2], grid[:, *slots] = -1, packed
+        step = max(1, _CELLS_AT_ONCE.get(batch.device.type, _CELLS_AT_ONCE_ELSEWHERE) // grid.shape[2] ** 2)
+        vectors = torch.cat([self._pool(part, width) for part in grid.split(size if self.training else step, 1)])
+        tables: Tables = self.head(vectors, batch.mask)
+        return tables
+
+    def _pool(self, grid: Tensor, width: int) -> Tensor:
+        """`[3, B, T]` -> `[B, n, 2 h]`: each sentence's first state and mean state."""
+        ids, position, sentence = grid
+        states = self._encode(ids, position, sentence, self.local_layers)
+        own = sentence[:, None] == torch.arange(width, device=ids.device)[:, None]
+        means = own / own.sum(2, keepdim=True).clamp(min=1)
+        return torch.cat([each.to(states.dtype) @ states for each in (own & (position == 0)[:, None], means)], 2)
+
+    def _encode(self, ids: Tensor, position: Tensor, sentence: Tensor, local_layers: int) -> Tensor:
+        """`[B, T]` each, with sentence -1 in padding -> `[B, T, h]`"""
+        within = (sentence[:, :, None] == sentence[:, None])[:, None]
+        across = within | (sentence >= 0)[:, None, None]
+        if self._mask_is_additive:
+            zero = self.head.match.weight.new_zeros(())
+            within, across = zero.where(within, -1e4), zero.where(within, _ACROSS).where(across, -1e4)
+        # A sentence longer than the encoder's positions is still read whole; its tail shares the last one.
+        position = (position + self._first_position).clamp(max=self._last_position)
+        optional = {"position_ids": position, "token_type_ids": torch.zeros_like(ids)}
+        inputs = {name: value for name, value in optional.items() if name in self._inputs}
+        inputs["attention_mask"] = within if self._mask_is_additive else torch.ones_like(ids)
+        with _masks_by_layer(self.body, within, across, local_layers):
+            states: Tensor = self.body(input_ids=ids, **inputs)[0]
+        return states
+
+    @torch.no_grad()
+    def _check_masks(self, name: object) -> None:
+        """Encoders differ in how they read a mask, so see that this one does as it is told."""
+        text = Pieces(*map(torch.from_numpy, self._view.read(["It rained.", "Then the sun came out."])))
+        sentence, position = text.places()
+        second, inputs = sentence == 1, (text.values[None], position[None], sentence[None])
+        try:
+            ids = text.values[None, second]
+            alone = self.body(input_ids=ids, attention_mask=torch.ones_like(ids))[0]
+            apart, together = self._encode(*inputs, MAX_TOKENS), self._encode(*inputs, 0)
+            works = torch.allclose(apart[:, second], alone, atol=1e-3)
+            works = works and not torch.equal(apart[:, ~second], together[:, ~second])
+        except (RuntimeError, ValueError, TypeError):
+            works = False
+        if not works:
+            raise InputError(f"{name} does not take an attention mask for each pair of tokens, so it cannot be used")
+
+
+class _Subwords:
+    def __init__(self, definition: str) -> None:
+        from tokenizers import Tokenizer
+
+        self.definition, self.tokenizer = definition, Tokenizer.from_str(definition)
+        self.tokenizer.no_truncation()
+        self.tokenizer.no_padding()
+        self.tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Subwords, (self.definition,)
+
+    def __call__(self, sentences: Sequence[str]) -> tuple[Ids, Ids]:
+        whole = [text.encode(errors="replace").decode() for text in sentences]  # lone surrogates are refused
+        ids = [each.ids for each in self.tokenizer.encode_batch_fast(whole)]
+        return np.fromiter(chain.from_iterable(ids), np.int64), np.fromiter(map(len, ids), np.int64, len(ids))
+
+
+def _check_tokens(tokens: int) -> None:
+    if tokens > MAX_TOKENS:
+        raise InputError(f"the text has {tokens:,} tokens, and a transformer takes up to {MAX_TOKENS:,}; split it")
+
+
+def _starts(text: Pieces, size: int, width: int) -> Tensor:
+    """`[B, n]`. Sentences are laid out by a hash of their tokens, so that not even relative positions leak order."""
+    sentence, position = text.places()
+    mixed = (text.values * _MIXER + position) * _MIXER
+    hashes = torch.zeros_like(text.counts).index_add_(0, sentence, (mixed ^ (mixed >> 29)) * _MIXER)
+    layout = hashes.view(size, width).argsort(dim=1, stable=True)
+    counts = text.counts.view(size, width).gather(1, layout)
+    return torch.empty_like(counts).scatter_(1, layout, counts.cumsum(1) - counts)
+
+
+@contextmanager
+def _masks_by_layer(body: nn.Module, within: Tensor, across: Tensor, local_layers: int) -> Iterator[None]:
+    """Calls are counted, and not modules, because some encoders run one layer many times."""
+    calls = count()
+
+    def swap(_: nn.Module, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        change = partial(_swapped, within if next(calls) < local_layers else across)
+        return tuple(map(change, arguments)), {name: change(value) for name, value in options.items()}
+
+    with ExitStack() as hooks:
+        for layer in _layers(body):
+            hooks.enter_context(layer.register_forward_pre_hook(swap, with_kwargs=True))
+        yield
+
+
+def _swapped(mask: Tensor, value: Any) -> Any:
+    return mask if isinstance(value, Tensor) and value.shape == mask.shape else value
+
+
+def _layers(module: nn.Module) -> Iterator[nn.Module]:
+    for child in module.children():
+        yield from [child] if type(child).__name__.endswith(("Layer", "Block")) else _layers(child)

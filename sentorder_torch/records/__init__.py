@@ -1,0 +1,1 @@
+"""Checked extracts and plain results. Nothing here imports PyTorch."""

@@ -1,0 +1,1 @@
+"""The machine: backends, compiled kernels, threads, devices, memory and optional libraries."""

@@ -1,0 +1,77 @@
+"""Compiling CPU kernels with Numba."""
+
+import logging
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, cast
+
+import numba
+from numba.core import event
+
+_PACKAGE = __name__.partition(".")[0]
+
+# Python never calls a helper, and its wrappers would take as long to compile as it does.
+_HELPER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile `function` on first call, releasing the GIL, and keep the machine code on disk if possible."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    try:
+        compiled.enable_caching()  # beside the source, or else in the user's cache folder
+    except RuntimeError:
+        with suppress(RuntimeError, OSError), _caching_in(_private_folder()):
+            compiled.enable_caching()
+    return cast(Callable[..., Any], compiled)
+
+
+def _private_folder() -> str:
+    """The cache holds code, so nobody else may be able to write there."""
+    user = os.getuid() if hasattr(os, "getuid") else 0
+    folder = Path(tempfile.gettempdir(), f"sentorder-{user}")
+    folder.mkdir(0o700, exist_ok=True)
+    status = folder.lstat()
+    if status.st_uid != user or status.st_mode & 0o077:
+        raise PermissionError(folder)
+    return str(folder)
+
+
+@contextmanager
+def _caching_in(folder: str) -> Iterator[None]:
+    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = before
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says, once, why a first run waits."""
+
+    has_spoken = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.has_spoken and started.data["dispatcher"].py_func.__module__.startswith(f"{_PACKAGE}."):
+            self.has_spoken = True
+            logging.getLogger(_PACKAGE).warning("Compiling the CPU kernels, which takes up to a minute, once.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile `function` into the kernels that call it."""
+    compiled: Callable[..., Any] = numba.njit(forceinline=True, **_HELPER)(function)
+    return compiled
+
+
+def called(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile `function` once, for kernels to call. It allocates nothing, so it need not count references."""
+    compiled: Callable[..., Any] = numba.njit(_nrt=False, **_HELPER)(function)
+    return compiled

@@ -1,0 +1,46 @@
+"""Finding 64-bit hashes in a sorted array, on a CPU. They are spread evenly, so their top bits say where to look."""
+
+from typing import Any
+
+import numpy as np
+
+from .jit import inlined, kernel
+from .simd import WIDTH, count_from, data, first, load_where
+
+_BITS = 15
+
+
+@inlined
+def bits_for(slots: int, least: int = 4) -> int:
+    """How many of a hash's top bits index a table of at least `slots`."""
+    bits = least
+    while 1 << bits < slots:
+        bits += 1
+    return bits
+
+
+@inlined
+def _bucket(key: int) -> int:
+    return (key >> (64 - _BITS)) + (1 << (_BITS - 1))
+
+
+@kernel
+def directory_of(keys: Any) -> Any:
+    """Where each bucket of the ascending `keys` begins."""
+    directory = np.zeros((1 << _BITS) + 1, np.int32)
+    for index, key in enumerate(keys):
+        directory[_bucket(key) + 1] = index + 1
+    for bucket in range(1 << _BITS):
+        directory[bucket + 1] = max(directory[bucket + 1], directory[bucket])
+    return directory
+
+
+@inlined
+def find(keys: Any, directory: Any, key: int) -> Any:
+    """Where `key` is in `keys`, `[V]`; V if it is not."""
+    at, end = np.int64(directory[_bucket(key)]), directory[_bucket(key) + 1]
+    while at + WIDTH < end and keys[at + WIDTH] <= key:
+        at += WIDTH
+    inside = count_from(at) < end
+    found = first(inside & (load_where(data(keys), at, inside) == key))
+    return at + found if found < WIDTH else len(keys)

@@ -1,0 +1,1 @@
+"""Source articles, and finding a summary's sentences in them."""

@@ -1,0 +1,70 @@
+"""`fit`: from a corpus to a new model."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import Any, Literal, get_args
+
+import torch
+
+from ..errors import InputError, check_choice
+from ..models.orderer import Orderer
+from ..records.extract import ExtractLike
+from ..runtime.devices import usable_device
+
+Recipe = Literal["bollegala2005", "bromberg2006", "lexical", "transformer", "weights"]
+
+
+def fit(
+    corpus: Iterable[ExtractLike],
+    recipe: Recipe,
+    *,
+    seed: int = 0,
+    device: torch.device | str = "cpu",
+    **options: Any,
+) -> Orderer:
+    """Fit a new model, and leave it on `device`. Each iterable is read once, as a stream.
+
+    A corpus is in the right order, or has `references`.
+
+    `"lexical"` trains a small network, and `"transformer"` fine-tunes a Hugging Face encoder. Their options:
+
+    - `dev`: texts for early stopping, the experts' weights and the confidence. Without it, a tenth is held back.
+    - `init`: an `Orderer` of the same recipe to start from; it is copied. By default `"lexical"` starts from the
+      built-in model if the texts are English and no `word_vectors` are named; `None` starts afresh.
+    - `epochs`, `batch_size`, `learning_rate`; and `on_epoch`, which is called with each epoch and its tau on `dev`.
+    - `precision`: `"32-true"`, `"bf16-mixed"` or `"16-mixed"`; mixed by default for a transformer on a GPU.
+    - `devices`, `num_nodes`: train with DDP. Lightning starts your script again for each further process.
+    - `checkpoints`: a folder to save in after each epoch, and to resume from.
+    - `word_vectors` (lexical): a Hugging Face model whose input embeddings the words start from.
+    - `analyser` (lexical): `"japanese"`, to split words by morphological analysis.
+    - `pretrained` (transformer): the encoder's name or folder.
+
+    `"weights"` weighs the experts of `init`, one `Orderer` or several, and leaves them as they are. It takes
+    `weigh_by`, here `"gradient"` by default, and `beta`.
+
+    `"bollegala2005"` weighs that paper's five experts. Its options:
+
+    - `background`: texts for the probabilistic expert to count. Without it, the corpus's source documents are
+      counted, or else its own texts. A text is never judged by counts that include two of its neighbours.
+    - `weigh_by`: `"hedge"`, or `"gradient"` for the weights under which the corpus is likeliest.
+    - `analyser`: `"japanese"`, to find nouns and verbs by morphological analysis.
+    - `beta`: Hedge's rate, 0.5 by default, or `"tuned"` to suit the number of examples.
+    - `encoder`: the similarity to use in place of shared nouns and verbs.
+    - `extra_experts`: your own, to weigh beside the five. They are copied, and not trained.
+
+    `"bromberg2006"` fits LSA, with each text of the corpus as a document. Its options:
+
+    - `dimensions`, `weighting`, `scale`, `pooling`, `words`: as for `encoders.LSA`.
+    - `ordering`: `"2A"`, `"2B"` or `"2C"`.
+    - `score_method`: `"1A"` or `"1B"`.
+    """
+    check_choice("recipe", recipe, get_args(Recipe))
+    # Imported on use, because Lightning takes seconds to load.
+    run: Callable[..., Orderer] = getattr(import_module(f".recipes.{recipe}", __package__), f"fit_{recipe}")
+    parameters = inspect.signature(run).parameters.values()
+    known = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+    for name in options:
+        if name not in known:
+            raise InputError(f"the recipe {recipe} has no option {name!r}; it takes {', '.join(known)}")
+    return run(corpus, seed, usable_device(device), **options)

@@ -1,0 +1,1 @@
+"""Training a network with Lightning: its data, steps, optimiser and trainer."""

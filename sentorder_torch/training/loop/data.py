@@ -1,0 +1,146 @@
+"""Training batches: texts of like length, freshly drawn and shuffled in every epoch."""
+
+import math
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset, DistributedSampler
+
+from ...batches.batch import Batch
+from ...batches.buckets import Budget, Cost, buckets
+from ...batches.from_text import make_batch
+from ...errors import InputError, check_count
+from ...models.orderer import Orderer
+from ...ops.padding import padded
+from ...records.extract import Extract, ExtractLike, numbered
+from ...text.views import Reading
+
+Variation = Callable[[Extract, random.Random], Extract]
+Teacher = Callable[[Extract], Tensor]
+"""A text -> `[n, n]`: the chance of u before v, to learn in place of the right order; NaN where it has none."""
+Key = tuple[str, Sequence[int]]
+"""A seed and the texts of one step, from which any process can make its share."""
+
+_CELLS_IN_A_BATCH = 1 << 16
+_DEV_BUDGET = Budget(cost=Cost(cell=1024, character=64))
+
+
+class Example(NamedTuple):
+    batch: Batch
+    """Shuffled texts."""
+    order: Tensor
+    """`[B, n]`: their right orders."""
+    weights: Tensor
+    """`[B]`: weigh losses by these and sum them. Averaged over processes, that is the mean over the step's texts."""
+    chances: Tensor | None = None
+    """`[B, n, n]`, from a `Teacher`."""
+
+
+class DataHooks:
+    """Batches of texts of like length, in a new order and with newly shuffled sentences in each epoch.
+
+    Under DDP the processes share out each batch, so no text is repeated or dropped, and every step is that of a
+    single process. Each item has `batch`, its right `order`, and `weights` for its texts' losses.
+
+    Args:
+        orderer: the model that the batches are for.
+        train, dev: texts in the right order, or with `references`. They are held in memory.
+        batch_size: for all processes together.
+    """
+
+    trainer: Any
+    _vary: Variation | None = None
+    _teacher: Teacher | None = None
+    _least_steps = 1  # a small corpus is gone through more than once in an epoch
+
+    def __init__(
+        self,
+        orderer: Orderer,
+        train: Iterable[ExtractLike],
+        dev: Iterable[ExtractLike] = (),
+        *,
+        batch_size: int = 32,
+        seed: int = 0,
+        num_workers: int = 0,
+    ) -> None:
+        super().__init__()
+        check_count("batch_size", batch_size)
+        self.train, self.dev = ([x for x in numbered(orderer._checker(), each) if len(x) > 1] for each in (train, dev))
+        if not self.train:
+            raise InputError("the corpus has no text of two or more sentences")
+        self.batch_size, self.seed, self.num_workers = batch_size, seed, num_workers
+        self._reading = orderer._lean_reading(any(any(text.documents) for text in (*self.train, *self.dev)))
+
+    def train_dataloader(self) -> DataLoader[Example]:
+        steps = math.ceil(len(self.train) / self.batch_size)
+        passes = math.ceil(self._least_steps / steps)
+        keys = _Keys(lambda: self._epoch(passes), passes * steps)
+        return self._loader(_Texts(self.train, self._reading, self._share(), self._vary, self._teacher), keys)
+
+    def val_dataloader(self) -> DataLoader[Example] | list[DataLoader[Example]]:
+        keys = [(str(each[0]), each) for each in buckets(self.dev, _DEV_BUDGET)]
+        texts = _Texts(self.dev, self._reading, self._share(), None, None)
+        return self._loader(texts, _Keys(keys.__iter__, len(keys))) if keys else []
+
+    def _epoch(self, passes: int) -> Iterator[Key]:
+        """A trainer knows the epoch even just after resuming; without one, the loader's passes are counted."""
+        self._passes = getattr(self, "_passes", -1) + 1
+        chance = random.Random(f"{self.seed} {self._passes if self.trainer is None else self.trainer.current_epoch}")
+        for _ in range(passes):
+            # A little noise in the lengths, so that a text does not always meet the same few others.
+            indices = sorted(range(len(self.train)), key=lambda index: len(self.train[index]) + 1.5 * chance.random())
+            batches = [indices[begin : begin + self.batch_size] for begin in range(0, len(indices), self.batch_size)]
+            for batch in chance.sample(batches, len(batches)):
+                yield str(chance.random()), batch
+
+    def _share(self) -> tuple[int, int]:
+        return (0, 1) if self.trainer is None else (self.trainer.global_rank, self.trainer.world_size)
+
+    def _loader(self, texts: "_Texts", keys: "_Keys") -> DataLoader[Example]:
+        on_gpu = self.trainer is not None and self.trainer.strategy.root_device.type == "cuda"
+        return DataLoader(texts, None, sampler=keys, num_workers=self.num_workers, pin_memory=on_gpu)
+
+
+class _Keys(DistributedSampler[Key]):
+    """Of this class only so that Lightning does not deal the keys out again, with repeats to even them."""
+
+    def __init__(self, keys: Callable[[], Iterator[Key]], count: int) -> None:
+        self.keys, self.count, self.shuffle = keys, count, False
+
+    def __iter__(self) -> Iterator[Key]:
+        yield from self.keys()
+
+    def __len__(self) -> int:
+        return self.count
+
+
+class _Texts(Dataset[Example]):
+    def __init__(
+        self,
+        texts: Sequence[Extract],
+        reading: Reading,
+        share: tuple[int, int],
+        vary: Variation | None,
+        teacher: Teacher | None,
+    ) -> None:
+        self.texts, self.reading, self.share, self.vary, self.teacher = texts, reading, share, vary, teacher
+
+    def __getitem__(self, key: Key) -> Example:
+        (seed, indices), (rank, ranks) = key, self.share
+        chance, texts = random.Random(seed), [self.texts[index] for index in indices]
+        if self.vary is not None:
+            texts = [self.vary(text, chance) for text in texts]
+        texts = [text.rearranged(chance.sample(range(len(text)), len(text))) for text in texts]
+        orders = [chance.choice(text.references) for text in texts]
+        # A process with no text of its own must still take the step, so it borrows one that counts for nothing.
+        own, weight = (slice(rank, None, ranks), ranks / len(texts)) if rank < len(texts) else (slice(1), 0.0)
+        batch = make_batch(texts[own], self.reading)
+        chances = None
+        if self.teacher is not None:
+            chances = torch.zeros(len(batch), batch.width, batch.width)
+            for table, text in zip(chances, texts[own], strict=True):
+                table[: len(text), : len(text)] = self.teacher(text)
+        return Example(batch, padded(orders[own]), torch.full((len(batch),), weight), chances)

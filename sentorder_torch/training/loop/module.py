@@ -1,0 +1,128 @@
+"""The steps and the optimiser that train an orderer's networks."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ... import losses, ops
+from ...errors import InputError
+from ...integrations.torchmetrics import KendallTau
+from ...models.orderer import Orderer
+from ...networks import Transformer
+from ...networks.lexical.vocabulary import Vocabulary
+from ...ops.padding import completed, pair_mask, rearranged
+from .data import Example
+from .optimiser import TableAdamW
+
+_TEACHERS_SHARE = 0.8
+
+
+class ModuleHooks(torch.nn.Module):
+    """Trains every parameter of `orderer`, in place, on the likelihood of the right orders and a pairwise loss.
+
+    It logs `train_loss`, and `val_kendall_tau` by consensus decoding. Each rate rises over the first twentieth of the
+    steps, and then falls in a line. Training ends an orderer's calibration, so its results then have no confidence.
+    `load_from_checkpoint` needs `orderer=`, a model of the same shape.
+
+    Args:
+        learning_rate: for all but a lexical network's table of words and a transformer's pretrained encoder.
+        word_learning_rate, pretrained_learning_rate: for those.
+    """
+
+    trainer: Any
+    log: Callable[..., None]
+
+    def __init__(
+        self,
+        orderer: Orderer,
+        *,
+        learning_rate: float = 1e-3,
+        word_learning_rate: float = 0.3,
+        pretrained_learning_rate: float = 1e-4,
+        weight_decay: float = 0.1,
+        pairwise_weight: float = 2.0,
+    ) -> None:
+        super().__init__()
+        if not any(each.requires_grad for each in orderer.parameters()):
+            raise InputError("the model has no parameter to train; weigh its experts with the recipe weights")
+        self.orderer, self.pairwise_weight, self.tau = orderer, pairwise_weight, KendallTau(check_values=False)
+        self.rates, self.weight_decay = (learning_rate, pretrained_learning_rate, word_learning_rate), weight_decay
+
+    def on_fit_start(self) -> None:
+        self.orderer.train().calibration = None
+
+    def on_fit_end(self) -> None:
+        self.orderer.eval().zero_grad()
+
+    def training_step(self, example: Example, _: int) -> Tensor:
+        preferences, given = self.orderer.preferences(example.batch), (example.order, example.batch.lengths)
+        options: dict[str, Any] = {"reduction": "none", "check_values": False}
+        each_text = losses.listwise(preferences, *given, weights=self.orderer.weights, **options)
+        for each in preferences:
+            if isinstance(each, ops.Pairwise) and each.matrix.requires_grad:
+                pairwise = losses.pairwise(each, *given, **options) + _teachers_term(each.matrix, example)
+                each_text = each_text + self.pairwise_weight * pairwise
+        loss = (each_text * example.weights).sum()
+        self.log("train_loss", loss.detach(), batch_size=len(example.batch))
+        return loss
+
+    def validation_step(self, example: Example, _: int) -> dict[str, Tensor]:
+        lengths, preferences = example.batch.lengths, self.orderer.preferences(example.batch)
+        order = ops.consensus(preferences, lengths, weights=self.orderer.weights)
+        counted = lengths * (example.weights > 0)
+        self.tau.update(order, example.order, counted)
+        return {"order": order, "reference": example.order, "lengths": counted}
+
+    def on_validation_epoch_end(self) -> None:
+        self.log("val_kendall_tau", self.tau.compute(), sync_dist=True)
+        self.tau.reset()
+
+    def test_step(self, example: Example, index: int) -> dict[str, Tensor]:
+        return self.validation_step(example, index)
+
+    def on_test_epoch_end(self) -> None:
+        self.log("test_kendall_tau", self.tau.compute(), sync_dist=True)
+        self.tau.reset()
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.orderer.calibration = None
+
+    def configure_gradient_clipping(
+        self, optimizer: Any, gradient_clip_val: float | None = None, gradient_clip_algorithm: str | None = None
+    ) -> None:
+        """To a norm of 1 unless the trainer says otherwise. The table of words has sparse gradients, and is left."""
+        dense = [each for group in optimizer.param_groups if not group.get("rows") for each in group["params"]]
+        clip = torch.nn.utils.clip_grad_value_ if gradient_clip_algorithm == "value" else torch.nn.utils.clip_grad_norm_
+        if gradient_clip_val != 0:
+            clip(dense, gradient_clip_val or 1.0)
+
+    def configure_optimizers(self) -> Any:
+        parts = list(self.orderer.modules())
+        kinds = {each: 1 for part in parts if isinstance(part, Transformer) for each in part.body.parameters()}
+        kinds |= {part.table: 2 for part in parts if isinstance(part, Vocabulary)}
+        groups = [
+            {
+                "params": [each for each in self.parameters() if kinds.get(each, 0) == kind],
+                "lr": rate,
+                "rows": kind == 2,
+            }
+            for kind, rate in enumerate(self.rates)
+        ]
+        optimiser = TableAdamW(groups, weight_decay=self.weight_decay, foreach=True)
+        steps = self.trainer.estimated_stepping_batches
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: min((step + 1) / min(0.05 * steps, 10_000), max(0.01, 1 - step / steps))
+        )
+        return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+
+def _teachers_term(matrix: Tensor, example: Example) -> Tensor | float:
+    """`[B]`: what turns the pairwise loss against the right order into one against mostly the teacher's chances."""
+    if example.chances is None:
+        return 0.0
+    order, lengths = completed(example.order, example.batch.lengths), example.batch.lengths
+    pairs, doubt = pair_mask(lengths, order.shape[1]).triu(1), 1 - rearranged(example.chances, order).nan_to_num(1)
+    terms = doubt * rearranged(matrix - matrix.mT, order)
+    return _TEACHERS_SHARE * terms.where(pairs, 0).sum((1, 2)) / pairs.sum((1, 2))

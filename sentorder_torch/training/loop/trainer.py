@@ -1,0 +1,154 @@
+"""Running Lightning for a recipe: where, in what precision, with early stopping and checkpoints."""
+
+import logging
+import os
+import random
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from pickle import UnpicklingError
+from typing import Any, Literal, get_args
+
+import pytorch_lightning as pl
+import torch
+from pytorch_lightning.callbacks import ModelCheckpoint
+from torch import nn
+
+from ...errors import InputError, check_choice, check_count
+from ...integrations.pytorch_lightning import OrderingData, OrderingModule
+from ...runtime.devices import usable_device
+
+OnEpoch = Callable[[int, float], object]
+Precision = Literal["32-true", "bf16-mixed", "16-mixed"]
+
+CHECKPOINT_VERSION = 1
+_NOISE_OF_ONE_TEXT, _PATIENCE = 0.15, 3
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a fit runs on, and reports to. With several `devices`, `device` is the first."""
+
+    device: torch.device
+    seed: int = 0
+    devices: int = 1
+    num_nodes: int = 1
+    precision: Precision = "32-true"
+    checkpoints: str | os.PathLike[str] | None = None
+    on_epoch: OnEpoch | None = None
+
+    def __post_init__(self) -> None:
+        check_count("devices", self.devices)
+        check_count("num_nodes", self.num_nodes)
+        check_choice("precision", self.precision, get_args(Precision))
+        if self.device.type == "cuda":
+            usable_device(f"cuda:{(self.device.index or 0) + self.devices - 1}")
+        elif self.precision == "16-mixed":
+            raise InputError("16-mixed needs a GPU; use bf16-mixed")
+
+
+@contextmanager
+def seeded(setting: Setting) -> Iterator[None]:
+    """The global generators are as they were afterwards."""
+    with torch.random.fork_rng([setting.device] if setting.device.type == "cuda" else []), torch.enable_grad():
+        torch.default_generator.manual_seed(setting.seed)
+        yield
+
+
+def train(module: OrderingModule, data: OrderingData, epochs: int, setting: Setting, task: str) -> int:
+    """Leaves the model at the epoch that it returns, on this process's device. `task` names what a checkpoint is of."""
+    on_gpu, first = setting.device.type == "cuda", setting.device.index or 0
+    stopping = _EarlyStopping(module.orderer, _NOISE_OF_ONE_TEXT / len(data.dev) ** 0.5, setting, task)
+    callbacks: list[pl.Callback] = [stopping]
+    resumed = None
+    if setting.checkpoints is not None:
+        resumed = _resumable(Path(setting.checkpoints) / "last.ckpt", task)
+        options: dict[str, Any] = {"enable_version_counter": False, "save_on_train_epoch_end": True}
+        callbacks.append(ModelCheckpoint(Path(setting.checkpoints), "last", **options))
+    with _quietly():
+        trainer = pl.Trainer(
+            accelerator=setting.device.type,
+            devices=list(range(first, first + setting.devices)) if on_gpu else setting.devices,
+            num_nodes=setting.num_nodes,
+            precision=setting.precision,
+            max_epochs=epochs,
+            callbacks=callbacks,
+            num_sanity_val_steps=0,
+            logger=False,
+            enable_checkpointing=setting.checkpoints is not None,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+        )
+        trainer.fit(module, datamodule=data, ckpt_path=resumed, weights_only=True)
+    module.orderer.load_state_dict(stopping.state)
+    module.orderer.to(trainer.strategy.root_device)
+    return stopping.epoch
+
+
+def _resumable(path: Path, task: str) -> Path | None:
+    if not path.exists():
+        return None
+    try:
+        version, saved_task = torch.load(path, "cpu", weights_only=True)["sentorder"]
+    except (UnpicklingError, RuntimeError, EOFError, OSError, LookupError, TypeError, ValueError):
+        raise InputError(f"{path} is damaged, or is not a checkpoint of sentorder fit") from None
+    if version > CHECKPOINT_VERSION:
+        raise InputError(f"{path} is from a newer release; upgrade sentorder-torch")
+    if saved_task != task:
+        raise InputError(f"{path} is of a fit with other texts or options; name another folder, or delete it")
+    return path
+
+
+class _EarlyStopping(pl.Callback):
+    """Keeps the last epoch within `noise` of the best, since on a few texts the best one is mostly luck."""
+
+    def __init__(self, model: nn.Module, noise: float, setting: Setting, task: str) -> None:
+        self.model, self.noise, self.setting, self.task = model, noise, setting, task
+        self.epoch, self.tau, self.state = 0, -2.0, dict[str, torch.Tensor]()
+
+    def on_train_start(self, trainer: pl.Trainer, _: pl.LightningModule) -> None:
+        trainer.should_stop |= trainer.current_epoch - self.epoch >= _PATIENCE
+
+    def on_train_batch_start(self, trainer: pl.Trainer, module: pl.LightningModule, batch: Any, index: int) -> None:
+        if index == 0:  # dropout then draws the same, whether or not the fit was resumed
+            seed = random.Random(f"{self.setting.seed} {trainer.current_epoch} {trainer.global_rank}").getrandbits(63)
+            (torch.cuda.manual_seed if module.device.type == "cuda" else torch.default_generator.manual_seed)(seed)
+
+    def on_validation_end(self, trainer: pl.Trainer, _: pl.LightningModule) -> None:
+        epoch, tau = trainer.current_epoch + 1, round(float(trainer.callback_metrics["val_kendall_tau"]), 4)
+        if tau >= self.tau - self.noise:
+            self.epoch, self.tau, copies = epoch, max(tau, self.tau), dict[int, torch.Tensor]()
+            for key, value in self.model.state_dict(keep_vars=True).items():
+                if id(value) not in copies:  # experts share their network
+                    copies[id(value)] = value.detach().to("cpu", copy=True)
+                self.state[key] = copies[id(value)]
+        trainer.should_stop |= epoch - self.epoch >= _PATIENCE
+        if self.setting.on_epoch is not None and trainer.is_global_zero:
+            self.setting.on_epoch(epoch, tau)
+
+    def on_save_checkpoint(self, trainer: pl.Trainer, _: pl.LightningModule, checkpoint: dict[str, Any]) -> None:
+        checkpoint["sentorder"] = [CHECKPOINT_VERSION, self.task]
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"epoch": self.epoch, "tau": self.tau, "state": self.state}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.epoch, self.tau, self.state = state["epoch"], state["tau"], state["state"]
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Lightning's tips are for someone who holds the trainer."""
+    loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
+    levels = [logger.level for logger in loggers]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+        try:
+            for logger in loggers:
+                logger.setLevel(logging.WARNING)
+            yield
+        finally:
+            for logger, level in zip(loggers, levels, strict=True):
+                logger.setLevel(level)

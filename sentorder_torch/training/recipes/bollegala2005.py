@@ -1,0 +1,123 @@
+"""The 2005 recipe: count a background for the probabilistic expert, then weigh the experts."""
+
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from copy import deepcopy
+from itertools import chain, compress, cycle
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...encoders import Encoder
+from ...errors import InputError
+from ...experts import Expert, Probabilistic
+from ...models.orderer import Orderer
+from ...models.presets import five_experts
+from ...records.extract import Extract, ExtractLike
+from ...text.japanese import Analyser, check_analyser
+from ..corpus import Corpus, spooled
+from ..hedge import Beta
+from ..overlap import neighbour_hashes, overlaps
+from ..weighing import WeighBy, Weigher
+
+_FOLDS = 5
+
+Texts = Callable[[], Iterator[Extract]]
+
+
+def fit_bollegala2005(
+    corpus: Iterable[ExtractLike],
+    seed: int,
+    device: torch.device,
+    *,
+    background: Iterable[ExtractLike] | None = None,
+    weigh_by: WeighBy = "hedge",
+    beta: Beta | None = None,
+    analyser: Analyser | None = None,
+    encoder: Encoder | None = None,
+    extra_experts: Sequence[Expert] = (),
+) -> Orderer:
+    weigher = Weigher(weigh_by, beta, seed)
+    check_analyser(analyser)
+    encoder, extra_experts = deepcopy((encoder, extra_experts))
+    with spooled(corpus) as examples, nullcontext() if background is None else spooled(background) as texts:
+
+        def model(counted: Iterable[Extract]) -> Orderer:
+            experts = five_experts(Probabilistic().fit(counted, analyser=analyser), encoder)
+            return Orderer([*experts, *extra_experts], analyser=analyser).to(device).eval()
+
+        orderer = _fit(examples, texts, model, weigher)
+    orderer.notes.update(seed=seed)
+    return orderer
+
+
+def _fit(
+    corpus: Corpus,
+    background: Corpus | None,
+    model: Callable[[Iterable[Extract]], Orderer],
+    weigher: Weigher,
+) -> Orderer:
+    neighbours, examples, has_sources = _survey(corpus)
+    if not examples:
+        raise InputError("the corpus has no text of two or more sentences to fit on")
+    counted_on, texts = _texts_to_count(corpus, background, has_sources)
+
+    # The probabilistic expert must never be judged on neighbours that it has counted, so a fold that shares
+    # any with the counted texts gets an expert of its own, which has counted only the others.
+    orderer = model(texts())
+    shared = overlaps(texts(), neighbours)
+    seen = np.flatnonzero(shared.any(1)).tolist()
+    weigher.watch(orderer, (each for fold, each in _in_folds(corpus) if fold not in seen))
+    for held_out in seen:
+        blind = model(compress(texts(), ~shared[held_out]))
+        weigher.watch(blind, (each for fold, each in _in_folds(corpus) if fold == held_out))
+    notes = weigher.weigh(orderer)
+    orderer.notes.update(recipe="bollegala2005", counted_on=counted_on, cross_fitted=bool(seen), **notes)
+    return orderer
+
+
+def _in_folds(corpus: Corpus) -> Iterator[tuple[int, Extract]]:
+    """The texts that have an order to learn from. Groups, and texts without one, are dealt to the folds in turn."""
+    groups: dict[str, int] = {}
+    dealer = cycle(range(_FOLDS))
+    for extract in corpus:
+        if len(extract) < 2:
+            continue
+        if extract.group is None:
+            yield next(dealer), extract
+            continue
+        group = str(extract.group)
+        if group not in groups:
+            groups[group] = next(dealer)
+        yield groups[group], extract
+
+
+def _survey(corpus: Corpus) -> tuple[list[Tensor], int, bool]:
+    """Each fold's pairs of neighbours, as sorted hashes; the number of examples; whether any has source texts."""
+    neighbours = [array("q") for _ in range(_FOLDS)]
+    examples, has_sources = 0, False
+    for fold, extract in _in_folds(corpus):
+        neighbours[fold].extend(neighbour_hashes(extract))
+        examples += 1
+        has_sources = has_sources or any(extract.documents)
+    return [torch.from_numpy(np.unique(fold)) for fold in neighbours], examples, has_sources
+
+
+def _texts_to_count(corpus: Corpus, background: Corpus | None, has_sources: bool) -> tuple[str, Texts]:
+    if background is not None:
+        if not any(map(len, background)):
+            raise InputError("the background corpus has no sentences")
+        return "background", background.__iter__
+    if has_sources:
+        return "source documents", lambda: _distinct_sources(corpus)
+    return "corpus", corpus.__iter__
+
+
+def _distinct_sources(corpus: Corpus) -> Iterator[Extract]:
+    seen = set()
+    for document in chain.from_iterable(each.documents for each in corpus):
+        if hash(document) not in seen:
+            seen.add(hash(document))
+            yield Extract(document)

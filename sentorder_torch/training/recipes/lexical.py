@@ -1,0 +1,83 @@
+"""The `lexical` recipe."""
+
+import math
+import os
+from collections.abc import Iterable, Sequence
+
+import torch
+
+from ...errors import InputError, check_count
+from ...models.orderer import Orderer
+from ...networks import Lexical
+from ...networks.lexical.vocabulary import Vocabulary
+from ...records.extract import Extract, ExtractLike
+from ...text.japanese import Analyser
+from ..loop.trainer import OnEpoch, Precision, Setting, seeded
+from ..loop.variation import Vary
+from ..words import frequent, pretrained_vectors
+from .learning import Plan, check_rate, learn, network_of, train_and_dev
+
+DIMENSIONS = 64
+_LEAST_COUNT, _MOST_WORDS = 2, 200_000
+
+
+def fit_lexical(
+    corpus: Iterable[ExtractLike],
+    seed: int,
+    device: torch.device,
+    *,
+    dev: Iterable[ExtractLike] | None = None,
+    init: Orderer | str | os.PathLike[str] | None = "auto",
+    word_vectors: str | None = None,
+    analyser: Analyser | None = None,
+    epochs: int = 8,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    devices: int = 1,
+    num_nodes: int = 1,
+    precision: Precision = "32-true",
+    checkpoints: str | os.PathLike[str] | None = None,
+    on_epoch: OnEpoch | None = None,
+) -> Orderer:
+    setting = Setting(device, seed, devices, num_nodes, precision, checkpoints, on_epoch)
+    if word_vectors is not None and init not in (None, "auto"):
+        raise InputError("give word vectors or a model to start from, not both")
+    train, held_back = train_and_dev(corpus, dev, seed)
+    start = None if init is None else "model"
+    if init == "auto":
+        init = _built_in_if_it_suits(train) if analyser is None and word_vectors is None else None
+        start = None if init is None else "default"
+    with seeded(setting):
+        network = Lexical(Vocabulary(DIMENSIONS), analyser) if init is None else network_of(init, Lexical)
+        if analyser not in (None, network.analyser):
+            raise InputError(f"the model to start from was not fitted with the analyser {analyser}")
+        vectors = None if word_vectors is None else pretrained_vectors(word_vectors, train, _LEAST_COUNT)
+        network.vocabulary.extend(*frequent(train, network.analyser, _LEAST_COUNT, _MOST_WORDS), vectors)
+        network.regularise(dropout=0.3, word_dropout=0.3)
+        batch_size = min(64, max(8, len(train) // 64)) if batch_size is None else batch_size
+        plan = _plan(epochs, batch_size, learning_rate, len(train), is_fresh=init is None)
+        orderer = learn(network, train, held_back, plan, setting)
+    network.vocabulary.absorb_prior()
+    orderer.notes.update(recipe="lexical", init=start, word_vectors=word_vectors)
+    return orderer
+
+
+def _plan(epochs: int, batch_size: int, rate: float | None, texts: int, is_fresh: bool) -> Plan:
+    """A network that already knows the language needs fewer steps, and smaller ones for its words."""
+    rate = (1e-3 if is_fresh else 2e-3) if rate is None else rate
+    check_rate(rate)
+    check_count("batch_size", batch_size)
+    options = {"learning_rate": rate, "word_learning_rate": rate * (300 if is_fresh else 100)}
+    if is_fresh:
+        return Plan(epochs, batch_size, options, Vary(thinned=0.1), least_steps=50)
+    least_steps = min(15, 2 * math.ceil(texts / batch_size))
+    return Plan(epochs, batch_size, options | {"pairwise_weight": 6.0}, Vary(thinned=0.1), least_steps)
+
+
+@torch.no_grad()
+def _built_in_if_it_suits(texts: Sequence[Extract]) -> Orderer | None:
+    """It does unless it finds a third of the texts unfamiliar."""
+    model = Orderer.load()
+    sample = [Extract(text.sentences[:16]) for text in texts[:: max(1, len(texts) // 100)]]
+    unfamiliar = network_of(model, Lexical)(model._lean_batch(sample).to(model.device)).unfamiliar
+    return model if unfamiliar.float().mean() < 1 / 3 else None

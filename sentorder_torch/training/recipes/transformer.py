@@ -1,0 +1,53 @@
+"""The `transformer` recipe."""
+
+import os
+from collections.abc import Iterable
+
+import torch
+
+from ...errors import InputError
+from ...models.orderer import Orderer
+from ...networks import Transformer
+from ...records.extract import ExtractLike
+from ..loop.trainer import OnEpoch, Precision, Setting, seeded
+from ..loop.variation import Vary
+from .learning import Plan, check_rate, learn, network_of, train_and_dev
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L12-v2"
+_HEAD_RATE = 5e-4
+
+
+def fit_transformer(
+    corpus: Iterable[ExtractLike],
+    seed: int,
+    device: torch.device,
+    *,
+    dev: Iterable[ExtractLike] | None = None,
+    init: Orderer | str | os.PathLike[str] | None = None,
+    pretrained: str | os.PathLike[str] | None = None,
+    epochs: int = 4,
+    batch_size: int = 16,
+    learning_rate: float = 1e-4,
+    devices: int = 1,
+    num_nodes: int = 1,
+    precision: Precision | None = None,
+    checkpoints: str | os.PathLike[str] | None = None,
+    on_epoch: OnEpoch | None = None,
+) -> Orderer:
+    if init is not None and pretrained is not None:
+        raise InputError("give a pretrained encoder or a model to start from, not both")
+    check_rate(learning_rate)
+    if precision is None:
+        precision = (
+            "32-true" if device.type == "cpu" else "bf16-mixed" if torch.cuda.is_bf16_supported() else "16-mixed"
+        )
+    setting = Setting(device, seed, devices, num_nodes, precision, checkpoints, on_epoch)
+    rates = {"learning_rate": _HEAD_RATE, "pretrained_learning_rate": learning_rate, "weight_decay": 0.01}
+    plan = Plan(epochs, batch_size, rates, Vary())
+    with seeded(setting):
+        name = os.fspath(pretrained or DEFAULT_ENCODER)
+        network = Transformer.from_pretrained(name) if init is None else network_of(init, Transformer)
+        orderer = learn(network, *train_and_dev(corpus, dev, seed, network.check), plan, setting)
+    origin = name if init is None else getattr(init, "notes", {}).get("pretrained")
+    orderer.notes.update(recipe="transformer", init=None if init is None else "model", pretrained=origin)
+    return orderer

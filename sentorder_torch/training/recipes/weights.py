@@ -1,0 +1,45 @@
+"""The `weights` recipe: new weights for experts that stay as they are."""
+
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+
+import torch
+
+from ...errors import InputError
+from ...models.orderer import Orderer
+from ...records.extract import ExtractLike
+from ..corpus import spooled
+from ..hedge import Beta
+from ..weighing import WeighBy, Weigher, calibration_on
+
+
+def fit_weights(
+    corpus: Iterable[ExtractLike],
+    seed: int,
+    device: torch.device,
+    *,
+    init: Orderer | Sequence[Orderer] = (),
+    weigh_by: WeighBy = "gradient",
+    beta: Beta | None = None,
+) -> Orderer:
+    models = deepcopy([init] if isinstance(init, Orderer) else list(init or ()))
+    if not models or not all(isinstance(each, Orderer) for each in models):
+        raise InputError("the recipe weights needs init: one or more models, whose experts it weighs")
+    analysers = {each.analyser for each in models}
+    if len(analysers) > 1:
+        raise InputError("the models have different analysers, so their experts cannot be mixed")
+    weigher = Weigher(weigh_by, beta, seed)
+    orderer = Orderer(
+        [expert for model in models for expert in model._experts],
+        decoder="consensus" if weigh_by == "gradient" else "greedy",
+        keep_source_order=any(each.keep_source_order for each in models),
+        keep_date_order=any(each.keep_date_order for each in models),
+        analyser=analysers.pop(),
+    )
+    orderer.to(device).eval()
+    with spooled(corpus) as texts:
+        weigher.watch(orderer, texts)
+        orderer.notes.update(recipe="weights", seed=seed, **weigher.weigh(orderer))
+        if weigh_by == "gradient":
+            orderer.calibration, _ = calibration_on(orderer, texts, seed)
+    return orderer
