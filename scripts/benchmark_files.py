@@ -31,7 +31,8 @@ from sentorder_torch.jobs.cache import packed
 from sentorder_torch.jobs.tasks import Ordering
 from sentorder_torch.jobs.workers import usable_cores
 from sentorder_torch.models import presets
-from sentorder_torch.models.ordering import Run
+from sentorder_torch.models.ordering import OrderingRun
+from sentorder_torch.ops.problem import Problem
 from sentorder_torch.text import tokens
 
 _COPIES = 10
@@ -45,7 +46,7 @@ def job_for(path: Path) -> job.Job:
 
 
 def order_file(orderer: Orderer, path: Path, **options: Any) -> None:
-    running.run_job(replace(job_for(path), **options), lambda _: Ordering(Run(orderer, None, 0, "auto")))
+    running.run_job(replace(job_for(path), **options), lambda _: Ordering(OrderingRun(orderer.panel)))
 
 
 def compared(jobs: dict[str, Job], device: str, rounds: int) -> Iterator[str]:
@@ -100,7 +101,7 @@ def extracts(orderer: Orderer, fitted: Probabilistic, path: Path, rounds: int) -
 
 def stage_shares(orderer: Orderer, path: Path, rounds: int) -> Iterator[str]:
     """On one core. A stage's floor is one pass over as many bytes as it takes in."""
-    run, device = Run(orderer, None, 0, "auto"), orderer.device
+    run, device = OrderingRun(orderer.panel), orderer.device
     first = Input(str(path), ReadOptions())
     gc.disable()  # as in a job, where it seldom runs
     stages, chunks = running.stages_of(job_for(path), Ordering(run), first, None), list(islice(first.chunks(), 10))
@@ -108,7 +109,11 @@ def stage_shares(orderer: Orderer, path: Path, rounds: int) -> Iterator[str]:
     buckets = [stages.tokenise(each.extracts) for each in reads]
     outcomes = [stages.compute(own, read.requests) for own, read in zip(buckets, reads, strict=True)]
     batches: list[Batch] = [batch.to(device) for each in buckets for _, batch in each]
-    problems = [run.problem(batch)[0] for batch in batches]
+
+    def consult_experts() -> list[Problem]:
+        return [run.problem(batch, run.panel.consult(batch)) for batch in batches]
+
+    problems = consult_experts()
     bodies = [stages.write(*each).body for each in zip(chunks, reads, outcomes, strict=True)]
     count = sum(len(each.extracts) for each in reads)
     with path.open("rb") as file:
@@ -129,7 +134,7 @@ def stage_shares(orderer: Orderer, path: Path, rounds: int) -> Iterator[str]:
             lambda: all(map(stages.read, islice(Input(str(path), ReadOptions()).chunks(), 10))),
         ),
         "Tokenise and batch": (text, tokenise),
-        "Experts": (sum(len(packed(each)) for each in buckets), lambda: list(map(run.problem, batches))),
+        "Experts": (sum(len(packed(each)) for each in buckets), consult_experts),
         "Decode": (tables, lambda: list(map(run.decode, problems))),
         "Encode and write": (sum(map(len, bodies)), write),
     }

@@ -11,7 +11,7 @@ from corpora import Corpora, interval, mean
 from measuring import machine, rates, table
 
 from sentorder_torch import Extract, Orderer, bench, metrics, ops
-from sentorder_torch.models.ordering import Decoder
+from sentorder_torch.models.settings import Decoder
 from sentorder_torch.ops.padding import padded
 
 TESTS = {

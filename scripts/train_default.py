@@ -118,8 +118,8 @@ def main() -> None:
     network.vocabulary.absorb_prior()
 
     terms = Terms()
-    experts = [*learned._experts, Precedent(terms), Succedent(terms)]
-    model = Orderer(experts, [*learned.weights.tolist(), *SOURCE_WEIGHTS], **learned._settings())
+    experts = [*learned.panel.experts, Precedent(terms), Succedent(terms)]
+    model = Orderer(experts, [*learned.weights.tolist(), *SOURCE_WEIGHTS], **learned.panel.settings.as_dict())
     model.notes.update(recipe="lexical", word_vectors=WORD_VECTORS, examples=len(distinct), corpora=REPEATS)
     storage.save(model, arguments.output, compact=True)
     print(f"{sum(each.stat().st_size for each in arguments.output.iterdir()):,} bytes in {arguments.output}")

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ._version import __version__ as __version__
+
 if TYPE_CHECKING:
     from . import bench, encoders, experts, generation, losses, metrics, ops
     from .batches.batch import Batch
@@ -12,7 +14,6 @@ if TYPE_CHECKING:
     from .records.extract import Extract
     from .training import fit
 
-__version__ = "0.1.0"
 __all__ = [
     "Batch",
     "Expert",

@@ -47,7 +47,8 @@ class Once:
     """A warning for a whole run, however many extracts call for it."""
 
     def __init__(self, message: str) -> None:
-        self.message, self.given = message, False
+        self.message = message
+        self.given = False
 
     def warn(self) -> None:
         if not self.given:

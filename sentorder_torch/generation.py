@@ -4,7 +4,7 @@ import math
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +13,10 @@ from torch import Tensor
 
 from .errors import InputError, SentorderWarning, check_count
 from .models.orderer import Orderer
+from .models.panel import Panel
 from .ops.padding import can_read, check_integers
-from .records.extract import Extract, describe
+from .records.extract import Extract
+from .records.values import describe
 from .text.splitting import LIST_ITEM, sentence_spans
 from .text.words import scan
 
@@ -27,7 +29,9 @@ _FINISHED = re.compile(r"(?:(?<!\.)\.|[!?。．！？؟।])(?:[^\w.…]|_|\[\d+
 _END_TOKENS = re.compile(r"</s>|<pad>|<eos>|<\|\w+\|>")
 _STUTTER = re.compile(r"([^\w\s=*-])\1{7}|\b([^\W\d]+)(?:\s+\2\b){3}", re.IGNORECASE)
 _FULL_LENGTH = 6
-_LEAST_WORDS, _RUN, _MOST_REPEATED = 3, 3, 0.3
+_LEAST_WORDS = 3
+_RUN = 3
+_MOST_REPEATED = 0.3
 
 
 class CoherenceReward:
@@ -58,7 +62,8 @@ class CoherenceReward:
     def __init__(self, orderer: Orderer | None = None, *, language: str = "en", min_sentences: int = 2) -> None:
         check_count("min_sentences", min_sentences, 2)
         self.orderer = Orderer.load() if orderer is None else orderer
-        self.language, self.min_sentences = language, min_sentences
+        self.language = language
+        self.min_sentences = min_sentences
         self.__name__ = "coherence"  # trainers log a reward under it
 
     def __call__(
@@ -70,13 +75,13 @@ class CoherenceReward:
         """
         if completions is None or isinstance(completions, str):
             raise InputError(f"give a list of generations as completions=..., got {describe(completions)}")
-        check = self.orderer._checker()
-        drafts = [self._draft(_text_of(each), check) for each in completions]
+        panel = self.orderer.panel
+        drafts = [self._draft(_text_of(each), panel) for each in completions]
         with warnings.catch_warnings(action="ignore", category=SentorderWarning):  # early generations are often noise
             scores = iter(list(self.orderer.score_many(each.text for each in drafts if each is not None)))
         return [-1.0 if each is None else _bounded(next(scores), len(each.text)) - each.is_flawed for each in drafts]
 
-    def _draft(self, text: str, check: Callable[[list[str]], Extract]) -> "_Draft | None":
+    def _draft(self, text: str, panel: Panel) -> "_Draft | None":
         text = _END_TOKENS.sub("", text)
         sentences = [text[begin:end] for begin, end in sentence_spans(text, self.language)]
         # In a list whose items have no full stops, the last needs none.
@@ -91,7 +96,7 @@ class CoherenceReward:
         runs = list(zip(*(tokens[start:] for start in range(_RUN)), strict=False))
         repeats = max(counts.values()) > 1 or len(set(runs)) < (1 - _MOST_REPEATED) * len(runs)
         try:
-            judged = check([text for text, own in zip(sentences, spelt, strict=False) if own])
+            judged = panel.check([text for text, own in zip(sentences, spelt, strict=False) if own])
         except InputError:  # too long for the model
             return None
         return _Draft(judged, is_cut_off or repeats or bool(_STUTTER.search(text)))

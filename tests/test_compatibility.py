@@ -13,6 +13,7 @@ from sentorder_torch import Orderer, fit
 from sentorder_torch.cli import app
 from sentorder_torch.io.readers.formats import Format
 from sentorder_torch.io.writers import OutputFormat
+from sentorder_torch.models.panel import Panel
 from sentorder_torch.records.results import Found, Result, Step
 from tests.commands import parse
 
@@ -63,7 +64,7 @@ def test_a_model_of_format_1_gives_the_orders_that_it_gave():
 
 def test_a_cache_of_format_1_is_found_and_read(sentorder, monkeypatch):
     shutil.copytree(FIXTURES / "cache-1", "cache")
-    monkeypatch.setattr(Orderer, "_lean_batch", None)
+    monkeypatch.setattr(Panel, "batch", None)
     path, model = FIXTURES / "orders-1.jsonl", FIXTURES / "model-1"
     records = parse(sentorder("order --prefix new_ --cache cache --model", model, path).out)
     assert [each["new_order"] for each in records] == [each["order"] for each in records]

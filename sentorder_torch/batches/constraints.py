@@ -8,7 +8,10 @@ from .batch import Batch
 
 
 def must_precede(batch: Batch, keep_source_order: bool, keep_date_order: bool) -> Tensor | None:
-    """`[B, n, n]` bool, never circular: source order gives way to the record's constraints, and dates to both."""
+    """Return where u must come before v, as `[B, n, n]` bool; or None if nothing binds.
+
+    It is never circular: source order gives way to the record's constraints, and dates give way to both.
+    """
     binding = batch.before
     if keep_source_order:
         binding = _joined(binding, batch.source_order())
@@ -20,13 +23,14 @@ def must_precede(batch: Batch, keep_source_order: bool, keep_date_order: bool) -
 
 
 def may_have_origins(batch: Batch) -> bool:
-    """On a GPU, finding out would make the host wait."""
+    """Say whether any sentence has a position or a date. On a GPU, finding out would make the host wait: say yes."""
     if not (batch.lengths.is_cpu and can_read(batch.lengths)):
         return True
     return bool(((batch.position >= 0) | (batch.latest != UNDATED.latest)).any())
 
 
 def _joined(binding: Tensor | None, wanted: Tensor) -> Tensor:
+    """Add to `binding` the pairs of `wanted` that close no circle. All are `[B, n, n]` bool."""
     if binding is None:
         return wanted
     # Plain contradictions go first, so that they do not take the rest of what is wanted with them.

@@ -1,17 +1,19 @@
 """A batch from the caller's own tensors. Every shape follows from theirs, so the host need not wait for a GPU."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
 from ..ops.padding import Lengths, as_lengths, as_mask, can_read, check_integers, check_lengths, is_mask
 from ..records.dates import UNDATED
-from ..records.extract import UNKNOWN
-from .batch import Batch, Sources, Tokens
+from ..records.origin import UNKNOWN
+from .sentences import Sources, Tokens
 
 _NO_DOCUMENT = -2  # of a padded source row; an extracted sentence without a source has -1
 
 
-def from_embeddings(
+def batch_fields(
     embeddings: Tensor,
     lengths: Lengths,
     dates: Tensor | None,
@@ -20,15 +22,17 @@ def from_embeddings(
     source_embeddings: Tensor | None,
     source_lengths: Tensor | None,
     check_values: bool,
-) -> Batch:
+) -> dict[str, Any]:
+    """Check the arguments of `Batch.from_embeddings`, and return the fields of its batch."""
     if not isinstance(embeddings, Tensor) or embeddings.ndim != 3 or not embeddings.is_floating_point():
         raise ValueError(f"embeddings must be a float tensor of shape [B, n, d], got {_describe(embeddings)}")
     size, width, _ = embeddings.shape
-    mask, check_values = as_mask(lengths, size, width, embeddings.device), check_values and can_read(embeddings)
+    mask = as_mask(lengths, size, width, embeddings.device)
+    check_values = check_values and can_read(embeddings)
     if positions is not None and documents is None:
         raise ValueError("positions need documents to count in; give zeros if there is one document")
-    document, position = (_numbers(*each, mask) for each in (("documents", documents), ("positions", positions)))
-    position = position.where(document >= 0, UNKNOWN)
+    document = _numbers("documents", documents, mask)
+    position = _numbers("positions", positions, mask).where(document >= 0, UNKNOWN)
     embeddings = embeddings.where(mask[:, :, None], 0)
     if source_embeddings is not None and positions is None:
         raise ValueError("source_embeddings need documents and positions, to say where each sentence is in them")
@@ -39,10 +43,17 @@ def from_embeddings(
         if lengths is not None and not is_mask(lengths):
             check_lengths(as_lengths(lengths, size, embeddings.device), width)
     sources = _sources(source_embeddings, source_lengths, embeddings, document, position, check_values)
-    text = Tokens.of_vectors(embeddings.flatten(0, 1))
-    return Batch(
-        mask if is_mask(lengths) else mask.sum(1), document, position, *_spans(dates, mask), text, sources, None
-    )
+    earliest, latest = _spans(dates, mask)
+    return {
+        "lengths": mask if is_mask(lengths) else mask.sum(1),
+        "document": document,
+        "position": position,
+        "earliest": earliest,
+        "latest": latest,
+        "text": Tokens.of_vectors(embeddings.flatten(0, 1)),
+        "sources": sources,
+        "before": None,
+    }
 
 
 def _numbers(name: str, values: Tensor | None, mask: Tensor) -> Tensor:
@@ -55,30 +66,45 @@ def _numbers(name: str, values: Tensor | None, mask: Tensor) -> Tensor:
 
 def _spans(dates: Tensor | None, mask: Tensor) -> tuple[Tensor, Tensor]:
     """Only their order matters, so each date becomes its rank in its extract."""
-    ranks, dated = torch.zeros_like(mask, dtype=torch.int64), torch.zeros_like(mask)
+    ranks = torch.zeros_like(mask, dtype=torch.int64)
+    dated = torch.zeros_like(mask)
     if dates is not None:
         _check_like("dates", dates, mask)
-        ranks, dated = (dates[:, :, None] > dates[:, None]).sum(2), mask & ~dates.isnan()
+        ranks = (dates[:, :, None] > dates[:, None]).sum(2)
+        dated = mask & ~dates.isnan()
     return ranks.where(dated, UNDATED[0]), ranks.where(dated, UNDATED[1])
 
 
 def _sources(
-    vectors: Tensor | None, lengths: Tensor | None, own: Tensor, document: Tensor, position: Tensor, check_values: bool
+    vectors: Tensor | None,
+    lengths: Tensor | None,
+    embeddings: Tensor,
+    document: Tensor,
+    position: Tensor,
+    check_values: bool,
 ) -> Sources:
-    size, _, dimensions = own.shape
+    size, _, dimensions = embeddings.shape
     if vectors is None:
         none = document.new_empty(0)
-        return Sources(Tokens.of_vectors(own.new_empty(0, dimensions)), none, none, torch.full_like(document, UNKNOWN))
-    if vectors.ndim != 4 or (len(vectors), vectors.shape[3]) != (size, dimensions) or vectors.device != own.device:
-        wanted = f"[{size}, documents, sentences, {dimensions}] on {own.device}"
+        return Sources(
+            Tokens.of_vectors(embeddings.new_empty(0, dimensions)), none, none, torch.full_like(document, UNKNOWN)
+        )
+    if (
+        vectors.ndim != 4
+        or (len(vectors), vectors.shape[3]) != (size, dimensions)
+        or vectors.device != embeddings.device
+    ):
+        wanted = f"[{size}, documents, sentences, {dimensions}] on {embeddings.device}"
         raise ValueError(f"source_embeddings must have shape {wanted}, got {_describe(vectors)}")
     count, longest = vectors.shape[1:3]
     if lengths is not None and lengths.shape not in (vectors.shape[:2], vectors.shape[:3]):
         raise ValueError(f"source_lengths must have shape [{size}, {count}] or be a mask, got {_describe(lengths)}")
-    real = as_mask(None if lengths is None else lengths.flatten(0, 1), size * count, longest, own.device).flatten()
-    rows = torch.arange(len(real), device=own.device)
-    vectors = vectors.to(own.dtype).flatten(0, 2).where(real[:, None], 0)
-    row = (torch.arange(size, device=own.device)[:, None] * count + document) * longest + position
+    real = as_mask(
+        None if lengths is None else lengths.flatten(0, 1), size * count, longest, embeddings.device
+    ).flatten()
+    rows = torch.arange(len(real), device=embeddings.device)
+    vectors = vectors.to(embeddings.dtype).flatten(0, 2).where(real[:, None], 0)
+    row = (torch.arange(size, device=embeddings.device)[:, None] * count + document) * longest + position
     row = row.where((position >= 0) & (position < longest) & (document < count), UNKNOWN)
     row = row.where(torch.nn.functional.pad(real, (0, 1))[row], UNKNOWN)
     if check_values:

@@ -9,13 +9,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..records.extract import UNKNOWN, Extract, Origin
+from ..records.extract import Extract
+from ..records.origin import UNKNOWN, Origin
 from ..text.tokens import Ids, tokenise, tokenise_documents
 from ..text.views import Reading, View
-from .batch import Batch, Pieces, Sources, Tokens
+from .batch import Batch
+from .sentences import Pieces, Sources, Tokens
 
 
 def make_batch(extracts: Sequence[Extract], reading: Reading) -> Batch:
+    """Put the extracts in one batch on the CPU, with the forms of their text that `reading` asks for."""
     lengths = np.fromiter(map(len, map(attrgetter("sentences"), extracts)), np.int64, len(extracts))
     live = np.arange(lengths.max(initial=0)) < lengths[:, None]
     document, position, earliest, latest = _origins(extracts, live)
@@ -33,7 +36,7 @@ def make_batch(extracts: Sequence[Extract], reading: Reading) -> Batch:
 
 
 def _origins(extracts: Sequence[Extract], live: Any) -> Ids:
-    """`[4, B, n]`: document, position, earliest, latest."""
+    """Return each sentence's document, position, earliest and latest date, as `[4, B, n]`."""
     unknown = Origin()
     table = np.empty((4, *live.shape), np.int64)
     table.T[:] = unknown.document, unknown.position, *unknown.date
@@ -66,24 +69,38 @@ def _pieces(view: View, sentences: list[str], live: Any) -> Pieces:
 
 
 def _sources(documents: Sequence[Sequence[tuple[str, ...]]], document: Ids, position: Ids, reading: Reading) -> Sources:
-    """Only documents that a sentence was extracted from are kept: no expert reads the others."""
+    """Tokenise the documents that a sentence was extracted from. No expert reads the others.
+
+    Args:
+        documents: those of each of the B extracts.
+        document, position: `[B, n]`, where each extracted sentence is among its extract's documents.
+    """
     listed = list(chain.from_iterable(documents))
-    counts = np.fromiter(map(len, documents), np.int64, len(documents))
-    sizes = np.fromiter(chain(map(len, listed), [0]), np.int64)  # the last stands for no document
-    placed = (position >= 0) & (counts > 0)[:, None]
-    number = np.where(placed, (counts.cumsum() - counts)[:, None] + document, len(listed))
+    document_counts = np.fromiter(map(len, documents), np.int64, len(documents))
+    first_documents = document_counts.cumsum() - document_counts
+
+    # Documents are numbered across the batch. One more, which is empty, stands for none.
+    is_placed = (position >= 0) & (document_counts > 0)[:, None]
+    number = np.where(is_placed, first_documents[:, None] + document, len(listed))
+    sizes = np.fromiter(chain(map(len, listed), [0]), np.int64)
     sizes[np.bincount(number.ravel(), minlength=len(sizes)) == 0] = 0
-    row = np.where(sizes[number] > 0, (sizes.cumsum() - sizes)[number] + position, UNKNOWN)
-    numbers = np.arange(len(sizes)).repeat(sizes)
+    first_rows = sizes.cumsum() - sizes
+    row = np.where(sizes[number] > 0, first_rows[number] + position, UNKNOWN)
+    document_of_row = np.arange(len(sizes)).repeat(sizes)
+    extract_of_row = np.arange(len(documents)).repeat(document_counts)[document_of_row]
+
     used = [listed[index] for index in sizes.nonzero()[0].tolist()]
     views = {
-        view.key: _pieces(view, list(chain.from_iterable(used)), np.ones(len(numbers), bool))
+        view.key: _pieces(view, list(chain.from_iterable(used)), np.ones(len(document_of_row), bool))
         for view in reading.views
         if view.with_sources
     }
-    text = _tokens(tokenise_documents(used, reading.analyser), views)
-    extract = np.arange(len(counts)).repeat(counts)[numbers]
-    return Sources(text, *map(torch.from_numpy, (extract, numbers, row)))
+    return Sources(
+        text=_tokens(tokenise_documents(used, reading.analyser), views),
+        extract=torch.from_numpy(extract_of_row),
+        document=torch.from_numpy(document_of_row),
+        row=torch.from_numpy(row),
+    )
 
 
 def _before(extracts: Sequence[Extract], width: int) -> Tensor | None:

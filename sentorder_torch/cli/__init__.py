@@ -7,7 +7,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from .. import __version__
+from .._version import __version__
 from ..errors import InputError
 from ..text.spelling import printable
 from .bench import bench

@@ -1,8 +1,7 @@
 """What `order` and `score` share: their options, and the closing summary."""
 
 import sys
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,12 +16,9 @@ from ..jobs.ranks import Rank
 from .groups import grouped
 from .options import Device, Inputs, Model, Output, OutputFormat, Prefix, read_options
 from .progress import reading
-from .startup import importing_quickly
 
 if TYPE_CHECKING:
     from ..jobs.running import Summary
-    from ..jobs.tasks import Task
-    from ..models.orderer import Orderer
 
 
 def _option(metavar: str, help: str, **more: Any) -> Any:
@@ -80,21 +76,18 @@ def job_options(
     )
 
 
-def run(command: str, job: Job, make_task: Callable[["Orderer"], "Task"], options: Mapping[str, Any]) -> None:
-    with importing_quickly():
-        from ..jobs.running import run_job
-
-    stem = command.capitalize().removesuffix("e")
-    with reading(f"{stem}ing", job.inputs, job.output) as on_bytes:
+def run_and_report(work: Callable[..., "Summary"], job: Job, doing: str, done: str) -> None:
+    """Run a job under a progress bar labelled `doing`, and close with a line that starts with `done` if one is due."""
+    with reading(doing, job.inputs, job.output) as on_bytes:
         try:
-            summary = run_job(replace(job, task_options=options), make_task, on_bytes)
+            summary = work(job, on_bytes=on_bytes)
         except KeyboardInterrupt as error:
             print("; ".join(["interrupted", *getattr(error, "__notes__", ())]), file=sys.stderr)
             raise
     is_watched = sys.stderr.isatty() and job.output != STANDARD_STREAM
     is_part = summary.output != job.output
     if is_watched or is_part or job.on_error != "fail" or summary.resumed_from or summary.counts.not_found:
-        print(_closing(f"{stem}ed", job, summary), file=sys.stderr)
+        print(_closing(done, job, summary), file=sys.stderr)
 
 
 def _closing(verb: str, job: Job, summary: "Summary") -> str:

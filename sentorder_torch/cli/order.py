@@ -1,17 +1,15 @@
 """`sentorder order`"""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from functools import partial
+from typing import Annotated, Literal
 
 import typer
 
 from ..jobs.job import Job
 from .groups import grouped
-from .jobs import job_options, run
-from .options import Decoder, given
-
-if TYPE_CHECKING:
-    from ..jobs.tasks import Task
-    from ..models.orderer import Orderer
+from .jobs import job_options, run_and_report
+from .options import Decoder
+from .startup import importing_quickly
 
 
 @grouped(job=job_options)
@@ -49,15 +47,17 @@ def order(
 
     Example: sentorder order extracts.jsonl -o ordered.jsonl --min-confidence 0.7
     """
-    settings = {"keep_source_order": keep_source_order, "keep_date_order": keep_date_order}
+    with importing_quickly():
+        from ..jobs.files import order_files
 
-    def task(orderer: "Orderer") -> "Task":
-        from ..jobs.tasks import Ordering
-        from ..models.ordering import Run
-
-        for name, value in given(**settings).items():
-            setattr(orderer, name, value)
-        return Ordering(Run(orderer, decoder, seed, backend, min_confidence, explain))
-
-    options = {"decoder": decoder, "seed": seed, "min_confidence": min_confidence, "explain": explain}
-    run("order", job, task, settings | options | {"backend": backend})
+    work = partial(
+        order_files,
+        keep_source_order=keep_source_order,
+        keep_date_order=keep_date_order,
+        decoder=decoder,
+        seed=seed,
+        min_confidence=min_confidence,
+        explain=explain,
+        backend=backend,
+    )
+    run_and_report(work, job, doing="Ordering", done="Ordered")

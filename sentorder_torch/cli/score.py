@@ -1,17 +1,15 @@
 """`sentorder score`"""
 
-from typing import TYPE_CHECKING, Annotated
+from functools import partial
+from typing import Annotated
 
 import typer
 
 from ..jobs.job import Job
 from .groups import grouped
-from .jobs import job_options, run
+from .jobs import job_options, run_and_report
 from .options import Method
-
-if TYPE_CHECKING:
-    from ..jobs.tasks import Task
-    from ..models.orderer import Orderer
+from .startup import importing_quickly
 
 
 @grouped(job=job_options)
@@ -26,10 +24,8 @@ def score(
 
     Example: sentorder score summaries.jsonl --model lsa-model --method 1A
     """
+    with importing_quickly():
+        from ..jobs.files import score_files
 
-    def task(orderer: "Orderer") -> "Task":
-        from ..jobs.tasks import Scoring
-
-        return Scoring(orderer, method, each_permutation, job.prefix)
-
-    run("score", job, task, {"method": method, "each_permutation": each_permutation})
+    work = partial(score_files, method=method, each_permutation=each_permutation)
+    run_and_report(work, job, doing="Scoring", done="Scored")

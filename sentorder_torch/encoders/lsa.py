@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from ..batches.batch import Tokens, index_in
+from ..batches.sentences import Tokens
 from ..errors import InputError, check_choice
+from ..ops.hashes import index_in
 from ..ops.svd import truncated_svd
 from ..records.extract import ExtractLike, as_extracts
 from .term_document import Weighting, apply_weighting, count_words

@@ -11,9 +11,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..batches.batch import Tokens
+from ..batches.sentences import Tokens
 from ..errors import InputError
-from ..runtime.extras import loading, need
+from ..runtime.extras import need
+from ..runtime.hub import loading
 from ..text.tokens import Ids
 from ..text.views import View
 from .vectors import VectorEncoder

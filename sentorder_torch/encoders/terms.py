@@ -4,8 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from ..batches.batch import Batch, Tokens, index_in, keyed_by_extract
-from ..ops.padding import can_read
+from ..batches.batch import Batch
+from ..batches.sentences import Tokens
+from ..ops.hashes import index_in, keyed_by_extract
+from ..runtime.backends import Computation
 from .base import Encoder, Similarities
 from .vectors import cosines
 
@@ -20,7 +22,8 @@ class Terms(Encoder, name="terms"):
         if batch.text.vectors is not None:
             return cosines(batch, None)
         size, width = batch.document.shape
-        text, sources = batch.text, batch.sources
+        text = batch.text
+        sources = batch.sources
         counts = text.term_counts.view(size, width)
         norms = counts.float().sqrt()
         if not len(text.terms):
@@ -28,29 +31,47 @@ class Terms(Encoder, name="terms"):
                 norms.new_zeros(size, width, width), norms.new_zeros(len(sources.extract), width), norms
             )
 
-        if text.terms.is_cpu and can_read(text.terms):
-            from .terms_numba import cosines_of
-
-            within = cosines_of(text, torch.arange(size, device="cpu").repeat_interleave(width), text, width)
-            return Similarities(
-                within.view(size, width, width), cosines_of(sources.text, sources.extract, text, width), norms
-            )
-
-        # An inverted index of every extract at once: (extract, term) -> which of its sentences hold the term.
-        rows = text.term_rows()
-        own = keyed_by_extract(text.terms, rows // width, size)
-        index = own.sort().values
-        own_slots = torch.searchsorted(index, own)
-        holders = torch.zeros(len(index) + 1, width, dtype=torch.float32, device=batch.device)
-        holders[own_slots, rows % width] = 1
-
-        wanted = keyed_by_extract(sources.text.terms, sources.extract[sources.text.term_rows()], size)
-        within = _cosines(text, own_slots, holders, counts.repeat_interleave(width, 0))
-        of_sources = _cosines(sources.text, index_in(index, wanted), holders, counts[sources.extract])
+        within, of_sources = TERM_COSINES.run("auto", batch.device, text, sources.text, sources.extract, width)
         return Similarities(within.view(size, width, width), of_sources, norms)
+
+
+def _term_cosines(text: Tokens, sources: Tokens, source_extract: Tensor, width: int) -> tuple[Tensor, Tensor]:
+    """Compare the B n extracted sentences, and the S source sentences, with the n sentences of their own extracts.
+
+    Args:
+        source_extract: `[S]`, the extract that each source sentence belongs to.
+
+    Returns:
+        `[B n, n]` and `[S, n]`.
+    """
+    counts = text.term_counts.view(-1, width)
+    size = counts.shape[0]
+
+    # An inverted index of every extract at once: (extract, term) -> which of its sentences hold the term.
+    rows = text.term_rows()
+    own = keyed_by_extract(text.terms, rows // width, size)
+    index = own.sort().values
+    own_slots = torch.searchsorted(index, own)
+    holders = torch.zeros(len(index) + 1, width, dtype=torch.float32, device=counts.device)
+    holders[own_slots, rows % width] = 1
+
+    wanted = keyed_by_extract(sources.terms, source_extract[sources.term_rows()], size)
+    within = _cosines(text, own_slots, holders, counts.repeat_interleave(width, 0))
+    return within, _cosines(sources, index_in(index, wanted), holders, counts[source_extract])
 
 
 def _cosines(text: Tokens, slots: Tensor, holders: Tensor, their_counts: Tensor) -> Tensor:
     counts = text.term_counts
     shared = embedding_bag(slots, holders, counts.cumsum(0) - counts, mode="sum")
     return shared / (counts[:, None] * their_counts).clamp_(min=1).float().sqrt_()
+
+
+def _example(like: Tokens, *_: object) -> tuple[Tokens, Tokens, Tensor, int]:
+    terms = like.terms.new_tensor([7, -9, 7, 3, 7, -9, 3])
+    counts = like.terms.new_tensor([2, 1, 0, 1, 2, 1])
+    text = Tokens(terms, counts, terms, counts)
+    return text, text, like.terms.new_tensor([0, 0, 0, 0, 0, 1]), 3
+
+
+TERM_COSINES = Computation("term overlap", _term_cosines, _example, tolerance=1e-6)
+TERM_COSINES.register("numba", "sentorder_torch.encoders.terms_numba:term_cosines")

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..batches.batch import Tokens
+from ..batches.sentences import Tokens
 from ..runtime.jit import kernel
 from ..runtime.lookup import bits_for
 from ..runtime.threads import run_in_parts
@@ -14,7 +14,13 @@ from ..runtime.threads import run_in_parts
 _ROWS_WORTH_A_THREAD = 1 << 11
 
 
-def cosines_of(rows: Tokens, extract: Tensor, text: Tokens, width: int) -> Tensor:
+def term_cosines(text: Tokens, sources: Tokens, source_extract: Tensor, width: int) -> tuple[Tensor, Tensor]:
+    """Compute `terms.TERM_COSINES`."""
+    own_extract = torch.arange(len(text.term_counts), device="cpu") // width
+    return _cosines_of(text, own_extract, text, width), _cosines_of(sources, source_extract, text, width)
+
+
+def _cosines_of(rows: Tokens, extract: Tensor, text: Tokens, width: int) -> Tensor:
     """`[S, n]`: between S sentences and those of the `[S]` extracts that they belong to."""
     cosines = np.zeros((len(extract), width), np.float32)
     theirs, own = ((each.terms.numpy(), np.append(0, each.term_counts.numpy().cumsum())) for each in (rows, text))

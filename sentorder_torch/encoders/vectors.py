@@ -5,7 +5,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from ..batches.batch import Batch, Tokens
+from ..batches.batch import Batch
+from ..batches.sentences import Tokens
 from .base import Encoder, Similarities
 
 _TILE = 16

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
-from ..records.extract import Extract, inverse
+from ..records.extract import Extract
+from ..records.orders import inverse
 
 Text = tuple[str, ...]
 

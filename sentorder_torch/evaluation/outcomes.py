@@ -15,7 +15,7 @@ from torch import Tensor
 from .. import metrics
 from ..batches.buckets import chunked
 from ..ops.padding import padded
-from ..records.extract import places_in
+from ..records.orders import places_in
 from .identity import Text
 from .statistics import Floats, Measure
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..io.record import Record
 from ..records.extract import Extract
-from ..records.parsing import describe_keys
+from ..records.values import describe_keys
 from .identity import id_text, identities
 
 

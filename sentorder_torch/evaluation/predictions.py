@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from ..errors import InputError, SentorderWarning, located
-from ..records.extract import as_list, describe
-from ..records.parsing import describe_keys, parse_order
+from ..records.orders import parse_order
+from ..records.values import as_list, describe, describe_keys
 from .identity import Task, Text, id_text, right_texts, task_of, texts_of
 from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, ordering_outcome
 from .pairing import Pair

@@ -8,7 +8,8 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from ..errors import InputError, check_choice, located
-from ..models.scoring import Candidates, ScoreMethod
+from ..models.scoring import Candidates
+from ..models.settings import ScoreMethod
 from ..records.extract import Extract, ExtractLike, as_extracts
 from .identity import right_texts, task_of, texts_of
 from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, lead_outcome, ordering_outcome

@@ -8,7 +8,8 @@ from typing import Literal
 from ..errors import located
 from ..io.record import Record
 from ..records.extract import Extract
-from ..records.parsing import DOCUMENT_KEYS, SENTENCE_KEYS, parse_order
+from ..records.keys import DOCUMENT_KEYS, SENTENCE_KEYS
+from ..records.orders import parse_order
 from .rivals import drawn_rivals, own_rivals
 
 _CONSTRAINTS = ("first", "last", "before")

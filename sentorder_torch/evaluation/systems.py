@@ -11,10 +11,12 @@ import numpy as np
 
 from ..errors import InputError
 from ..models.orderer import Orderer
-from ..models.scoring import Candidates, ScoreMethod
-from ..records.extract import Extract, describe
-from ..records.parsing import parse_order
+from ..models.scoring import Candidates, ScoringRun
+from ..models.settings import ScoreMethod
+from ..records.extract import Extract
+from ..records.orders import parse_order
 from ..records.results import Result
+from ..records.values import describe
 from .folds import CrossValidation, Fold
 
 Runnable = Orderer | Callable[[list[str]], Any]
@@ -56,7 +58,7 @@ def scores_of(
 
     def run(runnable: Runnable, indices: Sequence[int]) -> Iterator[list[float]]:
         if isinstance(runnable, Orderer):
-            return runnable._score_orders((candidates[index] for index in indices), method)
+            return ScoringRun(runnable.panel, method).scores_in_batches(candidates[index] for index in indices)
         return (_call_for_scores(runnable, *candidates[index], random.Random(f"{seed} {index}")) for index in indices)
 
     scores, details = _run(system, [text for text, _ in candidates], seed, run)
@@ -86,7 +88,7 @@ def _run(
 
 
 def _settings(orderer: Orderer) -> dict[str, Any]:
-    return orderer._settings() | {"encoder": getattr(orderer.encoder, "name", None)}
+    return orderer.panel.settings.as_dict() | {"encoder": getattr(orderer.encoder, "name", None)}
 
 
 class Sentences(list[str]):

@@ -26,12 +26,14 @@ def count_adjacent(texts: Iterable[Sequence[str]], analyser: Analyser | None) ->
 
     numbers: dict[int, int] = {}
     sentences = np.zeros(0, np.int64)
-    follows, opens = sparse.csr_array((0, 0), dtype=np.int64), sentences.copy()
+    follows = sparse.csr_array((0, 0), dtype=np.int64)
+    opens = sentences.copy()
     for chunk in chunked(filter(len, texts), _TEXTS_AT_ONCE):
         tokens = tokenise([sentence for text in chunk for sentence in text], analyser)
         distinct, local = np.unique(tokens.terms, return_inverse=True)
         columns = np.array([numbers.setdefault(term, len(numbers)) for term in distinct.tolist()], np.int64)[local]
-        size, rows = len(numbers), len(tokens.term_counts)
+        size = len(numbers)
+        rows = len(tokens.term_counts)
         holds = sparse.csr_array(
             (np.ones_like(columns), columns, np.append(0, tokens.term_counts.cumsum())), (rows, size)
         )

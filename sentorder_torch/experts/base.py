@@ -23,7 +23,7 @@ class Expert(Component):
         return True
 
     def _shared(self) -> Component | None:
-        """A part that runs once for all the experts that have it; `forward` then gets its result too."""
+        """Return a part that runs once for all the experts that have it; `forward` then gets its result too."""
         return None
 
 
@@ -50,20 +50,26 @@ class SimilarityExpert(Expert):
 
 
 def consult(experts: Iterable[Expert], batch: Batch) -> tuple[list[Preference], list[Any]]:
-    """Each expert's preference, and the results of the encoders and networks, each of which runs once."""
+    """Return each expert's preference, and the results of the encoders and networks, each of which runs once."""
     shared: dict[Component, Any] = {}
     preferences = []
     for expert in experts:
         part = expert._shared()
-        if part is not None and part not in shared:
-            shared[part] = part(batch)
-        preference = expert(batch) if part is None else expert(batch, shared[part])
-        if not isinstance(preference, Pairwise | Contextual):
-            raise TypeError(
-                f"{expert.name} must return ops.Pairwise or ops.Contextual, got {type(preference).__name__}"
-            )
-        shape, wanted = list(table_of(preference).shape), [*batch.document.shape, batch.width]
-        if shape != wanted:
-            raise ValueError(f"{expert.name} returned a table of shape {shape} for a batch that needs {wanted}")
+        if part is None:
+            preference = expert(batch)
+        else:
+            if part not in shared:
+                shared[part] = part(batch)
+            preference = expert(batch, shared[part])
+        _check_preference(expert, preference, batch)
         preferences.append(preference)
     return preferences, list(shared.values())
+
+
+def _check_preference(expert: Expert, preference: object, batch: Batch) -> None:
+    if not isinstance(preference, Pairwise | Contextual):
+        raise TypeError(f"{expert.name} must return ops.Pairwise or ops.Contextual, got {type(preference).__name__}")
+    shape = list(table_of(preference).shape)
+    wanted = [*batch.document.shape, batch.width]
+    if shape != wanted:
+        raise ValueError(f"{expert.name} returned a table of shape {shape} for a batch that needs {wanted}")

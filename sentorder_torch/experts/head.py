@@ -22,14 +22,16 @@ class OrderingHead(nn.Module):
         super().__init__()
         for name, value in (("dimensions", dimensions), ("width", width), ("pair_width", pair_width)):
             check_count(name, value, 2)
-        self.dimensions, self.network = dimensions, VectorNetwork(dimensions, width, pair_width, dropout)
+        self.dimensions = dimensions
+        self.network = VectorNetwork(dimensions, width, pair_width, dropout)
 
     def forward(self, embeddings: Tensor | Batch, lengths: Lengths = None) -> list[Preference]:
-        """`[B, n, dimensions]` with `[B]` lengths or a `[B, n]` mask; or a batch that was made from embeddings."""
+        """Take `[B, n, dimensions]` with `[B]` lengths or a `[B, n]` mask; or a batch that was made from embeddings."""
         if isinstance(embeddings, Batch):
             if lengths is not None:
                 raise ValueError("a batch has its own lengths")
-            lengths, embeddings = embeddings.lengths, embeddings.embeddings
+            lengths = embeddings.lengths
+            embeddings = embeddings.embeddings
         if embeddings.ndim != 3 or embeddings.shape[2] != self.dimensions:
             raise ValueError(f"embeddings must have shape [B, n, {self.dimensions}], got {list(embeddings.shape)}")
         embeddings = embeddings.to(next(self.parameters()).dtype)

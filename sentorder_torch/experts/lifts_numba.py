@@ -1,4 +1,4 @@
-"""`Probabilistic._lifts` on the CPU. A term's row is spread out once for a batch, so no pair is searched for."""
+"""`lifts.SUMMED_LIFTS` on the CPU. A term's row is spread out once for a batch, so no pair is searched for."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from ..runtime.threads import run_in_parts
 _EXTRACTS_WORTH_A_THREAD = 64
 
 
-def lifts(pairs: Tensor, log_lift: Tensor, unknown: int, terms: Tensor, rows: Tensor, counts: Tensor) -> Tensor:
+def summed_lifts(pairs: Tensor, log_lift: Tensor, unknown: int, terms: Tensor, rows: Tensor, counts: Tensor) -> Tensor:
     size, width = counts.shape
     sums = np.zeros((size, width + 1, width))
     starts = np.append(0, counts.numpy().cumsum())

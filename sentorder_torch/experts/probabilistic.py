@@ -7,17 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..batches.batch import Batch, index_in
+from ..batches.batch import Batch
 from ..ops import Contextual
-from ..ops.padding import can_read
+from ..ops.hashes import index_in
 from ..records.extract import ExtractLike, as_extracts
 from ..text.japanese import Analyser
-from . import lifts_numba
 from .adjacency import count_adjacent
 from .base import Expert
-
-_TILE = 16
-_PAIRS_AT_ONCE = 1 << 25
+from .lifts import SUMMED_LIFTS
 
 
 class Probabilistic(Expert, name="probabilistic"):
@@ -52,7 +49,8 @@ class Probabilistic(Expert, name="probabilistic"):
         terms, sentences, counts = count_adjacent((each.right_text for each in as_extracts(texts)), analyser)
         unigram = np.append(sentences + 1, 1) / (sentences.sum() + len(terms) + 1)
         followers = np.diff(counts.indptr)
-        a, b = np.arange(len(followers)).repeat(followers), counts.indices
+        a = np.arange(len(followers)).repeat(followers)
+        b = counts.indices
         unseen_mass = 1 - np.bincount(a, unigram[b], len(followers))
         # count(a) divides both the seen and the backed-off probability, and so drops out.
         lift = (counts.data - self.discount) / (self.discount * followers[a] * unigram[b] / unseen_mass[a])
@@ -70,7 +68,8 @@ class Probabilistic(Expert, name="probabilistic"):
         size, width = batch.document.shape
         if not len(self.terms) or not len(batch.text.terms):
             return Contextual(torch.zeros(size, width, width, device=batch.device), compare="difference")
-        terms, rows = index_in(self.terms, batch.text.terms), batch.text.term_rows()
+        terms = index_in(self.terms, batch.text.terms)
+        rows = batch.text.term_rows()
         counts = batch.text.term_counts.view(size, width)
 
         # A sentence without terms is read as one unknown term. The back-off weight of a is the same for
@@ -78,52 +77,10 @@ class Probabilistic(Expert, name="probabilistic"):
         unigrams = torch.zeros(size * width, dtype=torch.float64, device=batch.device)
         unigrams = unigrams.index_add(0, rows, self.log_unigram[terms].double()).view(size, width)
         unigrams = (unigrams / counts).where(counts > 0, self.log_unigram[-1].double())
-        given = torch.cat([counts, counts.new_ones(size, 1)], 1)
-        if terms.is_cpu and can_read(terms):
-            lifts = lifts_numba.lifts(self.pairs, self.log_lift, len(self.terms), terms, rows, counts)
-        else:
-            lifts = self._lifts(terms, rows, counts)
-        scores = unigrams[:, None] + lifts / (given[:, :, None] * counts[:, None]).clamp(min=1)
+        lifts = SUMMED_LIFTS.run("auto", batch.device, self.pairs, self.log_lift, len(self.terms), terms, rows, counts)
+        previous_counts = torch.cat([counts, counts.new_ones(size, 1)], 1)  # the start of a text is one term
+        scores = unigrams[:, None] + lifts / (previous_counts[:, :, None] * counts[:, None]).clamp(min=1)
 
         allowed = batch.mask[:, None] & ~torch.eye(width + 1, width, dtype=torch.bool, device=batch.device)
         chances = scores.where(allowed, -torch.inf).softmax(2).where(allowed, 0).float()
         return Contextual(chances[:, :-1], carry="last", compare="difference", start=chances[:, -1])
-
-    def _lifts(self, terms: Tensor, rows: Tensor, counts: Tensor) -> Tensor:
-        """`[B, n + 1, n]`: `log_lift` summed over the term pairs of each sentence pair. Row n is the start."""
-        size, width = counts.shape
-        unknown, device = len(self.terms), counts.device
-        extracts, sentences = rows // width, rows % width
-
-        # The b terms lie in tiles of one extract each, so that a long extract pads no other. They ascend, as
-        # the a terms do, so that consecutive searches take the same path.
-        totals = counts.sum(1)
-        tiles = (totals + _TILE - 1) // _TILE
-        first_tile = tiles.cumsum(0) - tiles
-        slots = torch.arange(len(terms), device=device) + (first_tile * _TILE - totals.cumsum(0) + totals)[extracts]
-        ascending = (extracts * (unknown + 1) + terms).argsort()
-        b_terms = terms.new_full((len(terms) // _TILE + size, _TILE), unknown)
-        b_sentences = torch.zeros_like(b_terms)
-        b_terms.view(-1)[slots], b_sentences.view(-1)[slots] = terms[ascending], sentences[ascending]
-
-        everyone = torch.arange(size, device=device)
-        a_terms, ascending = torch.cat([terms, torch.full_like(everyone, unknown + 1)]).sort()
-        extracts = torch.cat([extracts, everyone])[ascending]
-        targets = extracts * (width + 1) + torch.cat([sentences, torch.full_like(everyone, width)])[ascending]
-
-        # A job is one a term against one tile of its extract.
-        ends = tiles[extracts].cumsum(0)
-        job_to_tile = (first_tile + tiles)[extracts] - ends
-        sums = torch.zeros(size * (width + 1) * width, dtype=torch.float64, device=device)
-        count, step = int(ends[-1]), _PAIRS_AT_ONCE // _TILE
-        for begin in range(0, count, step):
-            jobs = torch.arange(begin, min(begin + step, count), device=device)
-            a = torch.searchsorted(ends, jobs, right=True)
-            tile = jobs + job_to_tile[a]
-            keys = b_terms.index_select(0, tile).add_(a_terms[a, None] * (unknown + 1))
-            found = torch.searchsorted(self.pairs, keys)
-            lifts = self.log_lift.take(found).mul_(self.pairs.take(found) == keys).double()
-            sums.index_add_(
-                0, b_sentences.index_select(0, tile).add_(targets[a, None] * width).view(-1), lifts.view(-1)
-            )
-        return sums.view(size, width + 1, width)

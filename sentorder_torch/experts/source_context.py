@@ -1,17 +1,14 @@
 """Maxima over the source sentences before or after each extracted one, in memory linear in the sources."""
 
-from typing import Any
-
-import numpy as np
 import torch
 from torch import Tensor
 
-from ..ops.padding import can_read, doublings
-from ..runtime.jit import kernel
+from ..ops.padding import doublings
+from ..runtime.backends import Computation
 
 
 def highest_before(values: Tensor, document: Tensor, row: Tensor) -> Tensor:
-    """The highest of `values` over the rows before each extracted sentence in its document; 0 if there are none.
+    """Take the highest of `values` over the rows before each extracted sentence in its document; 0 if there are none.
 
     Args:
         values: `[S, n]`, a row for each source sentence.
@@ -21,11 +18,22 @@ def highest_before(values: Tensor, document: Tensor, row: Tensor) -> Tensor:
     Returns:
         `[B, n, n]`; `[b, x]` is the maximum for sentence x.
     """
+    return SOURCE_MAXIMA.run("auto", values.device, values, document, row, False)
+
+
+def highest_after(values: Tensor, document: Tensor, row: Tensor) -> Tensor:
+    """Do as `highest_before` does, for the rows after each extracted sentence."""
+    return SOURCE_MAXIMA.run("auto", values.device, values, document, row, True)
+
+
+def _source_maxima(values: Tensor, document: Tensor, row: Tensor, looks_ahead: bool) -> Tensor:
     size, width = row.shape
     if not len(values):
         return values.new_zeros(size, width, width)
-    if _can_fuse(values):
-        return _fused(values, document, row, -1)
+    if looks_ahead:
+        values = values.flip(0)
+        document = document.flip(0)
+        row = (len(values) - 1 - row).where(row >= 0, -1)
     anchors, by_row = row.flatten().sort()
     anchor_document = document[anchors].where(anchors >= 0, -1)
 
@@ -45,35 +53,14 @@ def highest_before(values: Tensor, document: Tensor, row: Tensor) -> Tensor:
     return torch.empty_like(highest).index_copy(0, by_row, highest).view(size, width, width)
 
 
-def highest_after(values: Tensor, document: Tensor, row: Tensor) -> Tensor:
-    """`highest_before`, for the rows after each extracted sentence."""
-    if _can_fuse(values):
-        return _fused(values, document, row, 1)
-    return highest_before(values.flip(0), document.flip(0), (len(values) - 1 - row).where(row >= 0, -1))
+def _example(like: Tensor, document: Tensor, *_: object) -> tuple[Tensor, Tensor, Tensor, bool]:
+    values = like.new_tensor([[0.5, -1], [0.25, -2], [1, 3], [2, 0], [-1, 4]])
+    return values, document.new_tensor([0, 0, 0, 1, 1]), document.new_tensor([[2, 0], [3, -1]]), True
 
 
-def _can_fuse(values: Tensor) -> bool:
-    return values.is_cpu and can_read(values) and values.dtype == torch.float32 and not values.requires_grad
+def _suits_numba(values: Tensor, *_: object) -> bool:
+    return len(values) > 0 and values.dtype == torch.float32 and not values.requires_grad
 
 
-def _fused(values: Tensor, document: Tensor, row: Tensor, step: int) -> Tensor:
-    arrays = (each.contiguous().numpy() for each in (values, document, row.flatten()))
-    return torch.from_numpy(_running_highest(*arrays, step)).view(*row.shape, row.shape[1])
-
-
-@kernel
-def _running_highest(values: Any, document: Any, rows: Any, step: int) -> Any:
-    """`[B * n, n]`, over the rows that a `step` of -1 or 1 leads to."""
-    count, width = values.shape
-    beyond, highest = np.empty_like(values), np.zeros((len(rows), width), values.dtype)
-    for turn in range(count):
-        at = turn if step < 0 else count - 1 - turn
-        goes_on = turn > 0 and document[at + step] == document[at]
-        for column in range(width):
-            beyond[at, column] = (
-                np.maximum(beyond[at + step, column], values[at + step, column]) if goes_on else -np.inf
-            )
-    for index, at in enumerate(rows):
-        for column in range(width if 0 <= at < count else 0):
-            highest[index, column] = 0 if beyond[at, column] == -np.inf else beyond[at, column]
-    return highest
+SOURCE_MAXIMA = Computation("the search of sources", _source_maxima, _example)
+SOURCE_MAXIMA.register("numba", "sentorder_torch.experts.source_context_numba:source_maxima", suits=_suits_numba)

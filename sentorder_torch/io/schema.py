@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError, RunError, check_choice
 from ..records.dates import settle
-from ..records.extract import Extract
-from ..records.parsing import RECORD_KEYS, SENTENCE_KEYS, dates_in, describe_keys, parse_record
+from ..records.extract import Extract, parse_record
+from ..records.keys import RECORD_KEYS, SENTENCE_KEYS
+from ..records.parsing import dates_in
+from ..records.values import describe_keys
 from ..text.splitting import language_of, split_text
 
 _LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")

@@ -13,7 +13,8 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from ..batches.batch import Batch, Pieces, Sources, Tokens
+from ..batches.batch import Batch
+from ..batches.sentences import Pieces, Sources, Tokens
 from ..io.output import replacing
 from ..records.extract import Extract
 

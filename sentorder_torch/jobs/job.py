@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from .. import __version__
+from .._version import __version__
 from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM
 from ..io.readers.inputs import ReadOptions

@@ -18,6 +18,7 @@ from ..io.writers.base import Layout
 from ..io.writers.framing import Frame, writing
 from ..models import presets
 from ..models.orderer import Orderer
+from ..models.panel import Panel
 from ..sources.articles import read_articles
 from ..sources.locating import Library
 from . import parts
@@ -41,15 +42,15 @@ class Summary(NamedTuple):
     """The records that an earlier run had done."""
 
 
-def run_job(job: Job, make_task: Callable[[Orderer], Task], on_bytes: OnBytes | None = None) -> Summary:
+def run_job(job: Job, make_task: Callable[[Panel], Task], on_bytes: OnBytes | None = None) -> Summary:
     rank = Rank.of_this_process()
     output, rejects = destinations(job, rank)
     first, paths = first_with_records(job.inputs, job.reading, on_bytes)
     with ExitStack() as stack:
         stack.callback(first.close)
-        task = make_task(Orderer.load(job.model, device=rank.device(job.device)))
+        task = make_task(Orderer.load(job.model, device=rank.device(job.device)).panel)
         stages = stages_of(job, task, first, rejects)
-        usual = BLOCK_SIZE if task.orderer.device.type == "cpu" else _CHUNK_ON_A_GPU
+        usual = BLOCK_SIZE if task.panel.device.type == "cpu" else _CHUNK_ON_A_GPU
         size = int(job.chunk_size * 2**20) if job.chunk_size else usual
         chunks = stack.enter_context(closing(share(rank, first, paths, job.reading, size, on_bytes)))
         run = stack.enter_context(on_cores(stages, job.workers, rank, first.sample()))
@@ -80,7 +81,9 @@ def stages_of(job: Job, task: Task, first: Input, rejects: str | None) -> Stages
         added = tuple(name for name in added if name not in optional or job.prefix + name in keep)
         keep = tuple(name for name in keep if name not in [job.prefix + each for each in added])
     format = output_format(job.output, job.output_format, first.format)
-    writer, library, cache = make_writer(format, Layout(added, job.prefix, keep), first.shape), None, None
+    writer = make_writer(format, Layout(added, job.prefix, keep), first.shape)
+    library = None
+    cache = None
     if job.sources is not None:
         reading = job.reading
         articles = read_articles(
@@ -91,7 +94,7 @@ def stages_of(job: Job, task: Task, first: Input, rejects: str | None) -> Stages
             others=tuple(job.inputs),
         )
         library = Library(articles, job.min_similarity)
-    budget = task.orderer._budget(job.batch_memory)
+    budget = task.panel.budget(job.batch_memory)
     if job.cache is not None:
         cache = Cache(job.cache, (_readings(task), budget))
     narrates = format in TEXT_FORMATS or (job.output == STANDARD_STREAM and sys.stdout.isatty())
@@ -100,7 +103,7 @@ def stages_of(job: Job, task: Task, first: Input, rejects: str | None) -> Stages
 
 
 def _readings(task: Task) -> object:
-    return [task.orderer._lean_reading(has_sources, task.reads_words).key for has_sources in (False, True)]
+    return [task.panel.reading(has_sources, task.reads_words).key for has_sources in (False, True)]
 
 
 def _streamed(job: Job, stages: Stages, results: Iterator[tuple[Chunk, Written]], rejects: str | None) -> Counts:
@@ -122,7 +125,8 @@ def _streamed(job: Job, stages: Stages, results: Iterator[tuple[Chunk, Written]]
 def _journalled(
     job: Job, rank: Rank, stages: Stages, run: Results, chunks: Iterator[Chunk], summary: Summary
 ) -> Summary:
-    identity, output = job.identity(presets.folder_of(job.model), _readings(stages.task)), summary.output
+    identity = job.identity(presets.folder_of(job.model), _readings(stages.task))
+    output = summary.output
     frame = stages.frame
     if rank.world > 1 and (receipt := parts.read_receipt(output, summary.rejects)) and receipt["job"] == identity:
         return summary._replace(counts=Counts(*receipt["counts"]), resumed_from=receipt["counts"][0])

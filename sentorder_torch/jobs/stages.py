@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..batches.buckets import Budget, buckets
+from ..batches.buckets import buckets
+from ..batches.devices import on_device
 from ..errors import InputError, RunError
 from ..io.readers.inputs import Chunk, bare
 from ..io.record import Record
 from ..io.writers.base import Row, Writer, encode_json
 from ..io.writers.framing import Frame
 from ..io.writers.json_writers import JsonLines
+from ..models.explaining import explained
 from ..records.extract import Extract
-from ..records.results import Found, explained
-from ..runtime.devices import on_device
+from ..records.results import Found
+from ..runtime.memory import Budget
 from ..sources.locating import Library
 from ..text.spelling import printable
 from .cache import Bucket, Cache
@@ -73,7 +75,9 @@ class Stages:
             return None
 
     def _read_each(self, chunk: Chunk) -> Read:
-        read, writer, task = Read(list(chunk.records()), [], [], []), self.writer, self.task
+        read = Read(list(chunk.records()), [], [], [])
+        writer = self.writer
+        task = self.task
         for record in read.records:
             try:
                 writer.check_names(record)
@@ -94,7 +98,8 @@ class Stages:
 
     def tokenise(self, extracts: list[Extract]) -> list[Bucket]:
         def make() -> list[Bucket]:
-            batch_of, words = self.task.orderer._lean_batch, self.task.reads_words
+            batch_of = self.task.panel.batch
+            words = self.task.reads_words
             return [(each, batch_of([extracts[at] for at in each], words)) for each in buckets(extracts, self.budget)]
 
         return make() if self.cache is None else self.cache.get(extracts, make)
@@ -102,7 +107,7 @@ class Stages:
     def compute(self, batches: list[Bucket], requests: Sequence[Any]) -> list[Any]:
         outcomes: dict[int, Any] = {}
         for members, batch in batches:
-            done = on_device(self.task.orderer.device, self.task.compute, batch, [requests[at] for at in members])
+            done = on_device(self.task.panel.device, self.task.compute, batch, [requests[at] for at in members])
             outcomes.update(zip(members, done, strict=True))
         return list(map(outcomes.__getitem__, range(len(requests))))
 
@@ -115,9 +120,12 @@ class Stages:
             )
         if self.library is not None:
             columns["found_in"] = read.found
-        rows, rejects, notes = [], [], list[str]()
+        rows = []
+        rejects = []
+        notes = list[str]()
         usable = zip(read.extracts, zip(*columns.values(), strict=True), strict=True)
-        blank, is_kept = dict.fromkeys(self.writer.layout.added), self.on_error == "keep"
+        blank = dict.fromkeys(self.writer.layout.added)
+        is_kept = self.on_error == "keep"
         for record in read.records:
             if record.rejection is not None:
                 rejects.append(self._reject(record))
@@ -134,7 +142,8 @@ class Stages:
 
     def _reject(self, record: Record) -> bytes:
         own = record.line if record.line is not None else encode_json(record.rows or record.fields)
-        place, text = record.place, own.decode(errors="backslashreplace")
+        place = record.place
+        text = own.decode(errors="backslashreplace")
         return (
             encode_json({"file": place.file.name, "line": place.line, "error": record.rejection, "record": text})
             + b"\n"

@@ -1,42 +1,50 @@
 """What a job does to each record: order it, or score it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..batches.batch import Batch
-from ..models.orderer import Orderer
-from ..models.ordering import Decision, Run
-from ..models.scoring import ScoreMethod, score_batch
+from ..models.ordering import Decision, OrderingRun
+from ..models.panel import Panel
+from ..models.scoring import ScoringRun
 from ..records.extract import Extract
-from ..records.parsing import parse_order
+from ..records.orders import parse_order
 
 
 class Task:
-    """Only `compute` uses the model's device."""
+    """The steps that differ between jobs. Only `compute` uses the panel's device."""
 
+    panel: Panel
+    check: Callable[[Extract], Extract]
+    """Refuses an extract that the task cannot take."""
     added: tuple[str, ...]
-    """The fields that it adds."""
-
-    def __init__(self, orderer: Orderer, run: Run | None = None, reads_words: bool = False) -> None:
-        self.orderer, self.check, self.reads_words = orderer, orderer._checker(run), reads_words
+    """The fields that it adds to a record."""
+    reads_words = False
+    """Whether it needs words in a batch, even if no expert does."""
 
     def request(self, fields: Mapping[str, Any], extract: Extract) -> Any:
-        """What `compute` needs to know of a record, beside its tensors."""
+        """Return what `compute` needs to know of a record, beside its tensors."""
         return None
 
     def compute(self, batch: Batch, requests: Sequence[Any]) -> list[Any]:
+        """Return an outcome for each extract of the batch."""
         raise NotImplementedError
 
     def columns(self, extracts: Sequence[Extract], outcomes: Sequence[Any]) -> dict[str, Sequence[Any]]:
+        """Return the values of each added field."""
         raise NotImplementedError
 
 
 class Ordering(Task):
-    def __init__(self, run: Run) -> None:
-        super().__init__(run.orderer, run)
+    def __init__(self, run: OrderingRun) -> None:
         self.run = run
-        is_calibrated = run.orderer.calibration is not None
-        self.added = ("order", "ordered", *["confidence"] * is_calibrated, *["explanation"] * run.explain)
+        self.panel = run.panel
+        self.check = run.check
+        self.added = ("order", "ordered")
+        if run.panel.settings.calibration is not None:
+            self.added += ("confidence",)
+        if run.explain:
+            self.added += ("explanation",)
 
     def compute(self, batch: Batch, requests: Sequence[None]) -> list[Decision]:
         return self.run.decide(batch)
@@ -48,16 +56,19 @@ class Ordering(Task):
 
 
 class Scoring(Task):
-    def __init__(self, orderer: Orderer, method: ScoreMethod | None, each_permutation: bool, prefix: str) -> None:
-        super().__init__(orderer, reads_words=orderer._scores_words(method))
-        self.prefix, self.scoring = prefix, orderer._scoring(method, with_warnings=True)
-        self.added = ("score", "scores")[: 1 + each_permutation]
+    def __init__(self, run: ScoringRun, each_permutation: bool, prefix: str) -> None:
+        self.run = run
+        self.panel = run.panel
+        self.check = run.panel.check
+        self.added = ("score", "scores") if each_permutation else ("score",)
+        self.reads_words = run.reads_words
+        self.prefix = prefix
 
     def request(self, fields: Mapping[str, Any], extract: Extract) -> list[Sequence[int]]:
         return [self._stated_order(fields, len(extract)), *(extract.permutations if "scores" in self.added else ())]
 
     def compute(self, batch: Batch, requests: Sequence[list[Sequence[int]]]) -> list[list[float]]:
-        return score_batch(self.scoring, batch, requests)
+        return self.run.scores(batch, requests)
 
     def columns(self, extracts: Sequence[Extract], outcomes: Sequence[list[float]]) -> dict[str, Sequence[Any]]:
         return {"score": [each[0] for each in outcomes], "scores": [each[1:] for each in outcomes]}

@@ -27,12 +27,14 @@ Results = Callable[[Iterator[Chunk]], Iterator[tuple[Chunk, Written]]]
 @contextmanager
 def on_cores(stages: Stages, wanted: int | None, rank: Rank, sample: Chunk) -> Iterator[Results]:
     """A light model on a CPU runs in every worker, on one thread. A heavy one, or one on a GPU, runs here."""
-    orderer, threads = stages.task.orderer, torch.get_num_threads()
+    panel = stages.task.panel
+    threads = torch.get_num_threads()
     # torchrun sets OMP_NUM_THREADS to 1 for want of knowing better.
     stated = "" if rank.is_launched else os.environ.get("OMP_NUM_THREADS", "")
     cores = wanted or (int(stated) if stated.isdecimal() else usable_cores() // rank.on_this_machine) or 1
-    on_cpu, is_heavy = orderer.device.type == "cpu", any(each._is_heavy for each in orderer._components)
-    reads_on_device = any(view.runs_a_model for view in orderer._reading(words=False).views)
+    on_cpu = panel.device.type == "cpu"
+    is_heavy = panel.is_heavy
+    reads_on_device = any(view.runs_a_model for view in panel.reading().views)
     workers = 0 if cores == 1 or reads_on_device or (on_cpu and is_heavy) else cores if on_cpu else cores - 1
     os.environ.setdefault("TOKENIZERS_PARALLELISM", str(not workers))
     torch.set_num_threads(cores if on_cpu and is_heavy else 1)
@@ -41,7 +43,7 @@ def on_cores(stages: Stages, wanted: int | None, rank: Rank, sample: Chunk) -> I
     try:
         with ExitStack() as stack:
             if not on_cpu:
-                stack.enter_context(torch.cuda.device(orderer.device))
+                stack.enter_context(torch.cuda.device(panel.device))
             yield lambda chunks: stack.enter_context(closing(run_chunks(stages, chunks, sample, workers, not on_cpu)))
     finally:
         torch.set_num_threads(threads)

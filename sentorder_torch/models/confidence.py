@@ -13,23 +13,27 @@ from ..ops.padding import completed, rearranged
 Calibration = Sequence[Sequence[float]]
 """Points (the model's own estimate, the share that was right on held-out texts), joined by lines."""
 
-_TEXTS_IN_A_BIN, _MOST_BINS = 100, 10
+_TEXTS_IN_A_BIN = 100
+_MOST_BINS = 10
 _TEXTS_AT_CHANCE = 3  # counted in with the real ones, so that a few lucky texts cannot make a model sure
 
 
-def expected_share(lead: Tensor, order: Tensor, lengths: Tensor) -> Tensor:
-    """`[B]`: the model's own estimate, from `[B, n, n]` leads. 1 for fewer than two sentences."""
-    total = rearranged(lead, completed(order, lengths)).triu(1).sum((1, 2))
+def expected_share(precedence: Tensor, order: Tensor, lengths: Tensor) -> Tensor:
+    """Return the model's own estimate, `[B]`, from the `[B, n, n]` net precedence. It is 1 under two sentences."""
+    total = rearranged(precedence, completed(order, lengths)).triu(1).sum((1, 2))
     return (0.5 + total / (lengths * (lengths - 1))).where(lengths > 1, 1).clamp(0, 1)
 
 
 def calibrated(calibration: Calibration, estimates: Tensor) -> Tensor:
-    """`[B]` -> `[B]`, on the CPU."""
+    """Turn the model's `[B]` estimates into confidences, on the CPU."""
     return torch.from_numpy(np.interp(estimates.cpu().numpy(), *np.array(calibration).T))
 
 
 def calibrate(estimates: Tensor, shares: Tensor) -> list[list[float]]:
-    """Isotonic regression on bins of equal size. Chance maps to itself; the top is extended in proportion."""
+    """Fit a calibration to `[N]` estimates and the shares that were right, by isotonic regression on equal bins.
+
+    Chance maps to itself, and the top is extended in proportion.
+    """
     from scipy.optimize import isotonic_regression
 
     bins = estimates.argsort().tensor_split(min(max(1, len(estimates) // _TEXTS_IN_A_BIN), _MOST_BINS))

@@ -1,101 +1,80 @@
-"""One run of an orderer: from a batch of extracts to their results."""
+"""Ordering with a panel: from extracts to a batch, its tables, its orders and their results."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import get_args
 
 import torch
 from torch import Tensor
 
 from .. import ops
 from ..batches.batch import Batch
+from ..batches.buckets import in_batches
 from ..batches.constraints import may_have_origins
+from ..batches.devices import on_device
 from ..errors import InputError, Once, check_choice
-from ..experts.base import consult
-from ..networks import Tables
 from ..ops.agreement import abstain
+from ..ops.consensus_search import net_precedence, order_by
 from ..ops.exact_search import check_length
-from ..ops.explain import margins
-from ..ops.greedy_search import Backend, greedy_of, resolve_backend
+from ..ops.greedy_search import greedy_of
 from ..ops.preferences import Pairwise
 from ..ops.problem import Problem
-from ..ops.sampling import leads, order_by
-from ..records.extract import Extract
-from ..records.results import Result, Step, explanations
-from ..runtime.devices import on_device
+from ..records.extract import Extract, ExtractLike
+from ..records.results import Result, Step
+from ..runtime.backends import Backend, resolve_backend
+from . import cautions
 from .confidence import calibrated, expected_share
+from .explaining import explain_orders
+from .panel import Opinions, Panel
+from .settings import Decoder
 
-if TYPE_CHECKING:
-    from .orderer import Orderer
-
-Decoder = Literal["greedy", "beam", "exact", "consensus"]
 Decision = tuple[list[int], float | None, list[Step] | None]
 """An extract's order, confidence and explanation."""
 
-UNFAMILIAR = (
-    "at least one text is unlike those that the model was trained on (another language?), so the model is guessing; "
-    "fit one on texts like yours, with the recipe lexical"
-)
 
-
-class Run:
-    """Holds the options, and the warnings that are given once."""
+class OrderingRun:
+    """Orders any number of batches with the options that `Orderer.order` describes. Each warning comes once."""
 
     def __init__(
         self,
-        orderer: "Orderer",
-        decoder: Decoder | None,
-        seed: int,
-        backend: Backend,
+        panel: Panel,
+        decoder: Decoder | None = None,
+        seed: int = 0,
+        backend: Backend = "auto",
         min_confidence: float | None = None,
         explain: bool = False,
     ) -> None:
-        self.orderer, self.seed, self.min_confidence, self.explain = orderer, seed, min_confidence, explain
-        self.decoder, self.backend = decoder or orderer.decoder, resolve_backend(backend, orderer.device)
+        self.panel = panel
+        self.decoder = decoder or panel.settings.decoder
+        self.seed = seed
+        self.backend = resolve_backend(backend, panel.device)
+        self.min_confidence = min_confidence
+        self.explain = explain
         check_choice("decoder", self.decoder, get_args(Decoder))
         if min_confidence is not None and not 0 <= min_confidence <= 1:
             raise InputError(f"the least confidence must be from 0 to 1, got {min_confidence}")
-        if min_confidence is not None and orderer.calibration is None:
+        if min_confidence is not None and panel.settings.calibration is None:
             raise InputError("this model gives no confidence; use the default one, or one fitted by gradient")
-        self.unfamiliar = Once(UNFAMILIAR)
+        self._unfamiliar_text = cautions.unfamiliar_text()
 
-    @cached_property
-    def no_opinion(self) -> Once:
-        return self.orderer._no_opinion("it keeps its input order")
-
-    def check(self, extract: Extract) -> None:
+    def check(self, value: ExtractLike, date_format: str | None = None) -> Extract:
+        """Do as `Panel.check` does, and also refuse an extract that is too long for the decoder."""
+        extract = self.panel.check(value, date_format)
         if self.decoder == "exact":
             check_length(len(extract))
+        return extract
 
-    def problem(self, batch: Batch) -> tuple[Problem, Tensor]:
-        """With `[B]` bool: is the text unfamiliar to a network?"""
-        orderer = self.orderer
-        orderer._check_device(batch)
-        preferences, shared = consult(orderer._experts, batch)
-        binding = orderer.must_precede(batch) if may_have_origins(batch) else batch.before
-        problem = Problem.of(preferences, batch.lengths, orderer.weights, binding)
-        return problem, is_unfamiliar(shared, batch)
-
-    def decode(self, problem: Problem, check_values: bool = True) -> tuple[Tensor, Tensor | None]:
-        """The orders, `[B, n]`, and the leads if the decoder needed them."""
-        with self._naming_experts():
-            if self.decoder == "greedy":
-                return greedy_of(problem, self.backend, check_values), None
-            if self.decoder == "consensus":
-                lead = leads(problem, self.backend, check_values, seed=self.seed)
-                return order_by(lead, problem, self.backend), lead
-            options: dict[str, Any] = {"weights": problem.weights, "must_precede": problem.must_precede}
-            objective = "likelihood" if self.orderer.score_method == "likelihood" else "agreement"
-            search = ops.beam if self.decoder == "beam" else ops.exact
-            options |= {"backend": self.backend, "objective": objective, "check_values": check_values}
-            return search(problem.preferences, problem.lengths, **options), None
+    def results_in_batches(self, extracts: Iterable[Extract], batch_memory: float | None = None) -> Iterator[Result]:
+        """Order any number of checked extracts: lazily, within the budget, and in input order."""
+        return in_batches(self.results, extracts, lambda extract: extract, self.panel.budget(batch_memory))
 
     def results(self, extracts: list[Extract]) -> list[Result]:
-        batch = self.orderer._lean_batch(extracts)
-        decisions = on_device(self.orderer.device, lambda part, _: self.decide(part), batch, extracts)
+        """Order checked extracts as one batch."""
+        batch = self.panel.batch(extracts)
+        decisions = on_device(self.panel.device, lambda part, _: self.decide(part), batch, extracts)
         return [
             Result(order, list(map(extract.sentences.__getitem__, order)), confidence, steps)
             for extract, (order, confidence, steps) in zip(extracts, decisions, strict=True)
@@ -103,72 +82,112 @@ class Run:
 
     @torch.no_grad()
     def decide(self, batch: Batch) -> list[Decision]:
+        """Order a batch that is on the panel's device, and return plain values for each of its extracts."""
         if not batch.width:
-            certain = None if self.orderer.calibration is None else 1.0
+            certain = None if self.panel.settings.calibration is None else 1.0
             return [([], certain, [] if self.explain else None) for _ in range(len(batch))]
-        with self.orderer._without_dropout():
-            problem, unfamiliar = self.problem(batch)
-        order, lead = self.decode(problem)
-        unmoved = ((order == torch.arange(batch.width, device=batch.device)) | (order < 0)).all(1) & ~unfamiliar
-        self.no_opinion.warn_if(lambda: _abstains(problem, order, unmoved))
-        self.unfamiliar.warn_if(unfamiliar.any)
-        confidence = self._confidence(batch, problem, order, lead, unfamiliar)
+        with self.panel.without_dropout():
+            opinions = self.panel.consult(batch)
+        problem = self.problem(batch, opinions)
+        order, precedence = self.decode(problem)
+
+        unfamiliar = opinions.unfamiliar(batch)
+        self._no_opinion.warn_if(lambda: _any_abstention(problem, order, unfamiliar))
+        self._unfamiliar_text.warn_if(unfamiliar.any)
+
+        confidence = self._confidence(batch, problem, order, precedence, unfamiliar)
         unsure = torch.zeros(len(batch), dtype=torch.bool, device="cpu")
         if confidence is not None and self.min_confidence is not None:
             unsure = confidence < self.min_confidence
-            order = _input_order(batch, self.backend).where(unsure.to(batch.device)[:, None], order)
+            order = torch.where(unsure.to(batch.device)[:, None], _input_order(batch, self.backend), order)
+
         orders = [row[:length] for row, length in zip(order.tolist(), batch.lengths.tolist(), strict=True)]
-        steps: Sequence[list[Step] | None] = [None] * len(orders)
-        if self.explain:
-            steps = explanations(orders, margins(problem, order), list(self.orderer.named_weights), unsure.tolist())
         confidences = [None] * len(orders) if confidence is None else confidence.tolist()
-        return list(zip(orders, confidences, steps, strict=True))
+        explanations: Sequence[list[Step] | None] = [None] * len(orders)
+        if self.explain:
+            explanations = explain_orders(problem, order, self.panel.names, unsure)
+        return list(zip(orders, confidences, explanations, strict=True))
+
+    def problem(self, batch: Batch, opinions: Opinions) -> Problem:
+        """Gather what a decoder needs: the preferences, their weights and the constraints."""
+        binding = self.panel.must_precede(batch) if may_have_origins(batch) else batch.before
+        return Problem.of(opinions.preferences, batch.lengths, self.panel.weights, binding)
+
+    def decode(self, problem: Problem, check_values: bool = True) -> tuple[Tensor, Tensor | None]:
+        """Return the orders, `[B, n]`, and the net precedence, `[B, n, n]`, if the decoder needed it."""
+        with self._naming_experts():
+            if self.decoder == "greedy":
+                return greedy_of(problem, self.backend, check_values), None
+            if self.decoder == "consensus":
+                precedence = net_precedence(problem, self.backend, check_values, seed=self.seed)
+                return order_by(precedence, problem, self.backend), precedence
+            search = ops.beam if self.decoder == "beam" else ops.exact
+            order = search(
+                problem.preferences,
+                problem.lengths,
+                weights=problem.weights,
+                must_precede=problem.must_precede,
+                backend=self.backend,
+                objective="likelihood" if self.panel.settings.score_method == "likelihood" else "agreement",
+                check_values=check_values,
+            )
+            return order, None
 
     def _confidence(
-        self, batch: Batch, problem: Problem, order: Tensor, lead: Tensor | None, unfamiliar: Tensor
+        self, batch: Batch, problem: Problem, order: Tensor, precedence: Tensor | None, unfamiliar: Tensor
     ) -> Tensor | None:
-        """`[B]`, on the CPU. Calibration says nothing of unfamiliar text, so that gets chance."""
-        if self.orderer.calibration is None:
+        """Return `[B]` on the CPU. Calibration says nothing of unfamiliar text, so that gets chance."""
+        calibration = self.panel.settings.calibration
+        if calibration is None:
             return None
-        binding = problem.must_precede
-        if binding is not None and (binding if batch.before is None else binding != batch.before).any():
+        if _is_bound_by_origins(problem, batch):
             # Writers often depart from dates and source order, so these must not count as certain.
-            problem, lead = replace(problem, must_precede=batch.before), None
-        lead = leads(problem, self.backend, seed=self.seed) if lead is None else lead
-        confidence = calibrated(self.orderer.calibration, expected_share(lead, order, problem.lengths))
+            problem = replace(problem, must_precede=batch.before)
+            precedence = None
+        if precedence is None:
+            precedence = net_precedence(problem, self.backend, seed=self.seed)
+        confidence = calibrated(calibration, expected_share(precedence, order, problem.lengths))
         return confidence.masked_fill(unfamiliar.cpu(), 0.5).where(problem.lengths.cpu() > 1, 1).round(decimals=3)
+
+    @cached_property
+    def _no_opinion(self) -> Once:
+        """It is made late, because reading the weights makes the host wait for a GPU."""
+        return cautions.no_opinion(self.panel, "it keeps its input order")
 
     @contextmanager
     def _naming_experts(self) -> Iterator[None]:
+        """A decoder knows a faulty preference only by its index."""
         try:
             yield
         except ValueError as error:
             if culprit := re.match(r"preferences\[(\d+)\]", str(error)):
-                name = list(self.orderer.named_weights)[int(culprit[1])]
-                raise InputError(f"the expert {name} failed: {error}") from None
+                raise InputError(f"the expert {self.panel.names[int(culprit[1])]} failed: {error}") from None
             raise
 
 
-def is_unfamiliar(shared: Sequence[object], batch: Batch) -> Tensor:
-    """`[B]` bool, from the results of an orderer's encoders and networks."""
-    unfamiliar = batch.lengths.new_zeros(batch.lengths.shape[0], dtype=torch.bool)
-    for each in shared:
-        if isinstance(each, Tables) and each.unfamiliar is not None:
-            unfamiliar = unfamiliar | each.unfamiliar
-    return unfamiliar & (batch.mask.sum(1) > 1)
+def _is_bound_by_origins(problem: Problem, batch: Batch) -> bool:
+    """Do dates or source order bind a pair that the records' own constraints leave free?"""
+    if problem.must_precede is None:
+        return False
+    added = problem.must_precede if batch.before is None else problem.must_precede != batch.before
+    return bool(added.any())
 
 
-def _abstains(problem: Problem, order: Tensor, unmoved: Tensor) -> bool:
+def _any_abstention(problem: Problem, order: Tensor, unfamiliar: Tensor) -> bool:
+    """Is there a familiar extract that kept its input order because no expert had an opinion on it?"""
+    in_place = (order == torch.arange(problem.width, device=problem.device)) | (order < 0)
+    is_suspect = in_place.all(1) & ~unfamiliar
     first = problem.preferences[0]
     if isinstance(first, Pairwise) and problem.width > 1:  # one pair rules out nearly all
-        unmoved = unmoved & ((first.matrix[:, 0, 1] == first.matrix[:, 1, 0]) | (problem.weights[0] == 0))
-    if not len(suspects := unmoved.nonzero()[:, 0]):
+        is_suspect = is_suspect & ((first.matrix[:, 0, 1] == first.matrix[:, 1, 0]) | (problem.weights[0] == 0))
+    suspects = is_suspect.nonzero()[:, 0]
+    if not len(suspects):
         return False
     part = problem.select(suspects)
     return bool(abstain(part.preferences, part.weights, order[suspects], part.lengths).any())
 
 
 def _input_order(batch: Batch, backend: Backend) -> Tensor:
-    """As near to it as the records' own constraints allow."""
+    """Return orders, `[B, n]`, as near to the input's as the records' own constraints allow."""
     no_opinion = torch.zeros(len(batch), batch.width, batch.width, device=batch.device)
     return ops.greedy(no_opinion, batch.lengths, must_precede=batch.before, backend=backend)

@@ -14,14 +14,14 @@ Preset = tuple[list[Expert], list[float]]
 
 
 def folder_of(model: str | os.PathLike[str]) -> Path | None:
-    """None for a model that is built from its name."""
+    """Return the folder that a model is loaded from, or None for one that is built from its name."""
     if isinstance(model, str) and model in FROM_PAPERS:
         return None
     return DEFAULT_FOLDER if model == "default" else Path(model)
 
 
 def five_experts(probabilistic: Probabilistic, encoder: Encoder | None = None) -> list[Expert]:
-    """The experts of the 2005 paper, in its order."""
+    """Make the experts of the 2005 paper, in its order."""
     shared = Terms() if encoder is None else encoder
     return [Chronological(), probabilistic, Topical(shared), Precedent(shared), Succedent(shared)]
 

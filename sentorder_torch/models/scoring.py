@@ -1,95 +1,147 @@
-"""How coherent a text is in a given order."""
+"""Scoring with a panel: how coherent a text is in a given order."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
-from typing import Literal
+from typing import get_args
 
 import torch
 from torch import Tensor
 
 from ..batches.batch import Batch
+from ..batches.buckets import in_batches
+from ..batches.devices import on_device
 from ..encoders import Encoder, Similarities
-from ..errors import Once
+from ..errors import InputError, check_choice
 from ..ops.agreement import abstain, agreement
 from ..ops.likelihood import log_prob
 from ..ops.padding import completed, live_mask, padded
 from ..ops.preferences import Preference
 from ..records.extract import Extract, ExtractLike
-from ..records.parsing import parse_order
+from ..records.orders import parse_order
+from . import cautions
+from .panel import Panel
+from .settings import ScoreMethod
 
 _CELLS_AT_ONCE = 1 << 22
 
-ScoreMethod = Literal["agreement", "likelihood", "1A", "1B"]
 Scorer = Callable[[Tensor, Tensor], Tensor]
-"""`[P, n]` orders and the `[P]` extracts that they are of -> `[P]` float64; NaN for fewer than two sentences."""
-Candidates = tuple[Extract, Sequence[Sequence[int]]]
+"""Takes `[P, n]` orders and the `[P]` extracts that they are of. Gives `[P]` float64; NaN for under two sentences."""
+Orders = Sequence[Sequence[int]]
+Candidates = tuple[Extract, Orders]
 """A text, and the orders of it to score."""
 
 
-def with_stated_order(read: Callable[[ExtractLike], Extract], text: ExtractLike) -> Candidates:
-    extract = read(text)
+def with_stated_order(panel: Panel, text: ExtractLike) -> Candidates:
+    """Check a text, and pair it with the `order` of its record, or else with the order that it is in."""
+    extract = panel.check(text)
     stated = text.get("order") if isinstance(text, Mapping) else None
-    return extract, [range(len(extract)) if stated is None else parse_order("order", stated, len(extract))]
+    order = range(len(extract)) if stated is None else parse_order("order", stated, len(extract))
+    return extract, [order]
 
 
-@torch.no_grad()
-def score_batch(
-    prepare: Callable[[Batch], Scorer], batch: Batch, candidates: Sequence[Sequence[Sequence[int]]]
-) -> list[list[float]]:
-    """The scores of each text's orders. `prepare` sees a text once, however many orders it has."""
-    counts, width = list(map(len, candidates)), batch.width
-    if width < 2 or not any(counts):
-        return [[torch.nan] * count for count in counts]
-    order = padded([order for orders in candidates for order in orders]).to(batch.device)
-    order = torch.nn.functional.pad(order, (0, width - order.shape[1]), value=-1)
-    extract = torch.repeat_interleave(torch.tensor(counts, device=batch.device), output_size=len(order))
-    step = max(1, _CELLS_AT_ONCE // width**2)
-    scores = iter(torch.cat(list(map(prepare(batch), order.split(step), extract.split(step)))).tolist())
-    return [list(islice(scores, count)) for count in counts]
+class ScoringRun:
+    """Scores any number of batches by one method, which `Orderer.score` describes. Each warning comes once.
 
+    Args:
+        with_warnings: look for what to warn of, and check values. That makes the host wait for a GPU.
 
-def by_agreement(
-    consult: Callable[[Batch], Sequence[Preference]], weights: Tensor, warning: Once | None, batch: Batch
-) -> Scorer:
-    """The weighted mean PREF of the pairs as the order has them."""
-    preferences = consult(batch)
+    Attributes:
+        scorer: reads a batch that is on the panel's device, once, and returns a `Scorer` for its orders.
+        reads_words: whether the method needs words in a batch, even if no expert does.
+    """
 
-    def score(order: Tensor, extract: Tensor) -> Tensor:
-        selected, lengths = [each._select(extract) for each in preferences], batch.lengths[extract]
-        if warning is not None:
-            warning.warn_if(lambda: abstain(selected, weights, order, lengths).any())
-        return agreement(selected, order, lengths) @ weights.double()
+    scorer: Callable[[Batch], Scorer]
 
-    return score
+    def __init__(self, panel: Panel, method: ScoreMethod | None = None, with_warnings: bool = True) -> None:
+        method = method or panel.settings.score_method
+        check_choice("method", method, get_args(ScoreMethod))
+        self.panel = panel
+        self.reads_words = False
+        self._with_warnings = with_warnings
+        self._unfamiliar_text = cautions.unfamiliar_text()
+        self._no_known_word = cautions.no_known_word()
+        self._no_opinion = cautions.no_opinion(panel, "its score is neutral") if with_warnings else None
+        if method == "agreement":
+            self.scorer = self._by_agreement
+        elif method == "likelihood":
+            self.scorer = self._by_likelihood
+        elif (encoder := panel.encoder) is not None:
+            self.scorer = partial(self._by_similarity, encoder, method == "1B")
+            self.reads_words = encoder.reads_words
+        else:
+            raise InputError(f"the score {method} needs similarities, and no expert of this model has any")
 
+    def scores_in_batches(self, texts: Iterable[Candidates]) -> Iterator[list[float]]:
+        """Score the orders of any number of checked texts: lazily, within the budget, and in input order."""
 
-def by_likelihood(
-    consult: Callable[[Batch], Sequence[Preference]], weights: Tensor, check_values: bool, batch: Batch
-) -> Scorer:
-    """1 + log P(order) / log n!, which is 0 at chance and 1 at certainty for every length."""
-    preferences = consult(batch)
+        def work(bucket: list[Candidates]) -> list[list[float]]:
+            batch = self.panel.batch([extract for extract, _ in bucket], self.reads_words)
+            return on_device(self.panel.device, self.scores, batch, [orders for _, orders in bucket])
 
-    def score(order: Tensor, extract: Tensor) -> Tensor:
-        selected, lengths = [each._select(extract) for each in preferences], batch.lengths[extract]
-        likelihood = log_prob(selected, order, lengths, weights=weights, check_values=check_values).double()
-        return (1 + likelihood / (lengths.double() + 1).lgamma()).where(lengths > 1, torch.nan)
+        return in_batches(work, texts, lambda text: text[0], self.panel.budget())
 
-    return score
+    @torch.no_grad()
+    def scores(self, batch: Batch, orders_by_text: Sequence[Orders]) -> list[list[float]]:
+        """Score each text's orders. The experts see a text once, however many orders it has."""
+        counts = list(map(len, orders_by_text))
+        if batch.width < 2 or not any(counts):
+            return [[torch.nan] * count for count in counts]
+        order = padded([order for orders in orders_by_text for order in orders]).to(batch.device)
+        order = torch.nn.functional.pad(order, (0, batch.width - order.shape[1]), value=-1)
+        extract = torch.repeat_interleave(torch.tensor(counts, device=batch.device), output_size=len(order))
+        step = max(1, _CELLS_AT_ONCE // batch.width**2)
+        parts = map(self.scorer(batch), order.split(step), extract.split(step))
+        scores = iter(torch.cat(list(parts)).tolist())
+        return [list(islice(scores, count)) for count in counts]
 
+    def _preferences(self, batch: Batch) -> list[Preference]:
+        with self.panel.without_dropout():
+            opinions = self.panel.consult(batch)
+        if self._with_warnings:
+            self._unfamiliar_text.warn_if(opinions.unfamiliar(batch).any)
+        return opinions.preferences
 
-def by_coherence(encoder: Encoder, with_topicality: bool, warning: Once | None, batch: Batch) -> Scorer:
-    """1A, the mean cosine of neighbours; or 1B, which adds the first sentence's topicality."""
-    similarities: Similarities = encoder(batch)
-    topicality = similarities.topicality()
-    if warning is not None:
-        warning.warn_if(lambda: ((batch.lengths > 1) & ~similarities.norms.any(1)).any())
+    def _by_agreement(self, batch: Batch) -> Scorer:
+        """Score by the weighted mean PREF of the pairs as the order has them."""
+        preferences = self._preferences(batch)
+        weights = self.panel.weights
 
-    def score(order: Tensor, extract: Tensor) -> Tensor:
-        lengths = batch.lengths[extract]
-        order = completed(order, lengths)
-        links = similarities.within[extract[:, None], order[:, :-1], order[:, 1:]]
-        total = links.where(live_mask(lengths - 1, links.shape[1]), 0).sum(1, dtype=torch.float64)
-        coherence = total / (lengths - 1).clamp(min=0)
-        return coherence + topicality[extract, order[:, 0]] if with_topicality else coherence
+        def score(order: Tensor, extract: Tensor) -> Tensor:
+            selected = [preference._select(extract) for preference in preferences]
+            lengths = batch.lengths[extract]
+            if self._no_opinion is not None:
+                self._no_opinion.warn_if(lambda: abstain(selected, weights, order, lengths).any())
+            return agreement(selected, order, lengths) @ weights.double()
 
-    return score
+        return score
+
+    def _by_likelihood(self, batch: Batch) -> Scorer:
+        """Score by 1 + log P(order) / log n!, which is 0 at chance and 1 at certainty for every length."""
+        preferences = self._preferences(batch)
+        weights = self.panel.weights
+
+        def score(order: Tensor, extract: Tensor) -> Tensor:
+            selected = [preference._select(extract) for preference in preferences]
+            lengths = batch.lengths[extract]
+            likelihood = log_prob(selected, order, lengths, weights=weights, check_values=self._with_warnings).double()
+            return (1 + likelihood / (lengths.double() + 1).lgamma()).where(lengths > 1, torch.nan)
+
+        return score
+
+    def _by_similarity(self, encoder: Encoder, with_topicality: bool, batch: Batch) -> Scorer:
+        """Score by 1A, the mean cosine of neighbours; or by 1B, which adds the first sentence's topicality."""
+        similarities: Similarities = encoder(batch)
+        topicality = similarities.topicality()
+        if self._with_warnings:
+            self._no_known_word.warn_if(lambda: ((batch.lengths > 1) & ~similarities.norms.any(1)).any())
+
+        def score(order: Tensor, extract: Tensor) -> Tensor:
+            lengths = batch.lengths[extract]
+            order = completed(order, lengths)
+            links = similarities.within[extract[:, None], order[:, :-1], order[:, 1:]]
+            total = links.where(live_mask(lengths - 1, links.shape[1]), 0).sum(1, dtype=torch.float64)
+            mean = total / (lengths - 1).clamp(min=0)
+            return mean + topicality[extract, order[:, 0]] if with_topicality else mean
+
+        return score

@@ -2,27 +2,43 @@
 
 import hashlib
 import json
+from collections.abc import Callable, Mapping
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, TypeVar
 
 import safetensors.torch
 import torch
 from torch import Tensor
 
-from .. import __version__
+from .._version import __version__
 from ..component import Component, registered
 from ..errors import InputError, located
 from ..io.output import replacing
-
-if TYPE_CHECKING:
-    from .orderer import Orderer
+from .panel import Panel
+from .settings import Settings
 
 FORMAT_VERSION = 1
-_CONFIG, _TENSORS = "config.json", "model.safetensors"
+_CONFIG = "config.json"
+_TENSORS = "model.safetensors"
 _FORMAT = "sentorder-model"
-_REFERENCE, _SCALE = "$component", "$scale"
+_REFERENCE = "$component"
+_SCALE = "$scale"
 _COMPACT_FROM = 1 << 20
-SETTINGS = ("decoder", "keep_source_order", "keep_date_order", "score_method", "analyser", "calibration", "notes")
+
+
+class Model(Protocol):
+    """What saving and loading need of an `Orderer`."""
+
+    @property
+    def panel(self) -> Panel: ...
+
+    def state_dict(self, *, keep_vars: bool = False) -> dict[str, Any]: ...
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> object: ...
+
+
+Loaded = TypeVar("Loaded", bound=Model)
 
 
 def check_destination(folder: Path) -> None:
@@ -37,13 +53,13 @@ def check_destination(folder: Path) -> None:
         raise InputError(f"{folder} exists and is not a saved model; name a new or empty folder") from None
 
 
-def save(orderer: "Orderer", folder: Path, compact: bool = False) -> None:
-    """`compact` rounds large tables to 8 bits, with a scale for each row."""
+def save(model: Model, folder: Path, compact: bool = False) -> None:
+    """Write the model into `folder`. `compact` rounds large tables to 8 bits, with a scale for each row."""
     check_destination(folder)
     components = _Components()
-    experts = [components.number(expert) for expert in orderer._experts]
+    experts = [components.number(expert) for expert in model.panel.experts]
     # Cloned, because safetensors refuses tensors that share memory.
-    state = {key: value.cpu().contiguous().clone() for key, value in _distinct(orderer).items()}
+    state = {key: value.cpu().contiguous().clone() for key, value in _distinct(model).items()}
     tensors = safetensors.torch.save(_compacted(state) if compact else state)
     config = {
         "format": _FORMAT,
@@ -51,7 +67,7 @@ def save(orderer: "Orderer", folder: Path, compact: bool = False) -> None:
         "written_by": f"sentorder-torch {__version__}",
         "components": components.entries,
         "experts": experts,
-        **orderer._settings(),
+        **model.panel.settings.as_dict(),
         "tensors_sha256": hashlib.sha256(tensors).hexdigest(),
     }
     try:
@@ -65,7 +81,8 @@ def save(orderer: "Orderer", folder: Path, compact: bool = False) -> None:
         tensor_file.write(tensors)
 
 
-def load(folder: Path, build: type["Orderer"]) -> "Orderer":
+def load(folder: Path, build: Callable[..., Loaded]) -> Loaded:
+    """Read the model in `folder`. `build` makes it from its experts and settings, before its tensors are loaded."""
     with located(str(folder)):
         config = _read_config(folder)
         try:
@@ -99,7 +116,7 @@ def _read_config(folder: Path) -> dict[str, Any]:
     return config
 
 
-def _rebuild(config: dict[str, Any], tensors: bytes, build: type["Orderer"]) -> "Orderer":
+def _rebuild(config: dict[str, Any], tensors: bytes, build: Callable[..., Loaded]) -> Loaded:
     if config["format_version"] > FORMAT_VERSION:
         raise InputError(
             f"the model has format {config['format_version']}, and this release reads up to {FORMAT_VERSION}; "
@@ -116,28 +133,29 @@ def _rebuild(config: dict[str, Any], tensors: bytes, build: type["Orderer"]) -> 
         with torch.random.fork_rng(devices=[]):  # initial weights must not use up the caller's random numbers
             built.append(registered(entry["name"])(**arguments))
     experts = [built[number] for number in config["experts"]]
-    orderer = build(experts, **{key: config[key] for key in SETTINGS})
+    model = build(experts, **{field.name: config[field.name] for field in fields(Settings)})
     state = _expanded(safetensors.torch.load(tensors))
-    orderer.load_state_dict({key: state[first] for key, first in _first_names(orderer).items()})
-    return orderer
+    model.load_state_dict({key: state[first] for key, first in _first_names(model).items()})
+    return model
 
 
-def _first_names(orderer: "Orderer") -> dict[str, str]:
+def _first_names(model: Model) -> dict[str, str]:
     """A network or encoder that several experts share is stored once, under the first of its names."""
     firsts: dict[int, str] = {}
-    return {key: firsts.setdefault(id(value), key) for key, value in orderer.state_dict(keep_vars=True).items()}
+    return {key: firsts.setdefault(id(value), key) for key, value in model.state_dict(keep_vars=True).items()}
 
 
-def _distinct(orderer: "Orderer") -> dict[str, Tensor]:
-    state = orderer.state_dict()
-    return {key: state[key] for key in _first_names(orderer).values()}
+def _distinct(model: Model) -> dict[str, Tensor]:
+    state = model.state_dict()
+    return {key: state[key] for key in _first_names(model).values()}
 
 
 def _compacted(state: dict[str, Tensor]) -> dict[str, Tensor]:
     for key, value in list(state.items()):
         if value.is_floating_point() and value.ndim == 2 and value.numel() >= _COMPACT_FROM:
             scale = (value.abs().amax(1, keepdim=True) / 127).clamp(min=1e-12).bfloat16()
-            state[key], state[key + _SCALE] = (value / scale).round().clamp(-127, 127).to(torch.int8), scale
+            state[key] = (value / scale).round().clamp(-127, 127).to(torch.int8)
+            state[key + _SCALE] = scale
     return state
 
 

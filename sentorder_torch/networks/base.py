@@ -5,16 +5,16 @@ from typing import NamedTuple
 from torch import Tensor
 
 from ..batches.batch import Batch
-from ..batches.buckets import Cost
 from ..component import Component
 from ..errors import InputError
 from ..records.extract import Extract
+from ..runtime.memory import Cost
 
 MAX_SENTENCES = 1024
 
 
 class Tables(NamedTuple):
-    """Logits."""
+    """The logits that a network gives for a batch, from which the learned experts make their preferences."""
 
     before: Tensor
     """`[B, n, n]`: u comes somewhere before v."""
@@ -29,7 +29,7 @@ class Tables(NamedTuple):
 
 
 class Network(Component):
-    """Blind to the order of its input."""
+    """Reads a batch once, and gives its `Tables`. It must be blind to the order of its input."""
 
     def forward(self, batch: Batch) -> Tables:
         raise NotImplementedError(f"{type(self).__name__} must define forward(batch)")

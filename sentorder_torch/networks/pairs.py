@@ -25,15 +25,17 @@ class PairNetwork(nn.Module):
 
     def __init__(self, width: int, features: int, pair_width: int, dropout: float) -> None:
         super().__init__()
-        self.survey, self.judge = _Pairs(width, features, pair_width), _Pairs(width, features, pair_width)
+        self.survey = _Pairs(width, features, pair_width)
+        self.judge = _Pairs(width, features, pair_width)
         self.update = nn.Sequential(
             nn.Linear(2 * width + 2 * pair_width, width), nn.ReLU(), nn.Dropout(dropout), nn.Linear(width, width)
         )
         self.norm = nn.LayerNorm(width)
-        self.of_pair, self.of_sentence = nn.Linear(pair_width, 3, bias=False), nn.Linear(width, 2, bias=False)
+        self.of_pair = nn.Linear(pair_width, 3, bias=False)
+        self.of_sentence = nn.Linear(width, 2, bias=False)
 
     def forward(self, sentences: Tensor, features: Tensor, mask: Tensor) -> Tables:
-        """`[B, n, width]`, `[B, n, n, features]` and `[B, n]` bool. Padding must be finite."""
+        """Take `[B, n, width]` sentences, `[B, n, n, features]` and a `[B, n]` mask. Padding must be finite."""
         count = mask.sum(1)[:, None, None]
         others = mask[:, None, :] & ~torch.eye(mask.shape[1], dtype=torch.bool, device=mask.device)
         pairs = self.survey(sentences, features) * others[..., None]
@@ -56,7 +58,7 @@ class VectorNetwork(nn.Module):
         self.pairs = PairNetwork(width, pair_width // 2, pair_width, dropout)
 
     def forward(self, vectors: Tensor, mask: Tensor) -> Tables:
-        """`[B, n, dimensions]` and `[B, n]` bool."""
+        """Take `[B, n, dimensions]` vectors and a `[B, n]` mask."""
         sentences = self.narrow(vectors.where(mask[..., None], 0))
         earlier, later = self.match(sentences).chunk(2, -1)
         tables: Tables = self.pairs(sentences, earlier[:, :, None] * later[:, None], mask)

@@ -1,12 +1,13 @@
 """Tensors in, tensors out: preferences, decoders and the likelihood. Nothing here knows of text."""
 
 from .beam_search import beam, top_k
+from .consensus_search import consensus
 from .exact_search import exact
 from .greedy_search import greedy
 from .likelihood import log_prob
 from .preferences import Contextual, Pairwise
 from .ranks import soft_ranks
-from .sampling import consensus, sample, sample_with_log_prob
+from .sampling import sample, sample_with_log_prob
 
 __all__ = [
     "Contextual",

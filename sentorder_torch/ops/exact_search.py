@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from ..errors import InputError, check_choice, check_count
-from .greedy_search import Backend, greedy_of
+from ..runtime.backends import Backend
+from .greedy_search import greedy_of
 from .operators import operator
 from .padding import Lengths
 from .paths import Objective, gains, summed

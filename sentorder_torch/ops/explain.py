@@ -33,10 +33,10 @@ def margins(problem: Problem, order: Tensor) -> Margins:
         blocked = walk.best(pi, slack, walk.remaining & ~candidates)
         contested = runner_up < width
         lower, upper = pi - slack, pi + slack
-        lead = (_at(shares, chosen) - _at(shares, runner_up)).where(contested, 0).T
+        margin = (_at(shares, chosen) - _at(shares, runner_up)).where(contested, 0).T
         ahead, behind = _at(lower, chosen) > _at(upper, runner_up), _at(upper, chosen) < _at(lower, runner_up)
         outranked = (blocked < width) & (_at(lower, blocked) > _at(upper, chosen))
-        steps.append((runner_up.where(contested, -1), lead, ahead.int() - behind.int(), blocked.where(outranked, -1)))
+        steps.append((runner_up.where(contested, -1), margin, ahead.int() - behind.int(), blocked.where(outranked, -1)))
         walk.place(chosen)
     return Margins(*(torch.stack(field, 1) for field in zip(*steps, strict=True)))
 

@@ -1,23 +1,24 @@
-"""`greedy`, and the choice of the backend that runs it."""
+"""The greedy decoder."""
 
-import warnings
-from collections.abc import Callable
-from typing import Literal, get_args
-
-import torch
 from torch import Tensor
 
-from ..errors import InputError, SentorderWarning, check_choice
+from ..runtime.backends import Backend, Computation, resolve_backend
 from .kernels import greedy_torch
+from .kernels.examples import small_problem
 from .operators import operator
 from .padding import Lengths, check_lengths
-from .preferences import Contextual, Pairwise, Preference
 from .problem import Preferences, Problem, Weights
 
-Backend = Literal["auto", "torch", "numba", "triton"]
-Decoded = tuple[Tensor, Tensor]
+_TRITON_MAX_WIDTH = 1024  # the kernel holds an extract's state in registers
 
-_triton_works: dict[torch.device, bool] = {}
+
+def _fits_triton(problem: Problem, check_values: bool) -> bool:
+    return problem.width <= _TRITON_MAX_WIDTH
+
+
+GREEDY = Computation("greedy", greedy_torch.greedy, lambda problem, _: (small_problem(problem), True))
+GREEDY.register("numba", "sentorder_torch.ops.kernels.greedy_numba:greedy")
+GREEDY.register("triton", "sentorder_torch.ops.kernels.greedy_triton:greedy", suits=_fits_triton)
 
 
 def greedy(
@@ -63,60 +64,7 @@ def greedy_of(problem: Problem, backend: Backend, check_values: bool) -> Tensor:
         if check_values:
             check_lengths(problem.lengths, problem.width)
         return problem.lengths.new_empty(problem.size, problem.width)
-    order, fault = _fused(problem, backend) or greedy_torch.greedy(problem, check_values)
+    order, fault = GREEDY.run(backend, problem.device, problem, check_values)
     if check_values and not order.is_meta and fault:
         problem.raise_fault()
     return order
-
-
-def resolve_backend(backend: Backend, device: torch.device) -> Backend:
-    check_choice("backend", backend, get_args(Backend))
-    if backend == "auto":
-        return "numba" if device.type == "cpu" else "triton" if device.type == "cuda" else "torch"
-    if backend == "numba" and device.type != "cpu":
-        raise InputError(f"the numba backend runs on the CPU, but the tensors are on {device}")
-    return backend
-
-
-def _fused(problem: Problem, backend: Backend) -> Decoded | None:
-    if backend == "numba":
-        from .kernels import greedy_numba
-
-        return greedy_numba.greedy(problem)
-    if backend == "triton" and _triton_works.get(problem.device, True):
-        try:
-            return _triton(problem)
-        except torch.OutOfMemoryError:
-            raise
-        except Exception as error:  # Triton's import, compiler and launcher share no exception type
-            _triton_works[problem.device] = False
-            cause = (str(error).strip().splitlines() or [type(error).__name__])[-1]
-            message = f"the Triton kernel is unusable on {problem.device} ({cause}); using the slower torch backend"
-            warnings.warn(message, SentorderWarning, stacklevel=3)
-    return None
-
-
-def _triton(problem: Problem) -> Decoded | None:
-    from .kernels import greedy_triton
-
-    if problem.width > greedy_triton.MAX_WIDTH:
-        return None
-    if problem.device not in _triton_works:
-        _check_against_torch(greedy_triton.greedy, problem.device)
-        _triton_works[problem.device] = True
-    return greedy_triton.greedy(problem)
-
-
-def _check_against_torch(decode: Callable[[Problem], Decoded], device: torch.device) -> None:
-    generator = torch.Generator().manual_seed(0)
-    tables = (torch.randint(4, (5, 6, 7, 7), generator=generator, device="cpu") / 4).to(device)
-    preferences: list[Preference] = [
-        Pairwise(tables[0]),
-        Contextual(tables[1], "last", "difference", start=tables[4, :, 0]),
-        Contextual(tables[2], "max", "sign"),
-        Contextual(tables[3], "sum", "sign"),
-    ]
-    problem = Problem.of(preferences, [7, 7, 6, 5, 1, 0], [0.1, 0.4, 0.2, 0.3], (tables[4] == 0).tril(-1))
-    order, fault = decode(problem)
-    if fault or not torch.equal(order, greedy_torch.greedy(problem)[0]):
-        raise RuntimeError("it disagrees with PyTorch on a small check")

@@ -98,7 +98,8 @@ def _parse_text(text: str, format: str | None) -> Span:
     if format is not None and "%" in format:
         with suppress(ValueError, re.error):
             moment = datetime.strptime(text, format)
-            has_time, has_day = re.search("%[HIXcT]", format), re.search("%[dejxcDF]", format)
+            has_time = re.search("%[HIXcT]", format)
+            has_day = re.search("%[dejxcDF]", format)
             return _span(moment, bool(has_time), bool(has_day), bool(re.search("%[mbB]", format)))
     text = text.upper()
     if format in _MICROSECONDS and _NUMBER.fullmatch(text):
@@ -122,7 +123,8 @@ def _parse_text(text: str, format: str | None) -> Span:
 
 
 def _readings(found: re.Match[str], format: str | None = None) -> dict[str, date]:
-    numbers, readings = (found[1], found[3], found[4]), {}
+    numbers = (found[1], found[3], found[4])
+    readings = {}
     for order, places in _PLACES.items():
         year, month, day = (numbers[place] for place in places)
         is_usual = order != "year-first" or len(year) == 4 or found[2] == "-" or format == order
@@ -186,7 +188,8 @@ def _parse_words(text: str) -> Span:
 
     text = _HALF_OF_DAY.sub(r"\1M", _ZONE_NOISE.sub("", text))
     one, other = (parse(text, default=datetime(2000 + 4 * k, 1 + 2 * k, 1 + k, k), tzinfos=zone) for k in (0, 1))
-    has_time, has_day = one.hour == other.hour, one.day == other.day
+    has_time = one.hour == other.hour
+    has_day = one.day == other.day
     if one.year != other.year or one.month != other.month or (has_time and not has_day):
         raise ValueError(text)
     years = {int(each) for each in _YEAR.findall(text)}

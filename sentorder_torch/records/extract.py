@@ -1,28 +1,18 @@
 """An extract: the sentences to order, and what is known of where they came from."""
 
 import os
-import reprlib
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
-from functools import cache
 from itertools import repeat, starmap
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from ..errors import InputError
-from .dates import UNDATED, Span
-
-UNKNOWN = -1
+from .origin import Origin
+from .parsing import extract_fields
+from .values import as_texts
 
 Read = TypeVar("Read")
-
-
-class Origin(NamedTuple):
-    """Where one sentence came from."""
-
-    document: int = UNKNOWN  # index into `Extract.documents`
-    position: int = UNKNOWN  # in that document, from 0
-    date: Span = UNDATED
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,20 +48,11 @@ class Extract:
     @staticmethod
     def from_record(record: Mapping[str, Any]) -> "Extract":
         """Check a record, as in a line of JSON Lines, and find its sentences in their documents."""
-        return _parser()(record, None)
-
-    @classmethod
-    def _many(cls, texts: Sequence[Sequence[str]]) -> list["Extract"]:
-        """Of bare sentences that are known to be strings. Filled a field at a time, which is several times as fast."""
-        extracts = list(map(object.__new__, repeat(cls, len(texts))))
-        for each in fields(cls):
-            values = map(tuple, texts) if each.name == "sentences" else repeat(each.default)
-            deque(map(getattr(cls, each.name).__set__, extracts, values), 0)
-        return extracts
+        return parse_record(record)
 
     @property
     def right_orders(self) -> tuple[tuple[int, ...], ...]:
-        """As a corpus text: its references, or else the order it is stored in."""
+        """The orders that count as right in a corpus: the references, or else the order that it is stored in."""
         return self.references or (tuple(range(len(self))),)
 
     @property
@@ -80,7 +61,7 @@ class Extract:
         return [self.sentences[index] for index in self.right_orders[0]]
 
     def rearranged(self, order: Sequence[int]) -> "Extract":
-        """The corpus text with only the sentences in `order`, stored in that order; `references` keeps the answer."""
+        """Return a copy with only the sentences in `order`, stored in that order. Its `references` keep the answer."""
         new_index = {old: new for new, old in enumerate(order)}
 
         def renumbered(orders: Iterable[Sequence[int]]) -> tuple[tuple[int, ...], ...]:
@@ -99,25 +80,36 @@ class Extract:
 ExtractLike = Extract | Mapping[str, Any] | Sequence[str]
 
 
+def parse_record(record: Mapping[str, Any], date_format: str | None = None) -> Extract:
+    """Check a record. Without a `date_format`, its own dates settle that; with "", nothing does."""
+    return Extract(**extract_fields(record, date_format))
+
+
 def as_extract(value: ExtractLike, date_format: str | None = None) -> Extract:
+    """Check a record or a list of sentences. An extract is returned as it is."""
     if isinstance(value, Extract):
         return value
-    return _parser()(value if isinstance(value, Mapping) else {"sentences": value}, date_format)
-
-
-@cache
-def _parser() -> Callable[[Mapping[str, Any], str | None], Extract]:
-    from .parsing import parse_record
-
-    return parse_record
+    return parse_record(value if isinstance(value, Mapping) else {"sentences": value}, date_format)
 
 
 def as_extracts(values: Iterable[ExtractLike]) -> Iterator[Extract]:
     return numbered(as_extract, values)
 
 
+def bare_extracts(texts: Sequence[Sequence[str]]) -> list[Extract]:
+    """Make an extract of each list of sentences, which must already be known to be strings.
+
+    They are filled a field at a time, with no step in Python for each, which is several times as fast.
+    """
+    extracts = list(map(object.__new__, repeat(Extract, len(texts))))
+    for field in fields(Extract):
+        values = map(tuple, texts) if field.name == "sentences" else repeat(field.default)
+        deque(map(getattr(Extract, field.name).__set__, extracts, values), maxlen=0)
+    return extracts
+
+
 def numbered(read: Callable[[ExtractLike], Read], values: Iterable[ExtractLike]) -> Iterator[Read]:
-    """Map lazily, with the extract's number in any error."""
+    """Apply `read` to each value lazily, with the extract's number in any error."""
     if isinstance(values, str | bytes | os.PathLike | Mapping | Extract):
         raise InputError(f"expected an iterable of extracts, got one {type(values).__name__}")
 
@@ -128,36 +120,3 @@ def numbered(read: Callable[[ExtractLike], Read], values: Iterable[ExtractLike])
             raise type(error)(f"extract {number}: {error}") from None
 
     return starmap(read_one, enumerate(values))
-
-
-def as_texts(sentences: object) -> tuple[str, ...]:
-    texts = tuple(as_list("sentences", sentences))
-    if not all(map(isinstance, texts, repeat(str))):
-        index = next(index for index, text in enumerate(texts) if not isinstance(text, str))
-        raise InputError(f"sentences[{index}] must be a string, got {describe(texts[index])}")
-    return texts
-
-
-def as_list(name: str, value: Any) -> Sequence[Any]:
-    if isinstance(value, (list, tuple)):
-        return value
-    if hasattr(value, "tolist") and isinstance(listed := value.tolist(), list):  # NumPy, pandas, torch
-        return listed
-    raise InputError(f"{name} must be a list, got {describe(value)}")
-
-
-def describe(value: object) -> str:
-    return "null" if value is None else f"{type(value).__name__} {reprlib.repr(value)}"
-
-
-def inverse(order: Sequence[int]) -> list[int]:
-    """The ranks of an order."""
-    return sorted(range(len(order)), key=order.__getitem__)
-
-
-def places_in(text: Sequence[str], reference: Sequence[str]) -> list[int]:
-    """`text` as an order of `reference`. The k-th copy of a sentence stands for its k-th copy there."""
-    waiting = defaultdict(list)
-    for place in reversed(range(len(reference))):
-        waiting[reference[place]].append(place)
-    return [waiting[sentence].pop() for sentence in text]

@@ -23,7 +23,8 @@ _MANIFEST = re.compile(r"(?i)(manifest|dates|metadata)\.(csv|tsv|jsonl?)")
 _FILE_COLUMNS = ("file", "filename", "path", "name", "doc", "id")
 _MONTH = "(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|"
 _MONTH += "oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
-_YEAR, _GAP = r"(?:1[89]|20)\d\d", "[-_. /]"
+_YEAR = r"(?:1[89]|20)\d\d"
+_GAP = "[-_. /]"
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
 # Four figures after a date may be a serial number, so a time needs a T, separators or seconds.
 _TIME = r"(?:(?:T|[_ ]?(?=\d{6}|\d\d?[-:.]\d\d))(?P<hour>[01]?\d|2[0-3])[-:.]?(?P<minute>[0-5]\d)"
@@ -89,7 +90,8 @@ def read_articles(
     written = {name: _Listed([], _date_in(name), str(path)) for name, path in paths.items()} | _matched(
         listed, paths, folder
     )
-    settled, texts = date_format or settle(each.date for each in written.values()), _texts(paths, encoding)
+    settled = date_format or settle(each.date for each in written.values())
+    texts = _texts(paths, encoding)
     language = language or language_of(" ".join(text[:500] for text in islice(texts.values(), 20)))
     articles = []
     for name, text in texts.items():
@@ -111,7 +113,8 @@ def _is_article(name: str) -> bool:
 
 
 def _texts(paths: Mapping[str, Path], encoding: str | None) -> dict[str, str]:
-    texts, room = {}, MAX_CHARACTERS
+    texts = {}
+    room = MAX_CHARACTERS
     for name, path in paths.items():
         lines = []
         for _, line in read_lines(str(path), encoding):
@@ -130,7 +133,8 @@ def _date_in(name: str) -> str | None:
         searches = ((re.search(rf"(?i)(?<!\d){pattern}{time}(?!\d)", part), gap) for pattern, gap in patterns.items())
         if matches := [(found.start(), found, gap) for found, gap in searches if found]:
             _, found, gap = min(matches, key=lambda each: each[0])
-            day, clock = gap.join(found.groups()[:3]), found.groupdict("")
+            day = gap.join(found.groups()[:3])
+            clock = found.groupdict("")
             if not clock.get("hour"):
                 return day
             return (
@@ -154,7 +158,8 @@ def _manifest(path: Path, encoding: str | None) -> Iterator[_Listed]:
                 (each.place.number or 1, each.fields, each.fault) for each in value_records(stream.pieces(), str(path))
             ]
     for number, fields, fault in rows:
-        plain, place = {plain_name(key): value for key, value in fields.items()}, f"{path}:{number}"
+        plain = {plain_name(key): value for key, value in fields.items()}
+        place = f"{path}:{number}"
         names, dates = ([plain[key] for key in keys if key in plain] for keys in (_FILE_COLUMNS, NAMES["date"]))
         if fault is None and names and dates:
             yield _Listed(names, None if str(dates[0]).strip().lower() in NULLS else dates[0], place)
@@ -168,10 +173,8 @@ def _matched(listed: Iterable[_Listed], paths: Mapping[str, Path], folder: str) 
     """An article may be named without its ending or its folder, or by its whole path."""
     known: dict[str, list[str]] = {}
     for name, whole in paths.items():
-        path, longer = (
-            PurePosixPath(name),
-            (f"{Path(folder).name}/{name}", whole.as_posix(), whole.resolve().as_posix()),
-        )
+        path = PurePosixPath(name)
+        longer = (f"{Path(folder).name}/{name}", whole.as_posix(), whole.resolve().as_posix())
         for spelling in {str(path.with_suffix("")), path.name, path.stem, *longer}:
             known.setdefault(spelling, []).append(name)
     known |= {name: [name] for name in paths}

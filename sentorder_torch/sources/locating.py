@@ -12,8 +12,10 @@ import numpy as np
 
 from ..errors import InputError, SentorderWarning, located
 from ..records.dates import UNDATED, Span, check_date_format, parse_date, settle
-from ..records.extract import UNKNOWN, Extract, Origin, as_list, as_texts, describe
+from ..records.extract import Extract
+from ..records.origin import UNKNOWN, Origin
 from ..records.results import Found
+from ..records.values import as_list, as_texts, describe
 from ..text.pieces import STEM, pieces
 from ..text.spelling import squeezed
 from ..text.splitting import language_of, split_text
@@ -22,7 +24,7 @@ from .articles import Article, read_articles
 MIN_SIMILARITY = 0.35
 _SENTENCES_AT_ONCE = 64
 
-Sources = str | os.PathLike[str] | Mapping[Any, str | Sequence[str]] | Sequence[str | Sequence[str]]
+SourceTexts = str | os.PathLike[str] | Mapping[Any, str | Sequence[str]] | Sequence[str | Sequence[str]]
 Dates = Mapping[Any, Any] | Sequence[Any]
 
 
@@ -86,14 +88,16 @@ class Library:
     def _nearest(self, texts: list[str]) -> list[_Match | None]:
         """A passage is placed by its sentence that matches best."""
         parts = [split_text(text, self.language) for text in texts]
-        flat, best = [sentence for each in parts for sentence in each], list[_Match]()
+        flat = [sentence for each in parts for sentence in each]
+        best = list[_Match]()
         stems, weights, by_stem = self._index
         for begin in range(0, len(flat), _SENTENCES_AT_ONCE):
             cosines = _unit_rows(*_stems(flat[begin : begin + _SENTENCES_AT_ONCE]), stems, weights) @ by_stem
             cosines.data = cosines.data.round(9)
             cosines.sort_indices()  # so that the earliest wins a tie
             best += map(_Match, cosines.argmax(1).ravel().tolist(), cosines.max(1).toarray().ravel().tolist())
-        waiting, matches = iter(best), []
+        waiting = iter(best)
+        matches = []
         for each in parts:
             own = [(next(waiting), offset) for offset in range(len(each))]
             match, offset = max(own, key=lambda pair: pair[0].similarity, default=(_Match(UNKNOWN, 0), 0))
@@ -113,9 +117,11 @@ class Library:
 def _stems(sentences: Sequence[str]) -> tuple[Any, Any, int]:
     """Each sentence's row and stems, once each; and the number of rows."""
     table, counts = pieces(sentences)
-    rows, hashes = np.arange(len(counts)).repeat(counts), table[:, STEM]
+    rows = np.arange(len(counts)).repeat(counts)
+    hashes = table[:, STEM]
     ascending = np.lexsort((hashes, rows))
-    rows, hashes = rows[ascending], hashes[ascending]
+    rows = rows[ascending]
+    hashes = hashes[ascending]
     kept = (hashes != 0) & ((np.diff(rows, prepend=-1) != 0) | (np.diff(hashes, prepend=0) != 0))
     return rows[kept], hashes[kept], len(counts)
 
@@ -129,7 +135,9 @@ def _unit_rows(rows: Any, hashes: Any, count: int, stems: Any, weights: Any) -> 
     return sparse.csr_array((weights[columns] / norms[rows], (rows, columns)), (count, len(weights)))
 
 
-def library_of(sources: Sources, dates: Dates | None, date_format: str | None, min_similarity: float | None) -> Library:
+def library_of(
+    sources: SourceTexts, dates: Dates | None, date_format: str | None, min_similarity: float | None
+) -> Library:
     """From what `Orderer.order` takes."""
     if isinstance(sources, str | os.PathLike):
         if dates is not None and not hasattr(dates, "items"):
@@ -148,10 +156,8 @@ def library_of(sources: Sources, dates: Dates | None, date_format: str | None, m
                 f"sources[{name!r}] must be an article's text, got {describe(text)}; for files, give their folder"
             )
     spans = [UNDATED] * len(named) if dates is None else _spans(dates, len(named), "sources", date_format)
-    language, articles = (
-        language_of(" ".join(each[:500] for each in named.values() if isinstance(each, str)) or "the"),
-        [],
-    )
+    language = language_of(" ".join(each[:500] for each in named.values() if isinstance(each, str)) or "the")
+    articles = []
     for (name, text), span in zip(named.items(), spans, strict=True):
         with located(f"sources[{name!r}]"):
             sentences = split_text(text, language) if isinstance(text, str) else as_texts(text)
@@ -167,7 +173,8 @@ def located_in(library: Library, extracts: Iterable[Extract], found: deque[list[
     for extract in extracts:
         placed, places = library.locate(extract)
         if not has_warned and None in places:
-            has_warned, missing = True, [index for index, place in enumerate(places) if place is None]
+            has_warned = True
+            missing = [index for index, place in enumerate(places) if place is None]
             message = (
                 f"not found in the sources, so placed by their text alone: the sentences at {missing}; see found_in"
             )
@@ -178,7 +185,8 @@ def located_in(library: Library, extracts: Iterable[Extract], found: deque[list[
 
 def dated(extract: Extract, dates: Dates, date_format: str | None) -> Extract:
     """With a date for each sentence or passage."""
-    spans, origins = _spans(dates, len(extract), "texts", date_format), extract.origins or [Origin()] * len(extract)
+    spans = _spans(dates, len(extract), "texts", date_format)
+    origins = extract.origins or [Origin()] * len(extract)
     pairs = zip(origins, spans, strict=True)
     return replace(extract, origins=tuple(own if span == UNDATED else own._replace(date=span) for own, span in pairs))
 

@@ -8,8 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..batches.batch import index_in
 from ..batches.buckets import chunked
+from ..ops.hashes import index_in
 from ..records.extract import Extract
 from ..text.spelling import squeezed
 

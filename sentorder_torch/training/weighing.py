@@ -12,11 +12,12 @@ from ..errors import InputError, check_choice
 from ..metrics import rouge_s
 from ..models.confidence import calibrate, expected_share
 from ..models.orderer import Orderer
+from ..models.panel import Panel
 from ..ops.agreement import agreement
+from ..ops.consensus_search import net_precedence, order_by
 from ..ops.likelihood import step_logits, unplaced
 from ..ops.padding import completed, padded
 from ..ops.problem import Problem
-from ..ops.sampling import leads, order_by
 from ..records.extract import Extract
 from .hedge import Beta, check_beta, hedge_weights, tuned_beta
 
@@ -45,20 +46,20 @@ class Weigher:
         self.steps: list[tuple[Tensor, Tensor, Tensor]] = []
 
     @torch.no_grad()
-    def watch(self, orderer: Orderer, extracts: Iterable[Extract]) -> None:
+    def watch(self, panel: Panel, extracts: Iterable[Extract]) -> None:
         """A text with several references counts once, with its mean over them."""
-        for problem, members in _shuffled_problems(orderer, extracts, self.shuffler):
+        for problem, members in _shuffled_problems(panel, extracts, self.shuffler):
             self.examples += len(members)
-            counts = torch.tensor([len(each.references) for each in members], device=orderer.device)
+            counts = torch.tensor([len(each.references) for each in members], device=panel.device)
             for turn in range(int(counts.max())):
                 reference = padded([each.references[turn % len(each.references)] for each in members])
-                reference, share = reference.to(orderer.device), (turn < counts) / counts
+                reference, share = reference.to(panel.device), (turn < counts) / counts
                 if self.weigh_by == "gradient":
                     logits = step_logits(problem, completed(reference, problem.lengths))
                     self.steps.append((logits.sum(3, keepdim=True) if self.as_one else logits, problem.lengths, share))
                 else:
                     losses = 1 - agreement(problem.preferences, reference, problem.lengths)
-                    _check_range(losses, orderer)
+                    _check_range(losses, panel)
                     self.losses.append(share.double() @ losses)
 
     def weigh(self, orderer: Orderer) -> dict[str, Any]:
@@ -103,35 +104,34 @@ class Weigher:
 
 
 @torch.no_grad()
-def calibration_on(orderer: Orderer, extracts: Iterable[Extract], seed: int) -> tuple[list[list[float]], float]:
-    """The calibration and the mean tau, from texts that the orderer's experts were not trained on."""
+def calibration_on(panel: Panel, extracts: Iterable[Extract], seed: int) -> tuple[list[list[float]], float]:
+    """The calibration and the mean tau, from texts that the panel's experts were not trained on."""
     estimates, shares = [], []
-    for problem, members in _shuffled_problems(orderer, extracts, random.Random(seed)):
-        lead = leads(problem, seed=seed)
-        order = order_by(lead, problem, "auto")
-        estimates.append(expected_share(lead, order, problem.lengths))
-        shares.append(rouge_s(order, padded([each.references[0] for each in members]).to(orderer.device)))
+    for problem, members in _shuffled_problems(panel, extracts, random.Random(seed)):
+        precedence = net_precedence(problem, seed=seed)
+        order = order_by(precedence, problem, "auto")
+        estimates.append(expected_share(precedence, order, problem.lengths))
+        shares.append(rouge_s(order, padded([each.references[0] for each in members]).to(panel.device)))
     right = torch.cat(shares).cpu()
     return calibrate(torch.cat(estimates).cpu(), right), round(2 * float(right.mean()) - 1, 4)
 
 
 def _shuffled_problems(
-    orderer: Orderer, extracts: Iterable[Extract], shuffler: random.Random
+    panel: Panel, extracts: Iterable[Extract], shuffler: random.Random
 ) -> Iterator[tuple[Problem, list[Extract]]]:
     """Shuffled, so that no expert gains from input order; and without constraints, which a reference may break."""
-    check = orderer._checker()
-    for chunk in chunked(check(each) for each in extracts if len(each) > 1):
+    for chunk in chunked(panel.check(each) for each in extracts if len(each) > 1):
         shuffled = [each.rearranged(shuffler.sample(range(len(each)), len(each))) for each in chunk]
-        for bucket in buckets(shuffled, orderer._budget()):
+        for bucket in buckets(shuffled, panel.budget()):
             members = [shuffled[index] for index in bucket]
-            batch = orderer._lean_batch(members).to(orderer.device)
-            problem = Problem.of(orderer.preferences(batch), batch.lengths, orderer.weights)
+            batch = panel.batch(members).to(panel.device)
+            problem = Problem.of(panel.consult(batch).preferences, batch.lengths, panel.weights)
             problem.check_values()
             yield problem, members
 
 
-def _check_range(losses: Tensor, orderer: Orderer) -> None:
-    for name, usable in zip(orderer.named_weights, ((losses - 0.5).abs() <= 0.501).all(0).tolist(), strict=True):
+def _check_range(losses: Tensor, panel: Panel) -> None:
+    for name, usable in zip(panel.names, ((losses - 0.5).abs() <= 0.501).all(0).tolist(), strict=True):
         if not usable:
             raise InputError(
                 f"Hedge needs preferences from 0 to 1, and the expert {name} gave others; weigh by gradient instead"

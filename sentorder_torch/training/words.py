@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, normalize
 
-from ..batches.batch import Pieces
 from ..batches.buckets import chunked
+from ..batches.sentences import Pieces
 from ..networks.lexical.vocabulary import WordVectors, bigrams
 from ..ops.padding import padded
 from ..records.extract import Extract
-from ..runtime.extras import hugging_face, loading
+from ..runtime.hub import hugging_face, loading
 from ..text.japanese import Analyser
 from ..text.pieces import ENDING, WORD, pieces
 

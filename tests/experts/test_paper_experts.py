@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentorder_torch import Orderer
-from sentorder_torch.encoders import terms
-from sentorder_torch.experts import Probabilistic, adjacency, probabilistic, source_context
+from sentorder_torch.experts import Probabilistic, adjacency, lifts
 from sentorder_torch.experts.source_context import highest_after, highest_before
 from sentorder_torch.models.presets import five_experts
 from sentorder_torch.ops.padding import padded
+from sentorder_torch.runtime import backends
 from tests import plain
 from tests.strategies import records, texts
 
@@ -48,8 +48,8 @@ def test_counting_and_looking_up_in_pieces_changes_nothing(bridge, monkeypatch):
     batch = Orderer.load().batch([bridge, ["A ferry.", "The river fell."]])
     whole = Probabilistic().fit(background)(batch)
     monkeypatch.setattr(adjacency, "_TEXTS_AT_ONCE", 1)
-    monkeypatch.setattr(probabilistic, "_PAIRS_AT_ONCE", 16)
-    monkeypatch.setattr(probabilistic, "can_read", lambda _: False)  # the look-up that a GPU runs
+    monkeypatch.setattr(lifts, "_PAIRS_AT_ONCE", 16)
+    monkeypatch.setattr(backends, "_AUTOMATIC", {})  # the look-up that a GPU runs
     pieces = Probabilistic().fit(iter(background))(batch)
     torch.testing.assert_close((pieces.table, pieces.start), (whole.table, whole.start))
 
@@ -58,8 +58,7 @@ def test_the_overlaps_and_maxima_that_a_gpu_finds_are_those_of_the_cpu_kernels(b
     batch = Orderer.load().batch([bridge, [], ["A ferry.", "", "The ferry fell."], bridge])
     experts = Orderer.load("bollegala2005").experts[2:]
     compiled = [expert(batch).table for expert in experts]
-    for module in (terms, source_context):
-        monkeypatch.setattr(module, "can_read", lambda _: False)
+    monkeypatch.setattr(backends, "_AUTOMATIC", {})
     torch.testing.assert_close([expert(batch).table for expert in experts], compiled, atol=0, rtol=0)
 
 

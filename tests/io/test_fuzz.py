@@ -14,7 +14,7 @@ from sentorder_torch.io.readers.inputs import Input, ReadOptions, bare
 from sentorder_torch.io.writers import OutputFormat, make_writer
 from sentorder_torch.io.writers.base import Layout, Row
 from sentorder_torch.records.dates import parse_date, settle
-from sentorder_torch.records.parsing import RECORD_KEYS, SENTENCE_KEYS
+from sentorder_torch.records.keys import RECORD_KEYS, SENTENCE_KEYS
 from sentorder_torch.sources.articles import read_articles
 
 RECORD = {

@@ -9,7 +9,7 @@ from scipy import stats
 
 from sentorder_torch import metrics
 from sentorder_torch.ops.padding import padded
-from sentorder_torch.records.extract import inverse
+from sentorder_torch.records.orders import inverse
 from tests import plain
 
 SCIPY = {"kendall_tau": stats.kendalltau, "spearman_rho": stats.spearmanr}

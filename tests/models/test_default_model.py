@@ -5,10 +5,11 @@ import pytest
 import torch
 
 from sentorder_torch import Extract, Orderer, bench
-from sentorder_torch.batches.buckets import Budget, buckets
+from sentorder_torch.batches.buckets import buckets
 from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.models.confidence import calibrate, calibrated
 from sentorder_torch.models.presets import DEFAULT_FOLDER
+from sentorder_torch.runtime.memory import Budget
 
 ABSTRACT = [
     "Summaries drawn from several articles are often hard to follow.",

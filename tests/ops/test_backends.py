@@ -14,6 +14,7 @@ from sentorder_torch import ops
 from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.ops import greedy_search, kernels
 from sentorder_torch.ops.kernels import greedy_torch
+from sentorder_torch.runtime import backends
 
 ROOT = Path(__file__).parents[2]
 MATRIX = torch.rand(3, 5, 5, generator=torch.Generator().manual_seed(0))
@@ -60,19 +61,20 @@ def test_triton_compiles(capability, width, dtype, constrained):
     assert compiled.asm["cubin"]
 
 
-def fails_to_build(problem):
+def fails_to_build(problem, check_values):
     raise RuntimeError("ptxas fatal")
 
 
-def disagrees(problem):
-    order, fault = greedy_torch.greedy(problem)
+def disagrees(problem, check_values):
+    order, fault = greedy_torch.greedy(problem, check_values)
     return order.flip(1), fault
 
 
 @pytest.fixture
 def install_kernel(monkeypatch):
     def install(kernel):
-        monkeypatch.setattr(greedy_search, "_triton_works", {})
+        monkeypatch.setattr(greedy_search.GREEDY, "_checked", {})
+        monkeypatch.setattr(backends, "_warned_of", set())
         monkeypatch.delattr(kernels, "greedy_triton", raising=False)
         monkeypatch.setitem(sys.modules, f"{kernels.__name__}.greedy_triton", kernel)
 
@@ -83,21 +85,22 @@ def install_kernel(monkeypatch):
     ("kernel", "cause"), [(None, "import"), (fails_to_build, "ptxas fatal"), (disagrees, "disagrees")]
 )
 def test_a_missing_or_broken_triton_warns_once_and_falls_back(install_kernel, kernel, cause):
-    install_kernel(kernel and SimpleNamespace(MAX_WIDTH=64, greedy=kernel))
+    install_kernel(kernel and SimpleNamespace(greedy=kernel))
     with pytest.warns(SentorderWarning, match=cause) as caught:
         orders = [ops.greedy(MATRIX, backend="triton") for _ in range(2)]
     assert len(caught) == 1
     assert all(torch.equal(order, ops.greedy(MATRIX, backend="torch")) for order in orders)
 
 
-def test_extracts_too_long_for_triton_fall_back_quietly(install_kernel):
-    install_kernel(SimpleNamespace(MAX_WIDTH=4, greedy=fails_to_build))
+def test_extracts_too_long_for_triton_fall_back_quietly(install_kernel, monkeypatch):
+    monkeypatch.setattr(greedy_search, "_TRITON_MAX_WIDTH", 4)
+    install_kernel(SimpleNamespace(greedy=fails_to_build))
     assert torch.equal(ops.greedy(MATRIX, backend="triton"), ops.greedy(MATRIX, backend="torch"))
 
 
 def test_auto_runs_the_fused_kernel(device, monkeypatch):
     expected = ops.greedy(MATRIX.to(device))
-    monkeypatch.delattr(greedy_torch, "greedy")
+    monkeypatch.setattr(greedy_search.GREEDY, "definition", None)
     assert torch.equal(ops.greedy(MATRIX.to(device)), expected)
 
 

@@ -11,9 +11,9 @@ import torch
 
 from sentorder_torch import metrics, ops
 from sentorder_torch.errors import InputError
+from sentorder_torch.ops.consensus_search import net_precedence
 from sentorder_torch.ops.padding import live_mask, padded, pair_mask
 from sentorder_torch.ops.problem import Problem
-from sentorder_torch.ops.sampling import leads
 from tests import plain
 from tests.ops.test_greedy import RULES, acyclic, build
 
@@ -131,8 +131,8 @@ def test_temperature_means_the_same_in_sample_and_log_prob():
 
 def test_leads_estimate_the_chance_of_each_pair_alike_on_every_backend(case):
     problem = Problem.of(case.preferences, LENGTHS, **case.options)
-    found = leads(problem, samples=4096)
-    torch.testing.assert_close(found, leads(problem, "torch", samples=4096), atol=1e-6, rtol=0)
+    found = net_precedence(problem, samples=4096)
+    torch.testing.assert_close(found, net_precedence(problem, "torch", samples=4096), atol=1e-6, rtol=0)
     expected = torch.zeros(found.shape, dtype=torch.float64)
     for row, truth in enumerate(case.truth):
         for order, scores in truth.items():

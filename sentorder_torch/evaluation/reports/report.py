@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from ... import __version__
+from ..._version import __version__
 from ...errors import InputError, check_choice
 from .. import statistics
 from ..identity import Task

@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ...errors import InputError
-from ...records.extract import Extract, as_list, describe
-from ...records.parsing import bare_extracts, parse_order
+from ...records.extract import Extract, bare_extracts
+from ...records.orders import parse_order
+from ...records.parsing import bare_sentences
+from ...records.values import as_list, describe
 from ..blocks import Block, Damaged, count_byte, split_lines
 from ..record import MAX_RECORD, TOO_LARGE, FileName, Place, Record, unreadable
 
@@ -59,13 +61,13 @@ def bare_records(block: Block) -> Bare | None:
         return None
     keys = set(map(tuple, fields))
     names = set[str]().union(*keys)
-    if len(names) > _MOST_COLUMNS or (extracts := bare_extracts(fields, keys)) is None:
+    if len(names) > _MOST_COLUMNS or (texts := bare_sentences(fields, keys)) is None:
         return None
     for name in names - {"sentences"}:
         column = list(map(methodcaller("get", name), fields))
         if not {dict, list}.isdisjoint(map(type, column)) and _is_too_deep(column):
             return None
-    return Bare(lines, fields, names, extracts)
+    return Bare(lines, fields, names, bare_extracts(texts))
 
 
 def parse_json(line: bytes) -> Any:

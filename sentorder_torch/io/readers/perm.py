@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from ...errors import InputError, SentorderWarning
-from ...records.extract import places_in
+from ...records.orders import places_in
 from ..blocks import Lines, TextStream, is_blank
 from ..record import FileName, Place, Record
 

@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 
 from ...errors import InputError, SentorderWarning
-from ...records.extract import describe
-from ...records.parsing import DATE_LIKE, RECORD_KEYS
+from ...records.keys import DATE_LIKE, RECORD_KEYS
+from ...records.values import describe
 from ...text.splitting import holds_several
 from ..blocks import is_blank
 from ..record import MAX_RECORD, TOO_LARGE, FileName, Place, Record, unreadable

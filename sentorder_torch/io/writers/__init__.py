@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from ...errors import InputError
-from ...records.parsing import describe_keys
+from ...records.values import describe_keys
 from ..readers.formats import Format, ending
 from ..readers.inputs import Shape
 from .base import Layout, Writer

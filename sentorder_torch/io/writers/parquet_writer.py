@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...errors import located
-from ...records.parsing import RECORD_KEYS
+from ...records.keys import RECORD_KEYS
 from .. import parquet
 from ..readers.inputs import Chunk, Shape
 from ..readers.json_formats import parse_json

@@ -6,8 +6,6 @@ Widths are multiples of the SIMD width. Each row is summed in one fixed order, s
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from ...runtime.jit import called, inlined
 from ...runtime.simd import WIDTH, full, larger, load, multiply_add, store, total, where
@@ -15,13 +13,6 @@ from ...runtime.simd import WIDTH, full, larger, load, multiply_add, store, tota
 ROWS = 4
 """`linear` reads and writes rows in whole groups of this many."""
 _EPSILON = 1e-5
-
-
-def packed(layer: nn.Module) -> Tensor:
-    """A linear layer as `[inputs + 1, outputs]`, or a norm as `[2, width]`. The last row is the bias."""
-    assert isinstance(layer, nn.Linear | nn.LayerNorm)
-    weight = layer.weight.T if isinstance(layer, nn.Linear) else layer.weight[None]
-    return torch.cat([weight, weight.new_zeros(1, weight.shape[1]) if layer.bias is None else layer.bias[None]])
 
 
 @called

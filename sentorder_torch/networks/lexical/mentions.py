@@ -5,12 +5,14 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ...batches.batch import keyed_by_extract
+from ...ops.hashes import keyed_by_extract
 
 MOST_SENTENCES = 32  # a word in more says little, and its pairs would grow as n squared
 
 
 class Mentions(NamedTuple):
+    """The M mentions of shared stems among T pieces, and the P pairs that they form."""
+
     pieces: Tensor
     """`[M]`: each sentence's first piece with a stem that another sentence of its text has too."""
     spread: Tensor
@@ -23,17 +25,25 @@ class Mentions(NamedTuple):
 
 
 def find_mentions(stems: Tensor, wanted: Tensor, sentence: Tensor, size: int, width: int) -> Mentions:
-    """`[T]` hashes, `[T]` bool and `[T]` ascending rows of `size` extracts, padded to `width` sentences."""
+    """Find the stems that are in several sentences of one extract, among `size` extracts of `width` sentences.
+
+    Args:
+        stems: `[T]` hashes.
+        wanted: `[T]` bool, true for the pieces that can be mentions.
+        sentence: `[T]`, ascending: the row of each piece among all the sentences.
+    """
     pieces = wanted.nonzero()[:, 0]
     keys, by_key = keyed_by_extract(stems[pieces], sentence[pieces] // width, size).sort(stable=True)
     pieces = pieces[by_key]
     opens_group = _changes(keys)
-    group, opens_sentence = opens_group.cumsum(0) - 1, opens_group | _changes(sentence[pieces])
+    group = opens_group.cumsum(0) - 1
+    opens_sentence = opens_group | _changes(sentence[pieces])
     spread = torch.zeros_like(group).index_add_(0, group, opens_sentence.long())[group]
     all_spreads = torch.zeros_like(stems).index_copy_(0, pieces, spread)
 
     kept = (opens_sentence & (spread > 1) & (spread <= MOST_SENTENCES)).nonzero()[:, 0]
-    pieces, spread = pieces[kept], spread[kept]
+    pieces = pieces[kept]
+    spread = spread[kept]
     mention = torch.arange(len(pieces), device=stems.device)
     group_start = mention.where(opens_group[kept], 0).cummax(0).values
     earlier = torch.repeat_interleave(spread - 1)

@@ -7,24 +7,35 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from ...batches.batch import Batch, Pieces
-from ...batches.buckets import Cost
+from ...batches.batch import Batch
+from ...batches.sentences import Pieces
 from ...ops.padding import is_mask
+from ...runtime.backends import Computation
+from ...runtime.memory import Cost
 from ...text import pieces as columns
 from ...text.japanese import Analyser, check_analyser
 from ...text.views import View
 from ..base import Network, Tables
 from ..pairs import PairNetwork
+from .familiarity import is_unfamiliar
 from .mentions import Mentions, find_mentions
 from .vocabulary import Vocabulary, bigrams
-
-POSITIONS, SPREADS, PLACES_FROM_END = 8, 4, 3
-MATCHES, TOPICS, LIKENESSES = 16, 32, 16
-_WORDS_TO_JUDGE_BY = 12
+from .weights import (
+    LIKENESSES,
+    MATCHES,
+    PAIR_FEATURES,
+    PLACES_FROM_END,
+    POSITIONS,
+    SPREADS,
+    TOPICS,
+    Layers,
+    PackedWeights,
+    packed,
+)
 
 
 class _Words(NamedTuple):
-    """`[T]` each."""
+    """What is known of each of the T pieces of a batch, `[T]` each. Rows are those of the vocabulary."""
 
     sentence: Tensor
     position: Tensor
@@ -47,19 +58,27 @@ class Lexical(Network, name="lexical"):
     ) -> None:
         super().__init__()
         check_analyser(analyser)
-        self.vocabulary, self.analyser, self.width, self.pair_width = vocabulary, analyser, width, pair_width
-        self.dropout, self.word_dropout, self.bigram_dropout = nn.Dropout(0.1), 0.1, 0.3
+        self.vocabulary = vocabulary
+        self.analyser = analyser
+        self.width = width
+        self.pair_width = pair_width
+        self.dropout = nn.Dropout(0.1)
+        self.word_dropout = 0.1
+        self.bigram_dropout = 0.3
         size = vocabulary.dimensions
         kinds = (columns.SHAPES, POSITIONS, SPREADS, PLACES_FROM_END)
         self.traits = nn.ParameterList(0.05 * torch.randn(count, size) for count in kinds)
         self.sentence = nn.Sequential(nn.Linear(4 * size + 2, width), nn.LayerNorm(width))
-        self.mention, self.match = nn.Linear(3 * size, 2 * MATCHES), nn.Linear(4, MATCHES)
-        self.topic, self.likeness = nn.Linear(size, TOPICS), nn.Linear(TOPICS, LIKENESSES, bias=False)
-        self.pairs = PairNetwork(width, MATCHES + LIKENESSES + 2, pair_width, 0.1)
+        self.mention = nn.Linear(3 * size, 2 * MATCHES)
+        self.match = nn.Linear(4, MATCHES)
+        self.topic = nn.Linear(size, TOPICS)
+        self.likeness = nn.Linear(TOPICS, LIKENESSES, bias=False)
+        self.pairs = PairNetwork(width, PAIR_FEATURES, pair_width, 0.1)
 
     def regularise(self, dropout: float, word_dropout: float, bigram_dropout: float = 0.3) -> None:
         """Set the shares of hidden units, of words and of the remaining bigrams that training hides."""
-        self.word_dropout, self.bigram_dropout = word_dropout, bigram_dropout
+        self.word_dropout = word_dropout
+        self.bigram_dropout = bigram_dropout
         for each in self.modules():
             if isinstance(each, nn.Dropout):
                 each.p = dropout
@@ -68,61 +87,90 @@ class Lexical(Network, name="lexical"):
         return View(f"pieces/{self.analyser}", partial(columns.pieces, analyser=self.analyser))
 
     def forward(self, batch: Batch) -> Tables:
-        shape, text = batch.document.shape, batch.text.pieces_of(self)
-        if self._can_fuse(batch):
-            from . import network_numba
+        return LEXICAL_TABLES.run("auto", batch.device, self, batch.text.pieces_of(self), batch.lengths, batch.mask)
 
-            *logits, counts = network_numba.forward(self, text, batch.lengths, shape[1])
-            return Tables(*logits, unfamiliar=_unfamiliar(counts))  # type: ignore[misc]
+    def packed_weights(self) -> PackedWeights:
+        """Lay out the weights as the kernels read them."""
+        pairs = self.pairs
+        update = packed(pairs.update[0])
+        text_rows = slice(self.width, 2 * self.width)
+        layers = Layers(
+            words=self.vocabulary.table,
+            traits=self._trait_sums(),
+            of_pair=pairs.of_pair.weight,
+            of_sentence=pairs.of_sentence.weight,
+            update_text=torch.cat([update[text_rows], 0 * update[-1:]]),
+            update_own=torch.cat([update[: text_rows.start], update[text_rows.stop :]]),
+            mention=packed(self.mention),
+            match=packed(self.match),
+            topic=packed(self.topic),
+            likeness=packed(self.likeness),
+            sentence=packed(self.sentence[0]),
+            sentence_norm=packed(self.sentence[1]),
+            survey_sentences=packed(pairs.survey.sentences),
+            survey_features=packed(pairs.survey.features),
+            update_out=packed(pairs.update[-1]),
+            update_norm=packed(pairs.norm),
+            judge_sentences=packed(pairs.judge.sentences),
+            judge_features=packed(pairs.judge.features),
+        )
+        contiguous = Layers(*(layer.contiguous() for layer in layers))
+        return PackedWeights(contiguous, self._sizes, self.vocabulary.keys, self.vocabulary.common)
+
+    @property
+    def _sizes(self) -> tuple[int, int, int]:
+        return self.vocabulary.dimensions, self.width, self.pair_width
+
+    @property
+    def _fits_cpu_kernel(self) -> bool:
+        table = self.vocabulary.table
+        is_plain = table.is_cpu and table.dtype == torch.float32 and self.vocabulary.prior is None
+        return is_plain and all(size % 16 == 0 for size in self._sizes)
+
+    def _cost(self) -> Cost:
+        return Cost() if self._fits_cpu_kernel else super()._cost()
+
+    def _tables(self, text: Pieces, lengths: Tensor, mask: Tensor) -> Tables:
+        """Define the network in PyTorch. Kernels read the batch's `lengths`; this reads its `[B, n]` mask."""
+        shape = mask.shape
         words = self._look_up(text)
         mentions = find_mentions(text.values[:, columns.STEM], words.is_content, words.sentence, *shape)
         plain, vectors = self._embed(text, words, mentions)
         log_length = (text.counts.to(vectors.dtype).log1p() - 3).view(shape)
-        features = [
+        pair_features = [
             self._matches(text, words, mentions, vectors, shape),
             self._likenesses(_sums(plain * words.is_content[:, None], text.counts).unflatten(0, shape)),
             _later_year(text, words, shape).to(vectors.dtype)[..., None],
             (log_length[:, :, None] - log_length[:, None])[..., None],
         ]
-        log_count = (batch.mask.sum(1).clamp(1, 32).to(vectors.dtype).log() - 2)[:, None].expand(shape)
+        log_count = (mask.sum(1).clamp(1, 32).to(vectors.dtype).log() - 2)[:, None].expand(shape)
         pooled = [self._pool(vectors, text.counts).unflatten(0, shape), log_length[..., None], log_count[..., None]]
-        tables: Tables = self.pairs(self.sentence(torch.cat(pooled, -1)), torch.cat(features, -1), batch.mask)
-        return tables if self.training else tables._replace(unfamiliar=_unfamiliar(self._known(text, words, shape)))
+        tables: Tables = self.pairs(self.sentence(torch.cat(pooled, -1)), torch.cat(pair_features, -1), mask)
+        if self.training:
+            return tables
+        return tables._replace(unfamiliar=is_unfamiliar(self._known(text, words, shape)))
 
-    def _cost(self) -> Cost:
-        return Cost() if self._suits_kernel else super()._cost()
-
-    @property
-    def _suits_kernel(self) -> bool:
-        table, sizes = self.vocabulary.table, (self.vocabulary.dimensions, self.width, self.pair_width)
-        is_plain = table.is_cpu and table.dtype == torch.float32 and self.vocabulary.prior is None
-        return is_plain and not any(size % 16 for size in sizes)
-
-    def _can_fuse(self, batch: Batch) -> bool:
-        """The kernel serves plain inference on a CPU."""
-        if self.training or torch.is_grad_enabled() or torch.compiler.is_compiling():
-            return False
-        is_plain = batch.lengths.is_cpu and not is_mask(batch.lengths) and not torch.is_autocast_enabled("cpu")
-        return is_plain and self._suits_kernel
-
-    def trait_sums(self) -> Tensor:
-        """`[K, d]`: every combination of traits is summed once, so that a piece needs one look-up and not four."""
-        combined = self.traits[0].new_zeros(1, self.vocabulary.dimensions)
+    def _trait_sums(self) -> Tensor:
+        """Sum every combination of traits once, `[K, d]`, so that a piece needs one look-up and not four."""
+        combined: Tensor = self.traits[0].new_zeros(1, self.vocabulary.dimensions)
         for table in self.traits:
             combined = (combined[:, None] + table).flatten(0, 1)
-        return combined  # type: ignore[no-any-return]
+        return combined
 
     def _look_up(self, text: Pieces) -> _Words:
         sentence, position = text.places()
-        hashes, vocabulary = text.values[:, columns.WORD], self.vocabulary
+        hashes = text.values[:, columns.WORD]
+        vocabulary = self.vocabulary
         row = vocabulary.rows(hashes)
         is_content = (text.values[:, columns.STEM] != 0) & ~vocabulary.common[row]
         from_end = text.counts[sentence] - 1 - position
         return _Words(sentence, position, from_end, row, vocabulary.rows(bigrams(hashes, position)), is_content)
 
     def _embed(self, text: Pieces, words: _Words, mentions: Mentions) -> tuple[Tensor, Tensor]:
-        """`[T, d]` each: the words alone, and in their context."""
-        row, bigram_row, unknown = words.row, words.bigram_row, self.vocabulary.unknown
+        """Return the vectors of the words alone, and of the words in their context, `[T, d]` each."""
+        row = words.row
+        bigram_row = words.bigram_row
+        unknown = self.vocabulary.unknown
         if self.training:
             kept, bigram_kept = torch.rand(2, len(row), device=row.device)
             kept = kept >= self.word_dropout
@@ -136,30 +184,39 @@ class Lexical(Network, name="lexical"):
         index = torch.zeros_like(row)
         for table, trait in zip(self.traits, traits, strict=True):
             index = index * len(table) + trait.clamp(max=len(table) - 1)
-        return plain, self.trait_sums().index_select(0, index).add_(plain).add_(paired)
+        return plain, self._trait_sums().index_select(0, index).add_(plain).add_(paired)
 
     def _pool(self, vectors: Tensor, counts: Tensor) -> Tensor:
-        """`[S, 4 d]`: two kinds of sum, and the first two pieces."""
-        scale, starts = counts.clamp(min=1).to(vectors.dtype).rsqrt()[:, None], counts.cumsum(0) - counts
+        """Describe each sentence by two kinds of sum and by its first two pieces, `[S, 4 d]`."""
+        scale = counts.clamp(min=1).to(vectors.dtype).rsqrt()[:, None]
+        starts = counts.cumsum(0) - counts
         parts = [_sums(vectors.relu(), counts) * scale / 3, _sums(vectors, counts) * scale]
         parts += [_rows_where(vectors, starts + place, counts > place) for place in (0, 1)]
         pooled: Tensor = self.dropout(torch.cat(parts, 1))
         return pooled
 
-    def _matches(self, text: Pieces, words: _Words, found: Mentions, vectors: Tensor, shape: torch.Size) -> Tensor:
-        """`[B, n, n, c]`: summed over shared stems, what their two contexts suggest ("a X" then "the X")."""
-        at, earlier, later = found.pieces, found.earlier, found.later
+    def _matches(self, text: Pieces, words: _Words, mentions: Mentions, vectors: Tensor, shape: torch.Size) -> Tensor:
+        """Sum what the two contexts of each shared stem suggest ("a X" then "the X"), `[B, n, n, MATCHES]`."""
+        at = mentions.pieces
+        earlier = mentions.earlier
+        later = mentions.later
         window = torch.stack([at - 1, at, at + 1], 1).flatten()
         inside = torch.stack([words.position[at] > 0, at >= 0, words.from_end[at] > 0], 1).flatten()
         contexts = self.mention(_rows_where(vectors, window, inside).unflatten(0, (len(at), 3)).flatten(1)).tanh()
-        (given, giving), (taken, taking) = (contexts.index_select(0, each).chunk(2, 1) for each in (earlier, later))
+        # One half of a context counts by itself, and the other is multiplied by the other mention's.
+        earlier_term, earlier_factor = contexts.index_select(0, earlier).chunk(2, 1)
+        later_factor, later_term = contexts.index_select(0, later).chunk(2, 1)
 
-        spelling, kind = text.values[at, columns.WORD], text.values[at, columns.SHAPE]
+        spelling = text.values[at, columns.WORD]
+        kind = text.values[at, columns.SHAPE]
         is_name = ((kind == columns.CAPITALISED) | (kind == columns.UPPER)) & (words.position[at] > 0)
-        weight = (found.spread[earlier] - 1).to(vectors.dtype).rsqrt()
-        same, named = spelling[earlier] == spelling[later], is_name[earlier] | is_name[later]
-        facts = torch.stack([weight, found.spread[earlier] == 2, same * weight, named * weight], 1)
-        values = (given + taking + giving * taken + self.match(facts) / 2) * weight[:, None]
+        weight = (mentions.spread[earlier] - 1).to(vectors.dtype).rsqrt()
+        is_spelt_alike = spelling[earlier] == spelling[later]
+        has_name = is_name[earlier] | is_name[later]
+        facts = torch.stack(
+            [weight, mentions.spread[earlier] == 2, weight.where(is_spelt_alike, 0), weight.where(has_name, 0)], 1
+        )
+        values = (earlier_term + later_term + earlier_factor * later_factor + self.match(facts) / 2) * weight[:, None]
 
         size, width = shape
         sentence = words.sentence[at]
@@ -169,30 +226,23 @@ class Lexical(Network, name="lexical"):
         return damped.view(size, width, width, MATCHES)
 
     def _likenesses(self, contents: Tensor) -> Tensor:
-        """`[B, n, d]` -> `[B, n, n, k]`: weighted cosines, which also see related words."""
+        """Compare `[B, n, d]` contents by weighted cosines, which also see related words: `[B, n, n, LIKENESSES]`."""
         topics = normalize(self.topic(contents), dim=-1)
         likenesses: Tensor = self.likeness(8 * topics[:, :, None] * topics[:, None])
         return likenesses
 
     def _known(self, text: Pieces, words: _Words, shape: torch.Size) -> Tensor:
-        """`[B, 3]`: how many words, known words and known pairs of words each text has."""
+        """Count each text's words, known words and known pairs of words, `[B, 3]`."""
         kind = text.values[:, columns.SHAPE]
-        is_word, unknown = (kind != columns.PUNCTUATION) & (kind != columns.NUMBER), self.vocabulary.unknown
+        is_word = (kind != columns.PUNCTUATION) & (kind != columns.NUMBER)
+        unknown = self.vocabulary.unknown
         paired = is_word & is_word.roll(1) & (words.position > 0) & (words.bigram_row != unknown)
         counted = torch.stack([is_word, is_word & (words.row != unknown), paired], 1).long()
         return counted.new_zeros(shape[0], 3).index_add_(0, words.sentence // shape[1], counted)
 
 
-def _unfamiliar(counts: Tensor) -> Tensor:
-    """`[B, 3]` -> `[B]`: another language shares names and some words with ours, but next to no pairs of words."""
-    total, known, pairs = counts.T
-    is_doubtful = (total >= _WORDS_TO_JUDGE_BY) & (known < 0.7 * total) & (pairs < 0.08 * total)
-    unfamiliar: Tensor = is_doubtful | ((total >= _WORDS_TO_JUDGE_BY // 3) & (known < 0.2 * total))
-    return unfamiliar
-
-
 def _sums(vectors: Tensor, counts: Tensor) -> Tensor:
-    """`[T, d]`, `[S]` -> `[S, d]`"""
+    """Sum `[T, d]` vectors by sentence, given the `[S]` counts: `[S, d]`."""
     if vectors.requires_grad:
         rows = torch.repeat_interleave(counts, output_size=len(vectors))
         return vectors.new_zeros(len(counts), vectors.shape[1]).index_add_(0, rows, vectors)
@@ -208,7 +258,33 @@ def _rows_where(vectors: Tensor, index: Tensor, exists: Tensor) -> Tensor:
 
 
 def _later_year(text: Pieces, words: _Words, shape: torch.Size) -> Tensor:
-    """`[B, n, n]`: the sign of u's latest year less v's, where both name one."""
+    """Return, as `[B, n, n]`, the sign of u's latest year less v's, where both name one."""
     years = torch.zeros_like(text.counts).scatter_reduce_(0, words.sentence, text.values[:, columns.YEAR], "amax")
     years = years.view(shape)
-    return (years[:, :, None] - years[:, None]).sign() * (years[:, :, None] * years[:, None] > 0)
+    both_name_one = (years[:, :, None] > 0) & (years[:, None] > 0)
+    return (years[:, :, None] - years[:, None]).sign().where(both_name_one, 0)
+
+
+def _example(like: Lexical, *_: object) -> tuple[Lexical, Pieces, Tensor, Tensor]:
+    sentences = ["In 1999 Ada built a kite.", "The kite flew.", "Ada sold it in 2004."]
+    text = Pieces(*map(torch.from_numpy, columns.pieces(sentences)))
+    with torch.random.fork_rng(devices=[]):  # the check must not use up the caller's random numbers
+        torch.default_generator.manual_seed(0)
+        vocabulary = Vocabulary(16)
+        vocabulary.extend(text.values[::2, columns.WORD], text.values[:1, columns.WORD])
+        network = Lexical(vocabulary, width=16, pair_width=16)
+    device = like.vocabulary.table.device
+    mask = torch.ones(1, len(sentences), dtype=torch.bool, device=device)
+    return network.to(device, torch.float32).eval(), text.to(device), mask.sum(1), mask
+
+
+def _suits_numba(network: Lexical, text: Pieces, lengths: Tensor, mask: Tensor) -> bool:
+    """The kernel serves plain inference, on extracts whose padding comes last."""
+    if network.training or torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
+        return False
+    return not is_mask(lengths) and network._fits_cpu_kernel
+
+
+# The tolerance leaves room for a caller who lets PyTorch multiply matrices at a lower precision.
+LEXICAL_TABLES = Computation("the lexical network", Lexical._tables, _example, tolerance=0.05)
+LEXICAL_TABLES.register("numba", "sentorder_torch.networks.lexical.network_numba:tables", suits=_suits_numba)

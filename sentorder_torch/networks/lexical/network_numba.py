@@ -9,49 +9,27 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...batches.batch import Pieces
+from ...batches.sentences import Pieces
 from ...runtime.jit import called, inlined, kernel
 from ...runtime.lookup import bits_for, directory_of, find
 from ...runtime.simd import WIDTH, aligned, data, larger, load, pointer, prefetch, root, store
 from ...runtime.threads import run_in_parts
 from ...text.pieces import CAPITALISED, ENDING, NUMBER, PUNCTUATION, SHAPE, SHAPES, STEM, UPPER, WORD, YEAR
-from .layers_numba import ROWS, dot, layer_norm, linear, packed, relu, tanh, zeros
+from ..base import Tables
+from .familiarity import is_unfamiliar
+from .layers_numba import ROWS, dot, layer_norm, linear, relu, tanh, zeros
 from .mentions import MOST_SENTENCES
-from .network import LIKENESSES, MATCHES, PLACES_FROM_END, POSITIONS, SPREADS, TOPICS, Lexical
 from .vocabulary import MIXER
+from .weights import LIKENESSES, MATCHES, PAIR_FEATURES, PLACES_FROM_END, POSITIONS, SPREADS, TOPICS, Layers, Packable
 
 _PIECES_WORTH_A_THREAD = 1 << 11
-_FEATURES = MATCHES + LIKENESSES + 2
 _COLUMNS = 5
-
-
-class _Layers(NamedTuple):
-    """Addresses, of what `packed` gives unless said otherwise."""
-
-    words: Any  # [V + 1, d]
-    traits: Any  # [K, d]
-    of_pair: Any  # [3, pair width]
-    of_sentence: Any  # [2, width]
-    update_text: Any  # the first layer of the update, for the mean of the sentences, which they share
-    update_own: Any  # and for the rest
-    mention: Any
-    match: Any
-    topic: Any
-    likeness: Any
-    sentence: Any
-    sentence_norm: Any
-    survey_sentences: Any
-    survey_features: Any
-    update_out: Any
-    update_norm: Any
-    judge_sentences: Any
-    judge_features: Any
 
 
 class _Rows(NamedTuple):
     """Addresses of one thread's float32 scratch."""
 
-    features: Any  # [n * n, _FEATURES]
+    features: Any  # [n * n, PAIR_FEATURES]
     contexts: Any  # [M, 2 MATCHES]
     inputs: Any  # [n, any layer's inputs]
     contents: Any  # [n, d]
@@ -84,47 +62,34 @@ class _Text(NamedTuple):
     slots: Any  # [up to 4 T] a hash table of pieces by stem
 
 
-def forward(network: Lexical, text: Pieces, lengths: Tensor, width: int) -> list[Tensor]:
-    """The four fields of `Tables` that are logits, 0 in padding; then `Lexical._known`."""
-    size, pairs, vocabulary = len(lengths), network.pairs, network.vocabulary
-    pieces, counts = text.values.contiguous().numpy(), text.counts.contiguous().numpy().reshape(size, width)
+def tables(network: Packable, text: Pieces, lengths: Tensor, mask: Tensor) -> Tables:
+    """Compute `network.LEXICAL_TABLES`. The logits are 0 in padding."""
+    size, width = mask.shape
+    pieces = text.values.contiguous().numpy()
+    counts = text.counts.contiguous().numpy().reshape(size, width)
     totals = counts.sum(1)
     if pieces.shape != (totals.sum(), _COLUMNS) or counts.min(initial=0) < 0:
         raise ValueError("the batch's pieces do not match their counts")
-    update, shared = packed(pairs.update[0]), slice(network.width, 2 * network.width)
-    plain = (
-        *(vocabulary.table, network.trait_sums(), pairs.of_pair.weight, pairs.of_sentence.weight),
-        *(torch.cat([update[shared], 0 * update[-1:]]), torch.cat([update[: shared.start], update[shared.stop :]])),
-    )
-    layers = (
-        *(network.mention, network.match, network.topic, network.likeness, *network.sentence),
-        *(pairs.survey.sentences, pairs.survey.features, pairs.update[-1], pairs.norm),
-        *(pairs.judge.sentences, pairs.judge.features),
-    )
-    weights = [each.contiguous() for each in (*plain, *map(packed, layers))]
-    sizes = (vocabulary.dimensions, network.width, network.pair_width)
-    keys = vocabulary.keys.numpy()
-    model = (
-        _Layers(*(each.data_ptr() for each in weights)),
-        sizes,
-        keys,
-        directory_of(keys),
-        vocabulary.common.numpy(),
-    )
+    weights = network.packed_weights()
+    keys = weights.keys.numpy()
+    addresses = Layers(*(layer.data_ptr() for layer in weights.layers))
+    model = (addresses, weights.sizes, keys, directory_of(keys), weights.common.numpy())
     inputs = (pieces, counts, totals.cumsum() - totals, lengths.numpy().clip(0, width))
-    tables, opens = np.zeros((3, size, width, width), np.float32), np.zeros((size, width), np.float32)
+    of_pairs = np.zeros((3, size, width, width), np.float32)
+    opens = np.zeros((size, width), np.float32)
     known = np.zeros((size, 3), np.int64)
 
     def work(begin: int, end: int) -> None:
-        most, widest = int(totals[begin:end].max(initial=0)), 4 * max(*sizes, TOPICS) + 2
-        shapes = [(width * width, _FEATURES), (most, 2 * MATCHES), *[(width, widest)] * (len(_Rows._fields) - 2)]
+        most, widest = int(totals[begin:end].max(initial=0)), 4 * max(*weights.sizes, TOPICS) + 2
+        shapes = [(width * width, PAIR_FEATURES), (most, 2 * MATCHES), *[(width, widest)] * (len(_Rows._fields) - 2)]
         rows = [aligned(count + ROWS, columns, np.float32) for count, columns in shapes]
         indices = np.empty((12, most + WIDTH), np.int32), np.empty(width, np.int32)
         scratch = (_Rows(*(each.ctypes.data for each in rows)), *indices)
-        _forward(*model, *inputs, *scratch, tables, opens, known, begin, end)
+        _forward(*model, *inputs, *scratch, of_pairs, opens, known, begin, end)
 
     run_in_parts(work, size, _PIECES_WORTH_A_THREAD * size // max(1, len(pieces)))
-    return list(map(torch.from_numpy, (tables[0], tables[1], opens, tables[2], known)))
+    before, follows, covers = map(torch.from_numpy, of_pairs)
+    return Tables(before, follows, torch.from_numpy(opens), covers, is_unfamiliar(torch.from_numpy(known)))
 
 
 @inlined
@@ -133,7 +98,7 @@ def _floats(address: int, offset: int = 0) -> Any:
 
 
 @called
-def _look_up(text: _Text, layers: _Layers, keys: Any, directory: Any, common: Any, known: Any) -> None:
+def _look_up(text: _Text, layers: Layers, keys: Any, directory: Any, common: Any, known: Any) -> None:
     """Leaves `stem` at 0 for content words."""
     unknown, words, at = len(keys), _floats(layers.words), 0
     total = seen = paired = 0
@@ -199,7 +164,7 @@ def _find_mentions(text: _Text) -> int:
 
 
 @inlined
-def _vector(text: _Text, layers: _Layers, at: int, lane: int) -> Any:
+def _vector(text: _Text, layers: Layers, at: int, lane: int) -> Any:
     words = _floats(layers.words, lane)
     traits = load(_floats(layers.traits, lane), text.trait_row[at] * text.size)
     return traits + load(words, text.row[at] * text.size) + load(words, text.bigram_row[at] * text.size)
@@ -217,7 +182,7 @@ def _is_name(text: _Text, at: int) -> Any:
 
 
 @called
-def _pool(text: _Text, layers: _Layers, rows: _Rows) -> None:
+def _pool(text: _Text, layers: Layers, rows: _Rows) -> None:
     """Fills `sentences`, `topics` and `log_lengths`."""
     size, inputs, end = text.size, 4 * text.size + 2, 0
     for sentence in range(text.length):
@@ -248,7 +213,7 @@ def _pool(text: _Text, layers: _Layers, rows: _Rows) -> None:
 
 
 @called
-def _match(text: _Text, layers: _Layers, rows: _Rows, mentions: int) -> None:
+def _match(text: _Text, layers: Layers, rows: _Rows, mentions: int) -> None:
     """Fills the first features of each pair with its matches, before they are damped."""
     size, windows, features, match = text.size, _floats(rows.inputs), _floats(rows.features), _floats(layers.match)
     for begin in range(0, mentions, ROWS):
@@ -265,7 +230,7 @@ def _match(text: _Text, layers: _Layers, rows: _Rows, mentions: int) -> None:
     for lane in range(0, mentions * 2 * MATCHES, WIDTH):
         store(contexts, lane, tanh(load(contexts, lane)))
     for cell in range(text.length * text.length):
-        store(features, cell * _FEATURES, zeros())
+        store(features, cell * PAIR_FEATURES, zeros())
     while end < mentions:
         spread = text.spread[text.stem[text.mention_piece[end]]]
         begin, end, weight = end, end + spread, 1 / np.sqrt(spread - 1)
@@ -279,12 +244,12 @@ def _match(text: _Text, layers: _Layers, rows: _Rows, mentions: int) -> None:
                 facts = of_stem + (load(match, 2 * MATCHES) * same + load(match, 3 * MATCHES) * named) * weight
                 taken, taking = load(contexts, 2 * later * MATCHES), load(contexts, (2 * later + 1) * MATCHES)
                 value = (given + taking + giving * taken + facts * 0.5) * (weight * (earlier != later))
-                cell = (text.mention_sentence[earlier] * text.length + text.mention_sentence[later]) * _FEATURES
+                cell = (text.mention_sentence[earlier] * text.length + text.mention_sentence[later]) * PAIR_FEATURES
                 store(features, cell, load(features, cell) + value)
 
 
 @called
-def _compare(text: _Text, layers: _Layers, rows: _Rows) -> None:
+def _compare(text: _Text, layers: Layers, rows: _Rows) -> None:
     """Completes `features`."""
     topics, products, log_lengths = _floats(rows.topics), _floats(rows.inputs), _floats(rows.log_lengths)
     for u in range(text.length):
@@ -293,21 +258,21 @@ def _compare(text: _Text, layers: _Layers, rows: _Rows) -> None:
                 store(
                     products, v * TOPICS + lane, load(topics, u * TOPICS + lane) * load(topics, v * TOPICS + lane) * 8
                 )
-            features = _floats(rows.features, (u * text.length + v) * _FEATURES)
+            features = _floats(rows.features, (u * text.length + v) * PAIR_FEATURES)
             matches = load(features, 0)
             store(features, 0, matches / root(root(1 + matches * matches)))
-            features[_FEATURES - 2] = np.sign(text.years[u] - text.years[v]) * (text.years[u] * text.years[v] > 0)
-            features[_FEATURES - 1] = log_lengths[u] - log_lengths[v]
-        likenesses = _floats(rows.features, u * text.length * _FEATURES + MATCHES)
-        linear(_floats(layers.likeness), TOPICS, LIKENESSES, products, likenesses, _FEATURES, text.length)
+            features[PAIR_FEATURES - 2] = np.sign(text.years[u] - text.years[v]) * (text.years[u] * text.years[v] > 0)
+            features[PAIR_FEATURES - 1] = log_lengths[u] - log_lengths[v]
+        likenesses = _floats(rows.features, u * text.length * PAIR_FEATURES + MATCHES)
+        linear(_floats(layers.likeness), TOPICS, LIKENESSES, products, likenesses, PAIR_FEATURES, text.length)
 
 
 @called
 def _pairs_from(text: _Text, layer: int, rows: _Rows, u: int) -> None:
     """Fills `hidden`, `[n, pair width]`, from `sides` and `features`."""
     size, hidden, sides = text.pair_width, _floats(rows.hidden), _floats(rows.sides)
-    features = _floats(rows.features, u * text.length * _FEATURES)
-    linear(_floats(layer), _FEATURES, size, features, hidden, size, text.length)
+    features = _floats(rows.features, u * text.length * PAIR_FEATURES)
+    linear(_floats(layer), PAIR_FEATURES, size, features, hidden, size, text.length)
     for v in range(text.length):
         for lane in range(0, size, WIDTH):
             both = load(sides, 2 * u * size + lane) + load(sides, (2 * v + 1) * size + lane)
@@ -315,7 +280,7 @@ def _pairs_from(text: _Text, layer: int, rows: _Rows, u: int) -> None:
 
 
 @called
-def _survey(text: _Text, layers: _Layers, rows: _Rows) -> None:
+def _survey(text: _Text, layers: Layers, rows: _Rows) -> None:
     """Updates `sentences` with the whole text and their own pairs."""
     n, width, size = text.length, text.width, text.pair_width
     sentences, hidden, context = _floats(rows.sentences), _floats(rows.hidden), _floats(rows.inputs)
@@ -350,7 +315,7 @@ def _survey(text: _Text, layers: _Layers, rows: _Rows) -> None:
 
 
 @called
-def _judge(text: _Text, layers: _Layers, rows: _Rows, tables: Any, opens: Any, extract: int) -> None:
+def _judge(text: _Text, layers: Layers, rows: _Rows, tables: Any, opens: Any, extract: int) -> None:
     width, size, sentences = text.width, text.pair_width, _floats(rows.sentences)
     linear(_floats(layers.judge_sentences), width, 2 * size, sentences, _floats(rows.sides), 2 * size, text.length)
     for u in range(text.length):
@@ -365,7 +330,7 @@ def _judge(text: _Text, layers: _Layers, rows: _Rows, tables: Any, opens: Any, e
 
 @kernel
 def _forward(
-    layers: _Layers,
+    layers: Layers,
     sizes: tuple[int, int, int],
     keys: Any,
     directory: Any,

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding
 
-from ...batches.batch import index_in
 from ...component import Component
+from ...ops.hashes import index_in
 from ...runtime.simd import aligned
 
 MIXER = 0x2545F4914F6CDD1D
@@ -66,12 +66,16 @@ class Vocabulary(Component, name="vocabulary"):
     @torch.no_grad()
     def extend(self, hashes: Tensor, common: Tensor, pretrained: WordVectors | None = None) -> None:
         """Add rows for `hashes` and for the words of `pretrained`, which steers them until `absorb_prior`."""
-        old_keys, old_table, old_common = self.keys, self.table[:-1], self.common[:-1]
+        old_keys = self.keys
+        old_table = self.table[:-1]
+        old_common = self.common[:-1]
         self.keys = torch.cat([old_keys, hashes, common, *([] if pretrained is None else [pretrained.words])]).unique()
         is_fresh = pretrained is None and not old_table.any()
         table = torch.randn(self.unknown + 1, self.dimensions) * _INITIAL_SPREAD * is_fresh
-        table[self.rows(old_keys)], table[-1] = old_table, 0
-        self.table, self.common = nn.Parameter(table), torch.zeros(len(table), dtype=torch.bool)
+        table[self.rows(old_keys)] = old_table
+        table[-1] = 0
+        self.table = nn.Parameter(table)
+        self.common = torch.zeros(len(table), dtype=torch.bool)
         self.common[self.rows(torch.cat([old_keys[old_common], common]))] = True
         if pretrained is not None:
             self.prior = _Prior(self.rows(pretrained.words), pretrained.vectors, *table.shape)

@@ -14,11 +14,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...batches.batch import Batch, Pieces
-from ...batches.buckets import Cost
+from ...batches.batch import Batch
+from ...batches.sentences import Pieces
 from ...errors import InputError
 from ...records.extract import Extract
-from ...runtime.extras import hugging_face, loading
+from ...runtime.hub import hugging_face, loading
+from ...runtime.memory import Cost
 from ...text.tokens import Ids
 from ...text.views import View
 from ..base import Network, Tables
@@ -51,7 +52,8 @@ class Transformer(Network, name="transformer"):
         super().__init__()
         library = hugging_face()
         self.encoder = {key: value for key, value in encoder.items() if key[0] != "_" and key not in _CODE_KEYS}
-        self.tokenizer, self.local_layers = tokenizer, local_layers
+        self.tokenizer = tokenizer
+        self.local_layers = local_layers
         config = library.AutoConfig.for_model(**self.encoder)
         self.body = library.AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)
         if getattr(self.body, "pooler", None) is not None:
@@ -67,7 +69,7 @@ class Transformer(Network, name="transformer"):
 
     @classmethod
     def from_pretrained(cls, name: str | os.PathLike[str]) -> Self:
-        """From the name of an encoder on the Hugging Face hub, or its folder."""
+        """Load an encoder by its name on the Hugging Face hub, or from its folder."""
         library = hugging_face()
         with loading(name):
             tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False).backend_tokenizer.to_str()
@@ -94,22 +96,25 @@ class Transformer(Network, name="transformer"):
             _check_tokens(len(self._view.read(extract.sentences)[0]))
 
     def forward(self, batch: Batch) -> Tables:
-        text, (size, width) = batch.text.pieces_of(self), batch.document.shape
+        text = batch.text.pieces_of(self)
+        (size, width) = batch.document.shape
         sentence, position = text.places()
-        counts, extract = text.counts.view(size, width), sentence // width
+        counts = text.counts.view(size, width)
+        extract = sentence // width
         longest = max(counts.sum(1).tolist(), default=0)
         _check_tokens(longest)
         slots = (extract, _starts(text, size, width).flatten()[sentence] + position)
         packed = torch.stack([text.values, position, sentence % width])
         grid = packed.new_zeros(3, size, max(1, longest))
-        grid[2], grid[:, *slots] = -1, packed
+        grid[2] = -1
+        grid[:, *slots] = packed
         step = max(1, _CELLS_AT_ONCE.get(batch.device.type, _CELLS_AT_ONCE_ELSEWHERE) // grid.shape[2] ** 2)
         vectors = torch.cat([self._pool(part, width) for part in grid.split(size if self.training else step, 1)])
         tables: Tables = self.head(vectors, batch.mask)
         return tables
 
     def _pool(self, grid: Tensor, width: int) -> Tensor:
-        """`[3, B, T]` -> `[B, n, 2 h]`: each sentence's first state and mean state."""
+        """Encode a `[3, B, T]` grid, and return each sentence's first state and mean state, `[B, n, 2 h]`."""
         ids, position, sentence = grid
         states = self._encode(ids, position, sentence, self.local_layers)
         own = sentence[:, None] == torch.arange(width, device=ids.device)[:, None]
@@ -117,7 +122,7 @@ class Transformer(Network, name="transformer"):
         return torch.cat([each.to(states.dtype) @ states for each in (own & (position == 0)[:, None], means)], 2)
 
     def _encode(self, ids: Tensor, position: Tensor, sentence: Tensor, local_layers: int) -> Tensor:
-        """`[B, T]` each, with sentence -1 in padding -> `[B, T, h]`"""
+        """Return the `[B, T, h]` states for inputs that are `[B, T]` each, with sentence -1 in padding."""
         within = (sentence[:, :, None] == sentence[:, None])[:, None]
         across = within | (sentence >= 0)[:, None, None]
         if self._mask_is_additive:
@@ -137,11 +142,13 @@ class Transformer(Network, name="transformer"):
         """Encoders differ in how they read a mask, so see that this one does as it is told."""
         text = Pieces(*map(torch.from_numpy, self._view.read(["It rained.", "Then the sun came out."])))
         sentence, position = text.places()
-        second, inputs = sentence == 1, (text.values[None], position[None], sentence[None])
+        second = sentence == 1
+        inputs = (text.values[None], position[None], sentence[None])
         try:
             ids = text.values[None, second]
             alone = self.body(input_ids=ids, attention_mask=torch.ones_like(ids))[0]
-            apart, together = self._encode(*inputs, MAX_TOKENS), self._encode(*inputs, 0)
+            apart = self._encode(*inputs, MAX_TOKENS)
+            together = self._encode(*inputs, 0)
             works = torch.allclose(apart[:, second], alone, atol=1e-3)
             works = works and not torch.equal(apart[:, ~second], together[:, ~second])
         except (RuntimeError, ValueError, TypeError):
@@ -154,7 +161,8 @@ class _Subwords:
     def __init__(self, definition: str) -> None:
         from tokenizers import Tokenizer
 
-        self.definition, self.tokenizer = definition, Tokenizer.from_str(definition)
+        self.definition = definition
+        self.tokenizer = Tokenizer.from_str(definition)
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
         self.tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is text
@@ -174,7 +182,10 @@ def _check_tokens(tokens: int) -> None:
 
 
 def _starts(text: Pieces, size: int, width: int) -> Tensor:
-    """`[B, n]`. Sentences are laid out by a hash of their tokens, so that not even relative positions leak order."""
+    """Return where each sentence begins in its row of the grid, `[B, n]`.
+
+    Sentences are laid out by a hash of their tokens, so that not even relative positions leak order.
+    """
     sentence, position = text.places()
     mixed = (text.values * _MIXER + position) * _MIXER
     hashes = torch.zeros_like(text.counts).index_add_(0, sentence, (mixed ^ (mixed >> 29)) * _MIXER)

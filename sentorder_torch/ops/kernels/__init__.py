@@ -1,4 +1,4 @@
-"""Fused kernels. Each module imports its compiler, so import one only to run it."""
+"""The decoders' kernels, and the PyTorch code that defines them. A kernel's module imports its compiler."""
 
 from typing import Any
 

@@ -56,12 +56,12 @@ class _Extract(NamedTuple):
     reach: Any  # [K, R] this step's chances, summed over the sentences
 
 
-def leads(problem: Problem, draws: Tensor, temperature: float) -> tuple[Tensor, bool]:
-    """`sampling.leads`, `[B, n, n]`, for `[n, 1, K]` draws; and whether the problem has a fault."""
+def net_precedence(problem: Problem, draws: Tensor, temperature: float, check_values: bool) -> tuple[Tensor, Tensor]:
+    """`consensus_torch.net_precedence`. Finding faults costs nothing here, so it is always done."""
     n, samples, experts, row = problem.width, draws.shape[2], len(problem.preferences), padded(problem.width)
-    lead = problem.blank(n, n, dtype=torch.float64)
+    precedence = problem.blank(n, n, dtype=torch.float64)
     dtype = np.float64 if problem.dtype == torch.float64 else np.float32
-    inputs = (*addresses(problem), problem.lengths.numpy(), draws[:, 0].numpy(), float(temperature), lead.numpy())
+    inputs = (*addresses(problem), problem.lengths.numpy(), draws[:, 0].numpy(), float(temperature), precedence.numpy())
     faults = []
 
     def work(begin: int, end: int) -> None:
@@ -75,7 +75,7 @@ def leads(problem: Problem, draws: Tensor, temperature: float) -> tuple[Tensor, 
         faults.append(_sample(*inputs, *scratch, begin, end))
 
     run_in_parts(work, problem.size, _CELLS_WORTH_A_THREAD // (n * n))
-    return lead, any(faults)
+    return precedence, torch.tensor(any(faults), device="cpu")
 
 
 @inlined
@@ -305,7 +305,7 @@ def _sample(
     lengths: Any,
     draws: Any,
     temperature: float,
-    lead: Any,
+    precedence: Any,
     of_experts: Any,
     of_pairs: Any,
     of_paths: Any,
@@ -355,9 +355,9 @@ def _sample(
                 slot += not rule & PAIRWISE
         _start_path(state, pointer(must_precede, np.int8(0)), must_precede != 0, extract * width, width, canonical)
         fault |= _walk(state, draws, temperature, must_precede != 0, book, children)
-        lead[extract] = 0
+        precedence[extract] = 0
         for q in range(length):
             for u in range(length):
                 ahead = state.ahead[q * state.row + u] - state.ahead[u * state.row + q]
-                lead[extract, canonical[q], canonical[u]] = ahead / samples
+                precedence[extract, canonical[q], canonical[u]] = ahead / samples
     return fault

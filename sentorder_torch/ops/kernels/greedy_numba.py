@@ -60,8 +60,8 @@ class _State(NamedTuple):
     slots: Any  # [R] where u is in `unplaced`
 
 
-def greedy(problem: Problem) -> tuple[Tensor, Tensor]:
-    """The orders, `[B, n]`, and a scalar that is true if the problem has a fault."""
+def greedy(problem: Problem, check_values: bool) -> tuple[Tensor, Tensor]:
+    """`greedy_torch.greedy`. Finding faults costs nothing here, so it is done whatever `check_values` says."""
     order = problem.lengths.new_empty(problem.size, problem.width)
     inputs = addresses(problem)
     dtype = np.float64 if problem.dtype == torch.float64 else np.float32

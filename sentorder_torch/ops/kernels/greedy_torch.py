@@ -87,7 +87,7 @@ class Walk:
         self.steps_taken += 1
 
 
-def greedy(problem: Problem, check_values: bool = True) -> tuple[Tensor, Tensor]:
+def greedy(problem: Problem, check_values: bool) -> tuple[Tensor, Tensor]:
     """The orders, `[B, n]`, and a scalar that is true if the problem has a fault."""
     walk = Walk(problem)
     fault = problem.has_bad_values() if check_values else problem.lengths.new_zeros((), dtype=torch.bool)

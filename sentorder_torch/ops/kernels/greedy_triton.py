@@ -12,8 +12,6 @@ from .. import kernels, preferences
 from ..preferences import start_of, table_of
 from ..problem import Problem
 
-MAX_WIDTH = 1024
-
 PAIRWISE = tl.constexpr(kernels.PAIRWISE)
 MAX = tl.constexpr(kernels.MAX)
 SUM = tl.constexpr(kernels.SUM)
@@ -24,8 +22,8 @@ SCORE_TOLERANCE = tl.constexpr(preferences.SCORE_TOLERANCE)
 PI_TOLERANCE = tl.constexpr(preferences.PI_TOLERANCE)
 
 
-def greedy(problem: Problem) -> tuple[Tensor, Tensor]:
-    """The orders, `[B, n]`, and a scalar that is true if the problem has a fault."""
+def greedy(problem: Problem, check_values: bool) -> tuple[Tensor, Tensor]:
+    """`greedy_torch.greedy`. Finding faults costs nothing here, so it is done whatever `check_values` says."""
     arguments, options = launch_arguments(problem)
     programs = triton.cdiv(problem.size, options["EXTRACTS"])
     with torch.cuda.device(problem.device) if problem.device.type == "cuda" else nullcontext():

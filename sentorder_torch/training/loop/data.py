@@ -10,12 +10,13 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, DistributedSampler
 
 from ...batches.batch import Batch
-from ...batches.buckets import Budget, Cost, buckets
+from ...batches.buckets import buckets
 from ...batches.from_text import make_batch
 from ...errors import InputError, check_count
 from ...models.orderer import Orderer
 from ...ops.padding import padded
 from ...records.extract import Extract, ExtractLike, numbered
+from ...runtime.memory import Budget, Cost
 from ...text.views import Reading
 
 Variation = Callable[[Extract, random.Random], Extract]
@@ -68,11 +69,13 @@ class DataHooks:
     ) -> None:
         super().__init__()
         check_count("batch_size", batch_size)
-        self.train, self.dev = ([x for x in numbered(orderer._checker(), each) if len(x) > 1] for each in (train, dev))
+        panel = orderer.panel
+        self.train = [text for text in numbered(panel.check, train) if len(text) > 1]
+        self.dev = [text for text in numbered(panel.check, dev) if len(text) > 1]
         if not self.train:
             raise InputError("the corpus has no text of two or more sentences")
         self.batch_size, self.seed, self.num_workers = batch_size, seed, num_workers
-        self._reading = orderer._lean_reading(any(any(text.documents) for text in (*self.train, *self.dev)))
+        self._reading = panel.reading(has_sources=any(any(text.documents) for text in (*self.train, *self.dev)))
 
     def train_dataloader(self) -> DataLoader[Example]:
         steps = math.ceil(len(self.train) / self.batch_size)

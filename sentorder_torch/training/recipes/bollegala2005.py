@@ -69,10 +69,10 @@ def _fit(
     orderer = model(texts())
     shared = overlaps(texts(), neighbours)
     seen = np.flatnonzero(shared.any(1)).tolist()
-    weigher.watch(orderer, (each for fold, each in _in_folds(corpus) if fold not in seen))
+    weigher.watch(orderer.panel, (each for fold, each in _in_folds(corpus) if fold not in seen))
     for held_out in seen:
         blind = model(compress(texts(), ~shared[held_out]))
-        weigher.watch(blind, (each for fold, each in _in_folds(corpus) if fold == held_out))
+        weigher.watch(blind.panel, (each for fold, each in _in_folds(corpus) if fold == held_out))
     notes = weigher.weigh(orderer)
     orderer.notes.update(recipe="bollegala2005", counted_on=counted_on, cross_fitted=bool(seen), **notes)
     return orderer

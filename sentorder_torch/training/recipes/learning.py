@@ -114,10 +114,10 @@ def learn(
     task = "" if setting.checkpoints is None else _task(network, [*train, *dev], plan, seed)
     epoch = trainer.train(OrderingModule(orderer, **plan.options), data, plan.epochs, setting, task)
     weigher = Weigher("gradient", None, seed, as_one=len(dev) < _TEXTS_FOR_SEPARATE_WEIGHTS)
-    weigher.watch(orderer.eval(), dev)
+    weigher.watch(orderer.eval().panel, dev)
     weigher.weigh(orderer)
     orderer.weights.clamp_(*_WEIGHT_RANGE)
-    orderer.calibration, tau = calibration_on(orderer, dev, seed)
+    orderer.calibration, tau = calibration_on(orderer.panel, dev, seed)
     orderer.notes.update(seed=seed, examples=len(train), dev_examples=len(dev), epoch=epoch, dev_tau=tau)
     return orderer
 

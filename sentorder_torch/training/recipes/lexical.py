@@ -79,5 +79,5 @@ def _built_in_if_it_suits(texts: Sequence[Extract]) -> Orderer | None:
     """It does unless it finds a third of the texts unfamiliar."""
     model = Orderer.load()
     sample = [Extract(text.sentences[:16]) for text in texts[:: max(1, len(texts) // 100)]]
-    unfamiliar = network_of(model, Lexical)(model._lean_batch(sample).to(model.device)).unfamiliar
+    unfamiliar = network_of(model, Lexical)(model.panel.batch(sample).to(model.device)).unfamiliar
     return model if unfamiliar.float().mean() < 1 / 3 else None

@@ -30,7 +30,7 @@ def fit_weights(
         raise InputError("the models have different analysers, so their experts cannot be mixed")
     weigher = Weigher(weigh_by, beta, seed)
     orderer = Orderer(
-        [expert for model in models for expert in model._experts],
+        [expert for model in models for expert in model.panel.experts],
         decoder="consensus" if weigh_by == "gradient" else "greedy",
         keep_source_order=any(each.keep_source_order for each in models),
         keep_date_order=any(each.keep_date_order for each in models),
@@ -38,8 +38,8 @@ def fit_weights(
     )
     orderer.to(device).eval()
     with spooled(corpus) as texts:
-        weigher.watch(orderer, texts)
+        weigher.watch(orderer.panel, texts)
         orderer.notes.update(recipe="weights", seed=seed, **weigher.weigh(orderer))
         if weigh_by == "gradient":
-            orderer.calibration, _ = calibration_on(orderer, texts, seed)
+            orderer.calibration, _ = calibration_on(orderer.panel, texts, seed)
     return orderer

@@ -1,0 +1,64 @@
+"""Ordering and scoring from files to a file, as `sentorder order` and `sentorder score` do."""
+
+from dataclasses import replace
+
+from ..io.blocks import OnBytes
+from ..models.ordering import OrderingRun
+from ..models.panel import Panel
+from ..models.scoring import ScoringRun
+from ..models.settings import Decoder, ScoreMethod
+from ..runtime.backends import Backend
+from .job import Job
+from .running import Summary, run_job
+from .tasks import Ordering, Scoring
+
+
+def order_files(
+    job: Job,
+    *,
+    keep_source_order: bool | None = None,
+    keep_date_order: bool | None = None,
+    decoder: Decoder | None = None,
+    seed: int = 0,
+    min_confidence: float | None = None,
+    explain: bool = False,
+    backend: Backend = "auto",
+    on_bytes: OnBytes | None = None,
+) -> Summary:
+    """Order every record of the job's inputs. The options not described here are those of `Orderer.order`.
+
+    Args:
+        keep_source_order, keep_date_order: the model's own settings if not given.
+        on_bytes: is told the size of each piece of the input that is read.
+    """
+
+    def make_task(panel: Panel) -> Ordering:
+        settings = panel.settings
+        if keep_source_order is not None:
+            settings = replace(settings, keep_source_order=keep_source_order)
+        if keep_date_order is not None:
+            settings = replace(settings, keep_date_order=keep_date_order)
+        return Ordering(OrderingRun(replace(panel, settings=settings), decoder, seed, backend, min_confidence, explain))
+
+    options = {
+        "keep_source_order": keep_source_order,
+        "keep_date_order": keep_date_order,
+        "decoder": decoder,
+        "seed": seed,
+        "min_confidence": min_confidence,
+        "explain": explain,
+        "backend": backend,
+    }
+    return run_job(replace(job, task_options=options), make_task, on_bytes)
+
+
+def score_files(
+    job: Job, *, method: ScoreMethod | None = None, each_permutation: bool = False, on_bytes: OnBytes | None = None
+) -> Summary:
+    """Score every record of the job's inputs, and with `each_permutation` its permutations too."""
+
+    def make_task(panel: Panel) -> Scoring:
+        return Scoring(ScoringRun(panel, method), each_permutation, job.prefix)
+
+    options = {"method": method, "each_permutation": each_permutation}
+    return run_job(replace(job, task_options=options), make_task, on_bytes)

@@ -1,0 +1,145 @@
+"""A model's experts, weights and settings, and the steps from an extract to their preferences."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from ..batches.batch import Batch
+from ..batches.constraints import must_precede
+from ..batches.from_text import make_batch
+from ..component import Component
+from ..encoders import Encoder
+from ..errors import InputError
+from ..experts.base import Expert, SimilarityExpert, consult
+from ..networks import Tables
+from ..ops.preferences import Preference
+from ..records.extract import Extract, ExtractLike, as_extract
+from ..runtime.memory import Budget, Cost
+from ..runtime.threads import leave_inherited_threads
+from ..text.views import Reading
+from .settings import Settings
+
+_CPU_BATCH_MEGABYTES = 128
+_GPU_BATCH_MEGABYTES = 4096
+
+
+class Opinions(NamedTuple):
+    """What a panel made of one batch."""
+
+    preferences: list[Preference]
+    """One for each expert."""
+    shared: list[object]
+    """The results of the encoders and networks."""
+
+    def unfamiliar(self, batch: Batch) -> Tensor:
+        """Mark the texts of several sentences that are unlike any that a network was trained on, as `[B]` bool."""
+        unfamiliar = batch.lengths.new_zeros(batch.lengths.shape[0], dtype=torch.bool)
+        for result in self.shared:
+            if isinstance(result, Tables) and result.unfamiliar is not None:
+                unfamiliar = unfamiliar | result.unfamiliar
+        return unfamiliar & (batch.mask.sum(1) > 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """A model as ordering, scoring, jobs and training use it: `check` extracts, `batch` them, and `consult`.
+
+    `Orderer.panel` makes one. It shares that orderer's experts and weights, and has its settings of that moment.
+    """
+
+    experts: tuple[Expert, ...]
+    weights: Tensor
+    """`[E]` float64: one for each expert."""
+    settings: Settings
+
+    def check(self, value: ExtractLike, date_format: str | None = None) -> Extract:
+        """Return the value as an extract, or raise `InputError` if it is faulty or a component cannot take it."""
+        extract = as_extract(value, date_format)
+        for check in self._checks:
+            check(extract)
+        return extract
+
+    def budget(self, megabytes: float | None = None) -> Budget:
+        """Return the memory that one batch may use, at the rates of the costliest components."""
+        if megabytes is None:
+            megabytes = _CPU_BATCH_MEGABYTES if self.device.type == "cpu" else _GPU_BATCH_MEGABYTES
+        if not 0 < megabytes < 2**30:
+            raise InputError(f"the batch memory must be a positive number of MB, got {megabytes}")
+        costs = [component._cost() for component in self._components]
+        highest = Cost(cell=max(cost.cell for cost in costs), character=max(cost.character for cost in costs))
+        return Budget(int(megabytes * 2**20), highest)
+
+    def reading(self, has_sources: bool = False, with_words: bool = False) -> Reading:
+        """Say what the experts read of a text. `with_words` adds words and terms, even if no expert reads them."""
+        words = with_words or any(expert.reads_words(has_sources) for expert in self.experts)
+        views = {view.key: view for component in self._components if (view := component.view()) is not None}
+        return Reading(words, self.settings.analyser, tuple(views.values()))
+
+    def batch(self, extracts: Sequence[Extract], with_words: bool = False) -> Batch:
+        """Put checked extracts in one batch on the CPU, with only what `reading` asks for."""
+        leave_inherited_threads()
+        has_sources = any(any(extract.documents) for extract in extracts)
+        return make_batch(extracts, self.reading(has_sources, with_words))
+
+    def consult(self, batch: Batch) -> Opinions:
+        """Ask every expert about a batch that is on the panel's device. Gradients and dropout are as they were set."""
+        self.check_device(batch)
+        return Opinions(*consult(self.experts, batch))
+
+    def must_precede(self, batch: Batch) -> Tensor | None:
+        """Return the pairs that bind decoding under the settings, as `[B, n, n]` bool."""
+        return must_precede(batch, self.settings.keep_source_order, self.settings.keep_date_order)
+
+    def check_device(self, batch: Batch) -> None:
+        if batch.device != self.device:
+            raise ValueError(f"the batch is on {batch.device}, but the model is on {self.device}; use batch.to(...)")
+
+    @contextmanager
+    def without_dropout(self) -> Iterator[None]:
+        """An orderer inside someone's module is put in training mode with it, and must still order and score alike."""
+        in_training = [module for module in self._modules() if module.training]
+        for module in in_training:
+            module.training = False
+        try:
+            yield
+        finally:
+            for module in in_training:
+                module.training = True
+
+    @property
+    def device(self) -> torch.device:
+        return self.weights.device
+
+    @property
+    def names(self) -> list[str]:
+        """The experts' names. A repeated one gets its index added."""
+        names = [expert.name for expert in self.experts]
+        return [name if names.count(name) == 1 else f"{name}-{index}" for index, name in enumerate(names)]
+
+    @property
+    def encoder(self) -> Encoder | None:
+        """The encoder of the first expert that has one."""
+        return next((expert.encoder for expert in self.experts if isinstance(expert, SimilarityExpert)), None)
+
+    @property
+    def is_heavy(self) -> bool:
+        """Whether one batch keeps every core busy."""
+        return any(component._is_heavy for component in self._components)
+
+    def _modules(self) -> list[nn.Module]:
+        """List them anew, because `torch.compile` cannot trace a cached property. A shared one may come twice."""
+        return [module for expert in self.experts for module in expert.modules()]
+
+    @cached_property
+    def _components(self) -> list[Component]:
+        return list(dict.fromkeys(module for module in self._modules() if isinstance(module, Component)))
+
+    @cached_property
+    def _checks(self) -> list[Callable[[Extract], None]]:
+        """They run for every extract, so the components that check nothing are left out."""
+        return [component.check for component in self._components if type(component).check is not Component.check]

@@ -1,0 +1,26 @@
+"""What a model holds beside its experts and their weights."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from ..text.japanese import Analyser
+from .confidence import Calibration
+
+Decoder = Literal["greedy", "beam", "exact", "consensus"]
+ScoreMethod = Literal["agreement", "likelihood", "1A", "1B"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The keyword arguments of `Orderer`, which describes them. Their names are keys of a saved model."""
+
+    decoder: Decoder
+    keep_source_order: bool
+    keep_date_order: bool
+    score_method: ScoreMethod
+    analyser: Analyser | None
+    calibration: Calibration | None
+    notes: dict[str, Any]
+
+    def as_dict(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}

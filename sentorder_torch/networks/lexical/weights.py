@@ -1,0 +1,62 @@
+"""What the lexical network shares with its kernels: its fixed sizes, and its weights as they read them."""
+
+from typing import Any, NamedTuple, Protocol
+
+import torch
+from torch import Tensor, nn
+
+POSITIONS = 8  # places from the start of a sentence that are told apart
+PLACES_FROM_END = 3
+SPREADS = 4  # numbers of sentences that mention a stem, likewise
+MATCHES = 16  # a pair's features from the stems that it shares
+TOPICS = 32  # the width of a sentence's topic vector
+LIKENESSES = 16  # a pair's features from its two topic vectors
+PAIR_FEATURES = MATCHES + LIKENESSES + 2  # with the later year, and the ratio of the lengths
+
+
+class Layers(NamedTuple):
+    """Contiguous tensors, laid out by `packed` unless a shape is given. Inside a CPU kernel, their addresses."""
+
+    words: Any  # [V + 1, d]
+    traits: Any  # [K, d]
+    of_pair: Any  # [3, pair width]
+    of_sentence: Any  # [2, width]
+    update_text: Any  # the first layer of the update, for the mean of the sentences, which they share
+    update_own: Any  # and for the rest
+    mention: Any
+    match: Any
+    topic: Any
+    likeness: Any
+    sentence: Any
+    sentence_norm: Any
+    survey_sentences: Any
+    survey_features: Any
+    update_out: Any
+    update_norm: Any
+    judge_sentences: Any
+    judge_features: Any
+
+
+class PackedWeights(NamedTuple):
+    """All that a kernel needs of a network."""
+
+    layers: Layers
+    sizes: tuple[int, int, int]
+    """The widths of a word's vector, a sentence's and a pair's."""
+    keys: Tensor
+    """`[V]`: the vocabulary's hashes, ascending."""
+    common: Tensor
+    """`[V + 1]` bool: the words that say nothing of a topic."""
+
+
+class Packable(Protocol):
+    """The network, as its kernels know it."""
+
+    def packed_weights(self) -> PackedWeights: ...
+
+
+def packed(layer: nn.Module) -> Tensor:
+    """Lay out a linear layer as `[inputs + 1, outputs]`, or a norm as `[2, width]`. The last row is the bias."""
+    assert isinstance(layer, nn.Linear | nn.LayerNorm)
+    weight = layer.weight.T if isinstance(layer, nn.Linear) else layer.weight[None]
+    return torch.cat([weight, weight.new_zeros(1, weight.shape[1]) if layer.bias is None else layer.bias[None]])
