@@ -17,6 +17,7 @@ from .models.panel import Panel
 from .ops.padding import can_read, check_integers
 from .records.extract import Extract
 from .records.values import describe
+from .text.endings import is_finished
 from .text.splitting import LIST_ITEM, sentence_spans
 from .text.words import scan
 
@@ -24,8 +25,6 @@ __all__ = ["CoherenceReward", "pool_sentences", "sentence_ids"]
 
 Completion = str | Sequence[Mapping[str, Any]]
 
-# A final mark that is no ellipsis, then only closing signs, citations and links.
-_FINISHED = re.compile(r"(?:(?<!\.)\.|[!?。．！？؟।])(?:[^\w.…]|_|\[\d+\]|https?://\S+(?!\S)){0,24}$|https?://\S+\s*$")
 _END_TOKENS = re.compile(r"</s>|<pad>|<eos>|<\|\w+\|>")
 _STUTTER = re.compile(r"([^\w\s=*-])\1{7}|\b([^\W\d]+)(?:\s+\2\b){3}", re.IGNORECASE)
 _FULL_LENGTH = 6
@@ -85,8 +84,8 @@ class CoherenceReward:
         text = _END_TOKENS.sub("", text)
         sentences = [text[begin:end] for begin, end in sentence_spans(text, self.language)]
         # In a list whose items have no full stops, the last needs none.
-        is_bare_list = all(LIST_ITEM.match(each) and not _FINISHED.search(each) for each in sentences[-2:])
-        is_cut_off = not is_bare_list and not _FINISHED.search(text)
+        is_bare_list = all(LIST_ITEM.match(each) and not is_finished(each) for each in sentences[-2:])
+        is_cut_off = not is_bare_list and not is_finished(text)
         words = scan(sentences[: len(sentences) - is_cut_off])
         spelt = [tuple(each) for each in np.split(words.tokens, words.counts.cumsum()[:-1])]
         counts = Counter(filter(None, spelt))

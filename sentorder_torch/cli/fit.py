@@ -6,17 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from ..errors import InputError
-from ..io.blocks import STANDARD_STREAM, read_lines
-from ..io.readers.inputs import ReadOptions, read_extracts
+from ..io.readers.inputs import ReadOptions
 from .groups import grouped
 from .options import Background, Beta, Device, Recipe, given, parse_beta, read_options
 from .progress import reading
 
 if TYPE_CHECKING:
     from ..models.orderer import Orderer
-
-_SENTENCE_TRANSFORMER = "sentence-transformer:"
 
 
 def _bromberg(help: str, **more: Any) -> Any:
@@ -73,7 +69,7 @@ def fit(
     encoder: Annotated[
         str | None,
         typer.Option(
-            metavar=f"DIR|{_SENTENCE_TRANSFORMER}NAME", help="bollegala2005: a fitted or a pretrained similarity."
+            metavar="DIR|sentence-transformer:NAME", help="bollegala2005: a fitted or a pretrained similarity."
         ),
     ] = None,
     dimensions: Annotated[int | None, _bromberg("the width of the vectors. [default: 200]")] = None,
@@ -92,53 +88,44 @@ def fit(
 
     Example: sentorder fit summaries.jsonl -o model --recipe lexical --dev held-out.jsonl
     """
-    from torch import distributed
+    from ..jobs.fitting import fit_files
 
-    from .. import training
-    from ..models import storage
-    from ..models.orderer import Orderer
-
-    options = given(beta=parse_beta(beta), dimensions=dimensions, weighting=weighting, scale=scale, pooling=pooling)
-    options |= given(ordering=ordering, score_method=score_method, analyser=analyser, weigh_by=weigh_by)
-    options |= given(epochs=epochs, batch_size=batch_size, learning_rate=learning_rate)
-    options |= given(word_vectors=word_vectors, pretrained=pretrained)
-    options |= given(devices=devices, num_nodes=num_nodes, precision=precision, checkpoints=checkpoints)
-    storage.check_destination(output)
-    if checkpoints is not None and checkpoints.resolve().is_relative_to(output.resolve()):
-        raise InputError("keep --checkpoints outside the model's folder")
-    if (devices or 1) > 1 and STANDARD_STREAM in corpora + (dev or []):
-        raise InputError("each process reads the corpus, so with --devices it must be a file")
-    if words is not None:
-        options["words"] = [line for _, line in read_lines(words, read.encoding)]
-    if encoder is not None:
-        options["encoder"] = _encoder(encoder)
-    if init:
-        if len(init) > 1 and recipe is not Recipe.WEIGHTS:
-            raise InputError("only the recipe weights takes more than one --init")
-        models = [None if name == "none" else Orderer.load(name) for name in init]
-        options["init"] = models[0] if len(models) == 1 else models
-    if recipe in (Recipe.LEXICAL, Recipe.TRANSFORMER):
-        options["on_epoch"] = lambda epoch, tau: print(f"Epoch {epoch}: tau {tau:.3f} on dev", file=sys.stderr)
+    options = given(
+        beta=parse_beta(beta),
+        dimensions=dimensions,
+        weighting=weighting,
+        scale=scale,
+        pooling=pooling,
+        ordering=ordering,
+        score_method=score_method,
+        analyser=analyser,
+        weigh_by=weigh_by,
+        epochs=epochs,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        word_vectors=word_vectors,
+        pretrained=pretrained,
+        devices=devices,
+        num_nodes=num_nodes,
+        precision=precision,
+        checkpoints=checkpoints,
+        words=words,
+        encoder=encoder,
+        init=init,
+        background=background,
+        dev=dev,
+        seed=seed,
+        device=device,
+        on_epoch=_show_epoch if recipe in (Recipe.LEXICAL, Recipe.TRANSFORMER) else None,
+    )
     with reading("Fitting", corpora + (background or []) + (dev or [])) as on_bytes:
-        for name, paths in given(background=background, dev=dev).items():
-            options[name] = read_extracts(paths, read if name == "dev" else read.for_another_file(), on_bytes)
-        corpus = read_extracts(corpora, read, on_bytes)
-        orderer = training.fit(corpus, recipe.value, seed=seed, device=device, **options)
-    if distributed.is_available() and distributed.is_initialized() and distributed.get_rank() > 0:
-        return
-    orderer.save(output)
-    print(_summary(orderer, output), file=sys.stderr)
+        orderer = fit_files(corpora, output, recipe.value, reading=read, on_bytes=on_bytes, **options)
+    if orderer is not None:
+        print(_summary(orderer, output), file=sys.stderr)
 
 
-def _encoder(name: str) -> Any:
-    from ..encoders import SentenceTransformer
-    from ..models.orderer import Orderer
-
-    if name.startswith(_SENTENCE_TRANSFORMER):
-        return SentenceTransformer(name.removeprefix(_SENTENCE_TRANSFORMER))
-    if (encoder := Orderer.load(name).encoder) is None:
-        raise InputError(f"the model {name} has no similarity to use")
-    return encoder
+def _show_epoch(epoch: int, tau: float) -> None:
+    print(f"Epoch {epoch}: tau {tau:.3f} on dev", file=sys.stderr)
 
 
 def _summary(orderer: "Orderer", output: Path) -> str:

@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM
-from ..io.readers.inputs import ReadOptions, expanded
+from ..io.readers.inputs import ReadOptions
+from ..jobs.destinations import input_files
 from ..jobs.job import Job, OnError
-from ..jobs.parts import part_name
-from ..jobs.ranks import Rank
 from .groups import grouped
 from .options import Device, Inputs, Model, Output, OutputFormat, Prefix, read_options
 from .progress import reading
@@ -51,12 +49,8 @@ def job_options(
     ] = None,
     cache: Annotated[Path | None, _option("FOLDER", "Keep the tokenised text here, for the next run.")] = None,
 ) -> Job:
-    if Rank.of_this_process().world > 1:
-        part = Path(part_name(output, 0, 1)).absolute()
-        if any(part.match(str(Path(each).absolute())) for each in inputs):
-            raise InputError(f"the parts of {output} would match the input's pattern; write them in another folder")
     return Job(
-        inputs=expanded(inputs),
+        inputs=input_files(inputs, output),
         reading=read,
         output=output,
         output_format=output_format,

@@ -12,9 +12,10 @@ from ..records.values import as_list, describe, describe_keys
 from .identity import Task, Text, id_text, right_texts, task_of, texts_of
 from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, ordering_outcome
 from .pairing import Pair
-from .reports.report import Report, make_report
+from .reports.report import Report
 from .rivals import own_rivals
 from .statistics import Measure
+from .summarising import make_report
 
 
 @dataclass

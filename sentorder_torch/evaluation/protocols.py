@@ -13,10 +13,11 @@ from ..models.settings import ScoreMethod
 from ..records.extract import Extract, ExtractLike, as_extracts
 from .identity import right_texts, task_of, texts_of
 from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, lead_outcome, ordering_outcome
-from .reports.report import Report, make_report
+from .reports.report import Report
 from .rivals import DEFAULT_COUNT, drawn_rivals, own_rivals
 from .shuffle import random_order
 from .statistics import Floats
+from .summarising import make_report
 from .systems import System, Systems, named, orders_of, scores_of
 
 Title = Literal["none", "keep", "drop"]

@@ -1,1 +1,1 @@
-"""Long runs from files to a file: chunks, workers, resuming and ranks."""
+"""Work from files to files: ordering and scoring with workers, resuming and ranks; converting; and fitting."""

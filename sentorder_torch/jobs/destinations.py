@@ -1,13 +1,24 @@
 """Where a job writes, checked before any work so that it never harms what it reads."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM
 from ..io.output import check_destination, is_stream
+from ..io.readers.inputs import expanded
 from .job import Job
 from .parts import existing_parts, part_name, rejects_name, work_folder
 from .ranks import Rank
+
+
+def input_files(patterns: Sequence[str], output: str) -> list[str]:
+    """Return the files that the patterns match. Under torchrun, refuse a pattern that the ranks' parts would match."""
+    if Rank.of_this_process().world > 1:
+        part = Path(part_name(output, 0, 1)).absolute()
+        if any(part.match(str(Path(pattern).absolute())) for pattern in patterns):
+            raise InputError(f"the parts of {output} would match the input's pattern; write them in another folder")
+    return expanded(patterns)
 
 
 def destinations(job: Job, rank: Rank) -> tuple[str, str | None]:

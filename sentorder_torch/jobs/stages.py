@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from ..batches.buckets import buckets
 from ..batches.devices import on_device
 from ..errors import InputError, RunError
-from ..io.readers.inputs import Chunk, bare
+from ..io.readers.inputs import Chunk
+from ..io.readers.parsed import Parsed
 from ..io.record import Record
 from ..io.writers.base import Row, Writer, encode_json
 from ..io.writers.framing import Frame
-from ..io.writers.json_writers import JsonLines
 from ..models.explaining import explained
 from ..records.extract import Extract
 from ..records.results import Found
@@ -32,14 +32,15 @@ class Written(NamedTuple):
 
 
 class Read(NamedTuple):
-    """A chunk's records, and for those that can be used, their extracts."""
+    """A chunk's records, and what came of checking them. The first three lists are of those that can be used."""
 
-    records: list[Record]
+    parsed: Parsed
     extracts: list[Extract]
     requests: list[Any]
     found: list[list[Found | None]]
-    lines: list[bytes] | None = None
-    """In place of the records, if they were read in bulk."""
+    """Empty without a library."""
+    rejected: list[Record]
+    """The others, each with its `rejection`."""
 
 
 @dataclass(frozen=True)
@@ -60,47 +61,42 @@ class Stages:
         return self.write(chunk, read, self.compute(self.tokenise(read.extracts), read.requests))
 
     def read(self, chunk: Chunk) -> Read:
-        return self._read_in_bulk(chunk) or self._read_each(chunk)
-
-    def _read_in_bulk(self, chunk: Chunk) -> Read | None:
-        """The way of most large jobs. Anything unusual in the chunk leaves it to `_read_each`."""
-        copies_json = isinstance(self.writer, JsonLines) and self.writer.layout.keep is None
-        found = bare(chunk) if copies_json and self.library is None and not self.narrates else None
-        if found is None or not self.writer.taken.isdisjoint(found.names):
-            return None
-        try:
-            extracts = list(map(self.task.check, found.extracts))
-            return Read([], extracts, list(map(self.task.request, found.fields, extracts)), [], found.lines)
-        except InputError:
-            return None
-
-    def _read_each(self, chunk: Chunk) -> Read:
-        read = Read(list(chunk.records()), [], [], [])
-        writer = self.writer
+        """Check every record, however it was parsed. A bad one stops the job or is set aside, as `on_error` says."""
         task = self.task
-        for record in read.records:
+        writer = self.writer
+        holds_any_record = writer.copies_lines
+        parsed = Parsed(chunk, tries_bulk=holds_any_record and self.library is None and not self.narrates)
+        extracts = []
+        requests = []
+        found = []
+        rejected = []
+        for index, fields in enumerate(parsed.fields):
             try:
-                writer.check_names(record)
-                extract = task.check(record.unplaced_extract())
-                writer.check(record, extract.sentences)
-                request = task.request(record.fields, extract)
+                writer.check_names(fields)
+                extract = task.check(parsed.extract(index))
+                if not holds_any_record:
+                    writer.check(parsed.records[index], extract.sentences)
+                request = task.request(fields, extract)
                 if self.library is not None:
-                    extract, found = self.library.locate(extract)
-                    read.found.append(found)
+                    extract, places = self.library.locate(extract)
+                    found.append(places)
             except InputError as error:
+                record = parsed.records[index]
                 if self.on_error == "fail" or isinstance(error, RunError):
                     raise record.error(error) from None
                 record.rejection = str(error)
+                rejected.append(record)
             else:
-                read.extracts.append(extract)
-                read.requests.append(request)
-        return read
+                extracts.append(extract)
+                requests.append(request)
+        return Read(parsed, extracts, requests, found, rejected)
 
     def tokenise(self, extracts: list[Extract]) -> list[Bucket]:
         def make() -> list[Bucket]:
-            batch_of = self.task.panel.batch
-            words = self.task.reads_words
-            return [(each, batch_of([extracts[at] for at in each], words)) for each in buckets(extracts, self.budget)]
+            return [
+                (members, self.task.panel.batch([extracts[index] for index in members], self.task.reads_words))
+                for members in buckets(extracts, self.budget)
+            ]
 
         return make() if self.cache is None else self.cache.get(extracts, make)
 
@@ -113,41 +109,42 @@ class Stages:
 
     def write(self, chunk: Chunk, read: Read, outcomes: list[Any]) -> Written:
         columns = self.task.columns(read.extracts, outcomes)
-        if read.lines is not None:
-            assert isinstance(self.writer, JsonLines)
-            return Written(
-                self.frame.packed(self.writer.encode_bare(read.lines, columns)), b"", Counts(len(outcomes)), []
-            )
         if self.library is not None:
             columns["found_in"] = read.found
+        notes: list[str] = []
+        if read.parsed.lines is not None and not read.rejected:
+            body = self.writer.encode_lines(read.parsed.lines, columns)
+        else:
+            rows, notes = self._rows(read, columns)
+            body = self.writer.encode(rows, chunk)
+        rejects = b"".join(map(_reject, read.rejected))
+        counts = Counts(len(read.extracts), len(read.rejected), sum(places.count(None) for places in read.found))
+        return Written(self.frame.packed(body), self.rejects_frame.packed(rejects), counts, notes)
+
+    def _rows(self, read: Read, columns: dict[str, Sequence[Any]]) -> tuple[list[Row], list[str]]:
+        """Return the rows to write, and the notes on them."""
         rows = []
-        rejects = []
-        notes = list[str]()
+        notes = []
         usable = zip(read.extracts, zip(*columns.values(), strict=True), strict=True)
         blank = dict.fromkeys(self.writer.layout.added)
-        is_kept = self.on_error == "keep"
-        for record in read.records:
+        for record in read.parsed.records:
             if record.rejection is not None:
-                rejects.append(self._reject(record))
-                rows += [Row(record, blank | {"error": record.rejection})] * is_kept
+                if self.on_error == "keep":
+                    rows.append(Row(record, blank | {"error": record.rejection}))
                 continue
             extract, cells = next(usable)
             values = dict(zip(columns, cells, strict=True))
             if self.narrates:
                 notes += _notes(record, extract, values)
             rows.append(Row(record, values, extract.sentences, values.get("order")))
-        counts = Counts(len(read.extracts), len(rejects), sum(each.count(None) for each in read.found))
-        body = self.frame.packed(self.writer.encode(rows, chunk))
-        return Written(body, self.rejects_frame.packed(b"".join(rejects)), counts, notes)
+        return rows, notes
 
-    def _reject(self, record: Record) -> bytes:
-        own = record.line if record.line is not None else encode_json(record.rows or record.fields)
-        place = record.place
-        text = own.decode(errors="backslashreplace")
-        return (
-            encode_json({"file": place.file.name, "line": place.line, "error": record.rejection, "record": text})
-            + b"\n"
-        )
+
+def _reject(record: Record) -> bytes:
+    own = record.line if record.line is not None else encode_json(record.rows or record.fields)
+    text = own.decode(errors="backslashreplace")
+    place = record.place
+    return encode_json({"file": place.file.name, "line": place.line, "error": record.rejection, "record": text}) + b"\n"
 
 
 def _notes(record: Record, extract: Extract, values: dict[str, Any]) -> list[str]:

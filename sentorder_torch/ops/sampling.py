@@ -1,6 +1,5 @@
 """Drawing orders at random."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
@@ -8,10 +7,10 @@ from torch import Tensor
 
 from ..errors import check_count
 from ..runtime.backends import Backend, resolve_backend
+from .kernels.consensus_torch import drawn_steps
 from .likelihood import check_temperature, step_log_probs
 from .operators import operator
 from .padding import Lengths, completed, live_mask
-from .paths import Paths, gains
 from .problem import Preferences, Problem, Weights
 
 
@@ -88,16 +87,3 @@ def _follow(problem: Problem, draws: Tensor, temperature: float, check_values: b
     for step, (_, _, chosen) in enumerate(drawn_steps(problem, draws, temperature)):
         orders[:, :, step] = chosen
     return orders.where(live_mask(problem.lengths, problem.width)[:, None], -1)
-
-
-def drawn_steps(problem: Problem, draws: Tensor, temperature: float) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
-    """For each step of `draws`, `[n, B or 1, K]`: the chances and the unplaced, `[B, K, n]`, and the choice."""
-    paths = Paths(problem, draws.shape[2])
-    for draw in draws:
-        candidates = paths.candidates()
-        chances = gains(paths.pi(), paths.remaining, candidates, "likelihood", temperature).exp()
-        reached = candidates & (chances.cumsum(2) > draw[:, :, None])
-        # Rounding can leave the total just short of the draw, and unchecked NaN reaches nothing.
-        chosen = paths.indices.where(reached, problem.width).amin(2).minimum(paths.indices.where(candidates, 0).amax(2))
-        yield chances, paths.remaining, chosen
-        paths.place(chosen)

@@ -9,9 +9,9 @@ from typing import Any
 import sentencex
 
 from ..errors import InputError
+from .endings import ends_sentence
 
 LIST_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d{1,3}[.)])[ \t]", re.MULTILINE)
-_FINISHED = re.compile(r"""[.!?…。！？।؟]["'”’»)\]」』]*\s*$""")
 _ENGLISH = re.compile(r"(?i)\b(the|and|with|that|from|were|it|this)\b")
 _LINE_END = re.compile(r"\r\n|[\r\n]|<n>")  # which Pegasus writes
 _ITEM_NUMBER = re.compile(r"\d{1,3}\.")
@@ -56,7 +56,7 @@ def is_wrapped(lines: Sequence[str]) -> bool:
     breaks = [(line, after.split(None, 1)[0]) for line, after in pairwise(lines) if line.strip() and after.strip()]
     width = max((len(line) for line, _ in breaks), default=0)
     forced = [(line, word) for line, word in breaks if len(line) + len(word) > 0.8 * width]
-    unfinished = [(line, word) for line, word in forced if not _FINISHED.search(line)]
+    unfinished = [(line, word) for line, word in forced if not ends_sentence(line)]
     goes_on = sum(word[0].islower() or holds_several(line) for line, word in unfinished)
     is_ragged_by_chance = (
         len(forced) == len(breaks) > len(lines) // 2 > 0
@@ -65,12 +65,12 @@ def is_wrapped(lines: Sequence[str]) -> bool:
         and any(map(holds_several, lines))
     )
     is_likely = is_ragged_by_chance or (2 * len(unfinished) > len(breaks) and 3 * goes_on > len(unfinished))
-    return is_likely and bool(unfinished) and any(map(_FINISHED.search, lines))
+    return is_likely and bool(unfinished) and any(map(ends_sentence, lines))
 
 
 def is_torn(line: str, after: str) -> bool:
     """Does a sentence with capitals seem to run on into the next line?"""
-    return line != line.lower() and after.lstrip()[:1].islower() and not _FINISHED.search(line)
+    return line != line.lower() and after.lstrip()[:1].islower() and not ends_sentence(line)
 
 
 def check_language(language: str | None) -> None:

@@ -25,7 +25,7 @@ _ENTRY_OVERHEAD, _SENTENCE_OVERHEAD = 1024, 64
 
 
 class TokenArrays(NamedTuple):
-    """The fields of `batch.Tokens`, in NumPy."""
+    """The fields of `batches.sentences.Tokens`, in NumPy."""
 
     words: Ids
     word_counts: Ids

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from importlib import import_module
 from typing import Any, Literal, get_args
 
 import torch
@@ -11,8 +10,33 @@ from ..errors import InputError, check_choice
 from ..models.orderer import Orderer
 from ..records.extract import ExtractLike
 from ..runtime.devices import usable_device
+from .recipes.bollegala2005 import fit_bollegala2005
+from .recipes.bromberg2006 import fit_bromberg2006
+from .recipes.weights import fit_weights
 
 Recipe = Literal["bollegala2005", "bromberg2006", "lexical", "transformer", "weights"]
+
+
+def _lexical() -> Callable[..., Orderer]:
+    from .recipes.lexical import fit_lexical
+
+    return fit_lexical
+
+
+def _transformer() -> Callable[..., Orderer]:
+    from .recipes.transformer import fit_transformer
+
+    return fit_transformer
+
+
+# Each gives its recipe when it is called, because the two that need Lightning take seconds to import.
+_RECIPES: dict[Recipe, Callable[[], Callable[..., Orderer]]] = {
+    "bollegala2005": lambda: fit_bollegala2005,
+    "bromberg2006": lambda: fit_bromberg2006,
+    "lexical": _lexical,
+    "transformer": _transformer,
+    "weights": lambda: fit_weights,
+}
 
 
 def fit(
@@ -60,8 +84,7 @@ def fit(
     - `score_method`: `"1A"` or `"1B"`.
     """
     check_choice("recipe", recipe, get_args(Recipe))
-    # Imported on use, because Lightning takes seconds to load.
-    run: Callable[..., Orderer] = getattr(import_module(f".recipes.{recipe}", __package__), f"fit_{recipe}")
+    run = _RECIPES[recipe]()
     parameters = inspect.signature(run).parameters.values()
     known = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
     for name in options:

@@ -39,9 +39,12 @@ class Weigher:
         check_choice("weigh_by", weigh_by, get_args(WeighBy))
         if beta is not None and weigh_by != "hedge":
             raise InputError("beta is the rate of Hedge, so it has no use with weights by gradient")
-        self.weigh_by, self.beta, self.shuffler = weigh_by, 0.5 if beta is None else beta, random.Random(seed)
+        self.weigh_by = weigh_by
+        self.beta = 0.5 if beta is None else beta
+        self.shuffler = random.Random(seed)
         check_beta(self.beta)
-        self.as_one, self.examples = as_one, 0
+        self.as_one = as_one
+        self.examples = 0
         self.losses: list[Tensor] = []
         self.steps: list[tuple[Tensor, Tensor, Tensor]] = []
 
@@ -53,7 +56,8 @@ class Weigher:
             counts = torch.tensor([len(each.references) for each in members], device=panel.device)
             for turn in range(int(counts.max())):
                 reference = padded([each.references[turn % len(each.references)] for each in members])
-                reference, share = reference.to(panel.device), (turn < counts) / counts
+                reference = reference.to(panel.device)
+                share = (turn < counts) / counts
                 if self.weigh_by == "gradient":
                     logits = step_logits(problem, completed(reference, problem.lengths))
                     self.steps.append((logits.sum(3, keepdim=True) if self.as_one else logits, problem.lengths, share))
@@ -106,7 +110,8 @@ class Weigher:
 @torch.no_grad()
 def calibration_on(panel: Panel, extracts: Iterable[Extract], seed: int) -> tuple[list[list[float]], float]:
     """The calibration and the mean tau, from texts that the panel's experts were not trained on."""
-    estimates, shares = [], []
+    estimates = []
+    shares = []
     for problem, members in _shuffled_problems(panel, extracts, random.Random(seed)):
         precedence = net_precedence(problem, seed=seed)
         order = order_by(precedence, problem, "auto")

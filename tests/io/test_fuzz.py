@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentorder_torch.errors import InputError, SentorderWarning
-from sentorder_torch.io.readers.inputs import Input, ReadOptions, bare
+from sentorder_torch.io.readers.inputs import Input, ReadOptions, read_in_bulk
 from sentorder_torch.io.writers import OutputFormat, make_writer
 from sentorder_torch.io.writers.base import Layout, Row
 from sentorder_torch.records.dates import parse_date, settle
@@ -83,7 +83,7 @@ def read_and_write(path, content, format):
                     rows.append(Row(record, {}, texts, range(len(texts))))
                 except InputError:
                     rows.append(Row(record, {"error": "bad"}))
-            if (bulk := bare(chunk)) is not None:
+            if (bulk := read_in_bulk(chunk)) is not None:
                 assert [each.sentences for each in bulk.extracts] == [
                     each.extract().sentences for each in chunk.records()
                 ]

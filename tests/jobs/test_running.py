@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from sentorder_torch import Orderer
-from sentorder_torch.jobs import pool, stages, workers
+from sentorder_torch.io.readers import parsed
+from sentorder_torch.jobs import pool, workers
 from tests.commands import parse, write
 
 SMALL = "--chunk-size 0.004"
@@ -26,7 +27,7 @@ def test_every_way_of_running_writes_the_same_bytes(sentorder, corpus, monkeypat
         run_chunks = workers.run_chunks
         monkeypatch.setattr(workers, "run_chunks", lambda *arguments: run_chunks(*arguments[:-1], True))
     elif way == "one record at a time":
-        monkeypatch.setattr(stages, "bare", lambda _: None)
+        monkeypatch.setattr(parsed, "read_in_bulk", lambda _: None)
     assert sentorder(line, 2) == expected
 
 

@@ -4,8 +4,8 @@ from base64 import b64encode
 from html import escape
 
 from ...text.spelling import printable
+from .figures import Figures
 from .plots import plots
-from .report import Report
 from .tables import Table, footer, tables
 
 _STYLE = """
@@ -23,7 +23,7 @@ thead th { border-bottom-color: #1c1e21 }
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
-def as_html(report: Report) -> str:
+def as_html(report: Figures) -> str:
     counts, signature = map(escape, footer(report))
     title = f"Sentence ordering benchmark: {escape(report.protocol)}"
     figures = "".join(

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ...text.spelling import printable
-from .report import Report
+from .figures import Figures
 from .tables import expert_weights, lead_histograms
 
 _STYLE: dict[Any, Any] = {
@@ -27,7 +27,7 @@ _MARKERS = "osD^vP"
 Series = Mapping[str, Mapping[str, float]]
 
 
-def plots(report: Report) -> Iterator[tuple[str, str]]:
+def plots(report: Figures) -> Iterator[tuple[str, str]]:
     """Each plot's title and SVG. A system has one colour throughout."""
     details, main = report.details, next(iter(report.anova))
     numbers = {system: number for number, system in enumerate(details)}

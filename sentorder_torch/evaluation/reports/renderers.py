@@ -8,7 +8,7 @@ from collections.abc import Callable
 from rich.cells import cell_len
 
 from ...text.spelling import printable
-from .report import Report
+from .figures import Figures
 from .tables import Table, footer, tables
 
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
@@ -23,7 +23,7 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 }
 
 
-def _as_terminal(report: Report) -> str:
+def _as_terminal(report: Figures) -> str:
     blocks = [[table.title, "", *_aligned(table)] for table in tables(report)]
     return _joined([*blocks, footer(report)])
 
@@ -39,7 +39,7 @@ def _aligned(table: Table) -> list[str]:
     return ["   ".join(map(padded, range(len(row)), row)) for row in rows]
 
 
-def _as_csv(report: Report) -> str:
+def _as_csv(report: Figures) -> str:
     file = io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(["system", "metric", "mean", "low", "high", "p_against_first", "anova_p", "signature"])
@@ -52,7 +52,7 @@ def _as_csv(report: Report) -> str:
     return file.getvalue()
 
 
-def _as_markdown(report: Report) -> str:
+def _as_markdown(report: Figures) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"[\\`*_\[\]<>|&~$!#]", r"\\\g<0>", printable(text))
 
@@ -65,7 +65,7 @@ def _as_markdown(report: Report) -> str:
     return _joined([*blocks, [counts], [f"`{signature}`"]])
 
 
-def _as_latex(report: Report) -> str:
+def _as_latex(report: Figures) -> str:
     def escaped(text: str) -> str:
         return printable(text).translate(str.maketrans(_LATEX))
 
@@ -82,7 +82,7 @@ def _joined(blocks: list[list[str]]) -> str:
     return "\n\n".join(map("\n".join, blocks)) + "\n"
 
 
-RENDERERS: dict[str, Callable[[Report], str]] = {
+RENDERERS: dict[str, Callable[[Figures], str]] = {
     "table": _as_terminal,
     "csv": _as_csv,
     "markdown": _as_markdown,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .report import Report
+from .figures import Figures
 
 
 class Table(NamedTuple):
@@ -12,7 +12,7 @@ class Table(NamedTuple):
     labels: int = 1  # the leading columns that hold names, not figures
 
 
-def tables(report: Report) -> Iterator[Table]:
+def tables(report: Figures) -> Iterator[Table]:
     results, details = report.results, report.details
     metrics, several = list(report.anova), len(results) > 1
     rows = [["metric", *results, *["ANOVA p, all"] * several]]
@@ -56,16 +56,16 @@ def tables(report: Report) -> Iterator[Table]:
         yield Table("Expert weights", [["expert", *weighted], *rows])
 
 
-def footer(report: Report) -> list[str]:
+def footer(report: Figures) -> list[str]:
     return [", ".join(f"{name.replace('_', ' ')}: {count}" for name, count in report.counts.items()), report.signature]
 
 
-def expert_weights(report: Report) -> dict[str, dict[str, float]]:
+def expert_weights(report: Figures) -> dict[str, dict[str, float]]:
     """Of the systems that mix experts; under cross-validation, the mean over folds."""
     return {system: each["weights"] for system, each in report.details.items() if len(each.get("weights", ())) > 1}
 
 
-def lead_histograms(report: Report, bins: int = 10) -> dict[str, dict[str, int]]:
+def lead_histograms(report: Figures, bins: int = 10) -> dict[str, dict[str, int]]:
     """By system, how often each position was chosen; the last bin takes the rest."""
     counts = {system: each["positions"] for system, each in report.details.items()}
     last = min(bins, max(map(len, counts.values())) - 1)
@@ -76,7 +76,7 @@ def lead_histograms(report: Report, bins: int = 10) -> dict[str, dict[str, int]]
     }
 
 
-def _positions(report: Report) -> Table:
+def _positions(report: Figures) -> Table:
     histograms = lead_histograms(report)
     rows = [[system, *map(str, each.values())] for system, each in histograms.items()]
     return Table("Position of the chosen sentence, from 0", [["system", *histograms["longest"]], *rows])

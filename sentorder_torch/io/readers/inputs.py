@@ -231,8 +231,8 @@ class Input:
         return start
 
 
-def bare(chunk: Chunk) -> Bare | None:
-    """The chunk in bulk, if it is JSON Lines of bare sentences."""
+def read_in_bulk(chunk: Chunk) -> Bare | None:
+    """Read the whole chunk at once if it is JSON Lines of bare sentences, and otherwise return None."""
     if isinstance(chunk, _BlockChunk) and chunk.parse is line_records and not chunk.schema.columns:
         return bare_records(chunk.block)
     return None

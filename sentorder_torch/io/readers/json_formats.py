@@ -40,16 +40,18 @@ def line_records(block: Block) -> Iterator[Record]:
 
 
 class Bare(NamedTuple):
-    """Records that are all of the commonest kind, as columns."""
+    """Records of bare sentences and fields of the user's own, with an entry for each in every list."""
 
     lines: list[bytes]
     fields: list[dict[str, Any]]
-    names: set[str]
     extracts: list[Extract]
 
 
 def bare_records(block: Block) -> Bare | None:
-    """With no step in Python for each record. None if any needs `line_records`, which also names what is wrong."""
+    """Read a block with no step in Python for each record.
+
+    Returns None if any record needs `line_records`, which also names what is wrong with it.
+    """
     if block.is_windows or b'"documents"' in block.data[:_GLANCE]:
         return None
     lines = list(filter(None, map(bytes.strip, split_lines(block.data))))
@@ -67,7 +69,7 @@ def bare_records(block: Block) -> Bare | None:
         column = list(map(methodcaller("get", name), fields))
         if not {dict, list}.isdisjoint(map(type, column)) and _is_too_deep(column):
             return None
-    return Bare(lines, fields, names, bare_extracts(texts))
+    return Bare(lines, fields, bare_extracts(texts))
 
 
 def parse_json(line: bytes) -> Any:

@@ -38,17 +38,28 @@ class Writer:
     is_spooled: ClassVar[bool] = False
 
     def __init__(self, layout: Layout, first: Shape) -> None:
-        self.layout, self.names = layout, {layout.prefix + name: name for name in layout.added}
+        self.layout = layout
+        self.names = {layout.prefix + name: name for name in layout.added}
         self.taken = frozenset(name for name in self.names if layout.keep is None or name in layout.keep)
 
-    def check_names(self, record: Record) -> None:
-        if not self.taken.isdisjoint(record.fields):
-            raise clash(next(name for name in self.names if name in self.taken and name in record.fields))
+    @property
+    def copies_lines(self) -> bool:
+        """Whether it can hold any record, and writes each as its own JSON with our fields added."""
+        return False
+
+    def check_names(self, fields: Mapping[str, Any]) -> None:
+        """Raise `RunError` if a record already has a field that we add."""
+        if not self.taken.isdisjoint(fields):
+            raise clash(next(name for name in self.names if name in self.taken and name in fields))
 
     def check(self, record: Record, texts: Sequence[str]) -> None:
         """Raise `InputError` for a record that the format cannot hold."""
 
     def encode(self, rows: Sequence[Row], chunk: Chunk | None = None) -> bytes:
+        raise NotImplementedError
+
+    def encode_lines(self, lines: Sequence[bytes], columns: Mapping[str, Sequence[Any]]) -> bytes:
+        """Give the bytes that `encode` would, from lines that were read in bulk. Only for one that `copies_lines`."""
         raise NotImplementedError
 
     def _own_json(self, record: Record) -> bytes:

@@ -12,21 +12,26 @@ from .base import Row, Writer, encode_json
 
 
 class JsonLines(Writer):
+    @property
+    def copies_lines(self) -> bool:
+        return self.layout.keep is None
+
     def encode(self, rows: Sequence[Row], chunk: Chunk | None = None) -> bytes:
         return self._joined(map(self._object, rows))
 
-    def encode_bare(self, lines: Sequence[bytes], columns: Mapping[str, Sequence[Any]]) -> bytes:
-        """`encode` in bulk, for records that were read in bulk."""
+    def encode_lines(self, lines: Sequence[bytes], columns: Mapping[str, Sequence[Any]]) -> bytes:
         kinds = {kind: name for name, kind in self.names.items() if kind in columns}
         added = map(msgspec.json.encode, map(_struct(tuple(kinds.items())), *map(columns.__getitem__, kinds)))
-        own, ours = map(itemgetter(slice(-1)), lines), map(itemgetter(slice(1, None)), added)
+        own = map(itemgetter(slice(-1)), lines)
+        ours = map(itemgetter(slice(1, None)), added)
         return self._joined(map(b",".join, zip(own, ours, strict=True)))
 
     def _joined(self, objects: Iterable[bytes]) -> bytes:
         return b"\n".join([*objects, b""])
 
     def _object(self, row: Row) -> bytes:
-        own, values = self._own_json(row.record), row.added
+        own = self._own_json(row.record)
+        values = row.added
         added = {name: values[kind] for name, kind in self.names.items() if kind in values}
         if not added or not own[1:-1].strip():
             return encode_json(added) if added else own
@@ -34,7 +39,9 @@ class JsonLines(Writer):
 
 
 class JsonArray(JsonLines):
-    header, separator, footer = b"[\n", b",\n", b"\n]\n"
+    header = b"[\n"
+    separator = b",\n"
+    footer = b"\n]\n"
 
     def _joined(self, objects: Iterable[bytes]) -> bytes:
         return self.separator.join(objects)

@@ -20,7 +20,7 @@ class Parquet(Writer):
         super().__init__(layout, first)
         for record in first.start[:1]:
             with located(record.place):
-                self.check_names(record)
+                self.check_names(record.fields)
         # A table of no rows comes first, so that an empty output has columns too.
         if first.table:
             empty = first.table.columns.empty_table()

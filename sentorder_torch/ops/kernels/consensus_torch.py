@@ -1,12 +1,14 @@
 """The sampling behind `consensus` in plain PyTorch: the definition that its kernels must match."""
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor
 
 from ..padding import rearranged
+from ..paths import Paths, gains
 from ..preferences import PI_STEPS
 from ..problem import Problem
-from ..sampling import drawn_steps
 from .greedy_torch import Walk
 
 _CELLS_AT_ONCE = {"cpu": 1 << 20}
@@ -35,3 +37,16 @@ def _ahead(problem: Problem, draws: Tensor, temperature: float) -> Tensor:
     for chances, remaining, _ in drawn_steps(problem, draws, temperature):
         total.baddbmm_(chances.mT, remaining.double())
     return total
+
+
+def drawn_steps(problem: Problem, draws: Tensor, temperature: float) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    """For each step of `draws`, `[n, B or 1, K]`: the chances and the unplaced, `[B, K, n]`, and the choice."""
+    paths = Paths(problem, draws.shape[2])
+    for draw in draws:
+        candidates = paths.candidates()
+        chances = gains(paths.pi(), paths.remaining, candidates, "likelihood", temperature).exp()
+        reached = candidates & (chances.cumsum(2) > draw[:, :, None])
+        # Rounding can leave the total just short of the draw, and unchecked NaN reaches nothing.
+        chosen = paths.indices.where(reached, problem.width).amin(2).minimum(paths.indices.where(candidates, 0).amax(2))
+        yield chances, paths.remaining, chosen
+        paths.place(chosen)

@@ -40,6 +40,15 @@ class Example(NamedTuple):
     """`[B, n, n]`, from a `Teacher`."""
 
 
+class Regimen(NamedTuple):
+    """What a recipe adds to plain shuffled texts."""
+
+    vary: Variation | None = None
+    teacher: Teacher | None = None
+    least_steps: int = 1
+    """A small corpus is gone through more than once in an epoch, until it has given this many."""
+
+
 class DataHooks:
     """Batches of texts of like length, in a new order and with newly shuffled sentences in each epoch.
 
@@ -53,9 +62,7 @@ class DataHooks:
     """
 
     trainer: Any
-    _vary: Variation | None = None
-    _teacher: Teacher | None = None
-    _least_steps = 1  # a small corpus is gone through more than once in an epoch
+    _regimen = Regimen()
 
     def __init__(
         self,
@@ -74,18 +81,20 @@ class DataHooks:
         self.dev = [text for text in numbered(panel.check, dev) if len(text) > 1]
         if not self.train:
             raise InputError("the corpus has no text of two or more sentences")
-        self.batch_size, self.seed, self.num_workers = batch_size, seed, num_workers
+        self.batch_size = batch_size
+        self.seed = seed
+        self.num_workers = num_workers
         self._reading = panel.reading(has_sources=any(any(text.documents) for text in (*self.train, *self.dev)))
 
     def train_dataloader(self) -> DataLoader[Example]:
         steps = math.ceil(len(self.train) / self.batch_size)
-        passes = math.ceil(self._least_steps / steps)
+        passes = math.ceil(self._regimen.least_steps / steps)
         keys = _Keys(lambda: self._epoch(passes), passes * steps)
-        return self._loader(_Texts(self.train, self._reading, self._share(), self._vary, self._teacher), keys)
+        return self._loader(_Texts(self.train, self._reading, self._share(), self._regimen), keys)
 
     def val_dataloader(self) -> DataLoader[Example] | list[DataLoader[Example]]:
         keys = [(str(each[0]), each) for each in buckets(self.dev, _DEV_BUDGET)]
-        texts = _Texts(self.dev, self._reading, self._share(), None, None)
+        texts = _Texts(self.dev, self._reading, self._share(), Regimen())
         return self._loader(texts, _Keys(keys.__iter__, len(keys))) if keys else []
 
     def _epoch(self, passes: int) -> Iterator[Key]:
@@ -111,7 +120,9 @@ class _Keys(DistributedSampler[Key]):
     """Of this class only so that Lightning does not deal the keys out again, with repeats to even them."""
 
     def __init__(self, keys: Callable[[], Iterator[Key]], count: int) -> None:
-        self.keys, self.count, self.shuffle = keys, count, False
+        self.keys = keys
+        self.count = count
+        self.shuffle = False
 
     def __iter__(self) -> Iterator[Key]:
         yield from self.keys()
@@ -126,14 +137,19 @@ class _Texts(Dataset[Example]):
         texts: Sequence[Extract],
         reading: Reading,
         share: tuple[int, int],
-        vary: Variation | None,
-        teacher: Teacher | None,
+        regimen: Regimen,
     ) -> None:
-        self.texts, self.reading, self.share, self.vary, self.teacher = texts, reading, share, vary, teacher
+        self.texts = texts
+        self.reading = reading
+        self.share = share
+        self.vary = regimen.vary
+        self.teacher = regimen.teacher
 
     def __getitem__(self, key: Key) -> Example:
-        (seed, indices), (rank, ranks) = key, self.share
-        chance, texts = random.Random(seed), [self.texts[index] for index in indices]
+        (seed, indices) = key
+        (rank, ranks) = self.share
+        chance = random.Random(seed)
+        texts = [self.texts[index] for index in indices]
         if self.vary is not None:
             texts = [self.vary(text, chance) for text in texts]
         texts = [text.rearranged(chance.sample(range(len(text)), len(text))) for text in texts]

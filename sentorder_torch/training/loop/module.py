@@ -8,7 +8,8 @@ from torch import Tensor
 
 from ... import losses, ops
 from ...errors import InputError
-from ...integrations.torchmetrics import KendallTau
+from ...metrics import kendall_tau
+from ...metrics.running_mean import RunningMean
 from ...models.orderer import Orderer
 from ...networks import Transformer
 from ...networks.lexical.vocabulary import Vocabulary
@@ -17,6 +18,10 @@ from .data import Example
 from .optimiser import TableAdamW
 
 _TEACHERS_SHARE = 0.8
+
+
+class _KendallTau(RunningMean, function=kendall_tau):
+    pass
 
 
 class ModuleHooks(torch.nn.Module):
@@ -47,8 +52,11 @@ class ModuleHooks(torch.nn.Module):
         super().__init__()
         if not any(each.requires_grad for each in orderer.parameters()):
             raise InputError("the model has no parameter to train; weigh its experts with the recipe weights")
-        self.orderer, self.pairwise_weight, self.tau = orderer, pairwise_weight, KendallTau(check_values=False)
-        self.rates, self.weight_decay = (learning_rate, pretrained_learning_rate, word_learning_rate), weight_decay
+        self.orderer = orderer
+        self.pairwise_weight = pairwise_weight
+        self.tau = _KendallTau(check_values=False)
+        self.rates = (learning_rate, pretrained_learning_rate, word_learning_rate)
+        self.weight_decay = weight_decay
 
     def on_fit_start(self) -> None:
         self.orderer.train().calibration = None
@@ -57,7 +65,8 @@ class ModuleHooks(torch.nn.Module):
         self.orderer.eval().zero_grad()
 
     def training_step(self, example: Example, _: int) -> Tensor:
-        preferences, given = self.orderer.preferences(example.batch), (example.order, example.batch.lengths)
+        preferences = self.orderer.preferences(example.batch)
+        given = (example.order, example.batch.lengths)
         options: dict[str, Any] = {"reduction": "none", "check_values": False}
         each_text = losses.listwise(preferences, *given, weights=self.orderer.weights, **options)
         for each in preferences:
@@ -69,7 +78,8 @@ class ModuleHooks(torch.nn.Module):
         return loss
 
     def validation_step(self, example: Example, _: int) -> dict[str, Tensor]:
-        lengths, preferences = example.batch.lengths, self.orderer.preferences(example.batch)
+        lengths = example.batch.lengths
+        preferences = self.orderer.preferences(example.batch)
         order = ops.consensus(preferences, lengths, weights=self.orderer.weights)
         counted = lengths * (example.weights > 0)
         self.tau.update(order, example.order, counted)
@@ -122,7 +132,9 @@ def _teachers_term(matrix: Tensor, example: Example) -> Tensor | float:
     """`[B]`: what turns the pairwise loss against the right order into one against mostly the teacher's chances."""
     if example.chances is None:
         return 0.0
-    order, lengths = completed(example.order, example.batch.lengths), example.batch.lengths
-    pairs, doubt = pair_mask(lengths, order.shape[1]).triu(1), 1 - rearranged(example.chances, order).nan_to_num(1)
+    order = completed(example.order, example.batch.lengths)
+    lengths = example.batch.lengths
+    pairs = pair_mask(lengths, order.shape[1]).triu(1)
+    doubt = 1 - rearranged(example.chances, order).nan_to_num(1)
     terms = doubt * rearranged(matrix - matrix.mT, order)
     return _TEACHERS_SHARE * terms.where(pairs, 0).sum((1, 2)) / pairs.sum((1, 2))

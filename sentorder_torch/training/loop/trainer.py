@@ -4,7 +4,7 @@ import logging
 import os
 import random
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,14 +17,18 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 from torch import nn
 
 from ...errors import InputError, check_choice, check_count
-from ...integrations.pytorch_lightning import OrderingData, OrderingModule
+from ...models.orderer import Orderer
+from ...records.extract import Extract
 from ...runtime.devices import usable_device
+from .data import DataHooks, Regimen
+from .module import ModuleHooks
 
 OnEpoch = Callable[[int, float], object]
 Precision = Literal["32-true", "bf16-mixed", "16-mixed"]
 
 CHECKPOINT_VERSION = 1
-_NOISE_OF_ONE_TEXT, _PATIENCE = 0.15, 3
+_NOISE_OF_ONE_TEXT = 0.15
+_PATIENCE = 3
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,27 @@ class Setting:
             raise InputError("16-mixed needs a GPU; use bf16-mixed")
 
 
+class RecipeModule(ModuleHooks, pl.LightningModule):
+    """The steps and the optimiser, for the trainer that recipes use."""
+
+
+class RecipeData(DataHooks, pl.LightningDataModule):
+    """The batches for that trainer, under a recipe's own regimen."""
+
+    def __init__(
+        self,
+        orderer: Orderer,
+        train: Sequence[Extract],
+        dev: Sequence[Extract],
+        regimen: Regimen,
+        *,
+        batch_size: int,
+        seed: int,
+    ) -> None:
+        super().__init__(orderer, train, dev, batch_size=batch_size, seed=seed)
+        self._regimen = regimen
+
+
 @contextmanager
 def seeded(setting: Setting) -> Iterator[None]:
     """The global generators are as they were afterwards."""
@@ -57,9 +82,10 @@ def seeded(setting: Setting) -> Iterator[None]:
         yield
 
 
-def train(module: OrderingModule, data: OrderingData, epochs: int, setting: Setting, task: str) -> int:
+def train(module: RecipeModule, data: RecipeData, epochs: int, setting: Setting, task: str) -> int:
     """Leaves the model at the epoch that it returns, on this process's device. `task` names what a checkpoint is of."""
-    on_gpu, first = setting.device.type == "cuda", setting.device.index or 0
+    on_gpu = setting.device.type == "cuda"
+    first = setting.device.index or 0
     stopping = _EarlyStopping(module.orderer, _NOISE_OF_ONE_TEXT / len(data.dev) ** 0.5, setting, task)
     callbacks: list[pl.Callback] = [stopping]
     resumed = None
@@ -102,11 +128,19 @@ def _resumable(path: Path, task: str) -> Path | None:
 
 
 class _EarlyStopping(pl.Callback):
-    """Keeps the last epoch within `noise` of the best, since on a few texts the best one is mostly luck."""
+    """Keeps the last epoch within `noise` of the best, since on a few texts the best one is mostly luck.
+
+    Checkpoints file its state under the name of this class, so that must not change.
+    """
 
     def __init__(self, model: nn.Module, noise: float, setting: Setting, task: str) -> None:
-        self.model, self.noise, self.setting, self.task = model, noise, setting, task
-        self.epoch, self.tau, self.state = 0, -2.0, dict[str, torch.Tensor]()
+        self.model = model
+        self.noise = noise
+        self.setting = setting
+        self.task = task
+        self.epoch = 0
+        self.tau = -2.0
+        self.state = dict[str, torch.Tensor]()
 
     def on_train_start(self, trainer: pl.Trainer, _: pl.LightningModule) -> None:
         trainer.should_stop |= trainer.current_epoch - self.epoch >= _PATIENCE
@@ -117,9 +151,12 @@ class _EarlyStopping(pl.Callback):
             (torch.cuda.manual_seed if module.device.type == "cuda" else torch.default_generator.manual_seed)(seed)
 
     def on_validation_end(self, trainer: pl.Trainer, _: pl.LightningModule) -> None:
-        epoch, tau = trainer.current_epoch + 1, round(float(trainer.callback_metrics["val_kendall_tau"]), 4)
+        epoch = trainer.current_epoch + 1
+        tau = round(float(trainer.callback_metrics["val_kendall_tau"]), 4)
         if tau >= self.tau - self.noise:
-            self.epoch, self.tau, copies = epoch, max(tau, self.tau), dict[int, torch.Tensor]()
+            self.epoch = epoch
+            self.tau = max(tau, self.tau)
+            copies = dict[int, torch.Tensor]()
             for key, value in self.model.state_dict(keep_vars=True).items():
                 if id(value) not in copies:  # experts share their network
                     copies[id(value)] = value.detach().to("cpu", copy=True)
@@ -135,7 +172,9 @@ class _EarlyStopping(pl.Callback):
         return {"epoch": self.epoch, "tau": self.tau, "state": self.state}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.epoch, self.tau, self.state = state["epoch"], state["tau"], state["state"]
+        self.epoch = state["epoch"]
+        self.tau = state["tau"]
+        self.state = state["state"]
 
 
 @contextmanager

@@ -11,19 +11,19 @@ from typing import TypeVar
 
 from ...errors import InputError, SentorderWarning, check_count, located
 from ...experts.learned import LEARNED
-from ...integrations.pytorch_lightning import OrderingData, OrderingModule
 from ...models.orderer import Orderer
 from ...networks import Network
 from ...networks.base import check_sentences
 from ...records.extract import Extract, ExtractLike, as_extract, numbered
 from ..loop import trainer
-from ..loop.data import Teacher, Variation
+from ..loop.data import Regimen, Teacher, Variation
 from ..overlap import neighbour_hashes
 from ..weighing import Weigher, calibration_on
 
 Kind = TypeVar("Kind", bound=Network)
 
-_HELD_BACK_SHARE, _MOST_HELD_BACK = 0.1, 2000
+_HELD_BACK_SHARE = 0.1
+_MOST_HELD_BACK = 2000
 _TEXTS_FOR_SEPARATE_WEIGHTS = 200
 _WEIGHT_RANGE = (0.1, 4.0)  # the experts were trained at 1; dev may temper them, but not turn them round
 _MOST_OVERLAP = 0.75
@@ -33,7 +33,7 @@ _MOST_OVERLAP = 0.75
 class Plan:
     epochs: int
     batch_size: int
-    options: dict[str, float]  # for `OrderingModule`
+    options: dict[str, float]  # for `ModuleHooks`
     vary: Variation
     least_steps: int = 1
     teacher: Teacher | None = None
@@ -107,12 +107,13 @@ def learn(
     network: Network, train: Sequence[Extract], dev: Sequence[Extract], plan: Plan, setting: trainer.Setting
 ) -> Orderer:
     """`dev` chooses the epoch, and then sets the experts' weights and the calibration."""
-    experts, seed = [each(network) for each in LEARNED], setting.seed
+    experts = [each(network) for each in LEARNED]
+    seed = setting.seed
     orderer = Orderer(experts, [1.0] * len(experts), decoder="consensus", keep_date_order=True)
-    data = OrderingData(orderer, train, dev, batch_size=plan.batch_size, seed=seed)
-    data._vary, data._teacher, data._least_steps = plan.vary, plan.teacher, plan.least_steps
+    regimen = Regimen(plan.vary, plan.teacher, plan.least_steps)
+    data = trainer.RecipeData(orderer, train, dev, regimen, batch_size=plan.batch_size, seed=seed)
     task = "" if setting.checkpoints is None else _task(network, [*train, *dev], plan, seed)
-    epoch = trainer.train(OrderingModule(orderer, **plan.options), data, plan.epochs, setting, task)
+    epoch = trainer.train(trainer.RecipeModule(orderer, **plan.options), data, plan.epochs, setting, task)
     weigher = Weigher("gradient", None, seed, as_one=len(dev) < _TEXTS_FOR_SEPARATE_WEIGHTS)
     weigher.watch(orderer.eval().panel, dev)
     weigher.weigh(orderer)

@@ -1,0 +1,153 @@
+"""Checking a corpus and writing it in another format, shuffled if need be, as `sentorder convert` does."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+
+from ..errors import InputError, SentorderWarning, located
+from ..evaluation.identity import id_text
+from ..evaluation.shuffle import Permutations, Shuffler, unwrapped
+from ..io.blocks import STANDARD_STREAM, OnBytes
+from ..io.readers.formats import Format
+from ..io.readers.inputs import Chunk, Input, ReadOptions, Shape, first_with_records
+from ..io.readers.json_formats import parse_json
+from ..io.record import Record
+from ..io.writers import OutputFormat, make_writer, output_format
+from ..io.writers.base import Layout, Row, encode_json
+from ..io.writers.framing import Frame, writing
+
+_HOLD_LISTS = (OutputFormat.JSONL, OutputFormat.JSON, OutputFormat.PARQUET)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conversion:
+    """What to convert, and how. Options that do not go together are refused here, before anything is read.
+
+    Attributes:
+        shuffle: a seed, to shuffle each text and write the answer into its `references`.
+        key: a file for the answers, so that the output is blind.
+        permutations: `"own"` or a number, to list permutations with the original hidden among them.
+        drop_title: leave out the first sentence of each shuffled text.
+    """
+
+    inputs: list[str]
+    output: str = STANDARD_STREAM
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    output_format: OutputFormat | None = None
+    shuffle: int | None = None
+    key: str | None = None
+    permutations: int | str | None = None
+    drop_title: bool = False
+
+    def __post_init__(self) -> None:
+        format = self.format
+        key_format = self.key_format
+        if self.shuffle is None and (self.key is not None or self.permutations is not None or self.drop_title):
+            raise InputError("--key, --permutations and --title need --shuffle SEED")
+        if self.key == "":
+            raise InputError("--key needs a file name")
+        if self.shuffle is not None and key_format not in _HOLD_LISTS:
+            raise InputError(f"{key_format} has no place for the answer; write it to a .jsonl file")
+        if self.shuffle is not None and format in (OutputFormat.CSV, OutputFormat.TSV):
+            raise InputError("a shuffled corpus cannot be written as a table; write a .jsonl file")
+        if self.permutations is not None and format not in _HOLD_LISTS:
+            raise InputError(f"{format} has no place for permutations; write a .jsonl file")
+        if self.key is not None and _resolved(self.key) == _resolved(self.output):
+            raise InputError("the key and the output must be two files")
+        _parse_permutations(self.permutations)
+
+    @property
+    def format(self) -> OutputFormat:
+        """The format of the output, whether stated or implied by its name."""
+        return output_format(self.output, self.output_format, Format.JSONL)
+
+    @property
+    def key_format(self) -> OutputFormat:
+        """The format of the file that gets the answers."""
+        return output_format(self.key, None, Format.JSONL) if self.key else self.format
+
+
+def convert_files(conversion: Conversion, on_bytes: OnBytes | None = None) -> None:
+    """Carry out a conversion. `on_bytes` is told the size of each piece of the input that is read."""
+    paths = conversion.inputs
+    reading = conversion.reading
+    shuffler = None
+    if conversion.shuffle is not None:
+        shuffler = Shuffler(conversion.shuffle, _parse_permutations(conversion.permutations), conversion.drop_title)
+    first, unread = first_with_records(paths, reading, on_bytes)
+    inputs = chain([first], (Input(path, reading, on_bytes) for path in unread[1:]))
+    is_whole = shuffler is None and not (reading.columns and conversion.format is OutputFormat.PARQUET)
+
+    with ExitStack() as stack:
+        write = stack.enter_context(_rows_to(conversion.output, conversion.format, first, paths, is_whole))
+        write_key = None
+        if conversion.key:
+            write_key = stack.enter_context(_rows_to(conversion.key, conversion.key_format, first, paths, False))
+        ids: set[str | None] = set()
+        for chunk in chain.from_iterable(each.chunks() for each in inputs):
+            records = map(Record.in_our_terms, chunk.records())
+            rows = [_row(unwrapped(record) if conversion.key else record, shuffler) for record in records]
+            if shuffler is not None and write_key is not None:
+                for row in rows:
+                    _identify(row.record, ids)
+                write_key(rows, None)
+                rows = [row._replace(record=shuffler.blind(row.record)) for row in rows]
+            write(rows, None if shuffler or reading.columns else chunk)
+        if shuffler is not None and conversion.permutations is not None and not shuffler.rivals_listed:
+            raise InputError("no text has a permutation; draw some with --permutations 20")
+
+    if conversion.key and shuffler is not None and 2 * shuffler.texts_in_source_order > shuffler.texts:
+        message = "most texts follow one source document, so its indices give the answer away; leave doc and index out"
+        warnings.warn(message, SentorderWarning, stacklevel=1)
+
+
+def _row(record: Record, shuffler: Shuffler | None) -> Row:
+    extract = record.extract()
+    if shuffler is None:
+        return Row(record, {}, extract.sentences, extract.right_orders[0])
+    shuffled, sentences = shuffler.shuffled(record, extract)
+    return Row(shuffled, {}, sentences, range(len(sentences)))
+
+
+def _identify(record: Record, ids: set[str | None]) -> None:
+    own = record.fields.get("id")
+    if own is None:
+        own = record.fields["id"] = len(ids) + 1
+    if (name := id_text(parse_json(encode_json(own)))) in ids:
+        raise record.error(f"the id {name!r} is used twice, so answers could not be matched to it")
+    ids.add(name)
+
+
+@contextmanager
+def _rows_to(
+    path: str, format: OutputFormat, first: Input, sources: Sequence[str], is_whole: bool
+) -> Iterator[Callable[[Sequence[Row], Chunk | None], None]]:
+    """Unless records are written whole, the input's fields must not become columns: one may hold the answer."""
+    writer = make_writer(format, Layout(), first.shape if is_whole else Shape(first.name, first.format, [], None))
+    frame = Frame.of(path, writer)
+
+    def encoded(rows: Sequence[Row], chunk: Chunk | None) -> bytes:
+        for row in rows:
+            with located(row.record.place):
+                writer.check(row.record, row.texts)
+        return frame.packed(writer.encode(rows, chunk))
+
+    with writing(path, frame, sources) as write:
+        yield lambda rows, chunk: write(encoded(rows, chunk))
+
+
+def _parse_permutations(value: int | str | None) -> Permutations:
+    if not isinstance(value, str):
+        return value
+    if value == "own":
+        return "own"
+    if not value.isdecimal():
+        raise InputError(f'--permutations must be a number or "own", got {value!r}')
+    return int(value)
+
+
+def _resolved(path: str) -> Path:
+    return Path("/dev/stdout" if path == STANDARD_STREAM else path).resolve()

@@ -1,0 +1,83 @@
+"""Fitting from corpus files to a saved model, as `sentorder fit` does."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from torch import distributed
+
+from ..encoders import Encoder, SentenceTransformer
+from ..errors import InputError
+from ..io.blocks import STANDARD_STREAM, OnBytes, read_lines
+from ..io.readers.inputs import ReadOptions, read_extracts
+from ..models import storage
+from ..models.orderer import Orderer
+from ..training.fitting import Recipe, fit
+
+_SENTENCE_TRANSFORMER = "sentence-transformer:"
+
+
+def fit_files(
+    corpora: Sequence[str],
+    output: Path,
+    recipe: Recipe,
+    *,
+    dev: Sequence[str] | None = None,
+    background: Sequence[str] | None = None,
+    words: str | None = None,
+    init: Sequence[str] | None = None,
+    encoder: str | None = None,
+    reading: ReadOptions | None = None,
+    on_bytes: OnBytes | None = None,
+    **options: Any,
+) -> Orderer | None:
+    """Fit a model and save it in `output`. Of several processes only the first saves; the others return None.
+
+    Args:
+        corpora, dev, background: files or globs.
+        words: a file with a word on each line.
+        init: the names or folders of models; `"none"` starts afresh.
+        encoder: a model whose similarity to use, or `"sentence-transformer:NAME"`.
+        on_bytes: is told the size of each piece of the corpora that is read.
+        options: those of `fit`, which refuses any that the recipe does not take.
+    """
+    reading = reading or ReadOptions()
+    storage.check_destination(output)
+    checkpoints = options.get("checkpoints")
+    if checkpoints is not None and Path(checkpoints).resolve().is_relative_to(output.resolve()):
+        raise InputError("keep --checkpoints outside the model's folder")
+    if options.get("devices", 1) > 1 and STANDARD_STREAM in (*corpora, *(dev or ())):
+        raise InputError("each process reads the corpus, so with --devices it must be a file")
+
+    if words is not None:
+        options["words"] = [line for _, line in read_lines(words, reading.encoding)]
+    if encoder is not None:
+        options["encoder"] = _named_encoder(encoder)
+    if init:
+        options["init"] = _named_models(init, recipe)
+    if background is not None:
+        options["background"] = read_extracts(background, reading.for_another_file(), on_bytes)
+    if dev is not None:
+        options["dev"] = read_extracts(dev, reading, on_bytes)
+    orderer = fit(read_extracts(corpora, reading, on_bytes), recipe, **options)
+
+    if distributed.is_available() and distributed.is_initialized() and distributed.get_rank() > 0:
+        return None
+    orderer.save(output)
+    return orderer
+
+
+def _named_encoder(name: str) -> Encoder:
+    if name.startswith(_SENTENCE_TRANSFORMER):
+        return SentenceTransformer(name.removeprefix(_SENTENCE_TRANSFORMER))
+    encoder = Orderer.load(name).encoder
+    if encoder is None:
+        raise InputError(f"the model {name} has no similarity to use")
+    return encoder
+
+
+def _named_models(names: Sequence[str], recipe: Recipe) -> Orderer | list[Orderer | None] | None:
+    if len(names) > 1 and recipe != "weights":
+        raise InputError("only the recipe weights takes more than one --init")
+    models = [None if name == "none" else Orderer.load(name) for name in names]
+    return models[0] if len(models) == 1 else models
