@@ -53,8 +53,7 @@ def _text(extracts: Sequence[Extract], live: Any, reading: Reading) -> Tokens:
     if reading.words:
         words, word_counts, terms, term_counts = tokenise(sentences, reading.analyser)
         counts[:, live.ravel()] = word_counts, term_counts
-    views = {view.key: _pieces(view, sentences, live.ravel()) for view in reading.views}
-    return _tokens((words, counts[0], terms, counts[1]), views)
+    return _tokens((words, counts[0], terms, counts[1]), _read_views(reading.views, sentences, live.ravel()))
 
 
 def _tokens(arrays: Sequence[Ids], views: dict[str, Pieces]) -> Tokens:
@@ -62,10 +61,15 @@ def _tokens(arrays: Sequence[Ids], views: dict[str, Pieces]) -> Tokens:
     return Tokens(words, word_counts, terms, term_counts, views)
 
 
-def _pieces(view: View, sentences: list[str], live: Any) -> Pieces:
-    counts = np.zeros(len(live), np.int64)
-    values, counts[live] = view.read(sentences)
-    return Pieces(torch.from_numpy(values), torch.from_numpy(counts))
+def _read_views(views: Sequence[View], sentences: list[str], live: Any) -> dict[str, Pieces]:
+    """Read the sentences in each view. `live` marks their rows among those of padding."""
+    results = {read: read(sentences) for read in {view.read for view in views}}
+    found = {}
+    for view in views:
+        counts = np.zeros(len(live), np.int64)
+        values, counts[live] = results[view.read] if view.refine is None else view.refine(*results[view.read])
+        found[view.key] = Pieces(torch.from_numpy(values), torch.from_numpy(counts))
+    return found
 
 
 def _sources(documents: Sequence[Sequence[tuple[str, ...]]], document: Ids, position: Ids, reading: Reading) -> Sources:
@@ -90,11 +94,9 @@ def _sources(documents: Sequence[Sequence[tuple[str, ...]]], document: Ids, posi
     extract_of_row = np.arange(len(documents)).repeat(document_counts)[document_of_row]
 
     used = [listed[index] for index in sizes.nonzero()[0].tolist()]
-    views = {
-        view.key: _pieces(view, list(chain.from_iterable(used)), np.ones(len(document_of_row), bool))
-        for view in reading.views
-        if view.with_sources
-    }
+    wanted = [view for view in reading.views if view.with_sources]
+    sentences = list(chain.from_iterable(used)) if wanted else []
+    views = _read_views(wanted, sentences, np.ones(len(document_of_row), bool))
     return Sources(
         text=_tokens(tokenise_documents(used, reading.analyser), views),
         extract=torch.from_numpy(extract_of_row),

@@ -14,6 +14,8 @@ class Expert(Component):
 
     needs: ClassVar[str] = "something that tells the sentences apart"
     """Completes "NAME needs ..." in the warning that no expert had an opinion."""
+    _is_explicit: ClassVar[bool] = False
+    """Its table holds what each sentence costs before another, from facts that hold in any language."""
 
     def forward(self, batch: Batch) -> Preference:
         raise NotImplementedError(f"{type(self).__name__} must define forward(batch)")

@@ -6,8 +6,8 @@ from ..ops.preferences import Contextual, Pairwise, Preference
 from .base import Expert
 
 
-class LearnedExpert(Expert):
-    """Experts that are given the same network share its work."""
+class NetworkExpert(Expert):
+    """An expert built on a network's tables. Experts that are given the same network share its work."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
@@ -20,7 +20,17 @@ class LearnedExpert(Expert):
         return self.network
 
     def forward(self, batch: Batch, tables: Tables | None = None) -> Preference:
-        return self.prefer(self.network(batch) if tables is None else tables)
+        return self._opinion(batch, self.network(batch) if tables is None else tables)
+
+    def _opinion(self, batch: Batch, tables: Tables) -> Preference:
+        raise NotImplementedError
+
+
+class LearnedExpert(NetworkExpert):
+    """An expert whose preference is one of the tables."""
+
+    def _opinion(self, batch: Batch, tables: Tables) -> Preference:
+        return self.prefer(tables)
 
     @staticmethod
     def prefer(tables: Tables) -> Preference:

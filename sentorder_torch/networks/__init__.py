@@ -1,7 +1,9 @@
 """Learned networks. Each reads a batch once, and gives the tables of three experts."""
 
-from .base import Network, Tables
+from .base import Network
 from .lexical.network import Lexical
+from .pretrained.pair_reader import PairReader
 from .pretrained.transformer import Transformer
+from .tables import Tables
 
-__all__ = ["Lexical", "Network", "Tables", "Transformer"]
+__all__ = ["Lexical", "Network", "PairReader", "Tables", "Transformer"]

@@ -1,38 +1,36 @@
 """What the learned experts need of a network."""
 
-from typing import NamedTuple
-
-from torch import Tensor
-
 from ..batches.batch import Batch
 from ..component import Component
 from ..errors import InputError
 from ..records.extract import Extract
 from ..runtime.memory import Cost
+from .coherence.critic import Critic
+from .coherence.review import Reviewer
+from .tables import Tables
 
 MAX_SENTENCES = 1024
-
-
-class Tables(NamedTuple):
-    """The logits that a network gives for a batch, from which the learned experts make their preferences."""
-
-    before: Tensor
-    """`[B, n, n]`: u comes somewhere before v."""
-    follows: Tensor
-    """`[B, n, n]`: v comes straight after u."""
-    opens: Tensor
-    """`[B, n]`: u comes first."""
-    covers: Tensor
-    """`[B, n, n]`: once u is placed, v is ready."""
-    unfamiliar: Tensor | None = None
-    """`[B]` bool: the text is unlike any that the network was trained on."""
 
 
 class Network(Component):
     """Reads a batch once, and gives its `Tables`. It must be blind to the order of its input."""
 
+    critic: Critic | None
+    """With one, and a `reviewer`, it can score coherence."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.critic = None
+
     def forward(self, batch: Batch) -> Tables:
         raise NotImplementedError(f"{type(self).__name__} must define forward(batch)")
+
+    def reviewer(self, batch: Batch) -> Reviewer:
+        """Read a batch whose padding comes last, and return a function that reviews any orders of its texts."""
+        raise NotImplementedError(f"{type(self).__name__} has learned no judgement")
+
+    def drop_judgement(self) -> None:
+        """Give no `Judgement` from now on. Training on order alone would spoil it."""
 
     def _cost(self) -> Cost:
         return Cost(cell=1024, character=256)

@@ -1,9 +1,14 @@
 """From sentence vectors to tables."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
-from .base import Tables
+from .tables import Judgement, Tables
+
+_PAIR_OUTPUTS, _SENTENCE_OUTPUTS = 3, 2
+_PAIR_JUDGEMENTS, _SENTENCE_JUDGEMENTS = 2, 3
 
 
 class _Pairs(nn.Module):
@@ -21,9 +26,13 @@ class _Pairs(nn.Module):
 
 
 class PairNetwork(nn.Module):
-    """Tells each sentence about the whole text and its own pairs, then scores every pair."""
+    """Tells each sentence about the whole text and its own pairs, then scores every pair.
 
-    def __init__(self, width: int, features: int, pair_width: int, dropout: float) -> None:
+    Args:
+        judges: also give a `Judgement`.
+    """
+
+    def __init__(self, width: int, features: int, pair_width: int, dropout: float, judges: bool = False) -> None:
         super().__init__()
         self.survey = _Pairs(width, features, pair_width)
         self.judge = _Pairs(width, features, pair_width)
@@ -31,8 +40,13 @@ class PairNetwork(nn.Module):
             nn.Linear(2 * width + 2 * pair_width, width), nn.ReLU(), nn.Dropout(dropout), nn.Linear(width, width)
         )
         self.norm = nn.LayerNorm(width)
-        self.of_pair = nn.Linear(pair_width, 3, bias=False)
-        self.of_sentence = nn.Linear(width, 2, bias=False)
+        self.of_pair = nn.Linear(pair_width, _PAIR_OUTPUTS + (_PAIR_JUDGEMENTS if judges else 0), bias=False)
+        self.of_sentence = nn.Linear(width, _SENTENCE_OUTPUTS + (_SENTENCE_JUDGEMENTS if judges else 0), bias=False)
+
+    def drop_judgement(self) -> None:
+        for layer, kept in ((self.of_pair, _PAIR_OUTPUTS), (self.of_sentence, _SENTENCE_OUTPUTS)):
+            layer.weight = nn.Parameter(layer.weight.detach()[:kept].clone())
+            layer.out_features = kept
 
     def forward(self, sentences: Tensor, features: Tensor, mask: Tensor) -> Tables:
         """Take `[B, n, width]` sentences, `[B, n, n, features]` and a `[B, n]` mask. Padding must be finite."""
@@ -43,9 +57,20 @@ class PairNetwork(nn.Module):
         strongest = pairs.amax(2) if mask.shape[1] else pairs.sum(2)
         context = [sentences, text.expand_as(sentences), pairs.sum(2) / (count - 1).clamp(min=1), strongest]
         sentences = self.norm(sentences + self.update(torch.cat(context, -1)))
-        before, follows, covers = self.of_pair(self.judge(sentences, features)).unbind(-1)
-        earliness, opens = self.of_sentence(sentences).unbind(-1)
-        return Tables(before + earliness[:, :, None], follows, opens, covers)
+        return tables_of(
+            self.of_pair(self.judge(sentences, features)).unbind(-1), self.of_sentence(sentences).unbind(-1)
+        )
+
+
+def tables_of(of_pairs: Sequence[Tensor], of_sentences: Sequence[Tensor]) -> Tables:
+    """Name the outputs of a `PairNetwork`, which are `[B, n, n]` each for pairs and `[B, n]` each for sentences."""
+    before, follows, covers = of_pairs[:_PAIR_OUTPUTS]
+    earliness, opens = of_sentences[:_SENTENCE_OUTPUTS]
+    judgement = None
+    if len(of_pairs) > _PAIR_OUTPUTS:
+        together, joins = of_pairs[_PAIR_OUTPUTS:]
+        judgement = Judgement((together + together.mT) / 2, joins, *of_sentences[_SENTENCE_OUTPUTS:])
+    return Tables(before + earliness[:, :, None], follows, opens, covers, judgement=judgement)
 
 
 class VectorNetwork(nn.Module):

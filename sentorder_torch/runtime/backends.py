@@ -115,6 +115,8 @@ class Computation(Generic[*Arguments, Returned]):
 
 
 def _agree(found: Any, expected: Any, tolerance: float) -> bool:
+    if expected is None:
+        return found is None
     if isinstance(expected, tuple):
         return all(_agree(*pair, tolerance) for pair in zip(found, expected, strict=True))
     return found.shape == expected.shape and bool(((found.double() - expected.double()).abs() <= tolerance).all())

@@ -1,11 +1,13 @@
 """What a model wants read from the text, when a batch is made."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from .japanese import Analyser
+from .pieces import pieces
 from .tokens import Ids
 
 
@@ -19,6 +21,13 @@ class View(NamedTuple):
     with_sources: bool = False
     runs_a_model: bool = False
     """`read` uses the model's device, and so cannot be left to a worker."""
+    refine: Callable[[NDArray[Any], Ids], tuple[NDArray[Any], Ids]] | None = None
+    """Turns the result of `read` into the view's own. Views with the same `read` share its work."""
+
+
+def pieces_view(analyser: Analyser | None = None) -> View:
+    """Return the view of a text as the tokeniser's pieces."""
+    return View(f"pieces/{analyser}", pieces if analyser is None else partial(pieces, analyser=analyser))
 
 
 class Reading(NamedTuple):

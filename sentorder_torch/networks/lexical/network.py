@@ -1,7 +1,6 @@
 """A small network over words, fast enough for a CPU."""
 
-from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -9,14 +8,18 @@ from torch.nn.functional import normalize
 
 from ...batches.batch import Batch
 from ...batches.sentences import Pieces
-from ...ops.padding import is_mask
+from ...ops.padding import completed, is_mask
 from ...runtime.backends import Computation
 from ...runtime.memory import Cost
 from ...text import pieces as columns
 from ...text.japanese import Analyser, check_analyser
-from ...text.views import View
-from ..base import Network, Tables
+from ...text.views import View, pieces_view
+from ..base import Network
+from ..coherence.critic import Critic
+from ..coherence.review import Review, Reviewer, remarks_on
+from ..coherence.wording import WORDING
 from ..pairs import PairNetwork
+from ..tables import Tables
 from .familiarity import is_unfamiliar
 from .mentions import Mentions, find_mentions
 from .vocabulary import Vocabulary, bigrams
@@ -51,10 +54,18 @@ class Lexical(Network, name="lexical"):
     Args:
         vocabulary: its width is that of the word vectors.
         analyser: splits a language without spaces into words.
+        judges: its tables have a `Judgement`.
+        critic: scores coherence from that.
     """
 
     def __init__(
-        self, vocabulary: Vocabulary, analyser: Analyser | None = None, width: int = 96, pair_width: int = 48
+        self,
+        vocabulary: Vocabulary,
+        analyser: Analyser | None = None,
+        width: int = 96,
+        pair_width: int = 48,
+        judges: bool = False,
+        critic: Critic | None = None,
     ) -> None:
         super().__init__()
         check_analyser(analyser)
@@ -62,6 +73,8 @@ class Lexical(Network, name="lexical"):
         self.analyser = analyser
         self.width = width
         self.pair_width = pair_width
+        self.judges = judges
+        self.critic = critic
         self.dropout = nn.Dropout(0.1)
         self.word_dropout = 0.1
         self.bigram_dropout = 0.3
@@ -73,7 +86,17 @@ class Lexical(Network, name="lexical"):
         self.match = nn.Linear(4, MATCHES)
         self.topic = nn.Linear(size, TOPICS)
         self.likeness = nn.Linear(TOPICS, LIKENESSES, bias=False)
-        self.pairs = PairNetwork(width, PAIR_FEATURES, pair_width, 0.1)
+        self.pairs = PairNetwork(width, PAIR_FEATURES, pair_width, 0.1, judges)
+
+    def config(self) -> dict[str, Any]:
+        # Earlier releases can open a model that does not name these arguments.
+        unused = () if self.judges else ("judges", "critic")
+        return {name: value for name, value in super().config().items() if name not in unused}
+
+    def drop_judgement(self) -> None:
+        self.judges = False
+        self.critic = None
+        self.pairs.drop_judgement()
 
     def regularise(self, dropout: float, word_dropout: float, bigram_dropout: float = 0.3) -> None:
         """Set the shares of hidden units, of words and of the remaining bigrams that training hides."""
@@ -84,10 +107,26 @@ class Lexical(Network, name="lexical"):
                 each.p = dropout
 
     def view(self) -> View:
-        return View(f"pieces/{self.analyser}", partial(columns.pieces, analyser=self.analyser))
+        return pieces_view(self.analyser)
 
     def forward(self, batch: Batch) -> Tables:
         return LEXICAL_TABLES.run("auto", batch.device, self, batch.text.pieces_of(self), batch.lengths, batch.mask)
+
+    def reviewer(self, batch: Batch) -> Reviewer:
+        tables = self(batch)
+        text = batch.text.pieces_of(self)
+        wording = WORDING.run(
+            "auto", batch.device, text, self.vocabulary.keys, self.vocabulary.common, *batch.document.shape
+        )
+
+        def review(order: Tensor, extract: Tensor) -> Review:
+            lengths = batch.lengths[extract]
+            remarks = remarks_on(tables.before, tables.judgement, order, extract, lengths)
+            return Review(
+                lengths, [remarks], wording[extract[:, None], completed(order, lengths)], tables.unfamiliar[extract]
+            )
+
+        return review
 
     def packed_weights(self) -> PackedWeights:
         """Lay out the weights as the kernels read them."""
@@ -272,7 +311,7 @@ def _example(like: Lexical, *_: object) -> tuple[Lexical, Pieces, Tensor, Tensor
         torch.default_generator.manual_seed(0)
         vocabulary = Vocabulary(16)
         vocabulary.extend(text.values[::2, columns.WORD], text.values[:1, columns.WORD])
-        network = Lexical(vocabulary, width=16, pair_width=16)
+        network = Lexical(vocabulary, width=16, pair_width=16, judges=True)
     device = like.vocabulary.table.device
     mask = torch.ones(1, len(sentences), dtype=torch.bool, device=device)
     return network.to(device, torch.float32).eval(), text.to(device), mask.sum(1), mask

@@ -15,7 +15,8 @@ from ...runtime.lookup import bits_for, directory_of, find
 from ...runtime.simd import WIDTH, aligned, data, larger, load, pointer, prefetch, root, store
 from ...runtime.threads import run_in_parts
 from ...text.pieces import CAPITALISED, ENDING, NUMBER, PUNCTUATION, SHAPE, SHAPES, STEM, UPPER, WORD, YEAR
-from ..base import Tables
+from ..pairs import tables_of
+from ..tables import Tables
 from .familiarity import is_unfamiliar
 from .layers_numba import ROWS, dot, layer_norm, linear, relu, tanh, zeros
 from .mentions import MOST_SENTENCES
@@ -63,7 +64,7 @@ class _Text(NamedTuple):
 
 
 def tables(network: Packable, text: Pieces, lengths: Tensor, mask: Tensor) -> Tables:
-    """Compute `network.LEXICAL_TABLES`. The logits are 0 in padding."""
+    """Compute `network.LEXICAL_TABLES`."""
     size, width = mask.shape
     pieces = text.values.contiguous().numpy()
     counts = text.counts.contiguous().numpy().reshape(size, width)
@@ -75,8 +76,8 @@ def tables(network: Packable, text: Pieces, lengths: Tensor, mask: Tensor) -> Ta
     addresses = Layers(*(layer.data_ptr() for layer in weights.layers))
     model = (addresses, weights.sizes, keys, directory_of(keys), weights.common.numpy())
     inputs = (pieces, counts, totals.cumsum() - totals, lengths.numpy().clip(0, width))
-    of_pairs = np.zeros((3, size, width, width), np.float32)
-    opens = np.zeros((size, width), np.float32)
+    of_pairs = np.zeros((len(weights.layers.of_pair), size, width, width), np.float32)
+    of_sentences = np.zeros((len(weights.layers.of_sentence), size, width), np.float32)
     known = np.zeros((size, 3), np.int64)
 
     def work(begin: int, end: int) -> None:
@@ -85,11 +86,11 @@ def tables(network: Packable, text: Pieces, lengths: Tensor, mask: Tensor) -> Ta
         rows = [aligned(count + ROWS, columns, np.float32) for count, columns in shapes]
         indices = np.empty((12, most + WIDTH), np.int32), np.empty(width, np.int32)
         scratch = (_Rows(*(each.ctypes.data for each in rows)), *indices)
-        _forward(*model, *inputs, *scratch, of_pairs, opens, known, begin, end)
+        _forward(*model, *inputs, *scratch, of_pairs, of_sentences, known, begin, end)
 
     run_in_parts(work, size, _PIECES_WORTH_A_THREAD * size // max(1, len(pieces)))
-    before, follows, covers = map(torch.from_numpy, of_pairs)
-    return Tables(before, follows, torch.from_numpy(opens), covers, is_unfamiliar(torch.from_numpy(known)))
+    found = tables_of(torch.from_numpy(of_pairs).unbind(), torch.from_numpy(of_sentences).unbind())
+    return found._replace(unfamiliar=is_unfamiliar(torch.from_numpy(known)))
 
 
 @inlined
@@ -315,17 +316,20 @@ def _survey(text: _Text, layers: Layers, rows: _Rows) -> None:
 
 
 @called
-def _judge(text: _Text, layers: Layers, rows: _Rows, tables: Any, opens: Any, extract: int) -> None:
+def _judge(text: _Text, layers: Layers, rows: _Rows, of_pairs: Any, of_sentences: Any, extract: int) -> None:
     width, size, sentences = text.width, text.pair_width, _floats(rows.sentences)
     linear(_floats(layers.judge_sentences), width, 2 * size, sentences, _floats(rows.sides), 2 * size, text.length)
     for u in range(text.length):
         _pairs_from(text, layers.judge_features, rows, u)
-        earliness = dot(_floats(layers.of_sentence), 0, sentences, u * width, width)
-        opens[extract, u] = dot(_floats(layers.of_sentence), width, sentences, u * width, width)
-        for v in range(text.length):
-            for table in range(3):
-                logit = dot(_floats(layers.of_pair), table * size, _floats(rows.hidden), v * size, size)
-                tables[table, extract, u, v] = logit + earliness if table == 0 else logit
+        for output in range(len(of_sentences)):
+            of_sentences[output, extract, u] = dot(
+                _floats(layers.of_sentence), output * width, sentences, u * width, width
+            )
+        for output in range(len(of_pairs)):
+            for v in range(text.length):
+                of_pairs[output, extract, u, v] = dot(
+                    _floats(layers.of_pair), output * size, _floats(rows.hidden), v * size, size
+                )
 
 
 @kernel
@@ -342,8 +346,8 @@ def _forward(
     rows: _Rows,
     indices: Any,
     years: Any,
-    tables: Any,
-    opens: Any,
+    of_pairs: Any,
+    of_sentences: Any,
     known: Any,
     begin: int,
     end: int,
@@ -375,4 +379,4 @@ def _forward(
             _match(text, layers, rows, mentions)
             _compare(text, layers, rows)
             _survey(text, layers, rows)
-            _judge(text, layers, rows, tables, opens, extract)
+            _judge(text, layers, rows, of_pairs, of_sentences, extract)

@@ -19,8 +19,8 @@ class Layers(NamedTuple):
 
     words: Any  # [V + 1, d]
     traits: Any  # [K, d]
-    of_pair: Any  # [3, pair width]
-    of_sentence: Any  # [2, width]
+    of_pair: Any  # [outputs, pair width]
+    of_sentence: Any  # [outputs, width]
     update_text: Any  # the first layer of the update, for the mean of the sentences, which they share
     update_own: Any  # and for the rest
     mention: Any

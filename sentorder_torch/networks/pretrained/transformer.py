@@ -1,16 +1,14 @@
 """A Hugging Face encoder that reads a whole text in one pass."""
 
-import hashlib
 import inspect
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import chain, count
+from itertools import count
 from typing import Any, Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -20,17 +18,17 @@ from ...errors import InputError
 from ...records.extract import Extract
 from ...runtime.hub import hugging_face, loading
 from ...runtime.memory import Cost
-from ...text.tokens import Ids
 from ...text.views import View
-from ..base import Network, Tables
+from ..base import Network
 from ..pairs import VectorNetwork
+from ..tables import Tables
+from .subwords import content_hashes, subwords_view
 
 MAX_TOKENS = 8192
 _CELLS_AT_ONCE = {"cpu": 1 << 20}
 _CELLS_AT_ONCE_ELSEWHERE = 1 << 25
 _ACROSS = -2.0
 """Added to attention between sentences. With positions that restart, it is how a token tells its own sentence."""
-_MIXER = 0x2545F4914F6CDD1D
 # A configuration may name code for the library to fetch, and a model folder must never run any.
 _CODE_KEYS = ("auto_map", "attn_implementation", "experts_implementation", "custom_pipelines", "quantization_config")
 
@@ -59,7 +57,7 @@ class Transformer(Network, name="transformer"):
         if getattr(self.body, "pooler", None) is not None:
             self.body.pooler = None
         self.head = VectorNetwork(2 * config.hidden_size)
-        self._view = View(f"subwords/{hashlib.sha256(tokenizer.encode()).hexdigest()[:16]}", _Subwords(tokenizer))
+        self._view = subwords_view(tokenizer)
         positions = getattr(getattr(self.body, "embeddings", None), "position_embeddings", None)
         padding = getattr(positions, "padding_idx", None)  # RoBERTa and its kin count from after it
         self._first_position = 0 if padding is None else padding + 1
@@ -157,25 +155,6 @@ class Transformer(Network, name="transformer"):
             raise InputError(f"{name} does not take an attention mask for each pair of tokens, so it cannot be used")
 
 
-class _Subwords:
-    def __init__(self, definition: str) -> None:
-        from tokenizers import Tokenizer
-
-        self.definition = definition
-        self.tokenizer = Tokenizer.from_str(definition)
-        self.tokenizer.no_truncation()
-        self.tokenizer.no_padding()
-        self.tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is text
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Subwords, (self.definition,)
-
-    def __call__(self, sentences: Sequence[str]) -> tuple[Ids, Ids]:
-        whole = [text.encode(errors="replace").decode() for text in sentences]  # lone surrogates are refused
-        ids = [each.ids for each in self.tokenizer.encode_batch_fast(whole)]
-        return np.fromiter(chain.from_iterable(ids), np.int64), np.fromiter(map(len, ids), np.int64, len(ids))
-
-
 def _check_tokens(tokens: int) -> None:
     if tokens > MAX_TOKENS:
         raise InputError(f"the text has {tokens:,} tokens, and a transformer takes up to {MAX_TOKENS:,}; split it")
@@ -186,10 +165,7 @@ def _starts(text: Pieces, size: int, width: int) -> Tensor:
 
     Sentences are laid out by a hash of their tokens, so that not even relative positions leak order.
     """
-    sentence, position = text.places()
-    mixed = (text.values * _MIXER + position) * _MIXER
-    hashes = torch.zeros_like(text.counts).index_add_(0, sentence, (mixed ^ (mixed >> 29)) * _MIXER)
-    layout = hashes.view(size, width).argsort(dim=1, stable=True)
+    layout = content_hashes(text).view(size, width).argsort(dim=1, stable=True)
     counts = text.counts.view(size, width).gather(1, layout)
     return torch.empty_like(counts).scatter_(1, layout, counts.cumsum(1) - counts)
 

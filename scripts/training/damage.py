@@ -1,0 +1,179 @@
+"""Texts with faults of known kinds, from which the built-in models learn what a sound one is."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from open_texts import GENRE, PASSAGES, Corpora, Text
+
+from sentorder_torch.text.lexicon import is_content_word
+
+_WORD = re.compile(r"[^\W\d_]+(?:'\w+)?")
+_FILLERS = "thing things something stuff X topic item matter someone place aspect issue factor point area".split()  # noqa: SIM905
+_FRAME_SHARE = 0.04
+"""A word in this share of a corpus's texts is part of its formulas, which a template keeps."""
+
+
+class Line(NamedTuple):
+    """A sentence, and the truth about it."""
+
+    text: str
+    source: int
+    """0 for the text's own sentences."""
+    place: int
+    """Its index in its source."""
+    opens: bool | None
+    """Whether it was written to open a text; None if that is not known."""
+    fluent: bool = True
+    apt: bool = True
+
+
+def lines_of(text: Text, source: int = 0) -> list[Line]:
+    first = None if text.corpus in PASSAGES else True
+    return [Line(each, source, place, False if place else first) for place, each in enumerate(text.sentences)]
+
+
+class Damage:
+    """Does one kind of harm at a time. Strangers' sentences and words come from `corpora`."""
+
+    def __init__(self, corpora: Corpora, chance: random.Random) -> None:
+        self.corpora = {name: texts for name, texts in corpora.items() if texts}
+        self.chance = chance
+        self._frames = {name: _frame_words(texts) for name, texts in self.corpora.items()}
+
+    def excerpt(self, text: Text, longest: int) -> list[Line]:
+        """Take a run of sentences, most often from the start."""
+        lines = lines_of(text)
+        begin = 0 if self.chance.random() < 0.75 else self.chance.randint(0, max(0, len(lines) - longest))
+        return lines[begin : begin + longest]
+
+    def thinned(self, lines: Sequence[Line], kept: int) -> list[Line]:
+        """Pick sentences from far apart, as an extractive system does."""
+        return [lines[index] for index in sorted(self.chance.sample(range(len(lines)), min(kept, len(lines))))]
+
+    def stranger(self, text: Text) -> Text:
+        """Draw an unrelated text, most often from the same corpus."""
+        corpus = text.corpus if self.chance.random() < 0.8 else self.chance.choice(list(self.corpora))
+        other = self.chance.choice(self.corpora[corpus])
+        return other if other.group != text.group else self.stranger(text)
+
+    def intruder(self, text: Text, source: int = 1, like_share: float = 0.6) -> Line:
+        """Take a later sentence from a like text, or any from an unrelated one."""
+        if self.chance.random() >= like_share:
+            return self.chance.choice(lines_of(self.stranger(text), source))
+        own = set(_WORD.findall(" ".join(text.sentences[:8]).lower()))
+        later = [line for line in lines_of(text._replace(sentences=text.like), source)[1:8] if line.text not in text.sentences]
+        if not later:
+            return self.intruder(text, source, 0)
+        candidates = self.chance.sample(later, min(2, len(later)))
+        return max(candidates, key=lambda line: len(own.intersection(_WORD.findall(line.text.lower()))) / len(line.text))
+
+    def scrambled(self, line: Line) -> Line:
+        """Shuffle all its words or a run of them, make it stutter, or cut a piece out."""
+        words = line.text.split()
+        if len(words) < 4:
+            return line
+        kind = self.chance.random()
+        size = min(len(words), self.chance.randint(4, 8))
+        begin = self.chance.randint(0, len(words) - size)
+        run = words[begin : begin + size]
+        if kind < 0.3:
+            words = self.chance.sample(words, len(words))
+        elif kind < 0.6:
+            body = self.chance.sample(_WORD.findall(line.text[0].lower() + line.text[1:]) or words, k=max(1, len(_WORD.findall(line.text))))
+            words = [body[0][0].upper() + body[0][1:], *body[1:], "."]
+        elif kind < 0.8:
+            words[begin : begin + size] = self.chance.sample(run, size)
+        elif kind < 0.9:
+            words[begin:begin] = run[: self.chance.randint(1, 3)] * self.chance.randint(1, 3)
+        else:
+            words = words[begin + size // 2 :] + words[:begin]
+        text = " ".join(words)
+        return line if text == line.text else line._replace(text=text, fluent=False)
+
+    def hollowed(self, text: Text, lines: Sequence[Line]) -> list[Line]:
+        """Keep the frame of each sentence, and swap or empty its content."""
+        strange = [word for each in self.stranger(text).sentences for word in _content_words(each)] or _FILLERS
+        far = self.chance.choice(self.corpora[self.chance.choice(list(self.corpora))])
+        distant = [word.lower() for each in far.sentences for word in _content_words(each)] or _FILLERS
+        few = self.chance.choices(distant, k=self.chance.randint(1, 3))
+        stock = self.chance.choice([strange, distant, few, few + _FILLERS[:3], _FILLERS])
+        frame = self._frames[text.corpus] if self.chance.random() < 0.7 else frozenset()
+        is_shortened = self.chance.random() < 0.5
+
+        def hollow(line: Line) -> Line:
+            pieces = []
+            was_swapped = False
+            for word in line.text.split():
+                found = _WORD.search(word)
+                is_swapped = found is not None and is_content_word(found[0].lower()) and found[0].lower() not in frame
+                if not is_swapped:
+                    pieces.append(word)
+                elif not (was_swapped and is_shortened):
+                    pieces.append(_WORD.sub(self.chance.choice(stock), word, count=1))
+                was_swapped = is_swapped
+            if is_shortened and len(pieces) > 12:
+                pieces = [*pieces[: self.chance.randint(6, 12)], "."]
+            hollow_text = " ".join(pieces)
+            if hollow_text == line.text or not pieces:
+                return line
+            return line._replace(text=hollow_text[0].upper() + hollow_text[1:], apt=False)
+
+        return [hollow(line) for line in lines]
+
+    def titled(self, text: Text, lines: list[Line]) -> list[Line]:
+        """Real texts often start with a title, and the corpora have lost theirs; so make one of the text's words."""
+        words = _content_words(" ".join(text.sentences[:2]))[:20]
+        if len(words) < 8 or not lines[0].opens or GENRE[text.corpus] == "advice":
+            return lines
+        title = " ".join(words[index] for index in sorted(self.chance.sample(range(len(words)), self.chance.randint(3, 8))))
+        if self.chance.random() < 0.4:
+            label = self.chance.choice(" -").join(self.chance.sample(words, self.chance.randint(1, 3)))
+            title = f"{label}{self.chance.choice(':|-')} {title}"
+        title = title.title() if self.chance.random() < 0.6 else title[0].upper() + title[1:]
+        return [Line(title, 0, -1, None), *lines]
+
+    def for_tables(self, text: Text) -> list[Line]:
+        """Give a form of the text for a network to learn its tables from. About two in three are sound."""
+        chance = self.chance
+        lines = self.excerpt(text, chance.choice((6, 10, 12, 22) if GENRE[text.corpus] == "news" else (5, 8, 12)))
+        kind = chance.random()
+        if kind < 0.04:
+            lines = self.titled(text, lines)
+        elif kind < 0.16:
+            synopsis = self.thinned(lines_of(text)[1:30], chance.randint(2, 7))
+            lines = lines_of(text)[:1] + synopsis if kind < 0.11 else synopsis
+        elif kind < 0.18:
+            lines = self.thinned(lines, chance.randint(1, 2))
+        elif kind < 0.28:
+            lines = [*lines[: chance.randint(2, 7)], self.intruder(text, like_share=0.75)]
+        elif kind < 0.34:
+            other = lines_of(self.stranger(text), 1)
+            lines = lines[: chance.randint(2, 5)] + other[: chance.randint(2, 5)]
+        elif kind < 0.36:
+            lines = lines[:1] + [self.intruder(text, source, 0) for source in range(1, chance.randint(2, 6))]
+        elif kind < 0.40:
+            share = chance.choice((0.3, 1))
+            lines = [self.scrambled(line) if chance.random() < share else line for line in lines[:6]]
+        elif kind < 0.43:
+            lines = self.hollowed(text, lines[: chance.randint(1, 6)])
+        return self.cased(text, lines)
+
+    def cased(self, text: Text, lines: list[Line]) -> list[Line]:
+        """Benchmarks and summarisers often lose capitals, or all but a sentence's first."""
+        draw = self.chance.random()
+        if draw < (0.4 if GENRE[text.corpus] == "abstracts" else 0.12):
+            return [line._replace(text=line.text.lower()) for line in lines]
+        return [line._replace(text=line.text.capitalize()) for line in lines] if draw > 0.94 else lines
+
+
+def _content_words(sentence: str) -> list[str]:
+    return [word for word in _WORD.findall(sentence) if is_content_word(word.lower())]
+
+
+def _frame_words(texts: Sequence[Text]) -> frozenset[str]:
+    sample = texts[:: max(1, len(texts) // 500)]
+    counts = Counter(word for text in sample for word in set(_WORD.findall(" ".join(text.sentences[:8]).lower())))
+    return frozenset(word for word, count in counts.items() if count > max(2, _FRAME_SHARE * len(sample)))

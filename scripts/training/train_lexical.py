@@ -1,0 +1,117 @@
+"""Train the lexical network of both built-in models on order and on judgement. An epoch takes four minutes a core.
+
+It starts from the network of an earlier model, under a vocabulary made anew, and resumes after its last whole epoch.
+"""
+
+import argparse
+import random
+from collections.abc import Iterator
+from pathlib import Path
+
+import torch
+from damage import Damage, Line
+from open_texts import Corpora, drawn
+from targets import Truth, judgement_loss, order_loss
+from workshop import Workshop
+
+from sentorder_torch import Extract
+from sentorder_torch.batches.from_text import make_batch
+from sentorder_torch.networks import Lexical
+from sentorder_torch.networks.lexical.vocabulary import Vocabulary
+from sentorder_torch.text.views import Reading
+from sentorder_torch.training.loop.optimiser import TableAdamW
+from sentorder_torch.training.recipes.learning import network_of
+from sentorder_torch.training.words import frequent, pretrained_vectors
+
+WORD_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
+TEXTS_IN_AN_EPOCH = 200_000
+_COUNTED_ROWS = 106_000  # with the pretrained words, this fills 10 MB
+_SENTENCES_IN_A_BATCH = 640
+
+
+def started(old: Lexical, train: Corpora) -> Lexical:
+    """Copy the old network into one that also judges. New words start where pretrained vectors put them."""
+    network = Lexical(Vocabulary(old.vocabulary.dimensions), width=old.width, pair_width=old.pair_width, judges=True)
+    sample = drawn(train, TEXTS_IN_AN_EPOCH, random.Random(0))
+    texts = [Extract(sentences) for sentences in dict.fromkeys(tuple(text.sentences[:12]) for text in sample)]
+    vocabulary = network.vocabulary
+    vocabulary.extend(*frequent(texts, None, 8, _COUNTED_ROWS), pretrained_vectors(WORD_VECTORS, texts, 25))
+    prior = vocabulary.prior
+    assert prior is not None
+    with torch.no_grad():
+        for name, parameter in network.named_parameters():
+            if not name.startswith("vocabulary."):
+                known = old.get_parameter(name)
+                parameter.zero_()[: len(known)] = known
+        old_rows = old.vocabulary.rows(vocabulary.keys)
+        is_old = old_rows != old.vocabulary.unknown
+        pretrained = prior.vectors[prior.slots[:-1]]
+        old_vectors = old.vocabulary.table[old_rows]
+        prior.project.weight.copy_(torch.linalg.lstsq(pretrained[is_old], old_vectors[is_old]).solution.T)
+        vocabulary.table[:-1] = (old_vectors - prior.project(pretrained)) * is_old[:, None] * 0.7
+    return network
+
+
+def batches(texts: list[list[Line]], chance: random.Random) -> Iterator[list[list[Line]]]:
+    """Yield texts of like length together, in a random order."""
+    groups: list[list[list[Line]]] = [[]]
+    for lines in sorted(texts, key=len):
+        if (len(groups[-1]) + 1) * max(len(lines), 4) > _SENTENCES_IN_A_BATCH:
+            groups.append([])
+        groups[-1].append(lines)
+    chance.shuffle(groups)
+    yield from groups
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--start", type=Path, required=True, help="the folder of a model with a lexical network")
+    parser.add_argument("--name", default="lexical", help="of the result in the work folder")
+    parser.add_argument("--epochs", type=int, default=6)
+    parser.add_argument("--rate", type=float, default=2e-3)
+    parser.add_argument("--word-rate", type=float, default=0.04)
+    parser.add_argument("--word-dropout", type=float, default=0.12)
+    parser.add_argument("--judgement-weight", type=float, default=0.5)
+    workshop = Workshop(parser)
+    options = workshop.options
+    progress = f"{options.name}-progress"
+
+    torch.manual_seed(0)
+    if workshop.has(progress):
+        done, network, optimiser = workshop.load(progress)
+    else:
+        done, network = 0, started(network_of(options.start, Lexical), workshop.train)
+        table = network.vocabulary.table
+        dense = [each for each in network.parameters() if each is not table]
+        groups = [{"params": dense, "peak": options.rate}, {"params": [table], "peak": options.word_rate, "rows": True}]
+        optimiser = TableAdamW(groups, weight_decay=0.05, foreach=True)
+    network.regularise(dropout=0.05, word_dropout=options.word_dropout, bigram_dropout=0.5)
+    network.train()
+    reading = Reading(False, None, (network.view(),))
+    damage = Damage(workshop.train, random.Random())
+
+    for epoch in range(done, options.epochs):
+        damage.chance.seed(epoch)
+        texts = [damage.for_tables(text) for text in drawn(workshop.train, TEXTS_IN_AN_EPOCH, damage.chance)]
+        steps = list(batches(texts, damage.chance))
+        totals = torch.zeros(2)
+        for step, lines in enumerate(steps):
+            elapsed = (epoch + step / len(steps)) / options.epochs
+            for group in optimiser.param_groups:
+                group["lr"] = group["peak"] * min(elapsed / 0.02 + 1e-3, 1 - elapsed)
+            tables = network(make_batch([Extract([line.text for line in each]) for each in lines], reading))
+            truth = Truth.of(lines)
+            each_kind = torch.stack([order_loss(tables, truth).mean(), judgement_loss(tables, truth).mean()])
+            (each_kind[0] + options.judgement_weight * each_kind[1]).backward()
+            torch.nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            totals += each_kind.detach() / len(steps)
+        workshop.save(progress, (epoch + 1, network, optimiser))
+        print(f"epoch {epoch + 1}: losses of order and judgement {totals.tolist()}", flush=True)
+    network.vocabulary.absorb_prior()
+    workshop.save(options.name, network.eval())
+
+
+if __name__ == "__main__":
+    main()

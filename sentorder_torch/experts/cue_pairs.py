@@ -1,0 +1,105 @@
+"""From the cues of a text's sentences to what they say of each pair, and how far they can be trusted."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..text import cues
+
+TRAITS = 8
+_PERIODS = {cues.MONTH: 12, cues.WEEKDAY: 7, cues.DIAL: 12 * cues.HOUR, cues.CLOCK: 24 * cues.HOUR}
+_GAP_OF_TWO, _GAP_OF_MORE = 0.7, 0.55
+_HIGHEST = 2**31 - 1
+_OF_THE_BODY = {cues.GREETING: 1, cues.CLOSING: 0}
+
+
+class CuePairs(NamedTuple):
+    kind: Tensor
+    """`[B, n, n]`: the kind of cue that tells u from v."""
+    precedes: Tensor
+    """`[B, n, n]` bool: by that cue, u comes before v."""
+    binds: Tensor
+    """`[B, n, n]` bool: that cue is a numbering without a doubt."""
+    traits: Tensor
+    """`[B, n, KINDS, TRAITS]`: how a sentence bears each kind of cue, and how much of its text does."""
+
+
+def has_cues(found: Tensor) -> Tensor:
+    """Take `[B, n, ROWS, 2]` cues, and return `[B]` bool: could they tell two sentences apart?"""
+    counts = (found[..., cues.VALUE] >= 0).sum(1)
+    return (counts > 1).any(1) | (counts[:, list(_OF_THE_BODY)] > 0).any(1)
+
+
+def compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
+    """Take `[B, n, ROWS, 2]` cues, which are -1 in padding, and `[B, n]` bool."""
+    values, tags = _with_numeric_dates(*found.long().unbind(3))
+    closings = values[:, :, cues.CLOSING]
+    is_letter = (closings == cues.FAREWELL).any(1, keepdim=True)
+    closings.masked_fill_((closings == cues.SIGNATURE) & ~is_letter, -1)
+    is_stated = values >= 0
+    values, is_wrapped = _unwrapped(values)
+    for kind, value in _OF_THE_BODY.items():
+        values[:, :, kind] = values[:, :, kind].masked_fill(mask & ~is_stated[:, :, kind], value)
+
+    family = (tags >> cues.FLAG_BITS).where(values >= 0, -1)
+    comparable = (family[:, :, None] == family[:, None]) & (values >= 0)[:, None]
+    differences = (values[:, None] - values[:, :, None]) * comparable
+    kind = (differences != 0).byte().argmax(3)
+    precedes = differences.gather(3, kind[..., None])[..., 0] > 0
+
+    peers = comparable.sum(2)
+    equals = peers - (differences != 0).sum(2)
+    is_unique = (equals <= 1).all(1, keepdim=True).expand_as(values)
+    is_consecutive = is_unique & (differences.amax(2) - differences.amin(2) + 1 == peers)
+    leads = (tags & cues.LEADS > 0) & is_stated
+    traits = [
+        leads,
+        tags & cues.HAS_RIVAL > 0,
+        peers / mask.sum(1).clamp(min=1)[:, None, None],
+        peers.clamp(min=1, max=8).log(),
+        1 / equals.clamp(min=1),
+        is_consecutive,
+        is_wrapped[:, None].expand_as(values),
+        (leads.sum(1) / is_stated.sum(1).clamp(min=1))[:, None].expand_as(values),
+    ]
+    # Two lists share their numbers, and an initial looks like a list's letter.
+    is_numbering = torch.zeros_like(is_unique)
+    is_numbering[:, :, cues.NUMBER] = is_unique[:, :, cues.NUMBER]
+    is_numbering[:, :, cues.ROMAN : cues.LETTER + 1] = is_consecutive[:, :, cues.ROMAN : cues.LETTER + 1]
+    return CuePairs(kind, precedes, is_numbering.gather(2, kind), torch.stack([each.float() for each in traits], 3))
+
+
+def _with_numeric_dates(values: Tensor, tags: Tensor) -> tuple[Tensor, Tensor]:
+    """`[B, n, ROWS]` each -> `[B, n, KINDS]` each. The month is the field that stays within 12, or else varies less."""
+    first, second = values[:, :, cues.FIRST_FIELD], values[:, :, cues.SECOND_FIELD]
+    is_numeric = first >= 0
+
+    def spread(field: Tensor) -> Tensor:
+        return field.amax(1) - field.where(is_numeric, _HIGHEST).amin(1) + 100 * (field.amax(1) > 12)
+
+    is_day_first = (spread(first) > spread(second))[:, None]
+    month, day = second.where(is_day_first, first), first.where(is_day_first, second)
+    flags = tags[:, :, cues.FIRST_FIELD]
+    values, tags = values[:, :, : cues.KINDS].clone(), tags[:, :, : cues.KINDS].clone()
+    for kind, value, tag in ((cues.MONTH, month - 1, flags), (cues.DAY, day, flags | month << cues.FLAG_BITS)):
+        values[:, :, kind] = value.where(is_numeric, values[:, :, kind])
+        tags[:, :, kind] = tag.where(is_numeric, tags[:, :, kind])
+    return values, tags
+
+
+def _unwrapped(values: Tensor) -> tuple[Tensor, Tensor]:
+    """Take `[B, n, KINDS]`, and add a period to those that have passed midnight, Sunday or December.
+
+    They have if the text leaves most of the period empty between them and the rest. It also returns `[B, KINDS]` bool:
+    whether any has.
+    """
+    periods = values.new_tensor([_PERIODS.get(kind, 0) for kind in range(cues.KINDS)])
+    ascending = values.sort(1).values
+    gaps = ascending.diff(dim=1, prepend=ascending[:, :1]).where(ascending.roll(1, 1) >= 0, 0)
+    widest, after = gaps.max(1)
+    counts = (values >= 0).sum(1)
+    is_wrapped = (periods > 0) & (widest >= periods * torch.where(counts > 2, _GAP_OF_MORE, _GAP_OF_TWO))
+    is_wrapped[:, cues.MONTH] &= counts[:, cues.YEAR] < 2
+    has_passed = is_wrapped[:, None] & (values >= 0) & (values < ascending.gather(1, after[:, None]))
+    return values + periods * has_passed, is_wrapped

@@ -1,0 +1,65 @@
+"""Order that is written on the text."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+from ..batches.batch import Batch
+from ..networks import Network, Tables
+from ..ops.padding import can_read
+from ..ops.preferences import Contextual
+from ..text import cues
+from ..text.views import View, pieces_view
+from .cue_pairs import TRAITS, compare_cues, has_cues
+from .learned import NetworkExpert
+from .waiting import chance_of_opening, waiting
+
+_BINDING = 40.0
+"""The cost, in log-odds, of going against a numbering. No network's opinion comes near it."""
+_WIDTH = 24
+
+
+class Cues(NetworkExpert, name="cues"):
+    """Follows list numbers, steps, ordinal words, times, dates, versions, greetings and closings.
+
+    A numbering binds. Every other cue has a learned weight, which depends on how much of the text bears that kind of
+    cue, on where in its sentence it stands, and on whether that sentence reads as an opening.
+    """
+
+    needs = "numbers, times, dates or greetings in the text"
+    _is_explicit = True
+
+    def __init__(self, network: Network) -> None:
+        super().__init__(network)
+        self.of_kind = nn.Parameter(0.3 * torch.randn(cues.KINDS, _WIDTH))
+        self.of_traits = nn.Linear(TRAITS + 1, _WIDTH, bias=False)
+        self.trust = nn.Linear(_WIDTH, 2)
+
+    def view(self) -> View:
+        return pieces_view()._replace(key="cues", refine=cues.cues)
+
+    def _opinion(self, batch: Batch, tables: Tables) -> Contextual:
+        found = self._cues_of(batch)
+        opening = chance_of_opening(tables, batch.mask)
+        if not (found.is_cpu and can_read(found) and batch.width):  # picking texts would make the host wait for a GPU
+            return waiting(self._costs(found, opening, batch.mask))
+        cued = has_cues(found).nonzero()[:, 0]
+        costs = self._costs(found[cued], opening[cued], batch.mask[cued])
+        return waiting(costs.new_zeros(tables.before.shape).index_copy_(0, cued, costs))
+
+    def _costs(self, found: Tensor, opening: Tensor, mask: Tensor) -> Tensor:
+        """Return what v costs before u, `[B, n, n]`, from `[B, n, ROWS, 2]` cues and `[B, n]` chances of opening."""
+        if not mask.numel():
+            return opening.new_zeros(*mask.shape, mask.shape[1])
+        pairs = compare_cues(found, mask)
+        traits = torch.cat([pairs.traits, opening[:, :, None, None].expand(-1, -1, cues.KINDS, 1)], 3)
+        hidden = (self.of_traits(traits.to(self.of_kind.dtype)) + self.of_kind).relu()
+        as_earlier, as_later = self.trust(hidden).unbind(3)
+        learned = softplus(as_earlier.gather(2, pairs.kind) + as_later.gather(2, pairs.kind).mT)
+        return learned.masked_fill(pairs.binds, _BINDING).where(pairs.precedes, 0)
+
+    def _cues_of(self, batch: Batch) -> Tensor:
+        """Return `[B, n, ROWS, 2]`, with -1 in padding."""
+        text = batch.text.pieces_of(self)
+        with_none = torch.cat([text.values.new_full((1, cues.ROWS, 2), -1), text.values])
+        return with_none[text.counts.cumsum(0) * text.counts].unflatten(0, batch.document.shape)

@@ -1,0 +1,1 @@
+"""Judging whether sentences, in a given order, make a text."""

@@ -1,0 +1,137 @@
+"""ALBERT (Lan et al. 2020), frozen: one shared layer, applied many times to a pair of sentences."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import gelu, linear, scaled_dot_product_attention
+
+from ...component import Component
+from ...runtime.backends import Computation
+from .albert_parts import EPSILON, SUMMARY_PARTS, Packed, summarised
+from .rounded import HIGHEST_WEIGHT, Rounded
+
+_HEAD_WIDTH = 64
+_TOKENS_AT_ONCE = {"cpu": 1 << 10}
+_TOKENS_AT_ONCE_ELSEWHERE = 1 << 16
+
+
+class _Dense(NamedTuple):
+    """The weight and bias of each product."""
+
+    attention_in: tuple[Tensor, Tensor]
+    attention_out: tuple[Tensor, Tensor]
+    widen: tuple[Tensor, Tensor]
+    narrow: tuple[Tensor, Tensor]
+
+
+class Albert(Component, name="albert"):
+    """Summarises each pair by the last state of its first token, and by its two sentences' means at a middle layer.
+
+    Args:
+        words, places: how many subwords and positions it has vectors for.
+        word_width, width: of those vectors, and of the states.
+        layers, middle_layer: how often the layer is applied in all, and before the means are taken.
+    """
+
+    word_vectors: Tensor
+    word_scales: Tensor
+
+    def __init__(self, words: int, places: int, word_width: int, width: int, layers: int, middle_layer: int) -> None:
+        super().__init__()
+        self.words = words
+        self.places = places
+        self.word_width = word_width
+        self.width = width
+        self.layers = layers
+        self.middle_layer = middle_layer
+        self.register_buffer("word_vectors", torch.zeros(words, word_width, dtype=torch.int8))
+        self.register_buffer("word_scales", torch.zeros(words, 1))
+        self.place_vectors = nn.Embedding(places, word_width)
+        self.side_vectors = nn.Embedding(2, word_width)
+        self.word_norm = nn.LayerNorm(word_width, EPSILON)
+        self.project = nn.Linear(word_width, width)
+        self.attention_in = Rounded(width, 3 * width)
+        self.attention_out = Rounded(width, width)
+        self.attention_norm = nn.LayerNorm(width, EPSILON)
+        self.widen = Rounded(width, 4 * width)
+        self.narrow = Rounded(4 * width, width)
+        self.output_norm = nn.LayerNorm(width, EPSILON)
+        self.requires_grad_(False)
+
+    @property
+    def heads(self) -> int:
+        return self.width // _HEAD_WIDTH
+
+    @torch.no_grad()
+    def forward(self, pairs: Packed) -> Tensor:
+        """Return `[P, SUMMARY_PARTS, width]` in float32. Pairs of like length are read together."""
+        device = pairs.ids.device
+        summaries = torch.empty(len(pairs.lengths), SUMMARY_PARTS, self.width, device=device)
+        lengths, by_length = pairs.lengths.sort(stable=True)
+        group = lengths.cumsum(0) // _TOKENS_AT_ONCE.get(device.type, _TOKENS_AT_ONCE_ELSEWHERE)
+        with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
+            for members in by_length.split(group.unique_consecutive(return_counts=True)[1].tolist()):
+                if len(members):
+                    summaries[members] = SUMMARIES.run("auto", device, self, pairs.select(members)).float()
+        return summaries
+
+    def embed(self, pairs: Packed) -> Tensor:
+        """Return the `[T, word_width]` vectors of the tokens. Those past the last position share it."""
+        words = self.word_vectors[pairs.ids] * self.word_scales[pairs.ids]
+        places = self.place_vectors(pairs.places.clamp(max=self.places - 1))
+        vectors: Tensor = self.word_norm(words + places + self.side_vectors(pairs.sides))
+        return vectors
+
+    def _summaries(self, pairs: Packed) -> Tensor:
+        """Define the encoder in PyTorch. Only attention sees padding."""
+        dense = _Dense(*(layer.dense() for layer in (self.attention_in, self.attention_out, self.widen, self.narrow)))
+        is_token = torch.arange(int(pairs.lengths.max()), device=pairs.ids.device) < pairs.lengths[:, None]
+        tokens = (pairs.starts[:, None] + is_token.cumsum(1) - 1).flatten()
+        slots = pairs.owners * is_token.shape[1] + pairs.places
+        states = middle = self.project(self.embed(pairs))
+        for layer in range(1, self.layers + 1):
+            padded = linear(states, *dense.attention_in)[tokens].view(*is_token.shape, 3, self.heads, _HEAD_WIDTH)
+            queries, keys, values = padded.permute(2, 0, 3, 1, 4)
+            mixed = scaled_dot_product_attention(queries, keys, values, is_token[:, None, None])
+            mixed = mixed.transpose(1, 2).reshape(-1, self.width)[slots]
+            if layer == self.layers:
+                states, mixed = states[pairs.starts], mixed[pairs.starts]
+            states = self.attention_norm(states + linear(mixed, *dense.attention_out))
+            hidden = gelu(linear(states, *dense.widen), approximate="tanh")
+            states = self.output_norm(states + linear(hidden, *dense.narrow))
+            if layer == self.middle_layer:
+                middle = states
+        return summarised(pairs, states, middle)
+
+
+def random_albert(words: int) -> Albert:
+    """Make a small encoder with random weights."""
+    encoder = Albert(words, places=24, word_width=16, width=2 * _HEAD_WIDTH, layers=3, middle_layer=2)
+    encoder.word_vectors.random_(-127, 128)
+    encoder.word_scales.fill_(1 / 64)
+    for layer in encoder.modules():
+        if isinstance(layer, Rounded):
+            layer.weight.random_(-HIGHEST_WEIGHT, HIGHEST_WEIGHT + 1)
+            layer.scale.fill_(len(layer.gain) ** -0.5 / HIGHEST_WEIGHT)
+            for values in (layer.centre, layer.outlier_weight, layer.bias):
+                values.normal_(std=0.1)
+    return encoder
+
+
+def _example(like: Albert, _: Packed) -> tuple[Albert, Packed]:
+    with torch.random.fork_rng(devices=[]):  # the check must not use up the caller's random numbers
+        torch.default_generator.manual_seed(0)
+        encoder = random_albert(40)
+    device = like.word_vectors.device
+    lengths = torch.tensor([5, 19], device=device)
+    return encoder.to(device), Packed.of(torch.arange(24, device=device), lengths, lengths // 2)
+
+
+def _suits_numba(encoder: Albert, _: Packed) -> bool:
+    return encoder.word_scales.dtype == torch.float32 and torch.backends.mkldnn.is_available()
+
+
+# The kernel rounds every product's inputs to 8 bits.
+SUMMARIES = Computation("the pretrained encoder", Albert._summaries, _example, tolerance=0.1)
+SUMMARIES.register("numba", "sentorder_torch.networks.pretrained.albert_numba:summaries", suits=_suits_numba)

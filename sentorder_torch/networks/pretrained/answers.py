@@ -1,0 +1,95 @@
+"""What the pretrained encoder says of pairs of sentences, and how that corrects a lexical network's tables."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from ..tables import Judgement, Tables
+from .albert_parts import SUMMARY_PARTS
+
+_SPREAD_TO_OTHERS = 1.0
+
+
+class Answers(NamedTuple):
+    """The logits of P pairs (a, b), `[P]` each. They mean what those of `Tables` and `Judgement` do."""
+
+    before: Tensor
+    joins: Tensor
+    joins_reversed: Tensor
+    together: Tensor
+    first_stands_alone: Tensor
+    second_stands_alone: Tensor
+    first_fluent: Tensor
+    second_fluent: Tensor
+    first_apt: Tensor
+    second_apt: Tensor
+
+
+class Heads(nn.Module):
+    """From the encoder's summaries to `Answers`. Order is not coherence, so each has a hidden layer of its own."""
+
+    centre: Tensor
+    gain: Tensor
+
+    def __init__(self, width: int, hidden: int, dropout: float = 0.2) -> None:
+        super().__init__()
+        inputs = SUMMARY_PARTS * width
+        self.register_buffer("centre", torch.zeros(inputs))
+        self.register_buffer("gain", torch.ones(inputs))
+        self.dropout = nn.Dropout(dropout)
+        self.direct = nn.Linear(inputs, len(Answers._fields))
+        self.order = nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, 1))
+        self.judgement = nn.Sequential(
+            nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, len(Answers._fields) - 1)
+        )
+
+    def forward(self, summaries: Tensor) -> Answers:
+        """Take `[P, SUMMARY_PARTS, width]`."""
+        inputs = self.dropout((summaries.flatten(1).to(self.gain.dtype) - self.centre) * self.gain)
+        logits = self.direct(inputs) + torch.cat([self.order(inputs), self.judgement(inputs)], 1)
+        return Answers(*logits.unbind(1))
+
+
+class Blend(nn.Module):
+    """Mixes the answers about some pairs into tables about all. It starts by leaving them as they are."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.of_pair = nn.Parameter(torch.zeros(13, 5))
+        self.of_sentence = nn.Parameter(torch.zeros(4, 2))
+
+    def forward(self, tables: Tables, asked: tuple[Tensor, ...], answers: Answers) -> Tables:
+        """Take the `[P]` extracts, first sentences and second sentences that were asked about."""
+        extract, first, second = asked
+
+        def spread(forwards: Tensor, backwards: Tensor) -> Tensor:
+            table = torch.zeros_like(tables.before).index_put((extract, first, second), forwards.to(tables.before))
+            return table.index_put((extract, second, first), backwards.to(table))
+
+        is_asked = spread(torch.ones_like(answers.before), torch.ones_like(answers.before))
+        times_asked = is_asked.sum(2)
+        precedence = tables.before - tables.before.mT
+        before = spread(answers.before, -answers.before)
+        joins = spread(answers.joins, answers.joins_reversed)
+        together = spread(answers.together, answers.together)
+        alone = spread(answers.first_stands_alone, answers.second_stands_alone).sum(2) / times_asked.clamp(min=1)
+        # What the encoder adds on a sentence's asked pairs holds in part for its other pairs too.
+        earliness = before.sum(2) / (times_asked + _SPREAD_TO_OTHERS)
+        expected = (precedence * is_asked).sum(2) / (times_asked + _SPREAD_TO_OTHERS)
+        of_pairs = [precedence, tables.follows, tables.covers, is_asked, precedence * is_asked]
+        of_pairs += [tables.follows * is_asked, before, joins, joins.mT, together]
+        of_pairs += [own[:, :, None] - own[:, None] for own in (earliness, expected, alone)]
+        of_sentences = [tables.opens, alone, times_asked.clamp(max=1), earliness]
+        to_before, to_follows, to_covers, to_together, to_joins = (torch.stack(of_pairs, 3) @ self.of_pair).unbind(3)
+        to_opens, to_alone = (torch.stack(of_sentences, 2) @ self.of_sentence).unbind(2)
+
+        judgement: Judgement | None = tables.judgement
+        if judgement is not None:
+            judgement = judgement._replace(
+                together=judgement.together + (to_together + to_together.mT) / 2,
+                joins=judgement.joins + to_joins,
+                stands_alone=judgement.stands_alone + to_alone,
+            )
+        corrected = tables.before + to_before, tables.follows + to_follows, tables.opens + to_opens
+        return Tables(*corrected, tables.covers + to_covers, tables.unfamiliar, judgement)

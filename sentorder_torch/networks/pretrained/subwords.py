@@ -1,0 +1,53 @@
+"""Sentences as the ids of a Hugging Face tokenizer."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...batches.sentences import Pieces
+from ...runtime.extras import need
+from ...text.spelling import untokenised
+from ...text.tokens import Ids
+from ...text.views import View
+
+_MIXER = 0x2545F4914F6CDD1D
+_TOKENISERS_SPACE = re.compile(r" (?=[.,;:!?%)\]](?:\s|$)|'(?:s|re|ve|ll|d|m)\b)|(?<=[(\[$]) ")
+
+
+def subwords_view(tokenizer: str, rejoins: bool = False) -> View:
+    """Return the view through a fast tokenizer, given as JSON. With `rejoins`, "it 's late ." reads as "it's late."."""
+    name = hashlib.sha256(tokenizer.encode()).hexdigest()[:16]
+    return View(f"{'rejoined-subwords' if rejoins else 'subwords'}/{name}", _Subwords(tokenizer, rejoins))
+
+
+class _Subwords:
+    def __init__(self, definition: str, rejoins: bool) -> None:
+        self.definition = definition
+        self.rejoins = rejoins
+        self.tokenizer = need("tokenizers", "transformer").Tokenizer.from_str(definition)
+        self.tokenizer.no_truncation()
+        self.tokenizer.no_padding()
+        self.tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Subwords, (self.definition, self.rejoins)
+
+    def __call__(self, sentences: Sequence[str]) -> tuple[Ids, Ids]:
+        whole = [text.encode(errors="replace").decode() for text in sentences]  # lone surrogates are refused
+        if self.rejoins:
+            whole = [_TOKENISERS_SPACE.sub("", untokenised(text)) for text in whole]
+        ids = [each.ids for each in self.tokenizer.encode_batch_fast(whole)]
+        return np.fromiter(chain.from_iterable(ids), np.int64), np.fromiter(map(len, ids), np.int64, len(ids))
+
+
+def content_hashes(text: Pieces) -> Tensor:
+    """Return a hash of each sentence's ids, `[S]`: a way to rank sentences that owes nothing to their input order."""
+    sentence, position = text.places()
+    mixed = (text.values * _MIXER + position) * _MIXER
+    return torch.zeros_like(text.counts).index_add_(0, sentence, (mixed ^ (mixed >> 29)) * _MIXER)
