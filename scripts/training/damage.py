@@ -3,7 +3,7 @@
 import random
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from open_texts import GENRE, PASSAGES, Corpora, Text
@@ -64,11 +64,17 @@ class Damage:
         if self.chance.random() >= like_share:
             return self.chance.choice(lines_of(self.stranger(text), source))
         own = set(_WORD.findall(" ".join(text.sentences[:8]).lower()))
-        later = [line for line in lines_of(text._replace(sentences=text.like), source)[1:8] if line.text not in text.sentences]
+        later = [
+            line
+            for line in lines_of(text._replace(sentences=text.like), source)[1:8]
+            if line.text not in text.sentences
+        ]
         if not later:
             return self.intruder(text, source, 0)
         candidates = self.chance.sample(later, min(2, len(later)))
-        return max(candidates, key=lambda line: len(own.intersection(_WORD.findall(line.text.lower()))) / len(line.text))
+        return max(
+            candidates, key=lambda line: len(own.intersection(_WORD.findall(line.text.lower()))) / len(line.text)
+        )
 
     def scrambled(self, line: Line) -> Line:
         """Shuffle all its words or a run of them, make it stutter, or cut a piece out."""
@@ -82,7 +88,9 @@ class Damage:
         if kind < 0.3:
             words = self.chance.sample(words, len(words))
         elif kind < 0.6:
-            body = self.chance.sample(_WORD.findall(line.text[0].lower() + line.text[1:]) or words, k=max(1, len(_WORD.findall(line.text))))
+            body = self.chance.sample(
+                _WORD.findall(line.text[0].lower() + line.text[1:]) or words, k=max(1, len(_WORD.findall(line.text)))
+            )
             words = [body[0][0].upper() + body[0][1:], *body[1:], "."]
         elif kind < 0.8:
             words[begin : begin + size] = self.chance.sample(run, size)
@@ -128,7 +136,9 @@ class Damage:
         words = _content_words(" ".join(text.sentences[:2]))[:20]
         if len(words) < 8 or not lines[0].opens or GENRE[text.corpus] == "advice":
             return lines
-        title = " ".join(words[index] for index in sorted(self.chance.sample(range(len(words)), self.chance.randint(3, 8))))
+        title = " ".join(
+            words[index] for index in sorted(self.chance.sample(range(len(words)), self.chance.randint(3, 8)))
+        )
         if self.chance.random() < 0.4:
             label = self.chance.choice(" -").join(self.chance.sample(words, self.chance.randint(1, 3)))
             title = f"{label}{self.chance.choice(':|-')} {title}"
@@ -161,12 +171,23 @@ class Damage:
             lines = self.hollowed(text, lines[: chance.randint(1, 6)])
         return self.cased(text, lines)
 
-    def cased(self, text: Text, lines: list[Line]) -> list[Line]:
-        """Benchmarks and summarisers often lose capitals, or all but a sentence's first."""
+    def echoed(self, line: Line) -> Line:
+        """Say a sentence again: whole, or without a few of its words."""
+        words = line.text.split()
+        begin = self.chance.randrange(1, max(2, len(words) - 1))
+        lost = self.chance.choice((0, self.chance.randint(0, len(words) // 3)))
+        return line._replace(text=" ".join(words[:begin] + words[begin + lost :]), place=-1)
+
+    def casing(self, text: Text) -> Callable[[str], str]:
+        """Draw a case for a text. Benchmarks and summarisers often lose capitals, or all but a sentence's first."""
         draw = self.chance.random()
         if draw < (0.4 if GENRE[text.corpus] == "abstracts" else 0.12):
-            return [line._replace(text=line.text.lower()) for line in lines]
-        return [line._replace(text=line.text.capitalize()) for line in lines] if draw > 0.94 else lines
+            return str.lower
+        return str.capitalize if draw > 0.94 else str
+
+    def cased(self, text: Text, lines: list[Line]) -> list[Line]:
+        recase = self.casing(text)
+        return [line._replace(text=recase(line.text)) for line in lines]
 
 
 def _content_words(sentence: str) -> list[str]:

@@ -16,7 +16,16 @@ from sentorder_torch.networks.pretrained.pair_reader import joined
 from sentorder_torch.networks.pretrained.subwords import subwords_view
 
 PAIRS_IN_A_SHARD = 1000
-_EMPHASIS = {"written/stories": 7, "written/summaries": 6, "written/captions": 4, "written/howto": 3, "news": 1.2, "abstracts": 1.2, "reference": 0.7, "advice": 0.6}
+_EMPHASIS = {
+    "written/stories": 7,
+    "written/summaries": 6,
+    "written/captions": 4,
+    "written/howto": 3,
+    "news": 1.2,
+    "abstracts": 1.2,
+    "reference": 0.7,
+    "advice": 0.6,
+}
 _LONGEST_PAIR = 520
 """In characters. Longer pairs teach no more, and cost more."""
 

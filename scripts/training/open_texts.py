@@ -120,10 +120,15 @@ def drawn(corpora: Corpora, count: int, chance: random.Random, emphasis: Mapping
     return texts
 
 
+def written(kind: str) -> list[list[str]]:
+    """Return the model-written texts of one kind."""
+    paths = sorted(WRITTEN.glob(f"{kind}*.txt"))
+    return [line.split(" | ") for path in paths for line in path.read_text(encoding="utf-8").splitlines()]
+
+
 def _read(folder: Path, name: str) -> Iterator[tuple[str, list[str]]]:
     if name.startswith("written/"):
-        for path in sorted(WRITTEN.glob(f"{name.removeprefix('written/')}*.txt")):
-            yield from ((line, line.split(" | ")) for line in path.read_text(encoding="utf-8").splitlines())
+        yield from ((" | ".join(sentences), sentences) for sentences in written(name.removeprefix("written/")))
         return
     with gzip.open(folder / f"{name}.jsonl.gz") as lines:
         for number, record in enumerate(map(json.loads, lines)):

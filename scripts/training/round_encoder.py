@@ -81,7 +81,12 @@ def main() -> None:
     model = AutoModel.from_pretrained(PRETRAINED).eval()
     texts = sorted(drawn(workshop.train, _PAIRS, random.Random(0)), key=lambda text: len("".join(text.sentences[:2])))
     batches = [
-        tokenizer([text.sentences[:2] for text in texts[at : at + _PAIRS_AT_ONCE]], padding=True, return_tensors="pt", return_token_type_ids=True)
+        tokenizer(
+            [text.sentences[:2] for text in texts[at : at + _PAIRS_AT_ONCE]],
+            padding=True,
+            return_tensors="pt",
+            return_token_type_ids=True,
+        )
         for at in range(0, len(texts), _PAIRS_AT_ONCE)
     ]
     layer = model.encoder.albert_layer_groups[0].albert_layers[0]

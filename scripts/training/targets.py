@@ -8,10 +8,11 @@ from damage import Line
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
-from sentorder_torch import losses, ops
+from sentorder_torch import losses
 from sentorder_torch.experts.learned import LEARNED
 from sentorder_torch.networks import Tables
 from sentorder_torch.ops.padding import live_mask
+from sentorder_torch.ops.preferences import Preference
 
 _PAIRWISE_WEIGHT = 4.0
 
@@ -69,11 +70,14 @@ def order_loss(tables: Tables, truth: Truth) -> Tensor:
     return listwise + _PAIRWISE_WEIGHT * _mean(softplus(tables.before.mT - tables.before), is_earlier)
 
 
-def listwise_loss(preferences: list[ops.Preference], truth: Truth) -> Tensor:
+def listwise_loss(preferences: list[Preference], truth: Truth) -> Tensor:
     live = live_mask(truth.lengths, truth.place.shape[1])
     order = torch.arange(live.shape[1]).where(live, -1)
     weights = torch.ones(len(preferences))
-    return losses.listwise(preferences, order, truth.lengths, weights=weights, reduction="none", check_values=False) * truth.is_whole
+    return (
+        losses.listwise(preferences, order, truth.lengths, weights=weights, reduction="none", check_values=False)
+        * truth.is_whole
+    )
 
 
 def judgement_loss(tables: Tables, truth: Truth) -> Tensor:
@@ -85,7 +89,12 @@ def judgement_loss(tables: Tables, truth: Truth) -> Tensor:
     parts = [
         (judgement.together, truth.together, truth.pairs, torch.where(truth.together, 2.0, 6.0)),
         (judgement.joins, is_joined, truth.pairs, torch.where(is_joined, 1.5, 0.5)),
-        (judgement.stands_alone, truth.opens == 1, truth.sound & ~truth.opens.isnan(), torch.where(truth.opens == 1, 1.5, 0.5)),
+        (
+            judgement.stands_alone,
+            truth.opens == 1,
+            truth.sound & ~truth.opens.isnan(),
+            torch.where(truth.opens == 1, 1.5, 0.5),
+        ),
         (judgement.fluent, truth.fluent == 1, truth.apt == 1, torch.where(truth.fluent == 1, 1.0, 8.0)),
         (judgement.apt, truth.apt == 1, truth.fluent == 1, torch.where(truth.apt == 1, 1.0, 8.0)),
     ]

@@ -14,7 +14,7 @@ from open_texts import Corpora, drawn
 from targets import Truth, judgement_loss, order_loss
 from workshop import Workshop
 
-from sentorder_torch import Extract
+from sentorder_torch import Extract, Orderer
 from sentorder_torch.batches.from_text import make_batch
 from sentorder_torch.networks import Lexical
 from sentorder_torch.networks.lexical.vocabulary import Vocabulary
@@ -80,7 +80,7 @@ def main() -> None:
     if workshop.has(progress):
         done, network, optimiser = workshop.load(progress)
     else:
-        done, network = 0, started(network_of(options.start, Lexical), workshop.train)
+        done, network = 0, started(network_of(Orderer.load(options.start), Lexical), workshop.train)
         table = network.vocabulary.table
         dense = [each for each in network.parameters() if each is not table]
         groups = [{"params": dense, "peak": options.rate}, {"params": [table], "peak": options.word_rate, "rows": True}]

@@ -44,6 +44,8 @@ class Batch(Tensors):
     """`[B, n, n]` bool: the records' own constraints, if any has one."""
     slots: Tensor | None = None
     """`[B, n]`: where each sentence was before narrowing by indices; -1 in padding."""
+    similarity: Tensor | None = None
+    """`[B, n]`: how like each sentence is to the one at its position, if any was not found word for word."""
 
     @staticmethod
     def from_embeddings(
@@ -114,7 +116,7 @@ class Batch(Tensors):
         real = slots >= 0
         index = slots.clamp(min=0)
 
-        def taken(values: Tensor, padding: int) -> Tensor:
+        def taken(values: Tensor, padding: float) -> Tensor:
             return values.gather(1, index).where(real, padding)
 
         rows = index + torch.arange(index.shape[0], device=self.device)[:, None] * self.width
@@ -128,6 +130,7 @@ class Batch(Tensors):
             sources=replace(self.sources, row=taken(self.sources.row, UNKNOWN)),
             before=None if self.before is None else rearranged(self.before, index) & real[:, :, None] & real[:, None],
             slots=slots,
+            similarity=None if self.similarity is None else taken(self.similarity, 1),
         )
 
     @property

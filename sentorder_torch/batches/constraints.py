@@ -7,18 +7,24 @@ from ..records.dates import UNDATED
 from .batch import Batch
 
 
-def must_precede(batch: Batch, keep_source_order: bool, keep_date_order: bool) -> Tensor | None:
+def must_precede(batch: Batch, keep_source_order: bool, keep_date_order: bool, if_exact: bool = False) -> Tensor | None:
     """Return where u must come before v, as `[B, n, n]` bool; or None if nothing binds.
 
     It is never circular: source order gives way to the record's constraints, and dates give way to both.
+
+    Args:
+        if_exact: source order binds only the sentences that were found word for word.
     """
     binding = batch.before
     if keep_source_order:
-        binding = _joined(binding, batch.source_order())
+        in_source = batch.source_order()
+        if if_exact and batch.similarity is not None:
+            in_source = in_source & (batch.similarity[:, :, None] * batch.similarity[:, None] == 1)
+        binding = joined(binding, in_source)
     if keep_date_order:
         dates = batch.date_order()
         if not (dates.is_cpu and can_read(dates)) or dates.any():  # asking would make the host wait for a GPU
-            binding = _joined(binding, dates)
+            binding = joined(binding, dates)
     return binding
 
 
@@ -29,16 +35,17 @@ def may_have_origins(batch: Batch) -> bool:
     return bool(((batch.position >= 0) | (batch.latest != UNDATED.latest)).any())
 
 
-def _joined(binding: Tensor | None, wanted: Tensor) -> Tensor:
+def joined(binding: Tensor | None, wanted: Tensor) -> Tensor:
     """Add to `binding` the pairs of `wanted` that close no circle. All are `[B, n, n]` bool."""
     if binding is None:
         return wanted
     # Plain contradictions go first, so that they do not take the rest of what is wanted with them.
-    wanted = wanted & ~_reachable(binding).mT
-    return binding | (wanted & ~_reachable(binding | wanted).mT)
+    wanted = wanted & ~reachable(binding).mT
+    return binding | (wanted & ~reachable(binding | wanted).mT)
 
 
-def _reachable(edges: Tensor) -> Tensor:
+def reachable(edges: Tensor) -> Tensor:
+    """Add to `[B, n, n]` bool constraints all that they imply."""
     for _ in doublings(edges.shape[1]):
         steps = edges.float()
         edges = edges | (steps @ steps > 0)

@@ -48,6 +48,7 @@ def _part(batch: Batch, extracts: slice) -> Batch:
         text=batch.text.select(rows, rows >= 0),
         sources=_sources_of(batch.sources, extracts),
         before=None if batch.before is None else batch.before[extracts],
+        similarity=None if batch.similarity is None else batch.similarity[extracts],
     )
 
 

@@ -32,6 +32,7 @@ def make_batch(extracts: Sequence[Extract], reading: Reading) -> Batch:
         text=_text(extracts, live, reading),
         sources=_sources(documents, document, position, reading),
         before=_before(extracts, live.shape[1]),
+        similarity=_similarity(extracts, live),
     )
 
 
@@ -44,6 +45,15 @@ def _origins(extracts: Sequence[Extract], live: Any) -> Ids:
     rows = [(document, position, *date) for each in extracts for document, position, date in each.origins]
     table[:, live & known[:, None]] = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 4).T
     return table
+
+
+def _similarity(extracts: Sequence[Extract], live: Any) -> Tensor | None:
+    listed = list(map(attrgetter("similarities"), extracts))
+    if not any(listed):
+        return None
+    table = np.ones(live.shape, np.float32)
+    table[live & np.fromiter(map(bool, listed), bool)[:, None]] = list(chain.from_iterable(listed))
+    return torch.from_numpy(table)
 
 
 def _text(extracts: Sequence[Extract], live: Any, reading: Reading) -> Tokens:

@@ -39,8 +39,8 @@ Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, cuda or cuda:N."
 Model = Annotated[str, typer.Option(metavar="NAME|DIR", help="default, chronological, bollegala2005 or a folder.")]
 Prefix = Annotated[str, typer.Option(metavar="TEXT", help="Start the added fields' names with this.")]
 Method = Annotated[
-    Literal["agreement", "likelihood", "1A", "1B"] | None,
-    typer.Option(case_sensitive=False, help="The score, if not the model's own."),
+    Literal["agreement", "likelihood", "1A", "1B", "coherence"] | None,
+    typer.Option(case_sensitive=False, help="The score, if not the model's own. coherence judges as a reader does."),
 ]
 Decoder = Annotated[
     Literal["greedy", "beam", "exact", "consensus"] | None, typer.Option(help="The decoder, if not the model's own.")

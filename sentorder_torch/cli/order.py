@@ -42,6 +42,15 @@ def order(
     backend: Annotated[
         Literal["auto", "torch", "numba", "triton"], typer.Option(help="auto takes the fused kernel for the device.")
     ] = "auto",
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Trust the input order, and make only the moves that the model is sure of.")
+    ] = False,
+    boldness: Annotated[
+        float | None,
+        typer.Option(
+            metavar="B", help="How readily --repair moves a sentence, from 0 to 1.", show_default="the model's own"
+        ),
+    ] = None,
 ) -> None:
     """Order each extract. Records gain "order", "ordered" and "confidence"; text in gives text out.
 
@@ -59,5 +68,7 @@ def order(
         min_confidence=min_confidence,
         explain=explain,
         backend=backend,
+        repair=repair,
+        boldness=boldness,
     )
     run_and_report(work, job, doing="Ordering", done="Ordered")

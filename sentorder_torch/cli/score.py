@@ -22,7 +22,7 @@ def score(
 ) -> None:
     """Score each text, in its "order" if it has one; higher is more coherent. Text in gives a score a line.
 
-    Example: sentorder score summaries.jsonl --model lsa-model --method 1A
+    Example: sentorder score summaries.jsonl --method coherence
     """
     with importing_quickly():
         from ..jobs.files import score_files

@@ -34,17 +34,23 @@ class Cues(NetworkExpert, name="cues"):
         self.of_kind = nn.Parameter(0.3 * torch.randn(cues.KINDS, _WIDTH))
         self.of_traits = nn.Linear(TRAITS + 1, _WIDTH, bias=False)
         self.trust = nn.Linear(_WIDTH, 2)
+        for parameter in self._gate():
+            parameter.requires_grad_(False)  # most batches have no cue, and DDP refuses a parameter without a gradient
+
+    def _gate(self) -> list[nn.Parameter]:
+        """Return the parameters that weigh the cues. They are frozen."""
+        return [self.of_kind, *self.of_traits.parameters(), *self.trust.parameters()]
 
     def view(self) -> View:
         return pieces_view()._replace(key="cues", refine=cues.cues)
 
     def _opinion(self, batch: Batch, tables: Tables) -> Contextual:
         found = self._cues_of(batch)
-        opening = chance_of_opening(tables, batch.mask)
+        mask = batch.mask
         if not (found.is_cpu and can_read(found) and batch.width):  # picking texts would make the host wait for a GPU
-            return waiting(self._costs(found, opening, batch.mask))
+            return waiting(self._costs(found, chance_of_opening(tables, mask), mask))
         cued = has_cues(found).nonzero()[:, 0]
-        costs = self._costs(found[cued], opening[cued], batch.mask[cued])
+        costs = self._costs(found[cued], chance_of_opening(tables.of_extracts(cued), mask[cued]), mask[cued])
         return waiting(costs.new_zeros(tables.before.shape).index_copy_(0, cued, costs))
 
     def _costs(self, found: Tensor, opening: Tensor, mask: Tensor) -> Tensor:

@@ -16,9 +16,14 @@ def waiting(costs: Tensor) -> Contextual:
     return Contextual(costs, "sum", "difference", -costs.sum(1))
 
 
-def chance_of_opening(tables: Tables, mask: Tensor) -> Tensor:
-    """Return `[B, n]`: the chance that a network's first step gives each sentence; 0 in a language it does not know."""
+def earliness(tables: Tables, mask: Tensor) -> Tensor:
+    """Return `[B, n]`: the logits of a network's first step."""
     pairs = mask[:, :, None] & mask[:, None]
     precedence = (tables.before - tables.before.mT).where(pairs, 0).sum(2) / mask.sum(1, keepdim=True).clamp(min=1)
-    chances = (tables.opens + precedence).masked_fill(~mask, _NEVER).softmax(1).detach()
+    return (tables.opens + precedence).where(mask, 0).detach()
+
+
+def chance_of_opening(tables: Tables, mask: Tensor, bonus: Tensor | float = 0) -> Tensor:
+    """Return `[B, n]`: the chances of that step, with a `bonus` to its logits; 0 in a language it does not know."""
+    chances = (earliness(tables, mask) + bonus).masked_fill(~mask, _NEVER).softmax(1)
     return chances if tables.unfamiliar is None else chances.masked_fill(tables.unfamiliar[:, None], 0)

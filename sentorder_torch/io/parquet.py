@@ -107,6 +107,8 @@ def spooled(own: Any, added: Mapping[str, tuple[str, Sequence[Any]]]) -> bytes:
         found = arrow.struct({"doc": text, "index": arrow.int64(), "similarity": real})
         types = {"order": integers, "ordered": arrow.list_(text), "confidence": real, "score": real}
         types |= {"scores": arrow.list_(real), "found_in": arrow.list_(found), "explanation": text, "error": text}
+        move = {"index": arrow.int64(), "source": arrow.int64(), "target": arrow.int64(), "gain": real}
+        types["moves"] = arrow.list_(arrow.struct(move | {"forced": arrow.bool_()}))
         table = arrow.table(own if not isinstance(own, list) else _columns(own))
         columns = dict(zip(table.column_names, table.columns, strict=True))
         new = {name: arrow.array(values, types[kind], from_pandas=True) for name, (kind, values) in added.items()}

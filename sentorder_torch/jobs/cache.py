@@ -33,7 +33,8 @@ class Cache:
         self.folder, self.settings = folder, (FORMAT_VERSION, *settings)
 
     def get(self, extracts: Sequence[Extract], make: Callable[[], list[Bucket]]) -> list[Bucket]:
-        content = (self.settings, [(each.sentences, each.origins, each.documents, each.before) for each in extracts])
+        texts = [(each.sentences, each.origins, each.documents, each.before, *each.similarities) for each in extracts]
+        content = (self.settings, texts)
         try:
             key = msgspec.msgpack.encode(content)
         except UnicodeEncodeError:

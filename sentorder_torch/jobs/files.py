@@ -23,6 +23,8 @@ def order_files(
     min_confidence: float | None = None,
     explain: bool = False,
     backend: Backend = "auto",
+    repair: bool = False,
+    boldness: float | None = None,
     on_bytes: OnBytes | None = None,
 ) -> Summary:
     """Order every record of the job's inputs. The options not described here are those of `Orderer.order`.
@@ -38,7 +40,8 @@ def order_files(
             settings = replace(settings, keep_source_order=keep_source_order)
         if keep_date_order is not None:
             settings = replace(settings, keep_date_order=keep_date_order)
-        return Ordering(OrderingRun(replace(panel, settings=settings), decoder, seed, backend, min_confidence, explain))
+        panel = replace(panel, settings=settings)
+        return Ordering(OrderingRun(panel, decoder, seed, backend, min_confidence, explain, repair, boldness))
 
     options = {
         "keep_source_order": keep_source_order,
@@ -49,6 +52,8 @@ def order_files(
         "explain": explain,
         "backend": backend,
     }
+    if repair:  # a job that an earlier release began names neither
+        options |= {"repair": repair, "boldness": boldness}
     return run_job(replace(job, task_options=options), make_task, on_bytes)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from ..batches.batch import Batch
 from ..models.ordering import Decision, OrderingRun
 from ..models.panel import Panel
-from ..models.scoring import ScoringRun
+from ..models.scoring import ScoringRun, unless_wordless
 from ..records.extract import Extract
 from ..records.orders import parse_order
 
@@ -45,14 +45,16 @@ class Ordering(Task):
             self.added += ("confidence",)
         if run.explain:
             self.added += ("explanation",)
+        if run.boldness is not None:
+            self.added += ("moves",)
 
     def compute(self, batch: Batch, requests: Sequence[None]) -> list[Decision]:
         return self.run.decide(batch)
 
     def columns(self, extracts: Sequence[Extract], outcomes: Sequence[Decision]) -> dict[str, Sequence[Any]]:
-        orders, confidences, steps = zip(*outcomes, strict=True) if outcomes else ((), (), ())
+        orders, confidences, steps, moves = zip(*outcomes, strict=True) if outcomes else ((), (), (), ())
         ordered = [[each.sentences[at] for at in order] for each, order in zip(extracts, orders, strict=True)]
-        return {"order": orders, "ordered": ordered, "confidence": confidences, "explanation": steps}
+        return {"order": orders, "ordered": ordered, "confidence": confidences, "explanation": steps, "moves": moves}
 
 
 class Scoring(Task):
@@ -71,7 +73,8 @@ class Scoring(Task):
         return self.run.scores(batch, requests)
 
     def columns(self, extracts: Sequence[Extract], outcomes: Sequence[list[float]]) -> dict[str, Sequence[Any]]:
-        return {"score": [each[0] for each in outcomes], "scores": [each[1:] for each in outcomes]}
+        scores = list(map(unless_wordless, extracts, outcomes))
+        return {"score": [each[0] for each in scores], "scores": [each[1:] for each in scores]}
 
     def _stated_order(self, fields: Mapping[str, Any], count: int) -> Sequence[int]:
         """With a prefix, a plain `order` that is not a list is the user's own field."""

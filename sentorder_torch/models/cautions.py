@@ -4,10 +4,10 @@ from ..errors import Once
 from .panel import Panel
 
 
-def unfamiliar_text() -> Once:
+def unfamiliar_text(consequence: str = "the model is guessing") -> Once:
     return Once(
-        "at least one text is unlike those that the model was trained on (another language?), so the model is "
-        "guessing; fit one on texts like yours, with the recipe lexical"
+        f"at least one text is unlike those that the model was trained on (another language?), so {consequence}; "
+        "fit one on texts like yours, with the recipe lexical"
     )
 
 

@@ -10,9 +10,12 @@ from ..records.results import Reason, Step
 from ..text.spelling import printable
 
 _REASON_BY_STANDING: dict[int, Reason] = {1: "experts", 0: "tie", -1: "lookahead"}
+_REASON_IN_REPAIR: dict[int, Reason] = {1: "experts", 0: "tie", -1: "kept"}
 
 
-def explain_orders(problem: Problem, order: Tensor, names: Sequence[str], unsure: Tensor) -> list[list[Step]]:
+def explain_orders(
+    problem: Problem, order: Tensor, names: Sequence[str], unsure: Tensor, is_repair: bool
+) -> list[list[Step]]:
     """Return a step for each sentence of each extract.
 
     Args:
@@ -20,6 +23,7 @@ def explain_orders(problem: Problem, order: Tensor, names: Sequence[str], unsure
         names: one for each expert.
         unsure: `[B]` bool, true where the input order was kept for want of confidence.
     """
+    reasons = _REASON_IN_REPAIR if is_repair else _REASON_BY_STANDING
     found = [field.tolist() for field in margins(problem, order)]
     explanations = []
     for row, length, was_kept, *own in zip(
@@ -29,17 +33,24 @@ def explain_orders(problem: Problem, order: Tensor, names: Sequence[str], unsure
             explanations.append([Step(index, "unsure", None, {}, None) for index in row[:length]])
         else:
             steps = zip(row[:length], *own, strict=False)
-            explanations.append([_step(names, row[length - 1], *step) for step in steps])
+            explanations.append([_step(names, reasons, row[length - 1], *step) for step in steps])
     return explanations
 
 
 def _step(
-    names: Sequence[str], last: int, index: int, runner_up: int, shares: Sequence[float], standing: int, held_back: int
+    names: Sequence[str],
+    reasons: dict[int, Reason],
+    last: int,
+    index: int,
+    runner_up: int,
+    shares: Sequence[float],
+    standing: int,
+    held_back: int,
 ) -> Step:
     waiting = None if held_back < 0 else held_back
     if runner_up < 0:
         return Step(index, "last" if index == last else "constraint", None, {}, waiting)
-    return Step(index, _REASON_BY_STANDING[standing], runner_up, dict(zip(names, shares, strict=True)), waiting)
+    return Step(index, reasons[standing], runner_up, dict(zip(names, shares, strict=True)), waiting)
 
 
 def explained(title: str, sentences: Sequence[str], steps: Sequence[Step]) -> str:
@@ -57,6 +68,7 @@ def _why(step: Step) -> str:
         "experts": f"ahead of [{step.runner_up}] by {sum(step.margins.values()):.3g}: {votes}",
         "tie": f"tied with [{step.runner_up}], and earlier in the input: {votes}",
         "lookahead": f"behind [{step.runner_up}] at this step, but better for the whole order: {votes}",
+        "kept": f"behind [{step.runner_up}] at this step, but not by enough to move it: {votes}",
         "unsure": "kept in input order, because the confidence was too low",
         "constraint": "the only one that dates, source order and constraints allow",
         "last": "the last one left",

@@ -21,13 +21,15 @@ from ..ops.padding import can_read, check_order, is_mask
 from ..ops.preferences import Preference
 from ..records.dates import check_date_format
 from ..records.extract import Extract, ExtractLike, numbered
-from ..records.results import Found, Result
+from ..records.results import Checked, Found, Insertion, Result
 from ..runtime.backends import Backend
 from ..runtime.devices import usable_device
 from ..sources import locating
 from ..text.japanese import Analyser, check_analyser
 from . import presets, storage
+from .checking import CheckingRun
 from .confidence import Calibration, check_calibration
+from .inserting import InsertingRun
 from .ordering import OrderingRun
 from .panel import Panel
 from .scoring import ScoringRun, with_stated_order
@@ -93,7 +95,7 @@ class Orderer(nn.Module):
         if (folder := presets.folder_of(model)) is None:
             return cls(*presets.FROM_PAPERS[str(model)]()).to(target).eval()
         if not folder.exists():
-            names = ", ".join(["default", *presets.FROM_PAPERS])
+            names = ", ".join(["default", "accurate", *presets.FROM_PAPERS])
             raise InputError(f"no model folder {os.fspath(model)!r}; the built-in models are {names}")
         return storage.load(folder, cls).to(target).eval()
 
@@ -156,9 +158,10 @@ class Orderer(nn.Module):
         run = OrderingRun(self.panel, decoder, seed, backend)
         if not batch.width:
             return batch.document.clone()
-        problem = run.problem(batch, run.panel.consult(batch))
+        opinions = run.panel.consult(batch)
+        problem = run.problem(batch, opinions)
         order, _ = run.decode(problem, check_values)
-        return problem.to_slots(order)
+        return run.unless_unfamiliar(problem.to_slots(order), batch, opinions)
 
     def order(
         self,
@@ -173,6 +176,8 @@ class Orderer(nn.Module):
         min_confidence: float | None = None,
         explain: bool = False,
         backend: Backend = "auto",
+        repair: bool = False,
+        boldness: float | None = None,
     ) -> Result:
         """Order a list of strings, a record or an `Extract`. A string of several sentences stays whole.
 
@@ -185,8 +190,11 @@ class Orderer(nn.Module):
             decoder: the model's own if not given.
             seed: for the samples behind `"consensus"` and the confidence.
             min_confidence: keep the input order of an extract whose confidence is lower.
+            repair: take the input order as evidence, and make only the moves that outweigh it.
+            boldness: of a repair, from 0 to 1: the chance, before reading, that a sentence is out of place. The
+                model's own if not given.
         """
-        run = OrderingRun(self.panel, decoder, seed, backend, min_confidence, explain)
+        run = OrderingRun(self.panel, decoder, seed, backend, min_confidence, explain, repair, boldness)
         check_date_format(date_format)
         checked = run.check(extract, date_format)
         if sources is not None:
@@ -210,6 +218,8 @@ class Orderer(nn.Module):
         explain: bool = False,
         backend: Backend = "auto",
         batch_memory: float | None = None,
+        repair: bool = False,
+        boldness: float | None = None,
     ) -> Iterator[Result]:
         """Do as `order` does for any number of extracts: lazily, in batches, and in input order.
 
@@ -217,7 +227,7 @@ class Orderer(nn.Module):
             sources: one set of articles for all the extracts, read once.
             batch_memory: the MB that one batch may use; 128 on a CPU and 4,096 on a GPU if not given.
         """
-        run = OrderingRun(self.panel, decoder, seed, backend, min_confidence, explain)
+        run = OrderingRun(self.panel, decoder, seed, backend, min_confidence, explain, repair, boldness)
         check_date_format(date_format)
         checked = numbered(partial(run.check, date_format=date_format), extracts)
         if sources is not None:
@@ -227,14 +237,42 @@ class Orderer(nn.Module):
             raise InputError("dates are those of the sources here; date each sentence in its record")
         return run.results_in_batches(checked, batch_memory)
 
-    def score(self, text: ExtractLike, *, method: ScoreMethod | None = None) -> float:
-        """Say how coherent a text is, in the `order` of its record if it has one. NaN for fewer than two sentences.
+    def insert(self, text: ExtractLike, new_sentences: ExtractLike) -> Insertion:
+        """Give each new sentence its best place in a text, whose own sentences keep their order."""
+        run = InsertingRun(self.panel)
+        return next(run.results_in_batches([run.check(text, new_sentences)]))
+
+    def insert_many(self, pairs: Iterable[tuple[ExtractLike, ExtractLike]]) -> Iterator[Insertion]:
+        """Do as `insert` does for any number of texts, each with its new sentences: lazily, and in input order."""
+        run = InsertingRun(self.panel)
+        return run.results_in_batches(numbered(lambda pair: run.check(*pair), pairs))
+
+    def check(self, text: ExtractLike, *, opens: bool = True, boldness: float | None = None) -> Checked:
+        """Find what a reader would stumble on: a misplaced, foreign or repeated sentence, a weak join or opening.
 
         Args:
-            method: `"agreement"` is the weighted mean PREF of its pairs; `"likelihood"` is 0 for an order as likely
-                as chance and 1 for a certain one; `"1A"` the mean cosine of neighbours; `"1B"` that plus the first
-                sentence's topicality. The model's `score_method` if not given. Constraints, source order and date
-                order bind decoding only, and play no part.
+            opens: false for a paragraph that goes on from another, whose first sentence need not stand alone.
+            boldness: as in a repair, for the misplaced sentences. The model's own is lower than in a repair.
+        """
+        run = CheckingRun(self.panel, boldness)
+        return next(run.results_in_batches([(run.panel.check(text), opens)]))
+
+    def check_many(
+        self, texts: Iterable[ExtractLike], *, opens: bool = True, boldness: float | None = None
+    ) -> Iterator[Checked]:
+        """Do as `check` does for any number of texts: lazily, in batches, and in input order."""
+        run = CheckingRun(self.panel, boldness)
+        return run.results_in_batches((extract, opens) for extract in numbered(run.panel.check, texts))
+
+    def score(self, text: ExtractLike, *, method: ScoreMethod | None = None) -> float:
+        """Say how coherent a text is, in the `order` of its record if it has one. NaN for a text without words.
+
+        Args:
+            method: `"coherence"` is the chance, from 0 to 1, that a reader finds nothing wrong. The others judge the
+                order alone, and give NaN for one sentence. `"likelihood"` is 0 for an order as likely as chance and 1
+                for a certain one; `"agreement"` is the weighted mean PREF of its pairs; `"1A"` the mean cosine of
+                neighbours; `"1B"` that plus the first sentence's topicality. The model's `score_method` if not given.
+                Constraints bind decoding only, and play no part.
         """
         panel = self.panel
         candidates = with_stated_order(panel, text)

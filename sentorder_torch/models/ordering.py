@@ -20,19 +20,21 @@ from ..ops.agreement import abstain
 from ..ops.consensus_search import net_precedence, order_by
 from ..ops.exact_search import check_length
 from ..ops.greedy_search import greedy_of
+from ..ops.padding import can_read
 from ..ops.preferences import Pairwise
 from ..ops.problem import Problem
 from ..records.extract import Extract, ExtractLike
-from ..records.results import Result, Step
+from ..records.results import Move, Result, Step
 from ..runtime.backends import Backend, resolve_backend
 from . import cautions
 from .confidence import calibrated, expected_share
 from .explaining import explain_orders
 from .panel import Opinions, Panel
+from .repairing import moves_by_extract, needed_gain, repaired, settled_boldness
 from .settings import Decoder
 
-Decision = tuple[list[int], float | None, list[Step] | None]
-"""An extract's order, confidence and explanation."""
+Decision = tuple[list[int], float | None, list[Step] | None, list[Move] | None]
+"""An extract's order, confidence, explanation and moves."""
 
 
 class OrderingRun:
@@ -46,6 +48,8 @@ class OrderingRun:
         backend: Backend = "auto",
         min_confidence: float | None = None,
         explain: bool = False,
+        repair: bool = False,
+        boldness: float | None = None,
     ) -> None:
         self.panel = panel
         self.decoder = decoder or panel.settings.decoder
@@ -58,7 +62,13 @@ class OrderingRun:
             raise InputError(f"the least confidence must be from 0 to 1, got {min_confidence}")
         if min_confidence is not None and panel.settings.calibration is None:
             raise InputError("this model gives no confidence; use the default one, or one fitted by gradient")
-        self._unfamiliar_text = cautions.unfamiliar_text()
+        if boldness is not None and not repair:
+            raise InputError("boldness is that of a repair, so ask for one too")
+        if repair and min_confidence is not None:
+            raise InputError("a repair weighs each move by itself, so it takes a boldness and no least confidence")
+        self.boldness = settled_boldness(panel.settings, boldness) if repair else None
+        self._guessed_text = cautions.unfamiliar_text()
+        self._kept_text = cautions.unfamiliar_text("it keeps its input order, but for numbering, dates and constraints")
 
     def check(self, value: ExtractLike, date_format: str | None = None) -> Extract:
         """Do as `Panel.check` does, and also refuse an extract that is too long for the decoder."""
@@ -76,8 +86,8 @@ class OrderingRun:
         batch = self.panel.batch(extracts)
         decisions = on_device(self.panel.device, lambda part, _: self.decide(part), batch, extracts)
         return [
-            Result(order, list(map(extract.sentences.__getitem__, order)), confidence, steps)
-            for extract, (order, confidence, steps) in zip(extracts, decisions, strict=True)
+            Result(order, list(map(extract.sentences.__getitem__, order)), confidence, steps, None, moves)
+            for extract, (order, confidence, steps, moves) in zip(extracts, decisions, strict=True)
         ]
 
     @torch.no_grad()
@@ -85,28 +95,67 @@ class OrderingRun:
         """Order a batch that is on the panel's device, and return plain values for each of its extracts."""
         if not batch.width:
             certain = None if self.panel.settings.calibration is None else 1.0
-            return [([], certain, [] if self.explain else None) for _ in range(len(batch))]
+            is_repair = self.boldness is not None
+            return [([], certain, [] if self.explain else None, [] if is_repair else None) for _ in range(len(batch))]
         with self.panel.without_dropout():
             opinions = self.panel.consult(batch)
         problem = self.problem(batch, opinions)
-        order, precedence = self.decode(problem)
-
         unfamiliar = opinions.unfamiliar(batch)
-        self._no_opinion.warn_if(lambda: _any_abstention(problem, order, unfamiliar))
-        self._unfamiliar_text.warn_if(unfamiliar.any)
+        (self._kept_text if opinions.knows_its_limits else self._guessed_text).warn_if(unfamiliar.any)
+
+        moves: Sequence[list[Move] | None] = [None] * len(batch)
+        if self.boldness is None:
+            order, precedence = self.decode(problem)
+            self._no_opinion.warn_if(lambda: _any_abstention(problem, order, unfamiliar))
+            order = self.unless_unfamiliar(order, batch, opinions)
+        else:
+            order, rounds = repaired(*self.repair_problem(batch, opinions))
+            precedence = None
+            moves = moves_by_extract(rounds, len(batch))
 
         confidence = self._confidence(batch, problem, order, precedence, unfamiliar)
         unsure = torch.zeros(len(batch), dtype=torch.bool, device="cpu")
         if confidence is not None and self.min_confidence is not None:
             unsure = confidence < self.min_confidence
-            order = torch.where(unsure.to(batch.device)[:, None], _input_order(batch, self.backend), order)
+            order = torch.where(unsure.to(batch.device)[:, None], self._input_order(batch, batch.before), order)
 
         orders = [row[:length] for row, length in zip(order.tolist(), batch.lengths.tolist(), strict=True)]
         confidences = [None] * len(orders) if confidence is None else confidence.tolist()
         explanations: Sequence[list[Step] | None] = [None] * len(orders)
         if self.explain:
-            explanations = explain_orders(problem, order, self.panel.names, unsure)
-        return list(zip(orders, confidences, explanations, strict=True))
+            was_kept = unsure | unfamiliar.cpu() if opinions.knows_its_limits else unsure
+            explanations = explain_orders(problem, order, self.panel.names, was_kept, self.boldness is not None)
+        return list(zip(orders, confidences, explanations, moves, strict=True))
+
+    def unless_unfamiliar(self, order: Tensor, batch: Batch, opinions: Opinions) -> Tensor:
+        """Put back the input order in those of the `[B, n]` orders that are of a language the model does not know."""
+        if not opinions.knows_its_limits:
+            return order
+        unfamiliar = opinions.unfamiliar(batch)
+        if unfamiliar.is_cpu and can_read(unfamiliar) and not unfamiliar.any():  # asking would make a GPU's host wait
+            return order
+        kept = self._input_order(batch, self.panel.explicit_order(batch, opinions))
+        return torch.where(unfamiliar[:, None], kept, order)
+
+    def repair_problem(self, batch: Batch, opinions: Opinions) -> tuple[Problem, Tensor]:
+        """Return the arguments of `repaired`. In an unfamiliar text, only what is explicit moves a sentence."""
+        assert self.boldness is not None
+        problem = self.problem(batch, opinions)
+        with self._naming_experts():
+            problem.check_values()
+        unfamiliar = opinions.unfamiliar(batch)
+        if unfamiliar.any():
+            explicit = self.panel.explicit_order(batch, opinions) & unfamiliar[:, None, None]
+            binding = explicit if problem.must_precede is None else explicit | problem.must_precede
+            problem = replace(problem, must_precede=binding)
+        return problem, needed_gain(problem.lengths, self.boldness).masked_fill(unfamiliar, torch.inf)
+
+    def _input_order(self, batch: Batch, must_precede: Tensor | None) -> Tensor:
+        """Return orders, `[B, n]`, as near to the input's as the `[B, n, n]` constraints allow."""
+        no_opinion = torch.zeros(len(batch), batch.width, batch.width, device=batch.device)
+        return ops.greedy(
+            no_opinion, batch.lengths, must_precede=must_precede, backend=self.backend, check_values=False
+        )
 
     def problem(self, batch: Batch, opinions: Opinions) -> Problem:
         """Gather what a decoder needs: the preferences, their weights and the constraints."""
@@ -185,9 +234,3 @@ def _any_abstention(problem: Problem, order: Tensor, unfamiliar: Tensor) -> bool
         return False
     part = problem.select(suspects)
     return bool(abstain(part.preferences, part.weights, order[suspects], part.lengths).any())
-
-
-def _input_order(batch: Batch, backend: Backend) -> Tensor:
-    """Return orders, `[B, n]`, as near to the input's as the records' own constraints allow."""
-    no_opinion = torch.zeros(len(batch), batch.width, batch.width, device=batch.device)
-    return ops.greedy(no_opinion, batch.lengths, must_precede=batch.before, backend=backend)

@@ -1,5 +1,6 @@
 """A model's experts, weights and settings, and the steps from an extract to their preferences."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,14 +11,15 @@ import torch
 from torch import Tensor, nn
 
 from ..batches.batch import Batch
-from ..batches.constraints import must_precede
+from ..batches.constraints import joined, must_precede
 from ..batches.from_text import make_batch
 from ..component import Component
 from ..encoders import Encoder
 from ..errors import InputError
+from ..experts import Dates
 from ..experts.base import Expert, SimilarityExpert, consult
-from ..networks import Tables
-from ..ops.preferences import Preference
+from ..networks import Network, Tables
+from ..ops.preferences import Preference, table_of
 from ..records.extract import Extract, ExtractLike, as_extract
 from ..runtime.memory import Budget, Cost
 from ..runtime.threads import leave_inherited_threads
@@ -26,6 +28,7 @@ from .settings import Settings
 
 _CPU_BATCH_MEGABYTES = 128
 _GPU_BATCH_MEGABYTES = 4096
+_EXPLICIT_COST = 2.0  # in log-odds
 
 
 class Opinions(NamedTuple):
@@ -43,6 +46,11 @@ class Opinions(NamedTuple):
             if isinstance(result, Tables) and result.unfamiliar is not None:
                 unfamiliar = unfamiliar | result.unfamiliar
         return unfamiliar & (batch.mask.sum(1) > 1)
+
+    @property
+    def knows_its_limits(self) -> bool:
+        """Whether a network is of a built-in model, which leaves unfamiliar text alone. Saved ones go on guessing."""
+        return any(isinstance(result, Tables) and result.judgement is not None for result in self.shared)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +101,26 @@ class Panel:
 
     def must_precede(self, batch: Batch) -> Tensor | None:
         """Return the pairs that bind decoding under the settings, as `[B, n, n]` bool."""
-        return must_precede(batch, self.settings.keep_source_order, self.settings.keep_date_order)
+        weighs_rough_matches = any(isinstance(expert, Dates) for expert in self.experts)
+        return must_precede(batch, self.settings.keep_source_order, self.settings.keep_date_order, weighs_rough_matches)
+
+    def explicit_order(self, batch: Batch, opinions: Opinions) -> Tensor:
+        """Return, as `[B, n, n]` bool, the pairs that constraints, clear cues and dates settle in any language."""
+        binding = self.must_precede(batch)
+        if binding is None:
+            binding = torch.zeros_like(table_of(opinions.preferences[0]), dtype=torch.bool)
+        for expert, weight, preference in zip(self.experts, self.weights, opinions.preferences, strict=True):
+            if expert._is_explicit:
+                binding = joined(binding, weight * table_of(preference) > _EXPLICIT_COST)
+        return binding
+
+    def fingerprint(self) -> str:
+        """Return a short hash of the weights and of every expert's tensors."""
+        digest = hashlib.sha256(self.weights.cpu().numpy().tobytes())
+        for module in dict.fromkeys(self._modules()):
+            for tensor in (*module.parameters(recurse=False), *module.buffers(recurse=False)):
+                digest.update(tensor.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
+        return digest.hexdigest()[:12]
 
     def check_device(self, batch: Batch) -> None:
         if batch.device != self.device:
@@ -125,6 +152,21 @@ class Panel:
     def encoder(self) -> Encoder | None:
         """The encoder of the first expert that has one."""
         return next((expert.encoder for expert in self.experts if isinstance(expert, SimilarityExpert)), None)
+
+    @property
+    def judge(self) -> Network | None:
+        """The first network that can score coherence."""
+        return next((each for each in self._components if isinstance(each, Network) and each.critic is not None), None)
+
+    @property
+    def can_judge(self) -> bool:
+        return self.judge is not None
+
+    def judge_for(self, purpose: str) -> Network:
+        """Return the `judge`, or raise `InputError`, which says that `purpose` needs one."""
+        if (judge := self.judge) is None:
+            raise InputError(f"{purpose} needs the model default or accurate; no other has learned what makes a text")
+        return judge
 
     @property
     def is_heavy(self) -> bool:

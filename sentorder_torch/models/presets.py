@@ -8,6 +8,7 @@ from ..encoders import Encoder, Terms
 from ..experts import Chronological, Expert, Precedent, Probabilistic, Succedent, Topical
 
 DEFAULT_FOLDER = Path(__file__).parents[1] / "default_model"
+ACCURATE_FOLDER = Path(__file__).parents[1] / "accurate_model"
 PAPER_WEIGHTS = (0.327947, 0.000039, 0.016287, 0.196562, 0.444102)
 
 Preset = tuple[list[Expert], list[float]]
@@ -17,6 +18,8 @@ def folder_of(model: str | os.PathLike[str]) -> Path | None:
     """Return the folder that a model is loaded from, or None for one that is built from its name."""
     if isinstance(model, str) and model in FROM_PAPERS:
         return None
+    if model == "accurate" and not Path(model).exists():  # a folder of that name is older than the built-in model
+        return ACCURATE_FOLDER
     return DEFAULT_FOLDER if model == "default" else Path(model)
 
 

@@ -1,5 +1,7 @@
 """Scoring with a panel: how coherent a text is in a given order."""
 
+import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
@@ -13,6 +15,7 @@ from ..batches.buckets import in_batches
 from ..batches.devices import on_device
 from ..encoders import Encoder, Similarities
 from ..errors import InputError, check_choice
+from ..networks import Network
 from ..ops.agreement import abstain, agreement
 from ..ops.likelihood import log_prob
 from ..ops.padding import completed, live_mask, padded
@@ -24,9 +27,10 @@ from .panel import Panel
 from .settings import ScoreMethod
 
 _CELLS_AT_ONCE = 1 << 22
+_WORD = re.compile(r"[^\W_]")
 
 Scorer = Callable[[Tensor, Tensor], Tensor]
-"""Takes `[P, n]` orders and the `[P]` extracts that they are of. Gives `[P]` float64; NaN for under two sentences."""
+"""Takes `[P, n]` orders and the `[P]` extracts that they are of. Gives `[P]` float64; NaN if there is no score."""
 Orders = Sequence[Sequence[int]]
 Candidates = tuple[Extract, Orders]
 """A text, and the orders of it to score."""
@@ -38,6 +42,11 @@ def with_stated_order(panel: Panel, text: ExtractLike) -> Candidates:
     stated = text.get("order") if isinstance(text, Mapping) else None
     order = range(len(extract)) if stated is None else parse_order("order", stated, len(extract))
     return extract, [order]
+
+
+def unless_wordless(extract: Extract, scores: list[float]) -> list[float]:
+    """Return the scores of a text's orders, or NaN for each if it has no word, and no date or source to judge by."""
+    return scores if extract.origins or any(map(_WORD.search, extract.sentences)) else [math.nan] * len(scores)
 
 
 class ScoringRun:
@@ -58,6 +67,7 @@ class ScoringRun:
         check_choice("method", method, get_args(ScoreMethod))
         self.panel = panel
         self.reads_words = False
+        self._fewest_sentences = 1 if method == "coherence" else 2
         self._with_warnings = with_warnings
         self._unfamiliar_text = cautions.unfamiliar_text()
         self._no_known_word = cautions.no_known_word()
@@ -66,6 +76,8 @@ class ScoringRun:
             self.scorer = self._by_agreement
         elif method == "likelihood":
             self.scorer = self._by_likelihood
+        elif method == "coherence":
+            self.scorer = partial(self._by_coherence, panel.judge_for("the score coherence"))
         elif (encoder := panel.encoder) is not None:
             self.scorer = partial(self._by_similarity, encoder, method == "1B")
             self.reads_words = encoder.reads_words
@@ -77,7 +89,8 @@ class ScoringRun:
 
         def work(bucket: list[Candidates]) -> list[list[float]]:
             batch = self.panel.batch([extract for extract, _ in bucket], self.reads_words)
-            return on_device(self.panel.device, self.scores, batch, [orders for _, orders in bucket])
+            scores = on_device(self.panel.device, self.scores, batch, [orders for _, orders in bucket])
+            return [unless_wordless(extract, own) for (extract, _), own in zip(bucket, scores, strict=True)]
 
         return in_batches(work, texts, lambda text: text[0], self.panel.budget())
 
@@ -85,7 +98,7 @@ class ScoringRun:
     def scores(self, batch: Batch, orders_by_text: Sequence[Orders]) -> list[list[float]]:
         """Score each text's orders. The experts see a text once, however many orders it has."""
         counts = list(map(len, orders_by_text))
-        if batch.width < 2 or not any(counts):
+        if batch.width < self._fewest_sentences or not any(counts):
             return [[torch.nan] * count for count in counts]
         order = padded([order for orders in orders_by_text for order in orders]).to(batch.device)
         order = torch.nn.functional.pad(order, (0, batch.width - order.shape[1]), value=-1)
@@ -126,6 +139,21 @@ class ScoringRun:
             lengths = batch.lengths[extract]
             likelihood = log_prob(selected, order, lengths, weights=weights, check_values=self._with_warnings).double()
             return (1 + likelihood / (lengths.double() + 1).lgamma()).where(lengths > 1, torch.nan)
+
+        return score
+
+    def _by_coherence(self, judge: Network, batch: Batch) -> Scorer:
+        """Score by the chance that a reader finds nothing wrong."""
+        with self.panel.without_dropout():
+            reviewer = judge.reviewer(batch)
+
+        def score(order: Tensor, extract: Tensor) -> Tensor:
+            assert judge.critic is not None
+            with self.panel.without_dropout():
+                review = reviewer(order, extract)
+            if self._with_warnings:
+                self._unfamiliar_text.warn_if(review.unfamiliar.any)
+            return judge.critic.coherence(review)
 
         return score
 

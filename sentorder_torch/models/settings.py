@@ -7,7 +7,7 @@ from ..text.japanese import Analyser
 from .confidence import Calibration
 
 Decoder = Literal["greedy", "beam", "exact", "consensus"]
-ScoreMethod = Literal["agreement", "likelihood", "1A", "1B"]
+ScoreMethod = Literal["agreement", "likelihood", "1A", "1B", "coherence"]
 
 
 @dataclass(frozen=True)

@@ -35,3 +35,10 @@ class Tables(NamedTuple):
     """`[B]` bool: the text is unlike any that the network was trained on."""
     judgement: Judgement | None = None
     """Only the networks of the built-in models have learned one."""
+
+    def of_extracts(self, extracts: Tensor) -> "Tables":
+        """Return the tables of order for the extracts at these `[P]` indices."""
+        unfamiliar = None if self.unfamiliar is None else self.unfamiliar[extracts]
+        return Tables(
+            self.before[extracts], self.follows[extracts], self.opens[extracts], self.covers[extracts], unfamiliar
+        )

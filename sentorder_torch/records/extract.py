@@ -12,6 +12,7 @@ from .origin import Origin
 from .parsing import extract_fields
 from .values import as_texts
 
+Given = TypeVar("Given")
 Read = TypeVar("Read")
 
 
@@ -26,6 +27,7 @@ class Extract:
         before: pairs (u, v) that force u before v, with `first` and `last` spelt out.
         references: the acceptable orders, if stated.
         permutations: other orders, to tell the right one from.
+        similarities: how like each sentence is to the one that its origin names; empty if all are word for word.
     """
 
     sentences: Sequence[str]
@@ -38,6 +40,7 @@ class Extract:
     permutations: tuple[tuple[int, ...], ...] = ()
     id: Any = None
     group: Any = None
+    similarities: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "sentences", as_texts(self.sentences))
@@ -71,6 +74,7 @@ class Extract:
             self,
             sentences=[self.sentences[old] for old in order],
             origins=tuple(self.origins[old] for old in order) if self.origins else (),
+            similarities=tuple(self.similarities[old] for old in order) if self.similarities else (),
             before=tuple((pair[0], pair[1]) for pair in renumbered(self.before) if len(pair) == 2),
             references=renumbered(self.right_orders),
             permutations=renumbered(self.permutations),
@@ -108,12 +112,12 @@ def bare_extracts(texts: Sequence[Sequence[str]]) -> list[Extract]:
     return extracts
 
 
-def numbered(read: Callable[[ExtractLike], Read], values: Iterable[ExtractLike]) -> Iterator[Read]:
+def numbered(read: Callable[[Given], Read], values: Iterable[Given]) -> Iterator[Read]:
     """Apply `read` to each value lazily, with the extract's number in any error."""
     if isinstance(values, str | bytes | os.PathLike | Mapping | Extract):
         raise InputError(f"expected an iterable of extracts, got one {type(values).__name__}")
 
-    def read_one(number: int, value: ExtractLike) -> Read:
+    def read_one(number: int, value: Given) -> Read:
         try:
             return read(value)
         except InputError as error:

@@ -1,9 +1,10 @@
-"""What ordering gives back."""
+"""What ordering, repair, insertion and checking give back."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-Reason = Literal["experts", "tie", "lookahead", "constraint", "last", "unsure"]
+Reason = Literal["experts", "tie", "lookahead", "constraint", "last", "unsure", "kept"]
+Fault = Literal["misplaced", "foreign", "repeat", "opening", "join"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,7 +14,8 @@ class Step:
     Attributes:
         reason: the `"experts"` preferred it to the runner-up; it was a `"tie"`, settled by input order; the runner-up
             was ahead at this step, but the decoder's `"lookahead"` chose for the whole order; a `"constraint"` left
-            no other candidate; it was the `"last"` one; or the model was too `"unsure"` to change the input order.
+            no other candidate; it was the `"last"` one; the model was too `"unsure"` to change the input order; or
+            the runner-up was ahead, but repair `"kept"` the input order.
         margins: by expert, how much more weighted pi it gave this sentence than the runner-up.
         held_back: a sentence that the experts preferred, but a constraint, source order or a date made wait.
     """
@@ -35,12 +37,28 @@ class Found:
 
 
 @dataclass(frozen=True, slots=True)
+class Move:
+    """One step of a repair: the sentence with input `index` left the place `source` for the place `target`.
+
+    Attributes:
+        gain: the natural log of how many times likelier the model finds the text for it.
+        forced: a constraint asked for it, whatever its gain.
+    """
+
+    index: int
+    source: int
+    target: int
+    gain: float
+    forced: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Result:
     """`order` lists input indices from first to last, and `sentences` their texts.
 
     `confidence` is the share of sentence pairs that the model's order can be expected to have the right way round:
     0.5 is chance. It is None for a model that was not calibrated. Given `sources`, `found_in` has an entry for each
-    input sentence, which is None if it was not found.
+    input sentence, which is None if it was not found. A repair lists its `moves` in turn.
     """
 
     order: list[int]
@@ -48,3 +66,50 @@ class Result:
     confidence: float | None = None
     explanation: list[Step] | None = None
     found_in: list[Found | None] | None = None
+    moves: list[Move] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Insertion:
+    """A text with new sentences in it. `order` counts the text's own sentences first, and then the new ones.
+
+    Attributes:
+        places: where each new sentence is in `sentences`.
+        confidences: the chance, from 0 to 1, that each of those places is the right one.
+    """
+
+    order: list[int]
+    sentences: list[str]
+    places: list[int]
+    confidences: list[float]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """What a reader would stumble on at the sentence with this `index`. The `message` counts sentences from 1.
+
+    Attributes:
+        other: the sentence that it should go after (None if it should go first), repeats, or does not follow from.
+    """
+
+    kind: Fault
+    index: int
+    message: str
+    other: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    """A text as it came, and what is wrong with it.
+
+    Attributes:
+        order: the order in which no sentence would be `"misplaced"`.
+        joins: how well each sentence after the first follows the last, from 0 to 1. Under 0.5 is weak.
+        coherence: its score by that method.
+    """
+
+    sentences: list[str]
+    findings: list[Finding]
+    order: list[int]
+    joins: list[float]
+    coherence: float

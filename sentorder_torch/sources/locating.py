@@ -72,7 +72,8 @@ class Library:
             )
             found.append(Found(name, position, round(match.similarity, 3)))
         names, documents = (tuple(self.articles[number][field] for number in numbers) for field in (0, 1))
-        return replace(extract, origins=tuple(origins), documents=documents, document_ids=names), found  # type: ignore[arg-type]
+        placed = replace(extract, origins=tuple(origins), documents=documents, document_ids=names)  # type: ignore[arg-type]
+        return replace(placed, similarities=_similarities(extract, found)), found
 
     def _exact(self, text: str) -> _Match | None:
         """Case and spacing apart. A passage must go on as its article does, for as long as both last."""
@@ -112,6 +113,16 @@ class Library:
         stems, frequencies = np.unique(hashes, return_counts=True)
         weights = np.log(1 + count / np.append(frequencies, 1))
         return stems, weights, _unit_rows(rows, hashes, count, stems, weights).T.tocsr()
+
+
+def _similarities(extract: Extract, found: Sequence[Found | None]) -> tuple[float, ...]:
+    """Say how sure each sentence's origin is. A date that came with the sentence owes nothing to a match."""
+    origins = extract.origins or [Origin()] * len(found)
+    each = [
+        1.0 if place is None or own.date != UNDATED else place.similarity
+        for place, own in zip(found, origins, strict=True)
+    ]
+    return tuple(each) if min(each, default=1) < 1 else ()
 
 
 def _stems(sentences: Sequence[str]) -> tuple[Any, Any, int]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from ...errors import located
@@ -55,6 +56,8 @@ class Parquet(Writer):
             own = own.select([name for name in self.layout.keep if name in own.schema.names]).replace_schema_metadata()
         added = {name: (kind, [row.added.get(kind) for row in rows]) for name, kind in self.names.items()}
         for kind, values in added.values():
-            if kind == "explanation":
+            if kind == "moves":
+                values[:] = [moves and list(map(asdict, moves)) for moves in values]
+            elif kind == "explanation":
                 values[:] = [each and encode_json(each).decode() for each in values]
         return parquet.spooled(own, added)

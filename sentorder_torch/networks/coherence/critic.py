@@ -7,6 +7,7 @@ from torch.nn.functional import logsigmoid, softplus
 from ...component import Component
 from ...ops.padding import live_mask
 from . import wording_counts as counts
+from .doubts import KINDS
 from .review import Review
 
 ASPECTS = ("order", "flow", "unity", "opening", "variety", "language", "substance")
@@ -23,16 +24,27 @@ class Critic(Component, name="critic"):
         readers: how many readers' remarks a review has.
     """
 
+    alarms: Tensor
+    """`[len(doubts.KINDS)]`: the doubts that few sound texts exceed."""
+
     def __init__(self, readers: int) -> None:
         super().__init__()
         self.readers = readers
         sizes = (2 * readers, 2 * readers, 4 * readers, readers, 4, 2 * readers + 2, 2 * readers + 3)
         self.weights = nn.ParameterList(torch.full((size,), -1.0) for size in sizes)
         self.of_length = nn.Linear(2, len(ASPECTS))
+        self.register_buffer("alarms", torch.ones(len(KINDS)))
+        self.requires_grad_(False)  # training on order never reaches it, and DDP refuses a parameter without a gradient
 
     def forward(self, review: Review) -> Tensor:
         """Return the log of each aspect's chance, `[P, len(ASPECTS)]`."""
         return self.weigh(signs_of(review), review.lengths)
+
+    def coherence(self, review: Review) -> Tensor:
+        """Return `[P]` float64, from 0 to 1; NaN for a text without words."""
+        chance: Tensor = self(review).double().sum(1).exp()
+        has_words = (review.wording[:, :, counts.WORDS] > 0) & live_mask(review.lengths, review.wording.shape[1])
+        return chance.where(has_words.any(1), torch.nan)
 
     def weigh(self, signs: list[Tensor], lengths: Tensor) -> Tensor:
         """Take `[P, k]` signs for each aspect, and `[P]` lengths."""

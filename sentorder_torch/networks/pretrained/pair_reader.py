@@ -76,13 +76,16 @@ class PairReader(Network, name="pair-reader"):
         self.scout.drop_judgement()
 
     def forward(self, batch: Batch) -> Tables:
+        blended: Tables = self.blend(*self.evidence(batch))
+        return blended
+
+    def evidence(self, batch: Batch) -> tuple[Tables, tuple[Tensor, ...], Answers]:
+        """Return the arguments of a `Blend`: the scout's tables, the pairs that it doubts, and the answers on them."""
         text = batch.text.pieces_of(self)
         tables = self.scout(batch)
         asked = _doubtful_pairs(tables, content_hashes(text).view(batch.document.shape), batch.mask)
         extract, first, second = asked
-        answers = self.ask(text, extract * batch.width + first, extract * batch.width + second)
-        blended: Tables = self.blend(tables, asked, answers)
-        return blended
+        return tables, asked, self.ask(text, extract * batch.width + first, extract * batch.width + second)
 
     def reviewer(self, batch: Batch) -> Reviewer:
         """The encoder reads each sentence after the last, and the sentence of a text of one by itself."""

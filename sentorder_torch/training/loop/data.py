@@ -20,8 +20,6 @@ from ...runtime.memory import Budget, Cost
 from ...text.views import Reading
 
 Variation = Callable[[Extract, random.Random], Extract]
-Teacher = Callable[[Extract], Tensor]
-"""A text -> `[n, n]`: the chance of u before v, to learn in place of the right order; NaN where it has none."""
 Key = tuple[str, Sequence[int]]
 """A seed and the texts of one step, from which any process can make its share."""
 
@@ -36,15 +34,12 @@ class Example(NamedTuple):
     """`[B, n]`: their right orders."""
     weights: Tensor
     """`[B]`: weigh losses by these and sum them. Averaged over processes, that is the mean over the step's texts."""
-    chances: Tensor | None = None
-    """`[B, n, n]`, from a `Teacher`."""
 
 
 class Regimen(NamedTuple):
     """What a recipe adds to plain shuffled texts."""
 
     vary: Variation | None = None
-    teacher: Teacher | None = None
     least_steps: int = 1
     """A small corpus is gone through more than once in an epoch, until it has given this many."""
 
@@ -143,7 +138,6 @@ class _Texts(Dataset[Example]):
         self.reading = reading
         self.share = share
         self.vary = regimen.vary
-        self.teacher = regimen.teacher
 
     def __getitem__(self, key: Key) -> Example:
         (seed, indices) = key
@@ -157,9 +151,4 @@ class _Texts(Dataset[Example]):
         # A process with no text of its own must still take the step, so it borrows one that counts for nothing.
         own, weight = (slice(rank, None, ranks), ranks / len(texts)) if rank < len(texts) else (slice(1), 0.0)
         batch = make_batch(texts[own], self.reading)
-        chances = None
-        if self.teacher is not None:
-            chances = torch.zeros(len(batch), batch.width, batch.width)
-            for table, text in zip(chances, texts[own], strict=True):
-                table[: len(text), : len(text)] = self.teacher(text)
-        return Example(batch, padded(orders[own]), torch.full((len(batch),), weight), chances)
+        return Example(batch, padded(orders[own]), torch.full((len(batch),), weight))

@@ -13,11 +13,8 @@ from ...metrics.running_mean import RunningMean
 from ...models.orderer import Orderer
 from ...networks import Transformer
 from ...networks.lexical.vocabulary import Vocabulary
-from ...ops.padding import completed, pair_mask, rearranged
 from .data import Example
 from .optimiser import TableAdamW
-
-_TEACHERS_SHARE = 0.8
 
 
 class _KendallTau(RunningMean, function=kendall_tau):
@@ -71,8 +68,7 @@ class ModuleHooks(torch.nn.Module):
         each_text = losses.listwise(preferences, *given, weights=self.orderer.weights, **options)
         for each in preferences:
             if isinstance(each, ops.Pairwise) and each.matrix.requires_grad:
-                pairwise = losses.pairwise(each, *given, **options) + _teachers_term(each.matrix, example)
-                each_text = each_text + self.pairwise_weight * pairwise
+                each_text = each_text + self.pairwise_weight * losses.pairwise(each, *given, **options)
         loss = (each_text * example.weights).sum()
         self.log("train_loss", loss.detach(), batch_size=len(example.batch))
         return loss
@@ -126,15 +122,3 @@ class ModuleHooks(torch.nn.Module):
             optimiser, lambda step: min((step + 1) / min(0.05 * steps, 10_000), max(0.01, 1 - step / steps))
         )
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
-
-
-def _teachers_term(matrix: Tensor, example: Example) -> Tensor | float:
-    """`[B]`: what turns the pairwise loss against the right order into one against mostly the teacher's chances."""
-    if example.chances is None:
-        return 0.0
-    order = completed(example.order, example.batch.lengths)
-    lengths = example.batch.lengths
-    pairs = pair_mask(lengths, order.shape[1]).triu(1)
-    doubt = 1 - rearranged(example.chances, order).nan_to_num(1)
-    terms = doubt * rearranged(matrix - matrix.mT, order)
-    return _TEACHERS_SHARE * terms.where(pairs, 0).sum((1, 2)) / pairs.sum((1, 2))

@@ -1,24 +1,26 @@
 """What the learned recipes share: held-back texts, training, and then the weights and the calibration."""
 
-import hashlib
 import os
 import random
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from ...errors import InputError, SentorderWarning, check_count, located
+from ...experts import Cues
 from ...experts.learned import LEARNED
 from ...models.orderer import Orderer
 from ...networks import Network
 from ...networks.base import check_sentences
 from ...records.extract import Extract, ExtractLike, as_extract, numbered
 from ..loop import trainer
-from ..loop.data import Regimen, Teacher, Variation
+from ..loop.data import Regimen, Variation
 from ..overlap import neighbour_hashes
 from ..weighing import Weigher, calibration_on
+from .resuming import task_of
 
 Kind = TypeVar("Kind", bound=Network)
 
@@ -36,7 +38,6 @@ class Plan:
     options: dict[str, float]  # for `ModuleHooks`
     vary: Variation
     least_steps: int = 1
-    teacher: Teacher | None = None
 
     def __post_init__(self) -> None:
         check_count("epochs", self.epochs)
@@ -93,41 +94,63 @@ def _bare(corpus: Iterable[ExtractLike], check: Callable[[Extract], None]) -> li
     return [text for text in numbered(read, corpus) if len(text) > 1]
 
 
-def network_of(model: object, kind: type[Kind]) -> Kind:
-    """A copy of it, to train on."""
-    if isinstance(model, str | os.PathLike):
-        model = Orderer.load(model)
-    for each in model.modules() if isinstance(model, Orderer) else ():
+def starting_model(init: Orderer | str | os.PathLike[str] | None) -> Orderer | None:
+    if isinstance(init, str | os.PathLike):
+        return Orderer.load(init)
+    if init is not None and not isinstance(init, Orderer):
+        raise InputError(f"init must be a model, or the name or folder of one, got {type(init).__name__}")
+    return init
+
+
+def network_of(model: Orderer, kind: type[Kind]) -> Kind:
+    """Return a copy of a model's network, to train on order alone."""
+    for each in model.modules():
         if isinstance(each, kind):
-            return deepcopy(each).cpu()
+            network = deepcopy(each).cpu()
+            network.drop_judgement()
+            return network
     raise InputError(f"init must be a model with a {kind.name} network")
 
 
 def learn(
-    network: Network, train: Sequence[Extract], dev: Sequence[Extract], plan: Plan, setting: trainer.Setting
+    network: Network,
+    train: Sequence[Extract],
+    dev: Sequence[Extract],
+    plan: Plan,
+    setting: trainer.Setting,
+    start: Orderer | None = None,
 ) -> Orderer:
-    """`dev` chooses the epoch, and then sets the experts' weights and the calibration."""
-    experts = [each(network) for each in LEARNED]
+    """Train a network. `dev` chooses the epoch, and then sets the experts' weights and the calibration.
+
+    Args:
+        start: the model that the network is from. Its cues are kept.
+    """
     seed = setting.seed
+    task = ""
+    if setting.checkpoints is not None:
+        built_in = None if start is None else start.notes.get("built_in")
+        options = plan.epochs, plan.batch_size, plan.options, seed
+        task = task_of(network, built_in, options, [*train, *dev], Path(setting.checkpoints))
+    experts = [each(network) for each in LEARNED]
     orderer = Orderer(experts, [1.0] * len(experts), decoder="consensus", keep_date_order=True)
-    regimen = Regimen(plan.vary, plan.teacher, plan.least_steps)
+    regimen = Regimen(plan.vary, plan.least_steps)
     data = trainer.RecipeData(orderer, train, dev, regimen, batch_size=plan.batch_size, seed=seed)
-    task = "" if setting.checkpoints is None else _task(network, [*train, *dev], plan, seed)
     epoch = trainer.train(trainer.RecipeModule(orderer, **plan.options), data, plan.epochs, setting, task)
     weigher = Weigher("gradient", None, seed, as_one=len(dev) < _TEXTS_FOR_SEPARATE_WEIGHTS)
     weigher.watch(orderer.eval().panel, dev)
     weigher.weigh(orderer)
     orderer.weights.clamp_(*_WEIGHT_RANGE)
+    if start is not None:
+        orderer = _with_cues_of(start, orderer, network)
     orderer.calibration, tau = calibration_on(orderer.panel, dev, seed)
     orderer.notes.update(seed=seed, examples=len(train), dev_examples=len(dev), epoch=epoch, dev_tau=tau)
     return orderer
 
 
-def _task(network: Network, texts: Sequence[Extract], plan: Plan, seed: int) -> str:
-    """A hash of all that a resumed fit must share with the one that it goes on from."""
-    digest = hashlib.sha256(ascii((plan.epochs, plan.batch_size, plan.options, seed)).encode())
-    for parameter in network.parameters():  # roughly, since machines may differ in the last bits of a random start
-        digest.update(f"{list(parameter.shape)} {parameter.detach().double().abs().mean():.3g}".encode())
-    for text in texts:
-        digest.update(ascii((text.sentences, text.references)).encode())
-    return digest.hexdigest()
+def _with_cues_of(start: Orderer, orderer: Orderer, network: Network) -> Orderer:
+    """Cues are not weighed: a corpus with few of them must not stop a numbering from binding."""
+    cues = [deepcopy(each, {id(each.network): network}) for each in start.experts if isinstance(each, Cues)]
+    weights = [*orderer.weights.tolist(), *[1.0] * len(cues)]
+    return (
+        Orderer([*orderer.panel.experts, *cues], weights, **orderer.panel.settings.as_dict()).to(orderer.device).eval()
+    )

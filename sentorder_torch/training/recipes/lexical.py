@@ -15,7 +15,8 @@ from ...text.japanese import Analyser
 from ..loop.trainer import OnEpoch, Precision, Setting, seeded
 from ..loop.variation import Vary
 from ..words import frequent, pretrained_vectors
-from .learning import Plan, check_rate, learn, network_of, train_and_dev
+from .adapting import adapt, reads_pairs
+from .learning import Plan, check_rate, learn, network_of, starting_model, train_and_dev
 
 DIMENSIONS = 64
 _LEAST_COUNT, _MOST_WORDS = 2, 200_000
@@ -42,23 +43,28 @@ def fit_lexical(
     setting = Setting(device, seed, devices, num_nodes, precision, checkpoints, on_epoch)
     if word_vectors is not None and init not in (None, "auto"):
         raise InputError("give word vectors or a model to start from, not both")
+    start = None if init == "auto" else starting_model(init)
+    if start is not None and reads_pairs(start) and analyser is None:
+        orderer = adapt(start, corpus, dev, setting, epochs, 16 if batch_size is None else batch_size, learning_rate)
+        orderer.notes.update(recipe="lexical")
+        return orderer
     train, held_back = train_and_dev(corpus, dev, seed)
-    start = None if init is None else "model"
+    origin = None if start is None else "model"
     if init == "auto":
-        init = _built_in_if_it_suits(train) if analyser is None and word_vectors is None else None
-        start = None if init is None else "default"
+        start = _built_in_if_it_suits(train) if analyser is None and word_vectors is None else None
+        origin = None if start is None else "default"
     with seeded(setting):
-        network = Lexical(Vocabulary(DIMENSIONS), analyser) if init is None else network_of(init, Lexical)
+        network = Lexical(Vocabulary(DIMENSIONS), analyser) if start is None else network_of(start, Lexical)
         if analyser not in (None, network.analyser):
             raise InputError(f"the model to start from was not fitted with the analyser {analyser}")
         vectors = None if word_vectors is None else pretrained_vectors(word_vectors, train, _LEAST_COUNT)
         network.vocabulary.extend(*frequent(train, network.analyser, _LEAST_COUNT, _MOST_WORDS), vectors)
         network.regularise(dropout=0.3, word_dropout=0.3)
         batch_size = min(64, max(8, len(train) // 64)) if batch_size is None else batch_size
-        plan = _plan(epochs, batch_size, learning_rate, len(train), is_fresh=init is None)
-        orderer = learn(network, train, held_back, plan, setting)
+        plan = _plan(epochs, batch_size, learning_rate, len(train), is_fresh=start is None)
+        orderer = learn(network, train, held_back, plan, setting, start)
     network.vocabulary.absorb_prior()
-    orderer.notes.update(recipe="lexical", init=start, word_vectors=word_vectors)
+    orderer.notes.update(recipe="lexical", init=origin, word_vectors=word_vectors)
     return orderer
 
 

@@ -1,0 +1,184 @@
+"""Fit the small parts of a built-in model to its network, on held-back texts, and write it into the package.
+
+`default` comes first, since `accurate` takes its cues. They take two minutes and twenty on one core.
+"""
+
+import argparse
+import random
+from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import torch
+from damage import Damage, Line, lines_of
+from judging import Case, alarms_for, cases_of, fit_critic
+from open_texts import MIX, Text, drawn, written
+from targets import Truth, judgement_loss, listwise_loss, order_loss
+from torch import Tensor
+from train_heads import HIDDEN
+from workshop import Workshop
+
+from sentorder_torch import Batch, Extract, Orderer
+from sentorder_torch.batches.buckets import chunked
+from sentorder_torch.encoders import Terms
+from sentorder_torch.experts import Cues, Dates, Precedent, Succedent, Topics
+from sentorder_torch.experts.learned import LEARNED
+from sentorder_torch.models import presets, storage
+from sentorder_torch.models.repairing import best_moves, needed_gain
+from sentorder_torch.networks import Lexical, Network, PairReader, Tables
+from sentorder_torch.ops.problem import Problem
+from sentorder_torch.training.weighing import calibration_on
+
+WEIGHTS = {
+    "before": 1.0,
+    "follows": 0.8,
+    "covers": 0.8,
+    "cues": 1,
+    "topics": 1,
+    "dates": 1,
+    "precedent": 0.5,
+    "succedent": 1.0,
+}
+"""They were chosen on dev splits, and the last two on summaries with sources."""
+RIGHT_TEXTS_MOVED = {"boldness": 0.07, "boldness_to_check": 0.012}
+_FOR_REPAIR = {"abstracts": 0.3, "reference": 0.4, "advice": 0.3, "written/stories": 3, "written/summaries": 5}
+_TEXTS = {"default": 12_000, "accurate": 700}
+
+
+def assembled(network: Network, name: str) -> Orderer:
+    terms = Terms()
+    experts = [*(kind(network) for kind in (*LEARNED, Cues, Topics, Dates)), Precedent(terms), Succedent(terms)]
+    weights = [WEIGHTS[expert.name] for expert in experts]
+    return Orderer(experts, weights, decoder="consensus", score_method="likelihood", notes={"built_in": name}).eval()
+
+
+def batches_of(model: Orderer, texts: Sequence[Sequence[Line]]) -> list[tuple[Batch, Truth]]:
+    chunks = chunked(sorted(texts, key=len), 128)
+    return [
+        (model.panel.batch([Extract([line.text for line in own]) for own in each]), Truth.of(each)) for each in chunks
+    ]
+
+
+def minimise(
+    parameters: Iterable[Tensor], loss_of: Callable[..., Tensor], parts: Sequence[Any], rate: float, steps: int
+) -> None:
+    """Each step takes the mean loss over all the `parts`."""
+    listed = [parameter.requires_grad_() for parameter in parameters]
+    optimiser = torch.optim.AdamW(listed, rate)
+    for step in range(steps):
+        optimiser.param_groups[0]["lr"] = rate * (1 - step / steps)
+        optimiser.zero_grad()
+        torch.cat([loss_of(*part) for part in parts]).mean().backward()
+        optimiser.step()
+
+
+def fit_cues(model: Orderer, texts: Sequence[Sequence[Line]]) -> None:
+    """Learn how far each kind of cue can be trusted, beyond what the network already makes of it."""
+    cues = next(expert for expert in model.experts if isinstance(expert, Cues))
+    with torch.no_grad():
+        parts = [(batch, truth, cues.network(batch)) for batch, truth in batches_of(model, texts)]
+
+    def loss_of(batch: Batch, truth: Truth, tables: Tables) -> Tensor:
+        return listwise_loss([*(kind.prefer(tables) for kind in LEARNED), cues(batch, tables)], truth) * truth.lengths
+
+    minimise(cues._gate(), loss_of, parts, 0.05, 120)
+
+
+def fit_blend(model: Orderer, reader: PairReader, texts: Sequence[Sequence[Line]]) -> None:
+    with torch.no_grad():
+        parts = [(truth, *reader.evidence(batch)) for batch, truth in batches_of(model, texts)]
+
+    def loss_of(truth: Truth, *evidence: Any) -> Tensor:
+        tables = reader.blend(*evidence)
+        return order_loss(tables, truth) + judgement_loss(tables, truth)
+
+    minimise(reader.blend.parameters(), loss_of, parts, 0.03, 250)
+
+
+@torch.no_grad()
+def boldnesses(model: Orderer, texts: Sequence[Sequence[Line]]) -> dict[str, float]:
+    """Find the boldnesses at which repair moves a sentence in the shares of right texts in `RIGHT_TEXTS_MOVED`."""
+    margins = []
+    for batch, _ in batches_of(model, texts):
+        problem = Problem.of(model.preferences(batch), batch.lengths, model.weights)
+        gain = best_moves(problem, torch.arange(batch.width).repeat(len(batch), 1))[2]
+        margins.append(gain - needed_gain(batch.lengths, 0.5))
+    return {
+        name: round(float((-torch.cat(margins).quantile(1 - share)).sigmoid()), 3)
+        for name, share in RIGHT_TEXTS_MOVED.items()
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", choices=list(_TEXTS), required=True)
+    parser.add_argument("--network", default="lexical", help="the result of train_lexical.py")
+    parser.add_argument("--output", type=Path, help="a folder in place of the package's")
+    workshop = Workshop(parser)
+    name = workshop.options.model
+    torch.manual_seed(0)
+    chance = random.Random(0)
+    damage = Damage(workshop.held_back, chance)
+
+    def held_back(count: float, emphasis: dict[str, float]) -> list[Text]:
+        return drawn(workshop.held_back, int(count), chance, emphasis)
+
+    count = _TEXTS[name]
+    network: Network
+    if name == "default":
+        network = workshop.load(workshop.options.network)
+        model = assembled(network, name)
+        marked = [lines_of(Text("written/cued", "", sentences, [])) for sentences in written("markers")]
+        fit_cues(model, marked * 3 + [damage.excerpt(text, 10) for text in held_back(5000, {"written/cued": 8})])
+        workshop.save(
+            "cues", [each.detach() for expert in model.experts if isinstance(expert, Cues) for each in expert._gate()]
+        )
+    else:
+        scout = deepcopy(Orderer.load().panel.judge)
+        assert isinstance(scout, Lexical)
+        scout.critic = None
+        network = PairReader(scout, *workshop.load("encoder"), HIDDEN)
+        network.heads = workshop.load("heads")
+        network.recall = workshop.recall()
+        model = assembled(network, name)
+        for ours, stored in zip(
+            (each for expert in model.experts if isinstance(expert, Cues) for each in expert._gate()),
+            workshop.load("cues"),
+            strict=True,
+        ):
+            ours.copy_(stored)
+
+    # Each part is fitted on the same openings, so that `accurate` reads few new pairs.
+    texts = held_back(count, _FOR_REPAIR)
+    openings = [lines_of(text)[: chance.randint(4, 8)] for text in texts]
+    if isinstance(network, PairReader):
+        mixed = [
+            lines[:3] + lines_of(damage.stranger(text), 1)[:3]
+            for text, lines in zip(texts[:50], openings, strict=False)
+        ]
+        fit_blend(model, network, openings + mixed)
+    model.notes.update(boldnesses(model, [lines for lines in openings if len(lines) > 3]))
+
+    fragments = [lines[chance.randint(1, 2) :][: chance.randint(2, 3)] for lines in openings[: count // 5]]
+    model.calibration, tau = calibration_on(
+        model.panel, [Extract([line.text for line in lines]) for lines in openings + fragments], 0
+    )
+    model.notes.update(
+        dev_tau=tau,
+        thousands_of_texts_in_an_epoch={key: value for genre in MIX.values() for key, value in genre.items()},
+    )
+
+    network.critic = fit_critic(model.panel, network, cases_of(texts, damage, 3 if name == "default" else 2))
+    paragraphs = [Case([line.text for line in lines], None, bool(lines[0].opens)) for lines in openings]
+    network.critic.alarms = alarms_for(model.panel, network, paragraphs)
+
+    if isinstance(network, PairReader):
+        workshop.keep_recall()
+    output = workshop.options.output or (presets.DEFAULT_FOLDER if name == "default" else presets.ACCURATE_FOLDER)
+    storage.save(model, output, compact=True)
+    print(f"{sum(each.stat().st_size for each in output.iterdir()):,} bytes in {output}: {model.notes}")
+
+
+if __name__ == "__main__":
+    main()

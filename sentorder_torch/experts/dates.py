@@ -1,0 +1,47 @@
+"""Dates and source order as evidence."""
+
+import torch
+from torch import Tensor
+
+from ..batches.batch import Batch
+from ..batches.constraints import may_have_origins
+from ..networks import Network, Tables
+from ..ops.preferences import Contextual
+from .learned import NetworkExpert
+from .waiting import chance_of_opening, waiting
+
+
+class Dates(NetworkExpert, name="dates"):
+    """Prefers the earlier date, and the earlier place in one source, as far as the match to that source is sure.
+
+    A summary opens with its gist, so a clear opener need not wait for anything.
+    """
+
+    needs = "dates that differ, or positions in one document"
+    _is_explicit = True
+    costs: Tensor
+    """`[2, 2]` log-odds, for dates and for source order: of an exact match, and of a rough one at a similarity of 1."""
+    opener: Tensor
+    """The log-odds of opening that make it clear, in a long text; how many more a pair needs; and how many a sentence
+    gains as the first of its source."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__(network)
+        self.register_buffer("costs", torch.tensor([[4.0, 1.0], [4.0, 1.0]]))
+        self.register_buffer("opener", torch.tensor([0.0, 8.0, 1.0]))
+
+    def _opinion(self, batch: Batch, tables: Tables) -> Contextual:
+        if not may_have_origins(batch):
+            return waiting(torch.zeros_like(tables.before))
+        similarity = torch.ones_like(tables.opens) if batch.similarity is None else batch.similarity
+        sureness = similarity[:, :, None] * similarity[:, None]
+        of_date, of_source = (torch.where(sureness == 1, exact, rough * sureness.sqrt()) for exact, rough in self.costs)
+        costs = of_date * batch.date_order() + of_source * batch.source_order()
+        return waiting(costs * (1 - self._opens_clearly(batch, tables))[:, None])
+
+    def _opens_clearly(self, batch: Batch, tables: Tables) -> Tensor:
+        """Return `[B, n]`, from 0 to 1. One of two sentences always looks like an opener, so it must look more so."""
+        least, more_for_a_pair, for_a_lead = self.opener
+        chances = chance_of_opening(tables, batch.mask, for_a_lead * (batch.position == 0))
+        needed = least + more_for_a_pair / (batch.mask.sum(1, keepdim=True) - 1).clamp(min=1)
+        return (chances.logit(1e-6) - needed).clamp(0, 1)

@@ -1,0 +1,64 @@
+"""Keep each topic in one block."""
+
+import torch
+from torch import Tensor
+
+from ..batches.batch import Batch
+from ..errors import InputError
+from ..networks import Network, Tables
+from ..ops.padding import can_read
+from ..ops.preferences import Contextual
+from .learned import NetworkExpert
+from .waiting import earliness, waiting
+
+_COST = 3.0
+"""In log-odds, of placing a sentence while one of an earlier topic waits, where the two are surely apart."""
+_FEWEST_SENTENCES = 4
+_LEAD_FOR_SIZE = 0.5
+
+
+class Topics(NetworkExpert, name="topics"):
+    """Groups the sentences that are of one text, ranks the groups, and has each wait for those before it.
+
+    Links between neighbours would not do. Either block could then come first, and the consensus of the two
+    orders interleaves them.
+    """
+
+    needs = "sentences on several topics"
+    parting: Tensor
+    """The logits of being together at which two groups begin to be kept apart, and at which they fully are."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__(network)
+        self.register_buffer("parting", torch.tensor([1.0, -1.0]))
+
+    def _opinion(self, batch: Batch, tables: Tables) -> Contextual:
+        if tables.judgement is None:
+            raise InputError(
+                "the expert topics needs the network of a built-in model, which knows what belongs together"
+            )
+        together = tables.judgement.together.detach()
+        mask = batch.mask
+        others = mask[:, :, None] & mask[:, None] & ~torch.eye(batch.width, dtype=torch.bool, device=batch.device)
+        others = others & (mask.sum(1) >= _FEWEST_SENTENCES)[:, None, None]
+        if not (together.is_cpu and can_read(together)):  # picking texts would make the host wait for a GPU
+            return waiting(self._costs(together, earliness(tables, mask), others))
+        mixed = ((together < self.parting[0]) & others).flatten(1).any(1).nonzero()[:, 0]
+        costs = self._costs(together[mixed], earliness(tables.of_extracts(mixed), mask[mixed]), others[mixed])
+        return waiting(costs.new_zeros(together.shape).index_copy_(0, mixed, costs))
+
+    def _costs(self, together: Tensor, earliness: Tensor, others: Tensor) -> Tensor:
+        """Take `[B, n, n]` logits, `[B, n]` scores and the `[B, n, n]` pairs that count. Return the costs."""
+        itself = torch.eye(together.shape[1], dtype=together.dtype, device=together.device)
+        together = together.where(others, 0)
+        # A sentence's group is those that it is closer to than to the average one, and that agree with it on the rest.
+        leaning = (together - together.sum(2, keepdim=True) / others.sum(2, keepdim=True).clamp(min=1)).where(others, 0)
+        leaning = leaning.tanh() + itself
+        group = (4 * leaning @ leaning.mT).sigmoid().where(others, 0) + itself
+        size = group.sum(2, keepdim=True)
+        share = group / size
+        between = (share @ together @ share.mT) / (share @ others.to(share) @ share.mT).clamp(min=1e-6)
+        begin, full = self.parting.to(between)
+        apart = ((between.maximum(together - 1) - begin) / (full - begin)).clamp(0, 1) * (size - 1).clamp(0, 1)
+        rank = share @ earliness[:, :, None].to(share) + _LEAD_FOR_SIZE * size.log()
+        return (_COST * apart.minimum(apart.mT)).where(others & (rank > rank.mT), 0)
