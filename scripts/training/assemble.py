@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from damage import Damage, Line, lines_of
 from judging import Case, alarms_for, cases_of, fit_critic
-from open_texts import MIX, Text, drawn, written
+from open_texts import Text, drawn, written
 from targets import Truth, judgement_loss, listwise_loss, order_loss
 from torch import Tensor
 from train_heads import HIDDEN
@@ -164,10 +164,7 @@ def main() -> None:
     model.calibration, tau = calibration_on(
         model.panel, [Extract([line.text for line in lines]) for lines in openings + fragments], 0
     )
-    model.notes.update(
-        dev_tau=tau,
-        thousands_of_texts_in_an_epoch={key: value for genre in MIX.values() for key, value in genre.items()},
-    )
+    model.notes.update(dev_tau=tau)
 
     network.critic = fit_critic(model.panel, network, cases_of(texts, damage, 3 if name == "default" else 2))
     paragraphs = [Case([line.text for line in lines], None, bool(lines[0].opens)) for lines in openings]

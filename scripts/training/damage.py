@@ -146,7 +146,7 @@ class Damage:
         return [Line(title, 0, -1, None), *lines]
 
     def for_tables(self, text: Text) -> list[Line]:
-        """Give a form of the text for a network to learn its tables from. About two in three are sound."""
+        """Give a form of the text for a network to learn its tables from. Most are sound."""
         chance = self.chance
         lines = self.excerpt(text, chance.choice((6, 10, 12, 22) if GENRE[text.corpus] == "news" else (5, 8, 12)))
         kind = chance.random()
@@ -157,8 +157,9 @@ class Damage:
             lines = lines_of(text)[:1] + synopsis if kind < 0.11 else synopsis
         elif kind < 0.18:
             lines = self.thinned(lines, chance.randint(1, 2))
-        elif kind < 0.28:
-            lines = [*lines[: chance.randint(2, 7)], self.intruder(text, like_share=0.75)]
+        elif kind < 0.28 or kind > (0.7 if GENRE[text.corpus] == "reference" else 0.95):
+            lines = lines[: chance.randint(3, 8)]
+            lines[chance.randrange(1, len(lines))] = self.intruder(text, like_share=0.85)
         elif kind < 0.34:
             other = lines_of(self.stranger(text), 1)
             lines = lines[: chance.randint(2, 5)] + other[: chance.randint(2, 5)]
@@ -170,6 +171,12 @@ class Damage:
         elif kind < 0.43:
             lines = self.hollowed(text, lines[: chance.randint(1, 6)])
         return self.cased(text, lines)
+
+    def garbled(self, line: Line) -> Line:
+        """Shuffle the letters of half its words or more."""
+        share = self.chance.uniform(0.5, 1)
+        text = _WORD.sub(lambda word: "".join(self.chance.sample(word[0], len(word[0]))) if self.chance.random() < share else word[0], line.text)
+        return line._replace(text=text, fluent=False)
 
     def echoed(self, line: Line) -> Line:
         """Say a sentence again: whole, or without a few of its words."""

@@ -19,17 +19,20 @@ from sentorder_torch.networks.coherence.review import Review
 from sentorder_torch.ops.padding import live_mask
 
 FAULTS = {
-    "shuffled": "order",
-    "swapped": "order",
-    "far apart": "flow",
-    "intruder": "unity",
-    "stitched": "unity",
-    "no opener": "opening",
-    "repeat": "variety",
-    "scrambled": "language",
-    "hollow": "substance",
+    "shuffled": ("order", "flow"),
+    "swapped": ("order", "flow"),
+    "far apart": ("flow",),
+    "intruder": ("unity", "flow"),
+    "stitched": ("unity", "flow"),
+    "no opener": ("opening",),
+    "repeat": ("variety",),
+    "scrambled": ("language",),
+    "garbled": ("language",),
+    "hollow": ("substance",),
 }
-"""Each kind of damage, and the aspect that it is sure to harm."""
+"""Each kind of damage, and the aspects that it is sure to harm."""
+_SOUND_FOR_EACH_HARMED = torch.tensor([16 if each in ("variety", "language", "substance") else 3 for each in ASPECTS])
+"""Gross faults are rare in what users score, so those aspects must leave sound texts alone."""
 FALSE_ALARMS = {"foreign": 0.008, "opening": 0.008, "join": 0.005, "repeat": 0.004}
 """The share of sound paragraphs that each kind of finding may be raised on."""
 
@@ -64,6 +67,8 @@ def damaged(text: Text, lines: list[Line], fault: str, damage: Damage) -> list[L
         case "scrambled":
             share = chance.choice((0, 1))
             return [damage.scrambled(line) if place == at or share else line for place, line in enumerate(lines)]
+        case "garbled":
+            return list(map(damage.garbled, lines))
         case "hollow":
             return damage.hollowed(text, lines)
     return lines
@@ -96,7 +101,7 @@ def fit_critic(panel: Panel, network: Network, cases: Sequence[Case]) -> Critic:
     signs = [torch.cat(parts) for parts in zip(*map(signs_of, reviews), strict=True)]
     lengths = torch.cat([review.lengths for review in reviews])
     is_sound = torch.tensor([case.fault is None for case in cases])
-    is_harmed = torch.tensor([[FAULTS.get(case.fault or "") == aspect for aspect in ASPECTS] for case in cases])
+    is_harmed = torch.tensor([[aspect in FAULTS.get(case.fault or "", ()) for aspect in ASPECTS] for case in cases])
     opens = torch.tensor([case.opens for case in cases])
     is_whole = is_sound & opens
     is_unharmed = is_sound[:, None].repeat(1, len(ASPECTS))
@@ -106,10 +111,10 @@ def fit_critic(panel: Panel, network: Network, cases: Sequence[Case]) -> Critic:
     optimiser = torch.optim.Adam(critic.parameters(), 0.05)
     for _ in range(500):
         logs = critic.weigh(signs, lengths)
-        each_aspect = 4 * _mean(logs, is_unharmed) + _mean(_log_of_the_rest(logs), is_harmed)
+        each_aspect = _SOUND_FOR_EACH_HARMED * _mean(logs, is_unharmed) + _mean(_log_of_the_rest(logs), is_harmed)
         overall = 2 * _mean(logs.sum(1), is_whole) + _mean(_log_of_the_rest(logs.sum(1)), ~is_sound)
         optimiser.zero_grad()
-        (-each_aspect.mean() - overall).backward()
+        (-each_aspect.sum() - overall).backward()
         optimiser.step()
     return critic.requires_grad_(False)
 

@@ -24,7 +24,7 @@ MIX = {
         "wikipedia-current-events": 4,
         "senate-press-releases": 6,
         "congress-press-releases": 2,
-        "written/summaries": 1.5,
+        "written/summaries": 1.6,
     },
     "abstracts": {"acl-abstracts.train": 17, "arxiv-abstracts": 9},
     "stories": {
@@ -35,12 +35,12 @@ MIX = {
         "storybooks": 2,
         "gsm8k-stories": 2,
         "squality-summaries": 1.5,
-        "written/stories": 5,
+        "written/stories": 5.5,
         "written/captions": 0.8,
     },
     "reference": {
         "wikipedia-leads": 3,
-        "wikipedia-leads-other": 12,
+        "wikipedia-leads-other": 16,
         "wikipedia-leads-people": 6,
         "wikipedia-short-articles": 3,
         "wikipedia-biographies": 8,
@@ -77,7 +77,7 @@ PASSAGES = frozenset(
 """Their texts are cut from longer ones, so a first sentence need not stand alone."""
 
 _HELD_BACK_ONE_IN = {"written": 6, "open": 25}
-_COMPARED_AT_ONCE = 6000
+_COMPARED_AT_ONCE = 1000
 _STEM_BUCKETS = 1 << 18
 
 
@@ -101,7 +101,7 @@ def read_corpora(folder: Path) -> tuple[Corpora, Corpora]:
         texts = [Text(name, group, sentences, []) for group, sentences in _read(folder, name) if len(sentences) > 1]
         is_held = [zlib.crc32(text.group.encode()) % one_in == 0 for text in texts]
         train[name] = _with_likes([text for text, held in zip(texts, is_held, strict=True) if not held])
-        held_back[name] = _with_likes([text for text, held in zip(texts, is_held, strict=True) if held])
+        held_back[name] = [text for text, held in zip(_with_likes(texts), is_held, strict=True) if held]
     return train, held_back
 
 
@@ -136,17 +136,21 @@ def _read(folder: Path, name: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def _with_likes(texts: list[Text]) -> list[Text]:
-    if len(texts) > _COMPARED_AT_ONCE:
-        return _with_likes(texts[: len(texts) // 2]) + _with_likes(texts[len(texts) // 2 :])
     if not texts:
         return []
     values, counts = pieces([" ".join(text.sentences[:6]) for text in texts])
     cells = np.arange(len(texts)).repeat(counts), values[:, STEM] % _STEM_BUCKETS
     has_stem = sparse.csr_array((np.ones(len(values), np.float32), cells), (len(texts), _STEM_BUCKETS)).sign()
     spread = has_stem.sum(0)
-    weighted = has_stem * (np.log(len(texts) / (spread + 1)) * (spread < 3 + len(texts) / 20)).astype(np.float32)
-    shared = (weighted @ weighted.T).toarray()
-    shared /= np.sqrt(shared.diagonal() + 1)
+    rarity = np.log(len(texts) / (spread + 1)) * (spread < min(3 + len(texts) / 20, 600))
+    weighted = sparse.csr_array(has_stem * rarity.astype(np.float32))
+    weighted.eliminate_zeros()
+    by_stem = sparse.csr_array(weighted.T / np.sqrt((weighted * weighted).sum(1) + 1))
     groups = np.unique([text.group for text in texts], return_inverse=True)[1]
-    shared[groups[:, None] == groups] = -1
-    return [text._replace(like=texts[like].sentences) for text, like in zip(texts, shared.argmax(1), strict=True)]
+    likes = []
+    for begin in range(0, len(texts), _COMPARED_AT_ONCE):
+        own = slice(begin, begin + _COMPARED_AT_ONCE)
+        shared = (weighted[own] @ by_stem).toarray()
+        shared[groups[own, None] == groups] = -1
+        likes += shared.argmax(1).tolist()
+    return [text._replace(like=texts[like].sentences) for text, like in zip(texts, likes, strict=True)]

@@ -20,17 +20,17 @@ from sentorder_torch.networks import Lexical
 from sentorder_torch.networks.lexical.vocabulary import Vocabulary
 from sentorder_torch.text.views import Reading
 from sentorder_torch.training.loop.optimiser import TableAdamW
-from sentorder_torch.training.recipes.learning import network_of
 from sentorder_torch.training.words import frequent, pretrained_vectors
 
 WORD_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS_IN_AN_EPOCH = 200_000
-_COUNTED_ROWS = 106_000  # with the pretrained words, this fills 10 MB
+_COUNTED_ROWS = 122_000  # with the pretrained words, this fills 10 MB
 _SENTENCES_IN_A_BATCH = 640
 
 
-def started(old: Lexical, train: Corpora) -> Lexical:
-    """Copy the old network into one that also judges. New words start where pretrained vectors put them."""
+def started(model: Orderer, train: Corpora) -> Lexical:
+    """Copy a model's network into one that judges. New words start where pretrained vectors put them."""
+    old = next(each for each in model.modules() if isinstance(each, Lexical))
     network = Lexical(Vocabulary(old.vocabulary.dimensions), width=old.width, pair_width=old.pair_width, judges=True)
     sample = drawn(train, TEXTS_IN_AN_EPOCH, random.Random(0))
     texts = [Extract(sentences) for sentences in dict.fromkeys(tuple(text.sentences[:12]) for text in sample)]
@@ -80,7 +80,7 @@ def main() -> None:
     if workshop.has(progress):
         done, network, optimiser = workshop.load(progress)
     else:
-        done, network = 0, started(network_of(Orderer.load(options.start), Lexical), workshop.train)
+        done, network = 0, started(Orderer.load(options.start), workshop.train)
         table = network.vocabulary.table
         dense = [each for each in network.parameters() if each is not table]
         groups = [{"params": dense, "peak": options.rate}, {"params": [table], "peak": options.word_rate, "rows": True}]

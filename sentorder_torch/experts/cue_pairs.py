@@ -11,7 +11,7 @@ TRAITS = 8
 _PERIODS = {cues.MONTH: 12, cues.WEEKDAY: 7, cues.DIAL: 12 * cues.HOUR, cues.CLOCK: 24 * cues.HOUR}
 _GAP_OF_TWO, _GAP_OF_MORE = 0.7, 0.55
 _HIGHEST = 2**31 - 1
-_OF_THE_BODY = {cues.GREETING: 1, cues.CLOSING: 0}
+_OF_THE_BODY = {cues.GREETING: 2, cues.CLOSING: 0}
 
 
 class CuePairs(NamedTuple):
@@ -37,6 +37,8 @@ def compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
     closings = values[:, :, cues.CLOSING]
     is_letter = (closings == cues.FAREWELL).any(1, keepdim=True)
     closings.masked_fill_((closings == cues.SIGNATURE) & ~is_letter, -1)
+    greetings = values[:, :, cues.GREETING]
+    greetings.masked_fill_(~(greetings == cues.SALUTATION).any(1, keepdim=True), -1)
     is_stated = values >= 0
     values, is_wrapped = _unwrapped(values)
     for kind, value in _OF_THE_BODY.items():

@@ -33,16 +33,17 @@ from .pieces import STEM, WORD, pieces
     VERSION,
     QUARTER,
     GREETING,
+    PLEASANTRY,
     FAREWELL,
     SIGN,
     LINK,
-) = range(26)
+) = range(27)
 """The classes of a piece. A piece of class `READ_DIGITS` is looked up again, by a hash that keeps its digits."""
 
 STEP, RELEASE = 1, 2
 """The values of two labels."""
 LATEST = 9999
-THE, OF, AT, AGE, GOOD, OCLOCK, PERCENT = range(7)
+THE, OF, AT, AGE, GOOD, OCLOCK, PERCENT, FOR = range(8)
 """The values of linking words."""
 ALWAYS, BEFORE_COMMA, POSTSCRIPT = range(3)
 """The values of farewells: some words end a letter only when a comma and a name follow."""
@@ -69,7 +70,7 @@ _FAREWELLS = {
     BEFORE_COMMA: "best thanks love yours wishes you soon care again gratefully truly",
     POSTSCRIPT: "ps",
 }
-_LINKS = "the/our/my/his/her/their of at age/aged good clock percent/million/billion/per"
+_LINKS = "the/our/my/his/her/their of at age/aged good clock percent/million/billion/per for"
 
 
 class Table(NamedTuple):
@@ -111,6 +112,7 @@ def _entries() -> Iterator[tuple[str, int, int]]:
     yield from (("midnight", HOUR_NAME, 24), ("noon", HOUR_NAME, 12), ("midday", HOUR_NAME, 12))
     yield from (("am", MERIDIEM, 0), ("pm", MERIDIEM, 12))
     yield from _numbered(GREETING, "dear/dearest/hi/hello/hey/greetings/hiya/whom")
+    yield from _numbered(PLEASANTRY, "hope/writing")
     for value, words in _FAREWELLS.items():
         yield from ((word, FAREWELL, value) for word in words.split())
     yield from _numbered(LINK, _LINKS, 0)

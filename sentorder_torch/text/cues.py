@@ -49,11 +49,14 @@ only cues of one family can be compared, as "Day 2" can with "Day 3" and not wit
 LEADS, HAS_RIVAL = 1, 2
 FLAG_BITS = 2
 
+SALUTATION, PLEASANTRY = 0, 1
+"""The values of a greeting. "Thanks for ..." is a pleasantry only in a text with a salutation."""
 FAREWELL, SIGNATURE, POSTSCRIPT = 1, 2, 3
 """The values of a closing. What looks like a signature is one only in a text with a farewell."""
 
 HOUR = 3600
 _LONGEST_NAME = 4
+_MOST_ANNOUNCED = 6
 _LEADING_PIECES, _LONGEST_GREETING, _LONGEST_CLOSING = 3, 7, 9
 _MARGIN = 8
 _COLUMNS = 5
@@ -168,7 +171,11 @@ def _read_frame(sentence: _Sentence, start: int) -> None:
     is_good_day = _is(sentence, start, words.LINK, words.GOOD) and sentence.classes[start + 1] == words.DAYPART
     greets = is_good_day or words.GREETING in (sentence.classes[start], sentence.classes[start + 1])
     if greets and sentence.length <= _LONGEST_GREETING:
-        _note(sentence, GREETING, 0, start, 0)
+        _note(sentence, GREETING, SALUTATION, start, 0)
+    for at in range(0 if greets else 4):
+        is_thanks = _is(sentence, at, words.FAREWELL, words.BEFORE_COMMA) and _is(sentence, at + 1, words.LINK, words.FOR)
+        if is_thanks or sentence.classes[at] == words.PLEASANTRY:
+            _note(sentence, GREETING, PLEASANTRY, _LEADING_PIECES, 0)
     is_dotted = _is(sentence, start, words.LETTER, _P) and _is(sentence, start + 2, words.LETTER, _S)
     if is_dotted or _is(sentence, start, words.FAREWELL, words.POSTSCRIPT):
         _note(sentence, CLOSING, POSTSCRIPT, start, 0)
@@ -186,7 +193,7 @@ def _read_frame(sentence: _Sentence, start: int) -> None:
 
 @called
 def _read_ordinal(sentence: _Sentence, start: int) -> None:
-    """Note "Second," or "The second" at the start."""
+    """Note "Second," or "The second" at the start, or a count or a colon that may announce them."""
     kind, value = sentence.classes[start], sentence.values[start]
     is_counted = kind in (words.CARDINAL, words.DIGIT_ORDINAL) and _sign(sentence, start + 1) in (_COMMA, _COLON)
     names_a_time = kind == words.LAST and sentence.classes[start + 1] in (words.LABEL, words.WEEKDAY, words.MONTH)
@@ -195,6 +202,12 @@ def _read_ordinal(sentence: _Sentence, start: int) -> None:
     for at in range(start, start + 2):
         if _is(sentence, at, words.LINK, words.THE) and sentence.classes[at + 1] in (words.ORDINAL, words.LAST):
             _note(sentence, RANK, sentence.values[at + 1], at, 0)
+    announces = _sign(sentence, sentence.length - 1) == _COLON
+    for at in range(sentence.length):
+        announces |= sentence.classes[at] == words.CARDINAL and 2 <= sentence.values[at] <= _MOST_ANNOUNCED
+    if announces and sentence.cues[2 * ORDINAL + VALUE] < 0 and sentence.cues[2 * RANK + VALUE] < 0:
+        _note(sentence, ORDINAL, 0, _LEADING_PIECES, 0)
+        _note(sentence, RANK, 0, _LEADING_PIECES, 0)
 
 
 @called

@@ -12,7 +12,7 @@ from .review import Review
 
 ASPECTS = ("order", "flow", "unity", "opening", "variety", "language", "substance")
 _FLOOR = -8.0
-_SENTENCES_TOLD_APART = 12
+_OF_UNFAMILIAR_TEXT = -4.0
 
 
 class Critic(Component, name="critic"):
@@ -32,13 +32,16 @@ class Critic(Component, name="critic"):
         self.readers = readers
         sizes = (2 * readers, 2 * readers, 4 * readers, readers, 4, 2 * readers + 2, 2 * readers + 3)
         self.weights = nn.ParameterList(torch.full((size,), -1.0) for size in sizes)
-        self.of_length = nn.Linear(2, len(ASPECTS))
+        self.biases = nn.Parameter(torch.zeros(2, len(ASPECTS)))
         self.register_buffer("alarms", torch.ones(len(KINDS)))
         self.requires_grad_(False)  # training on order never reaches it, and DDP refuses a parameter without a gradient
 
     def forward(self, review: Review) -> Tensor:
         """Return the log of each aspect's chance, `[P, len(ASPECTS)]`."""
-        return self.weigh(signs_of(review), review.lengths)
+        logs = self.weigh(signs_of(review), review.lengths)
+        # It cannot tell another language from gibberish, and gibberish must not pass.
+        is_language = torch.arange(len(ASPECTS), device=logs.device) == ASPECTS.index("language")
+        return logs.where(~(review.unfamiliar[:, None] & is_language), logs.clamp(max=_OF_UNFAMILIAR_TEXT))
 
     def coherence(self, review: Review) -> Tensor:
         """Return `[P]` float64, from 0 to 1; NaN for a text without words."""
@@ -47,10 +50,9 @@ class Critic(Component, name="critic"):
         return chance.where(has_words.any(1), torch.nan)
 
     def weigh(self, signs: list[Tensor], lengths: Tensor) -> Tensor:
-        """Take `[P, k]` signs for each aspect, and `[P]` lengths."""
+        """Take `[P, k]` signs for each aspect, and `[P]` lengths. A text of one sentence has biases of its own."""
         logits = [(own * softplus(weights)).sum(1) for own, weights in zip(signs, self.weights, strict=True)]
-        length = torch.stack([lengths.clamp(1, _SENTENCES_TOLD_APART).log(), (lengths < 2).float()], 1)
-        return logsigmoid(torch.stack(logits, 1) + self.of_length(length.to(self.of_length.bias.dtype)))
+        return logsigmoid(torch.stack(logits, 1) + self.biases[(lengths < 2).long()])
 
 
 def signs_of(review: Review) -> list[Tensor]:
