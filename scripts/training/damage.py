@@ -73,7 +73,7 @@ class Damage:
             return self.intruder(text, source, 0)
         candidates = self.chance.sample(later, min(2, len(later)))
         return max(
-            candidates, key=lambda line: len(own.intersection(_WORD.findall(line.text.lower()))) / len(line.text)
+            candidates, key=lambda line: len(own.intersection(_WORD.findall(line.text.lower()))) / (len(line.text) + 1)
         )
 
     def scrambled(self, line: Line) -> Line:
