@@ -175,7 +175,12 @@ class Damage:
     def garbled(self, line: Line) -> Line:
         """Shuffle the letters of half its words or more."""
         share = self.chance.uniform(0.5, 1)
-        text = _WORD.sub(lambda word: "".join(self.chance.sample(word[0], len(word[0]))) if self.chance.random() < share else word[0], line.text)
+        text = _WORD.sub(
+            lambda word: (
+                "".join(self.chance.sample(word[0], len(word[0]))) if self.chance.random() < share else word[0]
+            ),
+            line.text,
+        )
         return line._replace(text=text, fluent=False)
 
     def echoed(self, line: Line) -> Line:

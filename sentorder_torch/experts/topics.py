@@ -30,7 +30,7 @@ class Topics(NetworkExpert, name="topics"):
 
     def __init__(self, network: Network) -> None:
         super().__init__(network)
-        self.register_buffer("parting", torch.tensor([1.0, -1.0]))
+        self.register_buffer("parting", torch.tensor([0.0, -1.0]))
 
     def _opinion(self, batch: Batch, tables: Tables) -> Contextual:
         if tables.judgement is None:

@@ -173,7 +173,9 @@ def _read_frame(sentence: _Sentence, start: int) -> None:
     if greets and sentence.length <= _LONGEST_GREETING:
         _note(sentence, GREETING, SALUTATION, start, 0)
     for at in range(0 if greets else 4):
-        is_thanks = _is(sentence, at, words.FAREWELL, words.BEFORE_COMMA) and _is(sentence, at + 1, words.LINK, words.FOR)
+        is_thanks = _is(sentence, at, words.FAREWELL, words.BEFORE_COMMA) and _is(
+            sentence, at + 1, words.LINK, words.FOR
+        )
         if is_thanks or sentence.classes[at] == words.PLEASANTRY:
             _note(sentence, GREETING, PLEASANTRY, _LEADING_PIECES, 0)
     is_dotted = _is(sentence, start, words.LETTER, _P) and _is(sentence, start + 2, words.LETTER, _S)
