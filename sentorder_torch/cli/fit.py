@@ -8,6 +8,7 @@ import typer
 
 from ..io.readers.inputs import ReadOptions
 from .groups import grouped
+from .interrupts import saying_if_interrupted
 from .options import Background, Beta, Device, Recipe, given, parse_beta, read_options
 from .progress import reading
 
@@ -118,7 +119,7 @@ def fit(
         device=device,
         on_epoch=_show_epoch if recipe in (Recipe.LEXICAL, Recipe.TRANSFORMER) else None,
     )
-    with reading("Fitting", corpora + (background or []) + (dev or [])) as on_bytes:
+    with saying_if_interrupted(), reading("Fitting", corpora + (background or []) + (dev or [])) as on_bytes:
         orderer = fit_files(corpora, output, recipe.value, reading=read, on_bytes=on_bytes, **options)
     if orderer is not None:
         print(_summary(orderer, output), file=sys.stderr)

@@ -12,6 +12,7 @@ from ..io.readers.inputs import ReadOptions
 from ..jobs.destinations import input_files
 from ..jobs.job import Job, OnError
 from .groups import grouped
+from .interrupts import saying_if_interrupted
 from .options import Device, Inputs, Model, Output, OutputFormat, Prefix, read_options
 from .progress import reading
 
@@ -72,12 +73,8 @@ def job_options(
 
 def run_and_report(work: Callable[..., "Summary"], job: Job, doing: str, done: str) -> None:
     """Run a job under a progress bar labelled `doing`, and close with a line that starts with `done` if one is due."""
-    with reading(doing, job.inputs, job.output) as on_bytes:
-        try:
-            summary = work(job, on_bytes=on_bytes)
-        except KeyboardInterrupt as error:
-            print("; ".join(["interrupted", *getattr(error, "__notes__", ())]), file=sys.stderr)
-            raise
+    with saying_if_interrupted(), reading(doing, job.inputs, job.output) as on_bytes:
+        summary = work(job, on_bytes=on_bytes)
     is_watched = sys.stderr.isatty() and job.output != STANDARD_STREAM
     is_part = summary.output != job.output
     if is_watched or is_part or job.on_error != "fail" or summary.resumed_from or summary.counts.not_found:

@@ -1,23 +1,50 @@
 """Output files that appear whole or not at all."""
 
 import os
+import re
 import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from ..errors import InputError
 from .blocks import STANDARD_STREAM
 
+_DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<number>\d+)")
+_MOST_LINKS = 40
+
 
 def is_stream(path: str) -> bool:
-    """A pipe or a device cannot be replaced, nor can /dev/stdout when it stands for a file."""
+    """A pipe or a device cannot be replaced, nor can /dev/stdout, or a link to it, when it stands for a file."""
     target = Path(path)
     is_special = target.exists() and not target.is_file()
-    return path == STANDARD_STREAM or is_special or target.parent in (Path("/dev"), Path("/dev/fd"))
+    return path == STANDARD_STREAM or is_special or _descriptor(target) is not None
+
+
+def resolved(path: str | Path) -> Path:
+    """Follow every link. Before Python 3.13, `Path.resolve` raises `RuntimeError` for a loop of them."""
+    return Path(os.path.realpath(path))
+
+
+def _descriptor(path: Path) -> re.Match[str] | None:
+    """Return the open file that a path names, if it does. Links are taken one by one, since the last leads past it."""
+    for _ in range(_MOST_LINKS):
+        path = resolved(path.parent) / path.name
+        if (found := _DESCRIPTOR.fullmatch(str(path))) or not path.is_symlink():
+            return found
+        path = path.parent / path.readlink()
+    return None
+
+
+def _open_stream(path: Path) -> IO[bytes]:
+    """Opening one of our own descriptors by name would leave its position behind, for the shell to write over us."""
+    found = _descriptor(path)
+    if found and found["process"] in (None, str(os.getpid())) and path.exists():
+        return os.fdopen(os.dup(int(found["number"])), "wb")
+    return path.open("ab")
 
 
 def check_destination(path: str, sources: Iterable[str]) -> None:
@@ -25,8 +52,11 @@ def check_destination(path: str, sources: Iterable[str]) -> None:
         return
     if path.endswith(("/", os.sep)) or Path(path).is_dir():
         raise InputError(f"{path} names a folder; name a file for the output")
-    if not Path(path).parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {Path(path).parent}")
+    with suppress(FileNotFoundError, NotADirectoryError):
+        Path(path).stat()  # raises for a loop of links, which `exists` takes for a missing file
+    for folder in (Path(path).parent, resolved(path).parent):
+        if not folder.is_dir():
+            raise InputError(f"cannot write {path}: there is no folder {folder}")
     given = (Path("/dev/stdin" if source == STANDARD_STREAM else source) for source in sources)
     if Path(path).is_file() and any(each.exists() and each.samefile(path) for each in given):
         raise InputError(f"{path} is the input; name another file for the output")
@@ -36,7 +66,7 @@ def check_destination(path: str, sources: Iterable[str]) -> None:
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write beside `path`, and move the result into place only if nothing went wrong."""
     if is_stream(str(path)):
-        with path.open("ab") as file:
+        with _open_stream(path) as file:
             yield file
         return
     check_destination(str(path), ())

@@ -1,6 +1,8 @@
 """A chunk's batches as bytes: to pass between processes, and to keep for the next run over the same text."""
 
 import hashlib
+import os
+import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -15,6 +17,7 @@ from torch import Tensor
 
 from ..batches.batch import Batch
 from ..batches.sentences import Pieces, Sources, Tokens
+from ..errors import InputError, SentorderWarning
 from ..io.output import replacing
 from ..records.extract import Extract
 
@@ -26,11 +29,16 @@ Bucket = tuple[list[int], Batch]
 
 
 class Cache:
-    """A file is named by a hash of the text in it and of how that is read, so it is never stale."""
+    """A file is named by a hash of the text in it and of how that is read, so it is never stale.
+
+    A cache that is damaged, full or unwritable costs time and one warning, and never the job.
+    """
 
     def __init__(self, folder: Path, settings: Sequence[Any]) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self.folder, self.settings = folder, (FORMAT_VERSION, *settings)
+        self.folder = folder
+        self.settings = (FORMAT_VERSION, *settings)
+        self._is_writable = True
+        self._has_warned = False
 
     def get(self, extracts: Sequence[Extract], make: Callable[[], list[Bucket]]) -> list[Bucket]:
         texts = [(each.sentences, each.origins, each.documents, each.before, *each.similarities) for each in extracts]
@@ -40,15 +48,36 @@ class Cache:
         except UnicodeEncodeError:
             key = ascii(content).encode()
         path = self.folder / f"{hashlib.sha256(key).hexdigest()[:32]}.tokens"
-        with suppress(FileNotFoundError):
+        if (stored := self._read(path)) is not None:
+            return unpacked(stored)
+        batches = make()
+        if self._is_writable:
+            self._write(path, packed(batches))
+        return batches
+
+    def _read(self, path: Path) -> bytes | None:
+        with suppress(OSError):
             stored = path.read_bytes()
             if len(stored) > 4 and _checksum(memoryview(stored)[:-4]) == stored[-4:]:
-                return unpacked(stored[:-4])
-        batches = make()
-        data = packed(batches)
-        with replacing(path) as file:
-            file.writelines((data, _checksum(data)))
-        return batches
+                return stored[:-4]
+        if os.path.lexists(path):
+            self._warn(f"some files of the cache {self.folder} are damaged or unreadable, so their text is read again")
+        return None
+
+    def _write(self, path: Path, data: bytes) -> None:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as file:
+                file.writelines((data, _checksum(data)))
+        except (OSError, InputError) as error:
+            self._is_writable = False  # what room is left on a full disk is better spent on the output
+            cause = getattr(error, "strerror", None) or error
+            self._warn(f"cannot write in the cache {self.folder} ({cause}); the job goes on without adding to it")
+
+    def _warn(self, message: str) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            warnings.warn(message, SentorderWarning, stacklevel=2)
 
 
 def packed(batches: Sequence[Bucket]) -> bytes:

@@ -1,5 +1,6 @@
 """Checking a corpus and writing it in another format, shuffled if need be, as `sentorder convert` does."""
 
+import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -150,4 +151,4 @@ def _parse_permutations(value: int | str | None) -> Permutations:
 
 
 def _resolved(path: str) -> Path:
-    return Path("/dev/stdout" if path == STANDARD_STREAM else path).resolve()
+    return Path(os.path.realpath("/dev/stdout" if path == STANDARD_STREAM else path))

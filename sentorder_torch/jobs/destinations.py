@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM
-from ..io.output import check_destination, is_stream
+from ..io.output import check_destination, is_stream, resolved
 from ..io.readers.inputs import expanded
 from .job import Job
 from .parts import existing_parts, part_name, rejects_name, work_folder
@@ -28,17 +28,17 @@ def destinations(job: Job, rank: Rank) -> tuple[str, str | None]:
         raise InputError(f"{'--resume' if job.resume else 'torchrun'} needs an output file; give -o FILE")
     if rejects is None and job.on_error != "fail" and not is_stream(output):
         rejects = rejects_name(output)
-    if rejects is not None and (rejects == STANDARD_STREAM or Path(rejects).resolve() == Path(output).resolve()):
+    if rejects is not None and (rejects == STANDARD_STREAM or resolved(rejects) == resolved(output)):
         raise InputError("--rejects must name a file of its own")
     for path in filter(None, (output, rejects)):
         for name in (path, *(existing_parts(path) if is_shared else ())):
             check_destination(name, job.inputs)
-        if job.sources and not is_stream(path) and Path(job.sources).resolve() in Path(path).resolve().parents:
+        if job.sources and not is_stream(path) and resolved(job.sources) in resolved(path).parents:
             raise InputError(f"{path} would be read as an article next time; write it outside {job.sources}")
     for path in job.inputs:
         if path != STANDARD_STREAM:
             Path(path).stat()  # a missing file should stop the job now, and not hours in
-            if Path(path).resolve().parent == work_folder(output):
+            if resolved(path).parent == work_folder(output):
                 raise InputError(f"{path} is in the folder for the unfinished output; move it out first")
     if not is_shared:
         return output, rejects

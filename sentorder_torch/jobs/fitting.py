@@ -1,6 +1,8 @@
 """Fitting from corpus files to a saved model, as `sentorder fit` does."""
 
+import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +11,13 @@ from torch import distributed
 from ..encoders import Encoder, SentenceTransformer
 from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM, OnBytes, read_lines
+from ..io.folders import check_writable
+from ..io.output import resolved
 from ..io.readers.inputs import ReadOptions, read_extracts
 from ..models import storage
 from ..models.orderer import Orderer
 from ..training.fitting import Recipe, fit
+from ..training.stops import saying_how_to_resume
 
 _SENTENCE_TRANSFORMER = "sentence-transformer:"
 
@@ -43,8 +48,9 @@ def fit_files(
     """
     reading = reading or ReadOptions()
     storage.check_destination(output)
+    check_writable(output)
     checkpoints = options.get("checkpoints")
-    if checkpoints is not None and Path(checkpoints).resolve().is_relative_to(output.resolve()):
+    if checkpoints is not None and resolved(checkpoints).is_relative_to(resolved(output)):
         raise InputError("keep --checkpoints outside the model's folder")
     if options.get("devices", 1) > 1 and STANDARD_STREAM in (*corpora, *(dev or ())):
         raise InputError("each process reads the corpus, so with --devices it must be a file")
@@ -59,12 +65,25 @@ def fit_files(
         options["background"] = read_extracts(background, reading.for_another_file(), on_bytes)
     if dev is not None:
         options["dev"] = read_extracts(dev, reading, on_bytes)
-    orderer = fit(read_extracts(corpora, reading, on_bytes), recipe, **options)
-
-    if distributed.is_available() and distributed.is_initialized() and distributed.get_rank() > 0:
-        return None
-    orderer.save(output)
+    with saying_how_to_resume(recipe in ("lexical", "transformer"), checkpoints):
+        orderer = fit(read_extracts(corpora, reading, on_bytes), recipe, **options)
+        if distributed.is_available() and distributed.is_initialized() and distributed.get_rank() > 0:
+            return None
+        _save_or_rescue(orderer, output)
     return orderer
+
+
+def _save_or_rescue(orderer: Orderer, output: Path) -> None:
+    """The folder was tried before the fit, but since then its disk may have filled, or someone may have used it."""
+    try:
+        orderer.save(output)
+    except (OSError, InputError) as error:
+        error.add_note(f"the model was not saved in {output}")
+        with suppress(OSError, InputError):
+            refuge = tempfile.mkdtemp(prefix="sentorder-model-")
+            orderer.save(refuge)
+            error.add_note(f"it is in {refuge} instead")
+        raise
 
 
 def _named_encoder(name: str) -> Encoder:

@@ -139,8 +139,9 @@ def _journalled(
         try:
             for chunk, written in run(chunks):
                 checksum = _checksum(progress.input_checksum, chunk.checksum())
-                progress = Progress(progress.chunks + 1, checksum, progress.counts.plus(written.counts))
-                journal.add(written, progress)
+                reached = Progress(progress.chunks + 1, checksum, progress.counts.plus(written.counts))
+                journal.add(written, reached)
+                progress = reached  # only now that it is written
                 _tell(written)
             marks = journal.finish(summary.rejects)
             if rank.world > 1:

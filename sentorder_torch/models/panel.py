@@ -1,8 +1,8 @@
 """A model's experts, weights and settings, and the steps from an extract to their preferences."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -21,8 +21,8 @@ from ..experts.base import Expert, SimilarityExpert, consult
 from ..networks import Network, Tables
 from ..ops.preferences import Preference, table_of
 from ..records.extract import Extract, ExtractLike, as_extract
+from ..runtime.dropout import evaluating
 from ..runtime.memory import Budget, Cost
-from ..runtime.threads import leave_inherited_threads
 from ..text.views import Reading
 from .settings import Settings
 
@@ -90,7 +90,6 @@ class Panel:
 
     def batch(self, extracts: Sequence[Extract], with_words: bool = False) -> Batch:
         """Put checked extracts in one batch on the CPU, with only what `reading` asks for."""
-        leave_inherited_threads()
         has_sources = any(any(extract.documents) for extract in extracts)
         return make_batch(extracts, self.reading(has_sources, with_words))
 
@@ -126,17 +125,9 @@ class Panel:
         if batch.device != self.device:
             raise ValueError(f"the batch is on {batch.device}, but the model is on {self.device}; use batch.to(...)")
 
-    @contextmanager
-    def without_dropout(self) -> Iterator[None]:
+    def without_dropout(self) -> AbstractContextManager[None]:
         """An orderer inside someone's module is put in training mode with it, and must still order and score alike."""
-        in_training = [module for module in self._modules() if module.training]
-        for module in in_training:
-            module.training = False
-        try:
-            yield
-        finally:
-            for module in in_training:
-                module.training = True
+        return evaluating(self._modules())
 
     @property
     def device(self) -> torch.device:

@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+import shutil
+import textwrap
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -14,7 +17,10 @@ from torch import Tensor
 from .._version import __version__
 from ..component import Component, registered
 from ..errors import InputError, located
+from ..io.folders import is_unfinished, remove_unfinished
 from ..io.output import replacing
+from ..runtime.building import Allowance, OwnRandomNumbers
+from ..runtime.hub import BUILDING
 from .panel import Panel
 from .settings import Settings
 
@@ -25,6 +31,10 @@ _FORMAT = "sentorder-model"
 _REFERENCE = "$component"
 _SCALE = "$scale"
 _COMPACT_FROM = 1 << 20
+_PACKAGE = __name__.partition(".")[0]
+# Building a model may make a few times the numbers that it stores, and this many more.
+_BUILT_FOR_EACH_STORED = 4
+_BUILT_ANYWAY = 1 << 24
 
 
 class Model(Protocol):
@@ -45,7 +55,7 @@ def check_destination(folder: Path) -> None:
     """Refuse to mix a model in with other files, or to overwrite another library's."""
     if (holder := next((each for each in folder.absolute().parents if each.exists()), folder)).is_file():
         raise InputError(f"cannot make the folder {folder}, because {holder} is a file")
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+    if not folder.exists() or (folder.is_dir() and all(map(is_unfinished, folder.iterdir()))):
         return
     try:
         _read_config(folder)
@@ -73,12 +83,28 @@ def save(model: Model, folder: Path, compact: bool = False) -> None:
     try:
         _check_keys(config)
         text = json.dumps(config, indent=2) + "\n"
-    except TypeError as error:
+    except (TypeError, RecursionError) as error:
         raise InputError(f"cannot save the model: notes and experts' arguments must be JSON values ({error})") from None
+    _write(folder, text.encode(), tensors, _waiting_tensors(folder, config))
+
+
+def _write(folder: Path, config: bytes, tensors: bytes, waiting: Path) -> None:
+    """Whenever this is killed, the folder holds the old model or the new. The rename of the config decides which."""
     folder.mkdir(parents=True, exist_ok=True)
-    with replacing(folder / _CONFIG) as config_file, replacing(folder / _TENSORS) as tensor_file:
-        config_file.write(text.encode())
-        tensor_file.write(tensors)
+    with replacing(waiting) as file:
+        file.write(tensors)
+    with suppress(FileNotFoundError):
+        shutil.copymode(folder / _TENSORS, waiting)
+    with replacing(folder / _CONFIG) as file:
+        file.write(config)
+    waiting.replace(folder / _TENSORS)
+    for name in (_CONFIG, _TENSORS):
+        remove_unfinished(folder / name)
+
+
+def _waiting_tensors(folder: Path, config: dict[str, Any]) -> Path:
+    """Return where a config's tensors are until they take the place of the earlier ones."""
+    return folder / f".{_TENSORS}.{config['tensors_sha256'][:16]}.partial"
 
 
 def load(folder: Path, build: Callable[..., Loaded]) -> Loaded:
@@ -86,11 +112,12 @@ def load(folder: Path, build: Callable[..., Loaded]) -> Loaded:
     with located(str(folder)):
         config = _read_config(folder)
         try:
-            return _rebuild(config, (folder / _TENSORS).read_bytes(), build)
+            return _rebuild(config, _read_tensors(folder, config), build)
         except InputError:
             raise
-        except (OSError, LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
-            raise InputError(f"the model is damaged: {type(error).__name__}: {' '.join(str(error).split())}") from None
+        except Exception as error:  # any value of the config may have reached any constructor
+            cause = textwrap.shorten(f"{type(error).__name__}: {error}", 400)
+            raise InputError(f"the model is damaged: {cause}") from None
 
 
 def _check_keys(value: Any) -> None:
@@ -111,32 +138,54 @@ def _read_config(folder: Path) -> dict[str, Any]:
         raise InputError(f"not a model folder: it has no {_CONFIG}") from None
     except ValueError as error:
         raise InputError(f"the model is damaged: {_CONFIG} is not JSON ({error})") from None
+    except RecursionError:
+        raise InputError(f"the model is damaged: {_CONFIG} is nested too deeply") from None
     if not isinstance(config, dict) or config.get("format") != _FORMAT:
         raise InputError(f"not a sentorder model: its {_CONFIG} is of another kind")
     return config
 
 
-def _rebuild(config: dict[str, Any], tensors: bytes, build: Callable[..., Loaded]) -> Loaded:
+def _read_tensors(folder: Path, config: dict[str, Any]) -> dict[str, Tensor]:
     if config["format_version"] > FORMAT_VERSION:
         raise InputError(
             f"the model has format {config['format_version']}, and this release reads up to {FORMAT_VERSION}; "
             "upgrade sentorder-torch"
         )
+    try:
+        tensors = _waiting_tensors(folder, config).read_bytes()
+    except FileNotFoundError:
+        tensors = (folder / _TENSORS).read_bytes()
     if hashlib.sha256(tensors).hexdigest() != config["tensors_sha256"]:
         raise InputError(f"the model is damaged: {_TENSORS} is not the file that was saved with {_CONFIG}")
+    return _expanded(safetensors.torch.load(tensors))
+
+
+def _rebuild(config: dict[str, Any], state: dict[str, Tensor], build: Callable[..., Loaded]) -> Loaded:
+    allowance = Allowance(
+        _BUILT_FOR_EACH_STORED * sum(each.numel() for each in state.values()) + _BUILT_ANYWAY,
+        f"the model is damaged: {_CONFIG} asks for far larger tensors than {_TENSORS} holds",
+    )
     built: list[Any] = []
     for entry in config["components"]:
         arguments = {
             key: built[value[_REFERENCE]] if isinstance(value, dict) and _REFERENCE in value else value
             for key, value in entry["config"].items()
         }
-        with torch.random.fork_rng(devices=[]):  # initial weights must not use up the caller's random numbers
-            built.append(registered(entry["name"])(**arguments))
+        built.append(_component(registered(entry["name"]), arguments, allowance))
     experts = [built[number] for number in config["experts"]]
     model = build(experts, **{field.name: config[field.name] for field in fields(Settings)})
-    state = _expanded(safetensors.torch.load(tensors))
     model.load_state_dict({key: state[first] for key, first in _first_names(model).items()})
     return model
+
+
+def _component(kind: type[Component], arguments: dict[str, Any], allowance: Allowance) -> Component:
+    """Its initial weights must not use up the caller's random numbers."""
+    if kind.__module__.startswith(f"{_PACKAGE}."):
+        with allowance, OwnRandomNumbers():
+            return kind(**arguments)
+    # A user's class may seed the global generator, to make large tensors that it does not store.
+    with BUILDING.held(), torch.random.fork_rng(devices=[]):
+        return kind(**arguments)
 
 
 def _first_names(model: Model) -> dict[str, str]:

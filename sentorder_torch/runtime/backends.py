@@ -8,6 +8,8 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar, TypeVarTuple, get
 import torch
 
 from ..errors import InputError, SentorderWarning, check_choice
+from .building import OwnRandomNumbers
+from .forks import ProcessLock
 
 Backend = Literal["auto", "torch", "numba", "triton"]
 Arguments = TypeVarTuple("Arguments")
@@ -15,6 +17,7 @@ Returned = TypeVar("Returned")
 
 _AUTOMATIC: dict[str, Backend] = {"cpu": "numba", "cuda": "triton"}
 _warned_of: set[tuple[Backend, torch.device]] = set()
+_first_use = ProcessLock()
 
 
 def resolve_backend(backend: Backend, device: torch.device) -> Backend:
@@ -87,28 +90,35 @@ class Computation(Generic[*Arguments, Returned]):
         if kernel is None or (kernel.suits is not None and not kernel.suits(*arguments)):
             return None
         if (backend, device) not in self._checked:
-            try:
-                function = pkgutil.resolve_name(kernel.path)
-                self._check(function, device, arguments)
-                self._checked[backend, device] = function
-            except torch.OutOfMemoryError:
-                raise
-            except Exception as error:  # importers, compilers and launchers share no exception type
-                self._give_up(backend, device, error)
+            with _first_use.held():
+                if (backend, device) not in self._checked:  # unless another thread was first
+                    self._try(kernel, backend, device, arguments)
         return self._checked[backend, device]
+
+    def _try(self, kernel: _Kernel, backend: Backend, device: torch.device, arguments: tuple[*Arguments]) -> None:
+        try:
+            function = pkgutil.resolve_name(kernel.path)
+            self._check(function, device, arguments)
+            self._checked[backend, device] = function
+        except torch.OutOfMemoryError:
+            raise
+        except Exception as error:  # importers, compilers and launchers share no exception type
+            self._give_up(backend, device, error)
 
     def _check(self, kernel: Callable[..., Returned], device: torch.device, arguments: tuple[*Arguments]) -> None:
         # The verdict holds for the whole process, so the modes that the first caller is in must not sway it.
         with torch.no_grad(), torch.device("cpu"), torch.autocast(device.type, enabled=False):
-            example = self.example(*arguments)
+            with OwnRandomNumbers():
+                example = self.example(*arguments)
             if not _agree(kernel(*example), self.definition(*example), self.tolerance):
                 raise RuntimeError(f"{self.name} disagrees with PyTorch on a small check")
 
     def _give_up(self, backend: Backend, device: torch.device, error: Exception) -> None:
         self._checked[backend, device] = None
-        if (backend, device) in _warned_of:
-            return
-        _warned_of.add((backend, device))
+        with _first_use.held():
+            if (backend, device) in _warned_of:
+                return
+            _warned_of.add((backend, device))
         cause = (str(error).strip().splitlines() or [type(error).__name__])[-1]
         message = f"the {backend.title()} kernel is unusable on {device} ({cause}); using the slower torch backend"
         warnings.warn(message, SentorderWarning, stacklevel=3)

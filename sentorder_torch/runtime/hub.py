@@ -1,5 +1,6 @@
 """Loading pretrained models from Hugging Face."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,10 +8,27 @@ from typing import Any
 
 from ..errors import InputError
 from .extras import need
+from .forks import ProcessLock
+
+BUILDING = ProcessLock()
+"""While it builds a model, transformers changes what all threads share: the default dtype, and `torch.nn.init`."""
 
 
 def hugging_face() -> Any:
     return need("transformers", "transformer")
+
+
+def pretrained(name: str | os.PathLike[str]) -> tuple[Any, Any]:
+    """Return a tokenizer and its model, both whole. transformers itself makes up whatever it does not find."""
+    library = hugging_face()
+    with loading(name):
+        tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        model, report = library.AutoModel.from_pretrained(
+            name, trust_remote_code=False, output_loading_info=True, ignore_mismatched_sizes=True
+        )
+        _check_weights(model, report)
+        _check_vocabulary(tokenizer, model.get_input_embeddings().num_embeddings)
+    return tokenizer, model
 
 
 @contextmanager
@@ -19,14 +37,47 @@ def loading(name: object) -> Iterator[None]:
     if str(name).startswith((".", "/", "~")) and not Path(str(name)).is_dir():
         raise InputError(f"cannot load the pretrained model {name}: there is no such folder")
     logging = hugging_face().logging
-    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    except (OSError, ValueError, AttributeError) as error:
-        raise InputError(f"cannot load the pretrained model {name}: {str(error).strip().splitlines()[0]}") from None
-    finally:
-        logging.set_verbosity(verbosity)
-        if had_bars:
-            logging.enable_progress_bar()
+    with BUILDING.held():
+        verbosity = logging.get_verbosity()
+        had_bars = logging.is_progress_bar_enabled()
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        try:
+            yield
+        except Exception as error:  # the readers of JSON, pickles, safetensors and tokenizers share no narrower type
+            raise InputError(f"cannot load the pretrained model {name}: {_cause(error)}") from None
+        finally:
+            logging.set_verbosity(verbosity)
+            if had_bars:
+                logging.enable_progress_bar()
+
+
+def _cause(error: Exception) -> str:
+    first_line = str(error).strip().partition("\n")[0]
+    if type(error) in (InputError, OSError, ValueError, ImportError):
+        return first_line
+    return f"one of its files is damaged or unreadable ({type(error).__name__}: {first_line})"
+
+
+def _check_weights(model: Any, report: dict[str, Any]) -> None:
+    # A masked language model is saved without a pooler, and nothing here uses one.
+    missing = sorted(key for key in report["missing_keys"] if not key.startswith("pooler"))
+    if missing:
+        unexpected = report["unexpected_keys"]
+        instead = f"; it has others, such as {min(unexpected)}" if unexpected else ""
+        raise InputError(f"it lacks {len(missing)} of its weights, such as {missing[0]}{instead}")
+    if report["mismatched_keys"]:
+        key, stored, expected = min(report["mismatched_keys"])
+        raise InputError(f"its weight {key} has shape {list(stored)}, but its config.json asks for {list(expected)}")
+    for key, weight in model.named_parameters():
+        if not weight.isfinite().all():
+            raise InputError(f"its weight {key} holds NaN or infinity")
+
+
+def _check_vocabulary(tokenizer: Any, rows: int) -> None:
+    added = {*tokenizer.all_special_tokens, *tokenizer.get_added_vocab()}
+    ids = [index for token, index in tokenizer.get_vocab().items() if token not in added and token.strip("▁")]
+    if not ids:
+        raise InputError("its tokenizer has no vocabulary; save the tokenizer's files, such as tokenizer.json, with it")
+    if max(ids) >= rows:
+        raise InputError(f"its tokenizer has {max(ids) + 1:,} tokens and its weights {rows:,}, so they are not a pair")

@@ -1,15 +1,13 @@
 """Compiling CPU kernels with Numba."""
 
 import logging
-import os
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, cast
 
 import numba
 from numba.core import event
+
+from .kernel_cache import cache_for
 
 _PACKAGE = __name__.partition(".")[0]
 
@@ -20,32 +18,8 @@ _HELPER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` on first call, releasing the GIL, and keep the machine code on disk if possible."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    try:
-        compiled.enable_caching()  # beside the source, or else in the user's cache folder
-    except RuntimeError:
-        with suppress(RuntimeError, OSError), _caching_in(_private_folder()):
-            compiled.enable_caching()
+    compiled._cache = cache_for(function)  # as `enable_caching` sets Numba's own
     return cast(Callable[..., Any], compiled)
-
-
-def _private_folder() -> str:
-    """The cache holds code, so nobody else may be able to write there."""
-    user = os.getuid() if hasattr(os, "getuid") else 0
-    folder = Path(tempfile.gettempdir(), f"sentorder-{user}")
-    folder.mkdir(0o700, exist_ok=True)
-    status = folder.lstat()
-    if status.st_uid != user or status.st_mode & 0o077:
-        raise PermissionError(folder)
-    return str(folder)
-
-
-@contextmanager
-def _caching_in(folder: str) -> Iterator[None]:
-    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
-    try:
-        yield
-    finally:
-        numba.config.CACHE_DIR = before
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

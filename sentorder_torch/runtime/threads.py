@@ -7,14 +7,6 @@ from functools import cache
 
 import torch
 
-_importer = os.getpid()
-
-
-def leave_inherited_threads() -> None:
-    """A forked worker, as of `datasets.map`, has its parent's OpenMP pool but not the threads, and would hang on it."""
-    if os.getpid() != _importer:
-        torch.set_num_threads(1)
-
 
 def run_in_parts(work: Callable[[int, int], object], count: int, smallest_part: int) -> None:
     """Call `work(begin, end)` on slices of `range(count)`, on up to `torch.get_num_threads()` threads.

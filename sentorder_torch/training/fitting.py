@@ -13,6 +13,7 @@ from ..runtime.devices import usable_device
 from .recipes.bollegala2005 import fit_bollegala2005
 from .recipes.bromberg2006 import fit_bromberg2006
 from .recipes.weights import fit_weights
+from .stops import saying_how_to_resume
 
 Recipe = Literal["bollegala2005", "bromberg2006", "lexical", "transformer", "weights"]
 
@@ -59,7 +60,7 @@ def fit(
     - `epochs`, `batch_size`, `learning_rate`; and `on_epoch`, which is called with each epoch and its tau on `dev`.
     - `precision`: `"32-true"`, `"bf16-mixed"` or `"16-mixed"`; mixed by default for a transformer on a GPU.
     - `devices`, `num_nodes`: train with DDP. Lightning starts your script again for each further process.
-    - `checkpoints`: a folder to save in after each epoch, and to resume from.
+    - `checkpoints`: a folder to save in after each epoch, and to resume from. SIGTERM raises `SystemExit(143)`.
     - `word_vectors` (lexical): a Hugging Face model whose input embeddings the words start from.
     - `analyser` (lexical): `"japanese"`, to split words by morphological analysis.
     - `pretrained` (transformer): the encoder's name or folder.
@@ -90,4 +91,5 @@ def fit(
     for name in options:
         if name not in known:
             raise InputError(f"the recipe {recipe} has no option {name!r}; it takes {', '.join(known)}")
-    return run(corpus, seed, usable_device(device), **options)
+    with saying_how_to_resume("checkpoints" in known, options.get("checkpoints")):
+        return run(corpus, seed, usable_device(device), **options)

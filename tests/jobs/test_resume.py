@@ -1,5 +1,6 @@
 import errno
 import os
+import re
 import subprocess
 import sys
 from itertools import count
@@ -31,7 +32,9 @@ def stop(sentorder, corpus, monkeypatch):
 
         with monkeypatch.context() as patched:
             patched.setattr(journal._Growing, "add", filling)
-            assert "the same command with --resume goes on" in sentorder(line, status=1).err
+            message = sentorder(line, status=1).err
+        assert "the same command with --resume goes on" in message
+        return message
 
     return run
 
@@ -52,6 +55,11 @@ def test_resuming_after_a_full_disk_ends_with_the_same_bytes(sentorder, stop, en
     done = sentorder(f"{LINE} out.{ending} {options} --resume --workers 1")
     assert done.err.startswith(f"Ordered 298 records into out.{ending}; resumed after 1")
     assert_same(ending)
+
+
+def test_the_count_after_a_full_disk_is_of_what_was_written(sentorder, stop):
+    (count,) = re.findall(r"(\d+) records are done", stop(f"{LINE} out.jsonl"))
+    assert re.findall(r"resumed after (\d+)", sentorder(f"{LINE} out.jsonl --resume").err) == [count]
 
 
 @pytest.mark.parametrize("signal", ["SIGKILL", "SIGINT"])

@@ -11,6 +11,7 @@ import pytest
 from sentorder_torch import Orderer
 from sentorder_torch.io.readers import parsed
 from sentorder_torch.jobs import pool, workers
+from sentorder_torch.models.panel import Panel
 from tests.commands import parse, write
 
 SMALL = "--chunk-size 0.004"
@@ -124,9 +125,9 @@ def test_text_is_tokenised_once_for_many_runs(sentorder, corpus, bridge, monkeyp
     assert sentorder(f"{line} --cache tokens") == expected
     damaged = min(Path("tokens").iterdir())
     damaged.write_bytes(damaged.read_bytes()[:-99] + bytes(99))
-    assert sentorder(f"{line} --cache tokens") == expected
+    assert sentorder(f"{line} --cache tokens").out == expected.out
     with monkeypatch.context() as patched:
-        patched.setattr(Orderer, "_lean_batch", None)
+        patched.setattr(Panel, "batch", None)
         assert sentorder(f"{line} --cache tokens") == expected
     write("in.jsonl", *corpus[1:51])
     assert sentorder(f"{line} --cache tokens") == sentorder(line)

@@ -3,8 +3,9 @@
 import inspect
 import json
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from typing import Any, Self
@@ -14,9 +15,9 @@ from torch import Tensor, nn
 
 from ...batches.batch import Batch
 from ...batches.sentences import Pieces
-from ...errors import InputError
+from ...errors import InputError, check_count
 from ...records.extract import Extract
-from ...runtime.hub import hugging_face, loading
+from ...runtime.hub import BUILDING, hugging_face, loading, pretrained
 from ...runtime.memory import Cost
 from ...text.views import View
 from ..base import Network
@@ -48,12 +49,16 @@ class Transformer(Network, name="transformer"):
 
     def __init__(self, encoder: dict[str, Any], tokenizer: str, local_layers: int) -> None:
         super().__init__()
-        library = hugging_face()
+        check_count("local_layers", local_layers, 0)
         self.encoder = {key: value for key, value in encoder.items() if key[0] != "_" and key not in _CODE_KEYS}
         self.tokenizer = tokenizer
         self.local_layers = local_layers
-        config = library.AutoConfig.for_model(**self.encoder)
-        self.body = library.AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)
+        with BUILDING.held():
+            library = hugging_face()
+            config = library.AutoConfig.for_model(**self.encoder)
+            self.body = library.AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)
+        for layer in _layers(self.body):
+            layer.register_forward_pre_hook(_swap_mask, with_kwargs=True)
         if getattr(self.body, "pooler", None) is not None:
             self.body.pooler = None
         self.head = VectorNetwork(2 * config.hidden_size)
@@ -68,16 +73,14 @@ class Transformer(Network, name="transformer"):
     @classmethod
     def from_pretrained(cls, name: str | os.PathLike[str]) -> Self:
         """Load an encoder by its name on the Hugging Face hub, or from its folder."""
-        library = hugging_face()
-        with loading(name):
-            tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False).backend_tokenizer.to_str()
-            pretrained = library.AutoModel.from_pretrained(name, trust_remote_code=False)
-        config = json.loads(pretrained.config.to_json_string(use_diff=False))
+        tokenizer, model = pretrained(name)
+        config = json.loads(model.config.to_json_string(use_diff=False))
         if config.get("is_encoder_decoder"):
             raise InputError(f"{name} is not an encoder; use one such as BERT, RoBERTa or MiniLM")
-        layers = pretrained.config.num_hidden_layers
-        network = cls(config, tokenizer, layers // 2)
-        state = pretrained.state_dict()
+        with loading(name):
+            network = cls(config, tokenizer.backend_tokenizer.to_str(), model.config.num_hidden_layers // 2)
+            network._view.read(["\N{SNOWMAN}"])  # fails if the vocabulary lacks its token for unknown words
+        state = model.state_dict()
         network.body.load_state_dict({key: state[key] for key in network.body.state_dict()})
         network.eval()._check_masks(name)
         return network
@@ -131,7 +134,7 @@ class Transformer(Network, name="transformer"):
         optional = {"position_ids": position, "token_type_ids": torch.zeros_like(ids)}
         inputs = {name: value for name, value in optional.items() if name in self._inputs}
         inputs["attention_mask"] = within if self._mask_is_additive else torch.ones_like(ids)
-        with _masks_by_layer(self.body, within, across, local_layers):
+        with _masks_by_layer(within, across, local_layers):
             states: Tensor = self.body(input_ids=ids, **inputs)[0]
         return states
 
@@ -149,7 +152,7 @@ class Transformer(Network, name="transformer"):
             together = self._encode(*inputs, 0)
             works = torch.allclose(apart[:, second], alone, atol=1e-3)
             works = works and not torch.equal(apart[:, ~second], together[:, ~second])
-        except (RuntimeError, ValueError, TypeError):
+        except (RuntimeError, ValueError, TypeError, LookupError):
             works = False
         if not works:
             raise InputError(f"{name} does not take an attention mask for each pair of tokens, so it cannot be used")
@@ -170,19 +173,30 @@ def _starts(text: Pieces, size: int, width: int) -> Tensor:
     return torch.empty_like(counts).scatter_(1, layout, counts.cumsum(1) - counts)
 
 
+class _Pass(threading.local):
+    """The pass through an encoder that this thread is making. The layers and their hooks are shared by all threads."""
+
+    masks: Iterator[Tensor] | None = None
+
+
+_pass = _Pass()
+
+
 @contextmanager
-def _masks_by_layer(body: nn.Module, within: Tensor, across: Tensor, local_layers: int) -> Iterator[None]:
+def _masks_by_layer(within: Tensor, across: Tensor, local_layers: int) -> Iterator[None]:
     """Calls are counted, and not modules, because some encoders run one layer many times."""
-    calls = count()
-
-    def swap(_: nn.Module, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
-        change = partial(_swapped, within if next(calls) < local_layers else across)
-        return tuple(map(change, arguments)), {name: change(value) for name, value in options.items()}
-
-    with ExitStack() as hooks:
-        for layer in _layers(body):
-            hooks.enter_context(layer.register_forward_pre_hook(swap, with_kwargs=True))
+    _pass.masks = (within if call < local_layers else across for call in count())
+    try:
         yield
+    finally:
+        _pass.masks = None
+
+
+def _swap_mask(_: nn.Module, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    if _pass.masks is None:
+        return None
+    change = partial(_swapped, next(_pass.masks))
+    return tuple(map(change, arguments)), {name: change(value) for name, value in options.items()}
 
 
 def _swapped(mask: Tensor, value: Any) -> Any:

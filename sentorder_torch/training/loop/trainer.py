@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from pickle import UnpicklingError
 from typing import Any, Literal, get_args
 
 import pytorch_lightning as pl
@@ -17,18 +16,23 @@ from pytorch_lightning.callbacks import ModelCheckpoint
 from torch import nn
 
 from ...errors import InputError, check_choice, check_count
+from ...io.folders import check_writable
 from ...models.orderer import Orderer
 from ...records.extract import Extract
 from ...runtime.devices import usable_device
+from ...runtime.forks import ProcessLock
+from ..stops import LAST_CHECKPOINT
+from .checkpoints import CHECKPOINT_VERSION, WholeCheckpoints, resumable
 from .data import DataHooks, Regimen
 from .module import ModuleHooks
+from .processes import OwnSignals, cluster_plugins
 
 OnEpoch = Callable[[int, float], object]
 Precision = Literal["32-true", "bf16-mixed", "16-mixed"]
 
-CHECKPOINT_VERSION = 1
 _NOISE_OF_ONE_TEXT = 0.15
 _PATIENCE = 3
+_one_fit_at_a_time = ProcessLock()
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Setting:
     on_epoch: OnEpoch | None = None
 
     def __post_init__(self) -> None:
+        if not -(2**63) <= self.seed < 2**64:
+            raise InputError(f"seed must fit in 64 bits, got {self.seed}")
         check_count("devices", self.devices)
         check_count("num_nodes", self.num_nodes)
         check_choice("precision", self.precision, get_args(Precision))
@@ -51,6 +57,8 @@ class Setting:
             usable_device(f"cuda:{(self.device.index or 0) + self.devices - 1}")
         elif self.precision == "16-mixed":
             raise InputError("16-mixed needs a GPU; use bf16-mixed")
+        if self.checkpoints is not None:
+            check_writable(Path(self.checkpoints))
 
 
 class RecipeModule(ModuleHooks, pl.LightningModule):
@@ -76,8 +84,9 @@ class RecipeData(DataHooks, pl.LightningDataModule):
 
 @contextmanager
 def seeded(setting: Setting) -> Iterator[None]:
-    """The global generators are as they were afterwards."""
-    with torch.random.fork_rng([setting.device] if setting.device.type == "cuda" else []), torch.enable_grad():
+    """The global generators are as they were afterwards. Dropout draws from them, so threads take turns to fit."""
+    gpus = [setting.device] if setting.device.type == "cuda" else []
+    with _one_fit_at_a_time.held(), torch.random.fork_rng(gpus), torch.enable_grad():
         torch.default_generator.manual_seed(setting.seed)
         yield
 
@@ -87,12 +96,13 @@ def train(module: RecipeModule, data: RecipeData, epochs: int, setting: Setting,
     on_gpu = setting.device.type == "cuda"
     first = setting.device.index or 0
     stopping = _EarlyStopping(module.orderer, _NOISE_OF_ONE_TEXT / len(data.dev) ** 0.5, setting, task)
-    callbacks: list[pl.Callback] = [stopping]
+    signals = OwnSignals()
+    callbacks: list[pl.Callback] = [signals, stopping]
     resumed = None
     if setting.checkpoints is not None:
-        resumed = _resumable(Path(setting.checkpoints) / "last.ckpt", task)
+        resumed = resumable(Path(setting.checkpoints, LAST_CHECKPOINT), task)
         options: dict[str, Any] = {"enable_version_counter": False, "save_on_train_epoch_end": True}
-        callbacks.append(ModelCheckpoint(Path(setting.checkpoints), "last", **options))
+        callbacks.append(ModelCheckpoint(Path(setting.checkpoints), Path(LAST_CHECKPOINT).stem, **options))
     with _quietly():
         trainer = pl.Trainer(
             accelerator=setting.device.type,
@@ -101,30 +111,19 @@ def train(module: RecipeModule, data: RecipeData, epochs: int, setting: Setting,
             precision=setting.precision,
             max_epochs=epochs,
             callbacks=callbacks,
+            plugins=[WholeCheckpoints(), *cluster_plugins(setting.devices, setting.num_nodes)],
+            default_root_dir=os.devnull,  # under SLURM, Lightning resumes from any hpc_ckpt_N.ckpt that is here
             num_sanity_val_steps=0,
             logger=False,
             enable_checkpointing=setting.checkpoints is not None,
             enable_progress_bar=False,
             enable_model_summary=False,
         )
-        trainer.fit(module, datamodule=data, ckpt_path=resumed, weights_only=True)
+        with signals.around(trainer):
+            trainer.fit(module, datamodule=data, ckpt_path=resumed, weights_only=True)
     module.orderer.load_state_dict(stopping.state)
     module.orderer.to(trainer.strategy.root_device)
     return stopping.epoch
-
-
-def _resumable(path: Path, task: str) -> Path | None:
-    if not path.exists():
-        return None
-    try:
-        version, saved_task = torch.load(path, "cpu", weights_only=True)["sentorder"]
-    except (UnpicklingError, RuntimeError, EOFError, OSError, LookupError, TypeError, ValueError):
-        raise InputError(f"{path} is damaged, or is not a checkpoint of sentorder fit") from None
-    if version > CHECKPOINT_VERSION:
-        raise InputError(f"{path} is from a newer release; upgrade sentorder-torch")
-    if saved_task != task:
-        raise InputError(f"{path} is of a fit with other texts or options; name another folder, or delete it")
-    return path
 
 
 class _EarlyStopping(pl.Callback):
@@ -149,6 +148,13 @@ class _EarlyStopping(pl.Callback):
         if index == 0:  # dropout then draws the same, whether or not the fit was resumed
             seed = random.Random(f"{self.setting.seed} {trainer.current_epoch} {trainer.global_rank}").getrandbits(63)
             (torch.cuda.manual_seed if module.device.type == "cuda" else torch.default_generator.manual_seed)(seed)
+
+    def on_validation_start(self, trainer: pl.Trainer, _: pl.LightningModule) -> None:
+        if not all(each.isfinite().all() for each in self.model.parameters()):
+            raise InputError(
+                f"training diverged in epoch {trainer.current_epoch + 1}: the weights are no longer finite; "
+                "try a lower learning rate, or the precision 32-true"
+            )
 
     def on_validation_end(self, trainer: pl.Trainer, _: pl.LightningModule) -> None:
         epoch = trainer.current_epoch + 1

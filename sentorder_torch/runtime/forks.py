@@ -1,0 +1,47 @@
+"""What a forked process, such as a worker of `datasets.map` or of a web server, must not keep of its parent's.
+
+It has the parent's locks and OpenMP pool, but not the threads, and would wait for them for ever. Importing this module
+guards against both, and all that computes imports it, through `backends`.
+"""
+
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+
+_FORKED_WITHOUT_EXEC = 0x40  # among Linux's flags of a process
+
+
+class ProcessLock:
+    """A re-entrant lock for a module's state. A forked process starts with it free."""
+
+    def __init__(self) -> None:
+        self._renew()
+        _after_fork(self._renew)
+
+    def held(self) -> "threading.RLock":
+        return self._lock
+
+    def _renew(self) -> None:
+        self._lock = threading.RLock()
+
+
+def _after_fork(action: Callable[[], object]) -> None:
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=action)
+
+
+def _inherited_torch() -> bool:
+    """Whether this process was forked from one with PyTorch, before the package was imported."""
+    try:
+        flags = int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[6])
+        return bool(flags & _FORKED_WITHOUT_EXEC) and b"libtorch" in Path(f"/proc/{os.getppid()}/maps").read_bytes()
+    except OSError:
+        return False
+
+
+_after_fork(lambda: torch.set_num_threads(1))
+if _inherited_torch():
+    torch.set_num_threads(1)
