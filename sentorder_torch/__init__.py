@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .experts.head import OrderingHead
     from .models.orderer import Orderer
     from .records.extract import Extract
+    from .text.splitting import split_sentences
     from .training import fit
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "losses",
     "metrics",
     "ops",
+    "split_sentences",
 ]
 
 _HOMES = {
@@ -37,6 +39,7 @@ _HOMES = {
     "Orderer": "models.orderer",
     "OrderingHead": "experts.head",
     "fit": "training",
+    "split_sentences": "text.splitting",
 }
 
 

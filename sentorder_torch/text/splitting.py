@@ -1,50 +1,106 @@
 """Running text to sentences."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any
 
-import sentencex
-
 from ..errors import InputError
+from .boundaries import cuts
 from .endings import ends_sentence
+from .separators import marked, stripped
 
 LIST_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d{1,3}[.)])[ \t]", re.MULTILINE)
+HEADING = re.compile(r"^[ \t]{0,3}(?:#{1,6}[ \t][^\r\n]*|\*\*[^*\r\n]+\*\*:?[ \t]*(?=[\r\n]))", re.MULTILINE)
+_BLANK_LINE = r"\n[^\S\n]*\n|\r[ \t]*\r|\u2029"
+_BLOCK_EDGE = re.compile(rf"{_BLANK_LINE}|(?={LIST_ITEM.pattern})|(?P<heading>{HEADING.pattern})", re.MULTILINE)
+_LINE_END = re.compile(r"\r\n|[\r\n]")
+_HAS_WORD = re.compile(r"[^\W_]")
 _ENGLISH = re.compile(r"(?i)\b(the|and|with|that|from|were|it|this)\b")
-_LINE_END = re.compile(r"\r\n|[\r\n]|<n>")  # which Pegasus writes
-_ITEM_NUMBER = re.compile(r"\d{1,3}\.")
-_INNER_BREAK = re.compile(rf"\r|\n(?!{LIST_ITEM.pattern})", re.MULTILINE)
-_SAMPLE, _WIDEST = 4000, 132
+_SAMPLE = 4000
+_WIDEST = 132
+
+Span = tuple[int, int]
 
 
-def sentence_spans(text: str, language: str) -> list[tuple[int, int]]:
-    """Where each sentence begins and ends, without the space around it."""
-    whole = text.encode(errors="replace").decode()  # a lone surrogate is refused; its stand-in is as long
-    spans, at = list[tuple[int, int]](), 0
-    blocks = re.split(f"(?={LIST_ITEM.pattern})", whole, flags=re.MULTILINE)
-    found = (sentence for block in blocks for sentence in sentencex.segment(language, block))
-    for sentence in filter(None, map(str.strip, found)):
-        begin = whole.index(sentence, at)
-        at = begin + len(sentence)
-        if spans and _ITEM_NUMBER.fullmatch(whole, *spans[-1]):
-            begin = spans.pop()[0]
-        spans.append((begin, at))
-    return spans
+def split_sentences(text: str, *, language: str | None = None) -> list[str]:
+    """Split running text as the command does. Each sentence is an exact part of the text.
+
+    Where a cut is in doubt, it is not made. A line break ends a sentence, unless the lines were wrapped to a width.
+
+    Args:
+        language: an ISO 639-1 code; detected if not given.
+
+    >>> split_sentences("The polls shut at 8 p.m. Monday.[1] Dr. Ames won.")
+    ['The polls shut at 8 p.m. Monday.[1]', 'Dr. Ames won.']
+    """
+    if not isinstance(text, str):
+        raise InputError(f"text must be a string, got {type(text).__name__}")
+    check_language(language)
+    return split_text(text, language or language_of(text))
+
+
+def sentence_spans(text: str, language: str) -> list[Span]:
+    """Return where each sentence begins and ends, without the space or the summariser's markers around it.
+
+    A line break is a space here, unless it borders a blank line or a heading, or a list item follows.
+    """
+    found = marked(text)
+    if found is None:
+        return list(_spans(text, language))
+    if found.marking is not None:
+        return found.spans
+    return [(at + begin, at + end) for at, stop in found.spans for begin, end in _spans(text[at:stop], language)]
 
 
 def split_paragraph(text: str, language: str) -> list[str]:
-    """A line break is a space here unless a list item follows, and stays as it is in the sentence."""
-    return [text[begin:end] for begin, end in sentence_spans(_INNER_BREAK.sub(" ", text), language)]
+    """Return the sentences of `sentence_spans`. A line break inside one stays as it is."""
+    return [text[begin:end] for begin, end in sentence_spans(text, language)]
 
 
 def split_text(text: str, language: str) -> list[str]:
-    """Any number of paragraphs. A line break ends a sentence, unless the lines were wrapped to a width."""
+    """Return the sentences of `text_spans`."""
+    return [text[begin:end] for begin, end in text_spans(text, language)]
+
+
+def text_spans(text: str, language: str) -> list[Span]:
+    """Like `sentence_spans`, but a line break ends a sentence, unless the lines were wrapped to a width."""
     lines = _LINE_END.split(text)
-    if len(lines) > 1 and is_wrapped(lines):
-        lines = re.split(r"\n\s*\n|\r[ \t]*\r", text)
-    return [sentence for line in lines for sentence in split_paragraph(line, language)]
+    if len(lines) == 1 or is_wrapped(lines):
+        return sentence_spans(text, language)
+    starts = [0, *(found.end() for found in _LINE_END.finditer(text))]
+    return [
+        (at + begin, at + end)
+        for at, line in zip(starts, lines, strict=True)
+        for begin, end in sentence_spans(f"{line}\n", language)
+    ]
+
+
+def _spans(text: str, language: str) -> Iterator[Span]:
+    begin = 0
+    has_lines = "\n" in text or "\r" in text or "\u2029" in text  # if not, a "#" may start a whole flattened text
+    for edge in _BLOCK_EDGE.finditer(text) if has_lines else ():
+        yield from _in_block(text, begin, edge.start(), language)
+        if edge["heading"] and (heading := stripped(text, *edge.span())):
+            yield heading
+        begin = edge.end()
+    yield from _in_block(text, begin, len(text), language)
+
+
+def _in_block(text: str, begin: int, end: int, language: str) -> list[Span]:
+    """Signs without a word stay with the sentence before them, or else with the one after."""
+    spans: list[Span] = []
+    edges = [begin, *(begin + cut for cut in cuts(text[begin:end], language)), end]
+    has_words = False
+    for low, high in pairwise(edges):
+        if span := stripped(text, low, high):
+            is_wordless = _HAS_WORD.search(text, *span) is None
+            if spans and (is_wordless or not has_words):
+                span = (spans.pop()[0], span[1])
+            spans.append(span)
+            has_words = has_words or not is_wordless
+    return spans
 
 
 def holds_several(line: str) -> bool:

@@ -1,0 +1,150 @@
+"""Where one stretch of prose is cut into sentences.
+
+sentencex knows each language's marks and abbreviations, and proposes the cuts. It is shown the words alone, since it
+pairs quotes wrongly and knows no markup. A cut that is in doubt is then dropped, because the pieces will be moved.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cache
+
+import sentencex
+
+from .endings import CITATION, TRAILER
+
+# sentencex takes these for abbreviations, even before a capital.
+_ORDINARY_WORDS = {
+    "en": "[Mm]ay|[Nn]o|[Mm]e|[Aa]rt|ill|fed|miss|arc|fig|con|brig|ore|[Oo][Kk]|ID|pH|LA|DC|SEC|Ken|Al|mm",
+    "de": "mich|Art|Bart|mag",
+    "es": "[Nn]o|[Bb]ien|mar|contra|da",
+    "fr": "art|sec|vol",
+    "it": "[Nn]o|me|te|mai|via|ore|so|fa|sa|va|ha|sia|su|re|ali|ira|nato|ama",
+    "sv": "det|med|hon|ut|min|kan|ord|ens|del|jul|sen|ont|art",
+}
+_HIDDEN = re.compile(
+    rf"""{CITATION}|</?[a-z]{{1,8}}>|[^\S ]|["'`*_~()\[\]{{}}“”„‘’‚«»‹›「」『』（）《》\ud800-\udfff]"""
+)
+_APOSTROPHE = re.compile(r"['’](?<=\w.)(?=\w)")
+_INSIDE = 1000
+_PAIRS = {"(": ")", "[": "]", "（": "）", "「": "」", "『": "』", "《": "》", "“": "”", "„": "“”", "«": "»"}
+_ENCLOSED = re.compile(
+    "|".join(
+        [
+            *(rf"\{left}(?<![:;].)[^\{left}\{right}]{{1,{_INSIDE}}}+[\{right}]" for left, right in _PAIRS.items()),
+            rf"»(?=\w)[^«»]{{1,{_INSIDE}}}+«",
+            rf'"(?<![\w.,!?].)(?=\S)[^"]{{1,{_INSIDE}}}+(?<!\s)"(?![A-Za-z])',
+            rf'"(?<!\S.) [^"]{{1,{_INSIDE}}}+(?<= )"(?!\S)',
+            rf"['‘](?<![\w.,!?].)(?=[^\W\d])(?:[^'‘’]|(?<=\w)['’](?=\w)){{1,{_INSIDE}}}+(?<=[.,!?…])['’](?!\w)",
+            rf"``(?:[^`']|'(?!')){{1,{_INSIDE}}}+''",
+            rf"`[^`]{{1,{_INSIDE}}}+`",
+            *(
+                rf"{sign}(?<![\w*]{sign})(?=[^\s*_])[^*_]{{1,{_INSIDE}}}+(?<!\s){sign}"
+                for sign in (r"\*\*", "__", r"\*", "_")
+            ),
+        ]
+    )
+)
+_NEXT_WORD = re.compile(r"""[\s"'“‘«„(\[*_—–-]{0,8}+([^\W\d_]*)""")
+_GOES_ON = re.compile(r"\s*[,;:、，]|(?<=[」』）)”])(?:と|って|など|[のをがはにでも])")
+_LABEL = re.compile(
+    r"[\W_]*(?:(?i:step|fig(?:ure)?\.?|table|chapter|section|part|question|tip|rule|article|schritt|étape|paso) )?"
+    r"(?:\d{1,3}(?:\.\d{1,3})*|[IVX]{1,5}|[A-Za-z])\.[\W_]*"
+)
+_FIRST_ITEM = re.compile(r":[*_]* 1\.$")
+_CLOCK = re.compile(r"(?i)\b[ap]\. ?m\.$|\d[ap]\.m\.$")
+_DAY_OR_ZONE = re.compile(
+    r"\s*(?:[\d(]|[A-Z]{2,5}\b|(?:[A-Z][\w.]* ){1,3}[Tt]ime\b|(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs?)?|Fri|Sat(?:ur)?|Sun)"
+    r"(?:days?)?\b|(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d|"
+    r"(?:Eastern|Central|Mountain|Pacific|Christmas|New Year|Easter|Election)\b)"
+)
+_BEFORE_A_NUMBER = re.compile(
+    r"(?i)\b(?:approx|appx|eqs?|eqn|secs?|sect|ch|chap|tab|figs?|vols?|nos|nr|paras?|refs?|rs|est|ca?|pp?|ext|tel|"
+    r"jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.$"
+)
+_WRITE_ORDINALS_WITH_A_STOP = frozenset("bs cs da de et fi fo hr hu is lb lv nb nn no pl sk sl sr tr".split())  # noqa: SIM905
+_ORDINAL = re.compile(r"(?<![\d:.,])\d{1,3}\.$")
+_GERMAN_OPENER = re.compile(
+    r"D(?:er|ie|as|e[nms]|ies\w*|ann|anach|abei|amit|och|ort|a)|E(?:r|s|in\w{0,2})|S(?:ie|eine?|eit|o)|I(?:ch|n|m|hre?)|"
+    r"A(?:ber|ls|m|n|uch|uf|us)|Wir|Nach|Mit|Bei|Vo[nmr]|Zu[mr]?|Für|Und"
+)
+_QUOTATION = re.compile(r"""[\s*_]*["'“‘«„]""")
+_EXCLAIMED = re.compile(r"""[?!？！…][ \xa0]?["'”’“»]+$""")
+_SPEECH_TAG = re.compile(
+    r"""(?<=["'”’]) (?:[\w.]+ ){1,3}(?:sa(?:id|ys)|ask(?:ed|s)|repl(?:ied|ies)|added|"""
+    r"answered|whispered|shouted|cried)(?: \w+ly)?[.,]"
+)
+_GLUED = re.compile(r"(?<!\S)(?:[a-z]{2,}|\d+)[.!?]$")
+_CAPITALISED_WORD = re.compile(r"[A-Z][a-z]*[ ,']")
+_GLANCE = 40
+
+
+def cuts(text: str, language: str) -> list[int]:
+    """Return the offset at which each sentence of `text` ends, but for the last."""
+    proposed = _outside_pairs(text, list(_proposed(text, language)))
+    if not proposed:
+        return []
+    words = [_next_word(text, cut) for cut in (0, *proposed)]
+    uses_capitals = sum(word[:1].isupper() for word in words) >= sum(word.islower() for word in words)
+    kept = []
+    begin = 0
+    for cut, word in zip(proposed, words[1:], strict=True):
+        if not (uses_capitals and word.islower()) and not _goes_on(text, begin, cut, word, language):
+            kept.append(cut)
+            begin = cut
+    return kept
+
+
+def _proposed(text: str, language: str) -> Iterator[int]:
+    """Yield sentencex's cuts, each moved past the closing signs and citations that follow it."""
+    shown = _HIDDEN.sub(lambda found: " " * len(found[0]), _APOSTROPHE.sub("x", text))
+    if language in _ORDINARY_WORDS:
+        shown = _ordinary_word(language).sub(lambda found: "x" * len(found[0]), shown)
+    at = 0
+    cut = 0
+    for sentence in filter(None, map(str.strip, sentencex.segment(language, shown)[:-1])):
+        at = shown.index(sentence, at) + len(sentence)
+        if at > cut and (trailer := TRAILER.match(text, at)):
+            cut = trailer.end()
+            yield cut
+
+
+@cache
+def _ordinary_word(language: str) -> re.Pattern[str]:
+    """Before a number, as in "No. 5", it is an abbreviation after all."""
+    return re.compile(rf"\b(?:{_ORDINARY_WORDS[language]})(?=\. ++(?![IVX]+\b[^ ]|[IVX]{{2}})\D)")
+
+
+def _outside_pairs(text: str, proposed: list[int]) -> list[int]:
+    """A quotation, a bracket or emphasis stays whole, since its halves would not make sense apart."""
+    if not proposed:
+        return proposed
+    inside = set[int]()
+    for found in _ENCLOSED.finditer(text):
+        inside.update(proposed[bisect_left(proposed, found.start() + 1) : bisect_left(proposed, found.end())])
+    return [cut for cut in proposed if cut not in inside]
+
+
+def _next_word(text: str, at: int) -> str:
+    found = _NEXT_WORD.match(text, at)
+    return found[1] if found else ""
+
+
+def _goes_on(text: str, begin: int, cut: int, word: str, language: str) -> bool:
+    """Might the sentence that starts at `begin` go on past `cut`, where `word` comes next?"""
+    if _GOES_ON.match(text, cut):
+        return True
+    last = text[max(begin, cut - _GLANCE) : cut]
+    if last[-1] in ".!?" and not text[cut : cut + 1].isspace():  # as in ASP.NET
+        return not (_GLUED.search(last) and _CAPITALISED_WORD.match(text, cut)) and last[-2:].isascii()
+    if cut - begin < _GLANCE and _LABEL.fullmatch(last):
+        return True
+    if last[-1] != ".":
+        lacks_a_speaker = _EXCLAIMED.search(last) and _QUOTATION.match(text, begin) and not _QUOTATION.match(text, cut)
+        return bool(lacks_a_speaker or _SPEECH_TAG.match(text, cut))
+    if last[-2:-1].isdigit():
+        is_ordinal = language in _WRITE_ORDINALS_WITH_A_STOP and _ORDINAL.search(last)
+        return bool(_FIRST_ITEM.search(last) or (is_ordinal and not _GERMAN_OPENER.fullmatch(word)))
+    if last[-2:-1] in "mM" and _CLOCK.search(last):
+        return _DAY_OR_ZONE.match(text, cut) is not None
+    return not word and _BEFORE_A_NUMBER.search(last) is not None
