@@ -22,6 +22,7 @@ from ..ops.preferences import Preference
 from ..records.dates import check_date_format
 from ..records.extract import Extract, ExtractLike, numbered
 from ..records.results import Checked, Found, Insertion, Result
+from ..records.values import describe
 from ..runtime.backends import Backend
 from ..runtime.devices import usable_device
 from ..sources import locating
@@ -307,6 +308,18 @@ class Orderer(nn.Module):
             return score(order, extracts) if batch.width else extracts * torch.nan
 
         return score_orders
+
+
+ModelLike = Orderer | str | os.PathLike[str]
+
+
+def as_orderer(model: ModelLike, argument: str = "model") -> Orderer:
+    """Return a model as it is, or load the one that a name or folder stands for."""
+    if isinstance(model, str | os.PathLike):
+        return Orderer.load(model)
+    if not isinstance(model, Orderer):
+        raise InputError(f"{argument} must be an Orderer, or a model's name or folder; got {describe(model)}")
+    return model
 
 
 def _with_sources(
