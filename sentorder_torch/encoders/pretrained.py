@@ -13,11 +13,14 @@ from torch import Tensor
 
 from ..batches.sentences import Tokens
 from ..errors import InputError
-from ..runtime.extras import need
-from ..runtime.hub import loading
+from ..runtime.forks import ProcessLock
+from ..runtime.hub import sentence_transformer
 from ..text.tokens import Ids
 from ..text.views import View
 from .vectors import VectorEncoder
+
+_one_at_a_time = ProcessLock()
+"""`encode` moves its model and sets its tokenizer's padding, which another thread must not be using meanwhile."""
 
 
 class Vectors(VectorEncoder, name="vectors"):
@@ -80,11 +83,10 @@ class SentenceTransformer(Vectors, name="sentence-transformer"):
         return {"model": self.model}
 
     def _vectors(self, sentences: list[str]) -> Any:
-        if not self._loaded:
-            library = need("sentence_transformers", "transformer")
-            with loading(self.model):
-                self._loaded.append(library.SentenceTransformer(self.model, device="cpu", trust_remote_code=False))
-        return self._loaded[0].encode(sentences, device=str(self.anchor.device), show_progress_bar=False)
+        with _one_at_a_time.held():
+            if not self._loaded:
+                self._loaded.append(sentence_transformer(self.model))
+            return self._loaded[0].encode(sentences, device=str(self.anchor.device), show_progress_bar=False)
 
 
 def _stamp(folder: Path) -> int:

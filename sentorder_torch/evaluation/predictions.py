@@ -1,6 +1,7 @@
 """Judging files of other systems' orders, or of their scores for permutations."""
 
 import math
+import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -156,4 +157,6 @@ def _lined_up(outcome: Outcome, file: _File, first: _File) -> Outcome:
 def _number(pair: Pair, score: object) -> float:
     if isinstance(score, bool) or not isinstance(score, int | float) or score != score:
         raise pair.prediction.error(f"a score must be a number, got {describe(score)}")
+    if isinstance(score, int) and abs(score) > sys.float_info.max:
+        raise pair.prediction.error("a score is too large for a 64-bit float")
     return score

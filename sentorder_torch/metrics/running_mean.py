@@ -1,6 +1,6 @@
 """The base of the `torchmetrics` classes. `metrics` does not import it, because torchmetrics is slow to load."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Literal, get_args
 
 import torch
@@ -60,6 +60,12 @@ class RunningMean(Metric):
             self.state_name,
             getattr(self, self.state_name) + torch.stack([(units * weights).sum(), weights.sum()]),
         )
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], exclude_state: Sequence[str] = "") -> torch.nn.Module:
+        """Follow a move, but keep the state's type: `set_dtype` casts integers too, and these overflow in halves."""
+        if fn(state := getattr(self, self.state_name)).dtype != state.dtype:
+            exclude_state = [*exclude_state, self.state_name]
+        return super()._apply(fn, exclude_state)
 
     def compute(self) -> Tensor:
         total, count = getattr(self, self.state_name).double()

@@ -44,7 +44,8 @@ class Computation(Generic[*Arguments, Returned]):
     Args:
         definition: the PyTorch code. It returns a tensor or a tuple of tensors, and every kernel has its signature.
         example: takes the arguments of the first call, and returns small ones on the same device. They should have the
-            same types too, so that the check compiles nothing that the call does not need.
+            same types too, so that the check compiles nothing that the call does not need. What it draws at random on
+            the CPU is the same each time, and does not come from the global generator.
         tolerance: how far a kernel's floats may be from the definition's.
     """
 

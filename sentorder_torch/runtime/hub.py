@@ -18,17 +18,29 @@ def hugging_face() -> Any:
     return need("transformers", "transformer")
 
 
-def pretrained(name: str | os.PathLike[str]) -> tuple[Any, Any]:
-    """Return a tokenizer and its model, both whole. transformers itself makes up whatever it does not find."""
-    library = hugging_face()
+def pretrained(name: str | os.PathLike[str], embeddings_only: bool = False) -> tuple[Any, Any]:
+    """Return a tokenizer and its model, both whole. transformers itself makes up whatever it does not find.
+
+    With `embeddings_only`, the model may lack any weight but its input embeddings.
+    """
     with loading(name):
+        library = hugging_face()
         tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        model, report = library.AutoModel.from_pretrained(
-            name, trust_remote_code=False, output_loading_info=True, ignore_mismatched_sizes=True
-        )
-        _check_weights(model, report)
-        _check_vocabulary(tokenizer, model.get_input_embeddings().num_embeddings)
+        model = _whole_model(library.AutoModel, name, embeddings_only)
+        _check_vocabulary(tokenizer, model)
     return tokenizer, model
+
+
+def sentence_transformer(name: str) -> Any:
+    """Return a sentence-transformers model on the CPU. One from a folder is checked as by `pretrained`."""
+    library = need("sentence_transformers", "transformer")
+    with loading(name):
+        model = library.SentenceTransformer(name, device="cpu", trust_remote_code=False)
+        body = getattr(model[0], "auto_model", None)
+        if body is not None and Path(name, "config.json").exists():
+            _whole_model(type(body), name)  # again, because that library keeps no report of what was missing
+            _check_vocabulary(model.tokenizer, body)
+    return model
 
 
 @contextmanager
@@ -36,8 +48,8 @@ def loading(name: object) -> Iterator[None]:
     """Load from Hugging Face quietly, with one line for a failure."""
     if str(name).startswith((".", "/", "~")) and not Path(str(name)).is_dir():
         raise InputError(f"cannot load the pretrained model {name}: there is no such folder")
-    logging = hugging_face().logging
     with BUILDING.held():
+        logging = hugging_face().logging
         verbosity = logging.get_verbosity()
         had_bars = logging.is_progress_bar_enabled()
         logging.set_verbosity_error()
@@ -59,9 +71,14 @@ def _cause(error: Exception) -> str:
     return f"one of its files is damaged or unreadable ({type(error).__name__}: {first_line})"
 
 
-def _check_weights(model: Any, report: dict[str, Any]) -> None:
+def _whole_model(kind: Any, name: str | os.PathLike[str], embeddings_only: bool = False) -> Any:
+    options = {"trust_remote_code": False, "output_loading_info": True, "ignore_mismatched_sizes": True}
+    model, report = kind.from_pretrained(name, **options)
     # A masked language model is saved without a pooler, and nothing here uses one.
     missing = sorted(key for key in report["missing_keys"] if not key.startswith("pooler"))
+    if embeddings_only:
+        state = model.state_dict(keep_vars=True)
+        missing = [key for key in missing if state[key] is model.get_input_embeddings().weight]
     if missing:
         unexpected = report["unexpected_keys"]
         instead = f"; it has others, such as {min(unexpected)}" if unexpected else ""
@@ -72,9 +89,11 @@ def _check_weights(model: Any, report: dict[str, Any]) -> None:
     for key, weight in model.named_parameters():
         if not weight.isfinite().all():
             raise InputError(f"its weight {key} holds NaN or infinity")
+    return model
 
 
-def _check_vocabulary(tokenizer: Any, rows: int) -> None:
+def _check_vocabulary(tokenizer: Any, model: Any) -> None:
+    rows = len(model.get_input_embeddings().weight)
     added = {*tokenizer.all_special_tokens, *tokenizer.get_added_vocab()}
     ids = [index for token, index in tokenizer.get_vocab().items() if token not in added and token.strip("▁")]
     if not ids:

@@ -15,7 +15,7 @@ from ..batches.sentences import Pieces
 from ..networks.lexical.vocabulary import WordVectors, bigrams
 from ..ops.padding import padded
 from ..records.extract import Extract
-from ..runtime.hub import hugging_face, loading
+from ..runtime.hub import pretrained
 from ..text.japanese import Analyser
 from ..text.pieces import ENDING, WORD, pieces
 
@@ -55,10 +55,8 @@ class _Tally:
 @torch.no_grad()
 def pretrained_vectors(name: str, texts: Sequence[Extract], least: int) -> WordVectors:
     """From a Hugging Face model's input embeddings, for its own whole words and the frequent ones of `texts`."""
-    library = hugging_face()
-    with loading(name):
-        tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        table = library.AutoModel.from_pretrained(name, trust_remote_code=False).get_input_embeddings().weight.float()
+    tokenizer, model = pretrained(name, embeddings_only=True)
+    table = model.get_input_embeddings().weight.float()
     counts = Counter(word for text in texts for each in text.sentences for word in re.findall(r"\w+", each.lower()))
     own = {word for word in tokenizer.get_vocab() if word.isascii()}
     words = sorted(word for word in own | {word for word in counts if counts[word] >= least} if word.isalpha())

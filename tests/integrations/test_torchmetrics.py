@@ -26,6 +26,15 @@ def test_uneven_batches_give_the_mean_of_the_function_in_constant_state(kind, de
     assert sum(each.numel() for each in metric.metric_state.values()) == 2
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float64])
+def test_no_cast_harms_the_sums(dtype):
+    metric = classes.KendallTau()
+    metric.update(ORDER, REFERENCE)
+    torch.nn.ModuleList([metric.set_dtype(dtype)]).to(dtype).type(dtype)
+    metric.update(ORDER, REFERENCE)
+    assert metric.compute().item() == pytest.approx(metrics.kendall_tau(ORDER, REFERENCE).nanmean().item(), abs=1e-6)
+
+
 def test_options_and_the_average_per_sentence():
     found = classes.PositionAccuracy(average="sentence")(ORDER[:40], REFERENCE[:40])
     assert found.item() == pytest.approx(((ORDER == REFERENCE) & (ORDER >= 0))[:40].sum() / (ORDER[:40] >= 0).sum())

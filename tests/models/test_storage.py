@@ -1,4 +1,7 @@
 import json
+import re
+import shutil
+from pathlib import Path
 
 import pytest
 import torch
@@ -49,6 +52,46 @@ def test_a_damaged_or_newer_model_is_named(tmp_path, change, message):
     config.write_text(json.dumps(json.loads(config.read_text()) | change))
     with pytest.raises(InputError, match=message):
         Orderer.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:300], "is not JSON"),
+        (lambda text: "[" * 100_000 + "]" * 100_000, "nested too deeply"),
+        (lambda text: re.sub(r'"dimensions": \d+', '"dimensions": 2000000', text, count=1), "far larger tensors"),
+        (lambda text: re.sub(r'"pair_width": \d+', f'"pair_width": {10**30}', text), "far larger tensors"),
+        (lambda text: re.sub(r'"width": \d+', '"width": 1e999', text), "damaged"),
+    ],
+)
+def test_a_damaged_config_is_named_before_it_takes_memory(tmp_path, damage, message):
+    folder = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "model-1", tmp_path / "model")
+    (folder / "config.json").write_text(damage((folder / "config.json").read_text()))
+    with pytest.raises(InputError, match=message):
+        Orderer.load(folder)
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_save_that_is_killed_leaves_a_whole_model_or_a_usable_folder(tmp_path, monkeypatch, is_first):
+    old, new = (Orderer([NearLength(words)]) for words in (1, 2))
+    folder, killed, replace = tmp_path / "model", [], Path.replace
+
+    def watched(*arguments):
+        killed.append(shutil.copytree(folder, tmp_path / str(len(killed))))
+        return replace(*arguments)
+
+    if not is_first:
+        old.save(folder)
+    with monkeypatch.context() as patched:
+        patched.setattr(Path, "replace", watched)
+        new.save(folder)
+    assert len(killed) >= 2
+    for each in killed:
+        if not is_first or (each / "config.json").exists():
+            (found,) = Orderer.load(each).experts
+            assert found.scale == (old, new)[found.words - 1].experts[0].scale
+        new.save(each)
+        assert sorted(path.name for path in each.iterdir()) == ["config.json", "model.safetensors"]
 
 
 def test_other_peoples_files_are_left_alone(tmp_path):

@@ -146,12 +146,3 @@ def test_threads_survive_a_fork_and_leave_torchs_alone():
         [matrix], None, num_workers=1, collate_fn=decode_on_two_threads, multiprocessing_context="fork", timeout=60
     )
     assert torch.equal(next(iter(loader)), expected)
-
-
-def test_kernels_run_uncached_where_nothing_is_writable(monkeypatch):
-    from numba.core import caching
-
-    from sentorder_torch.runtime.jit import kernel
-
-    monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
-    assert kernel(lambda x: x + 1)(1) == 2

@@ -307,11 +307,9 @@ def _later_year(text: Pieces, words: _Words, shape: torch.Size) -> Tensor:
 def _example(like: Lexical, *_: object) -> tuple[Lexical, Pieces, Tensor, Tensor]:
     sentences = ["In 1999 Ada built a kite.", "The kite flew.", "Ada sold it in 2004."]
     text = Pieces(*map(torch.from_numpy, columns.pieces(sentences)))
-    with torch.random.fork_rng(devices=[]):  # the check must not use up the caller's random numbers
-        torch.default_generator.manual_seed(0)
-        vocabulary = Vocabulary(16)
-        vocabulary.extend(text.values[::2, columns.WORD], text.values[:1, columns.WORD])
-        network = Lexical(vocabulary, width=16, pair_width=16, judges=True)
+    vocabulary = Vocabulary(16)
+    vocabulary.extend(text.values[::2, columns.WORD], text.values[:1, columns.WORD])
+    network = Lexical(vocabulary, width=16, pair_width=16, judges=True)
     device = like.vocabulary.table.device
     mask = torch.ones(1, len(sentences), dtype=torch.bool, device=device)
     return network.to(device, torch.float32).eval(), text.to(device), mask.sum(1), mask

@@ -120,9 +120,7 @@ def random_albert(words: int) -> Albert:
 
 
 def _example(like: Albert, _: Packed) -> tuple[Albert, Packed]:
-    with torch.random.fork_rng(devices=[]):  # the check must not use up the caller's random numbers
-        torch.default_generator.manual_seed(0)
-        encoder = random_albert(40)
+    encoder = random_albert(40)
     device = like.word_vectors.device
     lengths = torch.tensor([5, 19], device=device)
     return encoder.to(device), Packed.of(torch.arange(24, device=device), lengths, lengths // 2)

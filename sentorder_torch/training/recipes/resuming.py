@@ -1,16 +1,15 @@
 """A fit's task: a hash of all that it must share with the checkpoint that it goes on from."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from pickle import UnpicklingError
 
-import torch
 from torch import Tensor
 
 from ...networks import Network
 from ...records.extract import Extract
+from ..loop.checkpoints import read_checkpoint
+from ..stops import LAST_CHECKPOINT
 
 _NETWORK_IN_CHECKPOINT = "orderer.experts.0.network."
 _TABLE = "vocabulary.table"
@@ -42,21 +41,18 @@ def task_of(network: Network, built_in: str | None, options: object, texts: Sequ
         # Roughly, since machines may differ in the last bits of a random start.
         return hashed(f"{list(each.shape)} {each.detach().double().abs().mean():.3g}" for each in network.parameters())
     task = hashed([built_in])
-    # The trainer says what is wrong with a checkpoint that cannot be read.
-    with suppress(UnpicklingError, RuntimeError, EOFError, OSError, LookupError, TypeError, ValueError):
-        return _taken_up(network, task, hashed, folder / "last.ckpt")
-    return task
-
-
-def _taken_up(network: Network, task: str, hashed: Callable[[Iterable[str]], str], path: Path) -> str:
-    checkpoint = torch.load(path, "cpu", weights_only=True)
+    if (checkpoint := read_checkpoint(folder / LAST_CHECKPOINT)) is None:
+        return task
     saved_task: str = checkpoint["sentorder"][1]
     state = {
         key.removeprefix(_NETWORK_IN_CHECKPOINT): value
         for key, value in checkpoint["state_dict"].items()
         if key.startswith(_NETWORK_IN_CHECKPOINT)
     }
-    if saved_task != task and saved_task != hashed(_first_default(network, state[_TABLE])):
+    may_be_of_first_default = built_in == "default" and _TABLE in state
+    if saved_task != task and not (
+        may_be_of_first_default and saved_task == hashed(_first_default(network, state[_TABLE]))
+    ):
         return task
     network.load_state_dict(state)
     return saved_task

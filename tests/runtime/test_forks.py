@@ -1,0 +1,66 @@
+import multiprocessing
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import torch
+
+from sentorder_torch import Orderer, metrics, ops
+from sentorder_torch.runtime.forks import ProcessLock
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks")
+
+IMPORTS_AFTER_THE_FORK = """
+import os, signal, torch
+torch.set_num_threads(2)
+torch.ones(1 << 20).exp()
+if not os.fork():
+    signal.alarm(120)
+    from sentorder_torch import metrics
+    orders = torch.arange(32).repeat(1 << 13, 1)
+    print(metrics.kendall_tau(orders, orders).mean().item(), flush=True)
+    os._exit(0)
+os.wait()
+"""
+
+
+def ends_in_a_fork(work):
+    child = multiprocessing.get_context("fork").Process(target=work)
+    child.start()
+    child.join(120)
+    child.kill()
+    return child.exitcode == 0
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        Orderer.load,
+        lambda: ops.greedy(torch.rand(1 << 10, 16, 16), backend="torch"),
+        lambda: metrics.kendall_tau(*[torch.arange(32).repeat(1 << 13, 1)] * 2),
+    ],
+)
+def test_a_worker_does_not_wait_for_its_parents_threads(work):
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        torch.ones(1 << 20).exp()
+        assert ends_in_a_fork(work)
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(threads)
+
+
+def test_nor_does_one_that_imports_the_package_itself():
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    assert subprocess.check_output([sys.executable, "-c", IMPORTS_AFTER_THE_FORK], env=environment) == b"1.0\n"
+
+
+def test_a_lock_that_another_thread_holds_is_free_in_a_worker():
+    lock = ProcessLock()
+    with ThreadPoolExecutor(1) as other:
+        other.submit(lock.held().acquire).result()
+        assert ends_in_a_fork(lambda: lock.held().acquire())
