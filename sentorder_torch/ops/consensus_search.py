@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..errors import check_count
 from ..runtime.backends import Backend, Computation, resolve_backend
-from .greedy_search import greedy_of
+from .greedy_search import fits_triton, greedy_of
 from .kernels import consensus_torch
 from .kernels.examples import small_problem
 from .likelihood import check_temperature
@@ -88,7 +88,7 @@ def _net_precedence(
     return precedence
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _stratified(seed: int, samples: int, width: int, device: torch.device) -> Tensor:
     """`[n, 1, K]`: for each step, a draw from each K-th of the unit interval. Rows do not depend on n."""
     noise = np.random.default_rng(seed % 2**64).random((width, 2, samples))
@@ -102,3 +102,4 @@ def _example(like: Problem, *_: object) -> tuple[Problem, Tensor, float, bool]:
 
 NET_PRECEDENCE = Computation("consensus", consensus_torch.net_precedence, _example, tolerance=1e-4)
 NET_PRECEDENCE.register("numba", "sentorder_torch.ops.kernels.consensus_numba:net_precedence")
+NET_PRECEDENCE.register("triton", "sentorder_torch.ops.kernels.consensus_triton:net_precedence", suits=fits_triton)

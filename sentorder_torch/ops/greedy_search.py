@@ -9,16 +9,16 @@ from .operators import operator
 from .padding import Lengths, check_lengths
 from .problem import Preferences, Problem, Weights
 
-_TRITON_MAX_WIDTH = 1024  # the kernel holds an extract's state in registers
+_TRITON_MAX_WIDTH = 1024  # a kernel holds an extract's state in registers
 
 
-def _fits_triton(problem: Problem, check_values: bool) -> bool:
+def fits_triton(problem: Problem, *_: object) -> bool:
     return problem.width <= _TRITON_MAX_WIDTH
 
 
 GREEDY = Computation("greedy", greedy_torch.greedy, lambda problem, _: (small_problem(problem), True))
 GREEDY.register("numba", "sentorder_torch.ops.kernels.greedy_numba:greedy")
-GREEDY.register("triton", "sentorder_torch.ops.kernels.greedy_triton:greedy", suits=_fits_triton)
+GREEDY.register("triton", "sentorder_torch.ops.kernels.greedy_triton:greedy", suits=fits_triton)
 
 
 def greedy(

@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,11 +13,14 @@ from sentorder_torch import ops
 from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.ops import greedy_search, kernels
 from sentorder_torch.ops.kernels import greedy_torch
+from sentorder_torch.ops.problem import Problem
 from sentorder_torch.runtime import backends
+from tests.no_card import compiling, needs_triton
+from tests.ops.test_greedy import RULES, build
 
 ROOT = Path(__file__).parents[2]
 MATRIX = torch.rand(3, 5, 5, generator=torch.Generator().manual_seed(0))
-needs_triton = pytest.mark.skipif(find_spec("triton") is None, reason="Triton is not installed")
+INTERPRETED_TESTS = ["tests/ops/test_greedy.py", "tests/ops/test_consensus_kernel.py"]
 
 
 def run_python(*arguments, **environment):
@@ -30,35 +32,25 @@ def run_python(*arguments, **environment):
 
 
 @needs_triton
-def test_triton_passes_the_greedy_tests_under_the_interpreter():
-    assert " passed" in run_python("-m", "pytest", "-q", "tests/ops/test_greedy.py", TRITON_INTERPRET="1")
+def test_triton_passes_its_tests_under_the_interpreter():
+    assert " passed" in run_python("-m", "pytest", "-q", *INTERPRETED_TESTS, TRITON_INTERPRET="1")
 
 
 @needs_triton
-@pytest.mark.parametrize("capability", [80, 90])
-@pytest.mark.parametrize(("width", "dtype", "constrained"), [(16, torch.float32, True), (70, torch.float64, False)])
-def test_triton_compiles(capability, width, dtype, constrained):
-    import triton
-    from triton.backends.compiler import GPUTarget
-    from triton.compiler import ASTSource
-    from triton.runtime.jit import mangle_type
-
-    from sentorder_torch.ops.kernels import greedy_triton
-    from sentorder_torch.ops.problem import Problem
-    from tests.ops.test_greedy import RULES, build
+@pytest.mark.parametrize(
+    ("capability", "width", "dtype", "constrained"),
+    [(80, 16, torch.float32, True), (90, 16, torch.float32, True), (90, 300, torch.float64, False)],
+)
+def test_the_decoders_compile(capability, width, dtype, constrained):
+    from sentorder_torch.ops.kernels import consensus_triton, greedy_triton
 
     table = torch.zeros(2, width, width, dtype=dtype)
     preferences = build(RULES, [table] * len(RULES), [table[:, 0], *[None, table[:, 0]] * 3])
-    arguments, fixed = greedy_triton.launch_arguments(
-        Problem.of(preferences, None, None, table.bool() if constrained else None)
-    )
-    options = {"num_warps": fixed.pop("num_warps")}
-    fixed |= {name: None for name, value in arguments.items() if value is None}
-    signature = {name: mangle_type(value) for name, value in arguments.items()} | dict.fromkeys(fixed, "constexpr")
-    source = ASTSource(greedy_triton.greedy_kernel, signature, fixed)
-    compiled = triton.compile(source, target=GPUTarget("cuda", capability, 32), options=options)
-    assert f".target sm_{capability}" in compiled.asm["ptx"]
-    assert compiled.asm["cubin"]
+    problem = Problem.of(preferences, None, None, table.bool() if constrained else None)
+    with compiling(capability) as compiled:
+        greedy_triton.greedy(problem, True)
+        consensus_triton.net_precedence(problem, torch.zeros(width, 1, 32, dtype=torch.float64), 1.0, True)
+    assert len(compiled) == 3
 
 
 def fails_to_build(problem, check_values):

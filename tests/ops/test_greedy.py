@@ -1,4 +1,3 @@
-import os
 from fractions import Fraction
 from functools import partial
 from itertools import product
@@ -12,9 +11,9 @@ from hypothesis import strategies as st
 from sentorder_torch import ops
 from sentorder_torch.ops.padding import live_mask, pair_mask
 from tests import plain
+from tests.no_card import INTERPRETED
 
 RULES = [None, *product(("last", "max", "sum"), ("sign", "difference"))]
-INTERPRETED = os.environ.get("TRITON_INTERPRET") == "1"
 BACKENDS = [
     pytest.param(("torch", "cpu"), id="torch"),
     pytest.param(("numba", "cpu"), id="numba"),

@@ -1,6 +1,5 @@
 """Greedy ordering on a GPU in one launch. A program holds the state of a few extracts in registers."""
 
-from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -8,6 +7,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
+from ...runtime.launching import launch
 from .. import kernels, preferences
 from ..preferences import start_of, table_of
 from ..problem import Problem
@@ -24,30 +24,28 @@ PI_TOLERANCE = tl.constexpr(preferences.PI_TOLERANCE)
 
 def greedy(problem: Problem, check_values: bool) -> tuple[Tensor, Tensor]:
     """`greedy_torch.greedy`. Finding faults costs nothing here, so it is done whatever `check_values` says."""
-    arguments, options = launch_arguments(problem)
-    programs = triton.cdiv(problem.size, options["EXTRACTS"])
-    with torch.cuda.device(problem.device) if problem.device.type == "cuda" else nullcontext():
-        greedy_kernel[(programs,)](**arguments, **options)
-    return arguments["order"], arguments["fault"]
+    order = problem.blank(problem.width)
+    fault = problem.lengths.new_zeros(())
+    tiling = _tiling(problem.width)
+    programs = triton.cdiv(problem.size, tiling["EXTRACTS"])
+    launch(greedy_kernel, programs, problem.device, **arguments_of(problem), order=order, fault=fault, **tiling)
+    return order, fault
 
 
-def launch_arguments(problem: Problem) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The kernel's run-time arguments, and those fixed when it compiles."""
+def arguments_of(problem: Problem) -> dict[str, Any]:
+    """Return a problem as a kernel's arguments. The first table stands in for a missing start."""
     tables = tuple(table_of(each) for each in problem.preferences)
     starts = (start_of(each) for each in problem.preferences)
-    arguments = {
+    return {
         "tables": tables,
         "starts": tuple(tables[0] if start is None else start for start in starts),
         "weights": problem.weights,
         "must_precede": None if problem.must_precede is None else problem.must_precede.view(torch.int8),
         "lengths": problem.lengths,
-        "order": problem.lengths.new_empty(problem.size, problem.width),
-        "fault": problem.lengths.new_zeros(()),
         "size": problem.size,
         "width": problem.width,
+        "RULES": tuple(kernels.rule_bits(each) for each in problem.preferences),
     }
-    rules = tuple(kernels.rule_bits(each) for each in problem.preferences)
-    return arguments, {"RULES": rules, **_tiling(problem.width)}
 
 
 def _tiling(width: int) -> dict[str, int]:
@@ -75,7 +73,7 @@ def _duels(scores: tl.tensor, rivals: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
-def _sign_votes(scores: tl.tensor, unplaced: tl.tensor, longest: tl.tensor, RIVALS: tl.constexpr) -> tl.tensor:
+def sign_votes(scores: tl.tensor, unplaced: tl.tensor, longest: tl.tensor, RIVALS: tl.constexpr) -> tl.tensor:
     """`_duels` among the unplaced sentences. The others become NaN, which neither wins nor loses."""
     scores = tl.where(unplaced, scores, float("nan"))
     if scores.shape[1] == RIVALS:
@@ -91,7 +89,7 @@ def _sign_votes(scores: tl.tensor, unplaced: tl.tensor, longest: tl.tensor, RIVA
 
 
 @triton.jit
-def _pair_terms(
+def pair_terms(
     tables: tl.tuple,
     weights: tl.tensor,
     base: tl.tensor,
@@ -125,13 +123,13 @@ def _recount(
     width: tl.tensor,
     RULES: tl.constexpr,
 ) -> tl.tuple:
-    """`_pair_terms`, summed over all unplaced rivals."""
+    """`pair_terms`, summed over all unplaced rivals."""
     net = tl.zeros(unplaced.shape, tl.float64)
     gross = tl.zeros(unplaced.shape, tl.float64)
     rival = 0
     while rival < longest:
         present = tl.gather(unplaced.to(tl.int32), tl.full(unplaced.shape, 0, tl.int32) + rival, 1) != 0
-        more, size = _pair_terms(tables, weights, base, lane, rival, unplaced & present & (lane != rival), width, RULES)
+        more, size = pair_terms(tables, weights, base, lane, rival, unplaced & present & (lane != rival), width, RULES)
         net += more
         gross += size
         rival += 1
@@ -192,7 +190,7 @@ def greedy_kernel(
         for expert in tl.static_range(len(RULES)):
             if not PAIRWISE & RULES[expert]:
                 if SIGN & RULES[expert]:
-                    share = _sign_votes(scores[expert], unplaced, longest, RIVALS).to(tl.float64)
+                    share = sign_votes(scores[expert], unplaced, longest, RIVALS).to(tl.float64)
                 else:
                     share = scores[expert].to(tl.float64) * (length - step).to(tl.float64)
                 share *= tl.load(weights + expert)
@@ -230,7 +228,7 @@ def greedy_kernel(
             updated += (score,)
         scores = updated
 
-        less, smaller = _pair_terms(tables, weights, base, lane, chosen, unplaced, width, RULES)
+        less, smaller = pair_terms(tables, weights, base, lane, chosen, unplaced, width, RULES)
         net -= less
         gross -= smaller
         step += 1
