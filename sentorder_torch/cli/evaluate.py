@@ -8,28 +8,27 @@ import typer
 
 from ..evaluation.pairing import Pair, paired
 from ..io.readers.formats import Format
-from ..io.readers.inputs import Input, ReadOptions
+from ..io.readers.inputs import Input, ReadOptions, read_records
 from .groups import grouped
-from .options import AsJson, ReportFile, TableFormat, read_options
+from .options import read_options
 from .progress import reading
-from .reporting import reporting
+from .reporting import Output, labelled, output_options
 
 
-@grouped(read=read_options)
+@grouped(output=output_options, read=read_options)
 def evaluate(
     predictions: Annotated[
-        list[str], typer.Argument(metavar="PREDICTIONS...", help='Records with "order" or "scores", or ordered text.')
+        list[str],
+        typer.Argument(metavar="[LABEL=]PREDICTIONS...", help='Records with "order" or "scores", or ordered text.'),
     ],
     reference: Annotated[
         str | None, typer.Option(metavar="CORPUS", help='The corpus or key, unless the predictions have "references".')
     ] = None,
-    as_json: AsJson = False,
-    output_format: TableFormat = "table",
-    page: ReportFile = None,
+    *,
+    output: Output,
     prefix: Annotated[str, typer.Option(metavar="TEXT", help="The prefix that the fields were written with.")] = "",
     seed: Annotated[int, typer.Option(help="For the intervals and tests.")] = 0,
     reference_format: Annotated[Format | None, typer.Option(help="The same, for --reference.")] = None,
-    *,
     read: ReadOptions,
 ) -> None:
     """Compare systems by their orders, or by their scores for permutations.
@@ -38,17 +37,15 @@ def evaluate(
     """
     from ..evaluation.predictions import evaluate_files
 
-    paths = [path for each in predictions for path in (each, reference) if path is not None]
-    with reporting("json" if as_json else output_format, page, paths) as write:
+    files = labelled(predictions)
+    paths = [path for each in files.values() for path in (each, reference) if path is not None]
+    with output.writing(paths) as write:
         with reading("Evaluating", paths) as on_bytes:
 
             def pairs(path: str) -> Iterator[Pair]:
-                corpus = (
-                    None
-                    if reference is None
-                    else Input(reference, replace(read, format=reference_format), on_bytes).records()
-                )
+                options = replace(read, format=reference_format)
+                corpus = None if reference is None else read_records([reference], options, on_bytes)
                 yield from paired(Input(path, read, on_bytes).records(), corpus)
 
-            report = evaluate_files({path: pairs(path) for path in predictions}, prefix, seed)
-        write(report)
+            report = evaluate_files({label: pairs(path) for label, path in files.items()}, prefix, seed)
+        write({"": report})

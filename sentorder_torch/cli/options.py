@@ -1,7 +1,6 @@
 """Options that several commands share."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
@@ -61,12 +60,6 @@ Title = Annotated[
         help="If each text starts with a title line: keep it (the lead is then the next sentence), or drop it."
     ),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="The same as --output-format json.")]
-TableFormat = Annotated[
-    Literal["table", "json", "csv", "markdown", "latex"],
-    typer.Option("--output-format", help="How to write the results."),
-]
-ReportFile = Annotated[Path | None, typer.Option("--report", metavar="FILE.html", help="Also write a page with plots.")]
 
 
 def read_options(

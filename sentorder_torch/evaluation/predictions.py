@@ -1,7 +1,6 @@
 """Judging files of other systems' orders, or of their scores for permutations."""
 
 import math
-import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +14,6 @@ from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, ordering
 from .pairing import Pair
 from .reports.report import Report
 from .rivals import own_rivals
-from .statistics import Measure
 from .summarising import make_report
 
 
@@ -150,13 +148,13 @@ def _lined_up(outcome: Outcome, file: _File, first: _File) -> Outcome:
         rows.append(waiting[key].pop(0))
     if len(rows) < len(file.keys):
         raise InputError(f"{file.name} has {len(file.keys)} records, but {first.name} has {len(rows)}")
-    measures = {name: Measure(each.totals[rows], each.weights[rows]) for name, each in outcome.measures.items()}
-    return Outcome(measures, outcome.details)
+    return Outcome({name: each.of_texts(rows) for name, each in outcome.measures.items()}, outcome.details)
 
 
 def _number(pair: Pair, score: object) -> float:
     if isinstance(score, bool) or not isinstance(score, int | float) or score != score:
         raise pair.prediction.error(f"a score must be a number, got {describe(score)}")
-    if isinstance(score, int) and abs(score) > sys.float_info.max:
-        raise pair.prediction.error("a score is too large for a 64-bit float")
-    return score
+    try:
+        return float(score)
+    except OverflowError:
+        raise pair.prediction.error("a score is too large for a 64-bit float") from None

@@ -1,7 +1,7 @@
-"""The three benchmarks. Every text is shuffled before any system sees it."""
+"""The benchmarks of order alone. Every text is shuffled before any system sees it."""
 
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
@@ -9,8 +9,9 @@ import numpy as np
 
 from ..errors import InputError, check_choice, located
 from ..models.scoring import Candidates
-from ..models.settings import ScoreMethod
-from ..records.extract import Extract, ExtractLike, as_extracts
+from ..models.settings import Decoder, ScoreMethod
+from ..records.extract import Extract
+from .corpora import Corpus, extracts_of
 from .identity import right_texts, task_of, texts_of
 from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, lead_outcome, ordering_outcome
 from .reports.report import Report
@@ -23,15 +24,19 @@ from .systems import System, Systems, named, orders_of, scores_of
 Title = Literal["none", "keep", "drop"]
 
 
-def ordering(corpus: Iterable[ExtractLike], systems: Systems, *, title: Title = "none", seed: int = 0) -> Report:
+def ordering(
+    corpus: Corpus, systems: Systems, *, title: Title = "none", seed: int = 0, decoder: Decoder | None = None
+) -> Report:
     """How well each system restores shuffled texts, beside a random order and the shuffled input itself.
 
     Args:
-        corpus: texts in the right order, or with `references`.
-        systems: by name, an `Orderer`, a `CrossValidation`, or a function from a list of sentences to an order.
+        corpus: texts in the right order, or with `references`; a path; or a published corpus, such as `"nips"`.
+        systems: by name, an `Orderer`, a model's name or folder, a `CrossValidation`, or a function from a list of
+            sentences to an order.
         title: `"drop"` removes each text's first sentence; `"keep"` says that it is a title, and leaves it in.
+        decoder: that of each model, if not its own.
     """
-    texts, chance = _shuffled(corpus, title, seed), random.Random(f"{seed} baseline")
+    texts, chance = shuffled_texts(corpus, title, seed), random.Random(f"{seed} baseline")
     baselines: dict[str, System] = {
         "random": lambda sentences: chance.sample(range(len(sentences)), len(sentences)),
         "input-order": lambda sentences: range(len(sentences)),
@@ -39,16 +44,16 @@ def ordering(corpus: Iterable[ExtractLike], systems: Systems, *, title: Title = 
     references = list(map(right_texts, texts))
 
     def judge(system: System) -> tuple[Outcome, dict[str, Any]]:
-        orders, details = orders_of(system, texts, seed)
+        orders, details = orders_of(system, texts, seed, decoder)
         predicted = (texts_of(text, [order])[0] for text, order in zip(texts, orders, strict=True))
         return ordering_outcome(map(Ordered, predicted, references)), details
 
-    outcomes = _outcomes(named(systems, list(baselines)) | baselines, judge)
-    return make_report("ordering", outcomes, map(task_of, texts), seed, {"title": title})
+    outcomes = outcomes_of(named(systems, list(baselines)) | baselines, judge)
+    return make_report("ordering", outcomes, map(task_of, texts), seed, _settings(title, decoder))
 
 
 def discrimination(
-    corpus: Iterable[ExtractLike],
+    corpus: Corpus,
     systems: Systems,
     *,
     permutations: int | None = None,
@@ -63,7 +68,7 @@ def discrimination(
         permutations: draw up to this many for each text. By default the corpus's own are used, or 20 if it has none.
         method: the score of each `Orderer`, if not its own.
     """
-    texts, chance = _shuffled(corpus, title, seed), random.Random(f"{seed} permutations")
+    texts, chance = shuffled_texts(corpus, title, seed), random.Random(f"{seed} permutations")
     use_own = permutations is None and any(text.permutations for text in texts)
     count = DEFAULT_COUNT if permutations is None else permutations
     rivals: list[Sequence[Sequence[int]]] = [
@@ -84,17 +89,19 @@ def discrimination(
         "method": method or "own",
     }
     unusable = sum(len(text.permutations) for text in texts) - sum(map(len, rivals)) if use_own else 0
-    outcomes = _outcomes(named(systems), judge)
+    outcomes = outcomes_of(named(systems), judge)
     return make_report("discrimination", outcomes, tasks, seed, settings, permutations_equal_to_original=unusable)
 
 
-def lead(corpus: Iterable[ExtractLike], systems: Systems, *, title: Title = "none", seed: int = 0) -> Report:
+def lead(
+    corpus: Corpus, systems: Systems, *, title: Title = "none", seed: int = 0, decoder: Decoder | None = None
+) -> Report:
     """How often each system puts the lead sentence first, beside choosing the one with the most characters.
 
     The lead is a text's first sentence, or its second with `title="keep"`; to choose the title is then wrong.
     The arguments are those of `ordering`, and a function may give just the index of its choice.
     """
-    texts = _shuffled(corpus, title, seed)
+    texts = shuffled_texts(corpus, title, seed)
     references, wanted = list(map(right_texts, texts)), int(title == "keep")
 
     def choices(orders: Sequence[Sequence[int]]) -> tuple[list[int], Floats]:
@@ -109,28 +116,32 @@ def lead(corpus: Iterable[ExtractLike], systems: Systems, *, title: Title = "non
     _, longest_right = choices(orders_of(_longest_first, texts, seed)[0])
 
     def judge(system: System) -> tuple[Outcome, dict[str, Any]]:
-        orders, details = orders_of(system, texts, seed, first_only=True)
+        orders, details = orders_of(system, texts, seed, decoder, first_only=True)
         return lead_outcome(*choices(orders), longest_right), details
 
-    outcomes = _outcomes(named(systems, ["longest"]) | {"longest": _longest_first}, judge)
-    return make_report("lead", outcomes, map(task_of, texts), seed, {"title": title})
+    outcomes = outcomes_of(named(systems, ["longest"]) | {"longest": _longest_first}, judge)
+    return make_report("lead", outcomes, map(task_of, texts), seed, _settings(title, decoder))
+
+
+def _settings(title: Title, decoder: Decoder | None) -> dict[str, object]:
+    return {"title": title} if decoder is None else {"title": title, "decoder": decoder}
 
 
 def _longest_first(sentences: list[str]) -> list[int]:
     return sorted(range(len(sentences)), key=lambda index: -len(sentences[index]))
 
 
-def _shuffled(corpus: Iterable[ExtractLike], title: Title, seed: int) -> list[Extract]:
+def shuffled_texts(corpus: Corpus, title: Title, seed: int) -> list[Extract]:
     check_choice("title", title, get_args(Title))
     texts, chance = [], random.Random(seed)
-    for text in as_extracts(corpus):
+    for text in extracts_of(corpus):
         texts.append(text.rearranged(random_order(text, title == "drop", chance)))
     if not texts:
         raise InputError("the corpus has no texts")
     return texts
 
 
-def _outcomes(
+def outcomes_of(
     systems: dict[str, System], judge: Callable[[System], tuple[Outcome, dict[str, Any]]]
 ) -> dict[str, Outcome]:
     outcomes = {}

@@ -1,7 +1,7 @@
 """Intervals and significance tests. The unit that is resampled is a group of texts, or a text that has no group."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 from scipy import stats
 
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
 
 RESAMPLES = 2000
 _SIGN_FLIPS = 9999
 _EXACT_UP_TO, _NORMAL_FROM = 13, 2000
 _CELLS_AT_ONCE = 1 << 22
+_ROUNDING = 1e-12
 
 
 class Measure(NamedTuple):
@@ -29,34 +31,74 @@ class Measure(NamedTuple):
         counted = np.where(np.isnan(values), 0.0, weights)
         return cls(np.nan_to_num(values) * counted, counted)
 
+    def of_texts(self, texts: Any) -> "Measure":
+        """Keep only the texts of a mask or a list of indices."""
+        return Measure(self.totals[texts], self.weights[texts])
+
     def values(self) -> Floats:
         counted = self.weights > 0
         return self.totals[counted] / self.weights[counted]
 
 
-def unit_numbers(groups: Sequence[object]) -> NDArray[np.int64]:
+def unit_numbers(groups: Sequence[object]) -> Ints:
     """`[T]`: the same number for texts of one group, and one of its own for a text whose group is None."""
     numbers: dict[str | int, int] = {}
     keys = (place if group is None else str(group) for place, group in enumerate(groups))
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
 
 
-def by_unit(columns: Sequence[Floats], units: NDArray[np.int64]) -> Floats:
+def by_unit(columns: Sequence[Floats], units: Ints) -> Floats:
     """M columns of `[T]` -> `[units, M]` sums."""
     return np.stack([np.bincount(units, column) for column in columns], 1).astype(np.float64)
 
 
+def resampled(statistic: Callable[[Floats], Floats], units: int, seed: int, width: int | None = None) -> Floats:
+    """Return a statistic of each bootstrap resample of the units, as `[resamples, M]`; NaN for fewer than two units.
+
+    Args:
+        statistic: from how often each unit was drawn, `[R, units]`, to `[R, M]`. Counts in place of copies let one
+            matrix product serve every metric and system.
+        width: how many numbers it holds for each resample, if that is more than `units`.
+    """
+
+    def of_draws(draws: Ints, axis: int) -> Floats:
+        cells = draws + units * np.arange(len(draws))[:, None]
+        return statistic(np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape).astype(np.float64)).T
+
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        if units < 2:
+            return np.full_like(statistic(np.ones((1, units))), np.nan)
+        result = stats.bootstrap(
+            [np.arange(units)],
+            of_draws,
+            n_resamples=RESAMPLES,
+            batch=max(1, _CELLS_AT_ONCE // (width or units)),
+            method="percentile",
+            rng=abs(seed),
+        )
+    return np.asarray(result.bootstrap_distribution).T
+
+
+def intervals(resamples: Floats) -> Floats:
+    """`[resamples, M]` -> `[2, M]`: 95% percentile intervals. SciPy's own are NaN if any one resample is."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return np.asarray(np.nanpercentile(resamples, [2.5, 97.5], axis=0))
+
+
 def bootstrap(totals: Floats, weights: Floats, seed: int) -> Floats:
     """`[units, M]` twice -> `[2, M]`: 95% percentile intervals of the means. NaN with fewer than two units."""
-    generator, units = np.random.default_rng(abs(seed)), len(totals)
-    means = []
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        for rows in _portions(RESAMPLES, units):
-            draws = generator.integers(units, size=(rows, units)) + units * np.arange(rows)[:, None]
-            times = np.bincount(draws.ravel(), minlength=rows * units).reshape(rows, units).astype(np.float64)
-            means.append(times @ totals / (times @ weights))
-        bounds = np.nanpercentile(np.concatenate(means), [2.5, 97.5], axis=0)
-    return np.where(np.count_nonzero(weights, axis=0) > 1, bounds, np.nan)
+    means = resampled(lambda times: times @ totals / (times @ weights), len(totals), seed)
+    return np.where(np.count_nonzero(weights, axis=0) > 1, intervals(means), np.nan)
+
+
+def bootstrap_p_values(differences: Floats, units: int) -> Floats:
+    """`[resamples, M]` -> `[M]`: two-sided tests of a paired difference that is not a sum over units.
+
+    A few units can agree by chance in every resample, so p is never less than flipping their signs could give.
+    """
+    defined = np.count_nonzero(~np.isnan(differences), axis=0)
+    rarer = np.minimum((differences <= _ROUNDING).sum(0), (differences >= -_ROUNDING).sum(0))
+    return np.where(defined > 0, np.clip(2 * (rarer + 1) / (defined + 1), 2.0 ** (1 - units), 1), np.nan)
 
 
 def paired_p_values(differences: Floats, seed: int) -> Floats:
@@ -77,9 +119,9 @@ def paired_p_values(differences: Floats, seed: int) -> Floats:
 
 
 def holm(p_values: Floats) -> Floats:
-    """Holm's adjustment for testing several pairs at once."""
+    """Holm's adjustment for testing several pairs at once. A NaN is no test, and stays NaN."""
     ascending = p_values.argsort()
-    scaled = p_values[ascending] * np.arange(len(p_values), 0, -1)
+    scaled = p_values[ascending] * (np.count_nonzero(~np.isnan(p_values)) - np.arange(len(p_values)))
     return np.minimum(1, np.maximum.accumulate(scaled))[ascending.argsort()]
 
 

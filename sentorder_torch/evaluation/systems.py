@@ -1,54 +1,71 @@
 """Running whatever is being benchmarked: a model, a function, or a recipe under cross-validation."""
 
 import math
+import os
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..errors import InputError
 from ..models.orderer import Orderer
 from ..models.scoring import Candidates, ScoringRun
-from ..models.settings import ScoreMethod
+from ..models.settings import Decoder, ScoreMethod
 from ..records.extract import Extract
 from ..records.orders import parse_order
 from ..records.results import Result
 from ..records.values import describe
 from .folds import CrossValidation, Fold
+from .statistics import Floats
 
-Runnable = Orderer | Callable[[list[str]], Any]
-
-
+Answer = TypeVar("Answer")
+Runnable = Orderer | Callable[..., Any]
 System = Runnable | CrossValidation
-Systems = System | Mapping[str, System]
+ModelName = str | os.PathLike[str]
+Systems = System | ModelName | Sequence[ModelName] | Mapping[str, System | ModelName]
 
 
 def named(systems: Systems, baselines: Sequence[str] = ()) -> dict[str, System]:
-    found = {str(name): each for name, each in systems.items()} if isinstance(systems, Mapping) else {"system": systems}
-    if not found:
+    """Give each system a name, and load those that are given as a model's name or folder."""
+    given: dict[str, Any]
+    if isinstance(systems, Mapping):
+        given = {str(name): each for name, each in systems.items()}
+    elif isinstance(systems, str | os.PathLike):
+        given = {os.fspath(systems): systems}
+    elif isinstance(systems, list | tuple):
+        if not all(isinstance(each, str | os.PathLike) for each in systems):
+            raise InputError("a list of systems must hold the names of models; give others in a dict, by name")
+        given = {os.fspath(each): each for each in systems}
+    else:
+        given = {"system": systems}
+    if not given:
         raise InputError("no system was given")
-    for name, system in found.items():
+    for name, system in given.items():
         if name in baselines:
             raise InputError(f"the name {name!r} is that of a baseline; choose another")
-        if not callable(system) and not isinstance(system, CrossValidation):
-            raise InputError(f"{name} must be an Orderer, a function or a CrossValidation, got {type(system).__name__}")
-    return found
+        if not callable(system) and not isinstance(system, CrossValidation | str | os.PathLike):
+            kinds = "an Orderer, a model's name, a function or a CrossValidation"
+            raise InputError(f"{name} must be {kinds}, got {type(system).__name__}")
+    return {name: Orderer.load(each) if isinstance(each, str | os.PathLike) else each for name, each in given.items()}
 
 
 def orders_of(
-    system: System, texts: Sequence[Extract], seed: int, first_only: bool = False
+    system: System, texts: Sequence[Extract], seed: int, decoder: Decoder | None = None, first_only: bool = False
 ) -> tuple[list[Sequence[int]], dict[str, Any]]:
     """An order for each text, and what is known of the model. With `first_only`, a function may give one index."""
 
     def run(runnable: Runnable, indices: Sequence[int]) -> Iterator[Sequence[int]]:
         if isinstance(runnable, Orderer):
-            return (result.order for result in runnable.order_many(texts[index] for index in indices))
-        return (_call_for_order(runnable, texts[index], index, first_only) for index in indices)
+            return (each.order for each in runnable.order_many((texts[index] for index in indices), decoder=decoder))
+        return (call_for_order(runnable, texts[index], index, first_only) for index in indices)
 
-    return _run(system, texts, seed, run)
+    orders, details = answers_of(system, texts, seed, run)
+    if decoder is not None and "model" in details:
+        details["model"]["decoder"] = decoder
+    return orders, details
 
 
 def scores_of(
@@ -58,21 +75,41 @@ def scores_of(
 
     def run(runnable: Runnable, indices: Sequence[int]) -> Iterator[list[float]]:
         if isinstance(runnable, Orderer):
-            return ScoringRun(runnable.panel, method).scores_in_batches(candidates[index] for index in indices)
+            scores = ScoringRun(runnable.panel, method).scores_in_batches(candidates[index] for index in indices)
+            # A text without words has no score in any order, which is a tie.
+            return ([0.0] * len(each) if all(map(math.isnan, each)) else each for each in scores)
         return (_call_for_scores(runnable, *candidates[index], random.Random(f"{seed} {index}")) for index in indices)
 
-    scores, details = _run(system, [text for text, _ in candidates], seed, run)
+    scores, details = answers_of(system, [text for text, _ in candidates], seed, run)
     for index, each in enumerate(scores):
         if any(map(math.isnan, each)):
             raise InputError(f"text {index} got a score of NaN")
     return scores, details
 
 
-def _run(
-    system: System, texts: Sequence[Extract], seed: int, run: Callable[[Runnable, Sequence[int]], Iterator[Any]]
-) -> tuple[list[Any], dict[str, Any]]:
+def judgements_of(
+    system: System, texts: Sequence[Extract], method: ScoreMethod | None
+) -> tuple[Floats, dict[str, Any]]:
+    """Score each text as it stands, or give it NaN. Without a `method`, a model that can judge coherence does."""
+    if isinstance(system, CrossValidation):
+        raise InputError("a recipe learns from texts in their right order, so it cannot be cross-validated on these")
+    if isinstance(system, Orderer):
+        method = method or ("coherence" if system.panel.can_judge else system.score_method)
+        details = {"method": method, "model": _settings(system), "fingerprint": system.panel.fingerprint()}
+        return np.fromiter(system.score_many(texts, method=method), np.float64), details
+    answers = (system(Sentences(text, range(len(text)))) for text in texts)
+    scores = np.array([math.nan if answer is None else _as_score(answer) for answer in answers])
+    if np.isinf(scores).any():
+        raise InputError(f"text {np.isinf(scores).argmax()} got an infinite score")
+    return scores, {}
+
+
+def answers_of(
+    system: System, texts: Sequence[Extract], seed: int, run: Callable[[Runnable, Sequence[int]], Iterator[Answer]]
+) -> tuple[list[Answer], dict[str, Any]]:
+    """Have `run` answer for the texts at some indices: all at once, or each fold's with the model fitted for it."""
     parts = system._fitted(texts, seed) if isinstance(system, CrossValidation) else [Fold(system, range(len(texts)))]
-    results: dict[int, Any] = {}
+    results: dict[int, Answer] = {}
     weights, kept_out, details = [], [], dict[str, Any]()
     for runnable, indices, overlapping in parts:
         kept_out.append(overlapping)
@@ -82,6 +119,8 @@ def _run(
             details["model"] = _settings(runnable)
     if weights:
         details["weights"] = {name: float(np.mean([each.get(name, 0) for each in weights])) for name in weights[0]}
+    if isinstance(system, Orderer):
+        details["fingerprint"] = system.panel.fingerprint()
     if isinstance(system, CrossValidation):
         details |= {"folds": system.folds, "kept_out_by_fold": kept_out, "weights_by_fold": weights}
     return [results[index] for index in range(len(texts))], details
@@ -99,7 +138,7 @@ class Sentences(list[str]):
         self.extract = replace(text.rearranged(order), references=(), permutations=())
 
 
-def _call_for_order(function: Callable[[list[str]], Any], text: Extract, index: int, first_only: bool) -> Sequence[int]:
+def call_for_order(function: Callable[..., Any], text: Extract, index: int, first_only: bool = False) -> Sequence[int]:
     if len(text) < 2:
         return range(len(text))
     answer = function(Sentences(text, range(len(text))))
@@ -115,9 +154,14 @@ def _call_for_scores(
     """Called in a random order, so that a function with a memory cannot tell the original by its turn."""
     scores = [0.0] * len(orders)
     for turn in chance.sample(range(len(orders)), len(orders)):
-        answer = function(Sentences(text, orders[turn]))
-        try:
-            scores[turn] = float(answer)
-        except (TypeError, ValueError, RuntimeError):
-            raise InputError(f"a score must be one number, got {describe(answer)}") from None
+        scores[turn] = _as_score(function(Sentences(text, orders[turn])))
     return scores
+
+
+def _as_score(answer: Any) -> float:
+    try:
+        return float(answer)
+    except OverflowError:
+        raise InputError("a score is too large for a 64-bit float") from None
+    except (TypeError, ValueError, RuntimeError):
+        raise InputError(f"a score must be one number, got {describe(answer)}") from None

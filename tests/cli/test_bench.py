@@ -133,6 +133,11 @@ def test_the_papers_settings_and_a_shared_encoder(sentorder, corpus):
     ("line", "message"),
     [
         ("bench lead in.jsonl --permutations 3", "for discrimination only"),
+        ("bench ordering in.jsonl --boldness 0.5", "--boldness is for repair only"),
+        ("bench ratings in.jsonl --title drop", "--title is for ordering, "),
+        ("bench ordering in.jsonl --metric f1", "ordering has no metric 'f1'; it has kendall_tau, "),
+        ("bench ordering in.jsonl --layout paper --json", "not for json"),
+        ("bench ordering in.jsonl --model a=default --model a=chronological", "is given to both"),
         ("bench lead in.jsonl --folds 3", "needs a --recipe"),
         ("bench lead in.jsonl --report in.jsonl", "is the input"),
         ("convert in.jsonl --shuffle 0 --key=", "needs a file name"),

@@ -3,15 +3,17 @@
 import io
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ...text.spelling import printable
-from .figures import Figures
+from .figures import Figures, metrics_of
 from .tables import expert_weights, lead_histograms
 
 _STYLE: dict[Any, Any] = {
@@ -23,39 +25,27 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
 }
 _MARKERS = "osD^vP"
+_ONE_MAIN_METRIC = ("ordering", "discrimination", "lead")
 
 Series = Mapping[str, Mapping[str, float]]
 
 
 def plots(report: Figures) -> Iterator[tuple[str, str]]:
     """Each plot's title and SVG. A system has one colour throughout."""
-    details, main = report.details, next(iter(report.anova))
+    details, metrics = report.details, metrics_of(report)
     numbers = {system: number for number, system in enumerate(details)}
 
     def plot(draw: Callable[[Axes, Series, Mapping[str, int]], list[Any]], series: Series, x: str, y: str) -> str:
-        # A name may use glyphs that only the reader's browser has.
-        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure = Figure(figsize=(6, 4), layout="constrained")
-            axes = figure.add_subplot(xlabel=x, ylabel=y)
-            handles = draw(axes, series, numbers)
+        def with_legend(axes: Axes) -> None:
+            axes.set(xlabel=x, ylabel=y)
             # The space keeps matplotlib from hiding a name that starts with an underscore.
             names = [f" {_shortened(system)}" for system in series]
-            figure.legend(handles, names, loc="outside upper center", ncols=2, frameon=False)
-            file = io.StringIO()
-            figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
-        return file.getvalue()
+            axes.figure.legend(draw(axes, series, numbers), names, loc="outside upper center", ncols=2, frameon=False)
 
-    def intervals(axes: Axes, series: Series, numbers: Mapping[str, int]) -> list[Any]:
-        handles = _bars(axes, series, numbers)
-        for (bar,), results in zip(handles, report.results.values(), strict=True):
-            low, high = results[main]["low"], results[main]["high"]
-            if low is not None and high is not None:
-                axes.plot([bar.get_center()[0]] * 2, [low, high], color="black")
-        return handles
+        return _svg(with_legend)
 
-    means: Any = {system: {"": results[main]["mean"]} for system, results in report.results.items()}
-    yield f"{main}, with 95% intervals", plot(intervals, means, "", main)
+    for metric in metrics[:1] if report.protocol in _ONE_MAIN_METRIC else metrics:
+        yield f"{metric}, with 95% intervals", _svg(partial(_intervals, report, metric))
     if report.protocol == "ordering":
         runs = {system: each["precision_by_k"] for system, each in details.items()}
         yield "Runs of k sentences shared with the reference", plot(_lines, runs, "k", "P_k")
@@ -65,8 +55,29 @@ def plots(report: Figures) -> Iterator[tuple[str, str]]:
         yield "Kendall's tau by length", plot(_lines, taus, "sentences in the text", "mean tau")
     if report.protocol == "lead":
         yield "Which sentence is chosen", plot(_bars, lead_histograms(report), "position in the text, from 0", "texts")
-    if weights := expert_weights(report):
+    if report.protocol in _ONE_MAIN_METRIC and (weights := expert_weights(report)):
         yield "Expert weights", plot(_bars, weights, "", "weight")
+
+
+def _svg(draw: Callable[[Axes], None]) -> str:
+    # A name may use glyphs that only the reader's browser has.
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=(6, 4), layout="constrained")
+        draw(figure.add_subplot())
+        file = io.StringIO()
+        figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+    return file.getvalue()
+
+
+def _intervals(report: Figures, metric: str, axes: Axes) -> None:
+    """Draw a named bar for each system, since there may be more systems than colours."""
+    systems = len(report.results)
+    means, lows, highs = np.array([list(each[metric].values()) for each in report.results.values()], float).T
+    axes.barh(range(systems), means, color=[f"C{number}" for number in range(systems)])
+    axes.hlines(range(systems), lows, highs, color="black")
+    axes.set_yticks(range(systems), list(map(_shortened, report.results)))
+    axes.set(xlabel=_shortened(metric), ylim=(systems - 0.5, -0.5))
 
 
 def _lines(axes: Axes, series: Series, numbers: Mapping[str, int]) -> list[Any]:

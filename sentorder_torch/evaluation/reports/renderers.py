@@ -1,90 +1,60 @@
-"""A report for a terminal, a spreadsheet, Markdown or LaTeX. Names are the user's text, and stay text in each."""
+"""Reports in their long form, for a terminal, a spreadsheet, Markdown or LaTeX."""
 
 import csv
 import io
 import re
-from collections.abc import Callable
-
-from rich.cells import cell_len
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from ...text.spelling import printable
-from .figures import Figures
+from .figures import ByCorpus
+from .markup import document, latex_table, markdown_table, markdown_text, terminal_table
 from .tables import Table, footer, tables
 
-_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
+
+class _Style(NamedTuple):
+    heading: Callable[[str], str]
+    table: Callable[[Table], str]
+    footer: str
+
+
+_STYLES = {
+    "table": _Style(lambda corpus: f"== {printable(corpus)} ==", terminal_table, "{}\n{}"),
+    "markdown": _Style(lambda corpus: f"### {markdown_text(corpus)}", markdown_table, "{}\n\n`{}`"),
+    "latex": _Style(lambda corpus: f"% == {printable(corpus)} ==", latex_table, "% {}\n% {}"),
 }
 
 
-def _as_terminal(report: Figures) -> str:
-    blocks = [[table.title, "", *_aligned(table)] for table in tables(report)]
-    return _joined([*blocks, footer(report)])
+def as_long(reports: ByCorpus, format: str) -> str:
+    style = _STYLES[format]
+
+    def blocks() -> Iterator[str]:
+        for corpus, report in reports.items():
+            if corpus:
+                yield style.heading(corpus)
+            yield from map(style.table, tables(report))
+            yield style.footer.format(*footer(report))
+
+    return document(blocks())
 
 
-def _aligned(table: Table) -> list[str]:
-    rows = [list(map(printable, row)) for row in table.rows]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-
-    def padded(column: int, cell: str) -> str:
-        space = " " * (widths[column] - cell_len(cell))
-        return cell + space if column < table.labels else space + cell
-
-    return ["   ".join(map(padded, range(len(row)), row)) for row in rows]
-
-
-def _as_csv(report: Figures) -> str:
+def as_csv(reports: ByCorpus) -> str:
     file = io.StringIO()
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(["system", "metric", "mean", "low", "high", "p_against_first", "anova_p", "signature"])
-    for number, (system, metrics) in enumerate(report.results.items()):
-        # The apostrophe stops a spreadsheet from running a name as a formula.
-        name = re.sub(r"^(?=\s*[=+\-@])", "'", printable(system))
-        for metric, result in metrics.items():
-            p = report.comparisons[metric][number - 1]["p"] if number else None
-            writer.writerow([name, metric, *result.values(), p, report.anova[metric]["p"], report.signature])
+    columns = ["system", "metric", "mean", "low", "high", "p_against_first", "anova_p", "signature"]
+    if any(reports):
+        columns.insert(0, "corpus")
+    writer = csv.DictWriter(file, columns, lineterminator="\n", extrasaction="ignore")
+    writer.writeheader()
+    for corpus, report in reports.items():
+        for number, (system, metrics) in enumerate(report.results.items()):
+            for metric, result in metrics.items():
+                names = {"corpus": _as_text(corpus), "system": _as_text(system), "metric": _as_text(metric)}
+                p = report.comparisons[metric][number - 1]["p"] if number else None
+                tests = {"p_against_first": p, "anova_p": report.anova[metric]["p"]}
+                writer.writerow({**names, **result, **tests, "signature": report.signature})
     return file.getvalue()
 
 
-def _as_markdown(report: Figures) -> str:
-    def escaped(text: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|&~$!#]", r"\\\g<0>", printable(text))
-
-    blocks = []
-    for table in tables(report):
-        header, *body = ("| " + " | ".join(map(escaped, row)) + " |" for row in table.rows)
-        rule = "|" + "---|" * table.labels + "--:|" * (len(table.rows[0]) - table.labels)
-        blocks.append([f"**{escaped(table.title)}**", "", header, rule, *body])
-    counts, signature = footer(report)
-    return _joined([*blocks, [counts], [f"`{signature}`"]])
-
-
-def _as_latex(report: Figures) -> str:
-    def escaped(text: str) -> str:
-        return printable(text).translate(str.maketrans(_LATEX))
-
-    blocks = []
-    for table in tables(report):
-        header, *body = (" & ".join(map(escaped, row)) + r" \\" for row in table.rows)
-        columns = "l" * table.labels + "r" * (len(table.rows[0]) - table.labels)
-        begin = [f"% {table.title}", rf"\begin{{tabular}}{{{columns}}}", r"\hline"]
-        blocks.append([*begin, header, r"\hline", *body, r"\hline", r"\end{tabular}"])
-    return _joined([*blocks, [f"% {line}" for line in footer(report)]])
-
-
-def _joined(blocks: list[list[str]]) -> str:
-    return "\n\n".join(map("\n".join, blocks)) + "\n"
-
-
-RENDERERS: dict[str, Callable[[Figures], str]] = {
-    "table": _as_terminal,
-    "csv": _as_csv,
-    "markdown": _as_markdown,
-    "latex": _as_latex,
-}
+def _as_text(name: str) -> str:
+    """The apostrophe stops a spreadsheet from running a name as a formula."""
+    return re.sub(r"^(?=\s*[=+\-@])", "'", printable(name))

@@ -282,8 +282,12 @@ def expanded(patterns: Iterable[str]) -> list[str]:
     return paths
 
 
+def read_records(paths: Iterable[str], options: ReadOptions, on_bytes: OnBytes | None = None) -> Iterator[Record]:
+    return (record for path in expanded(paths) for record in Input(path, options, on_bytes).records())
+
+
 def read_extracts(paths: Iterable[str], options: ReadOptions, on_bytes: OnBytes | None = None) -> Iterator[Extract]:
-    return (record.extract() for path in expanded(paths) for record in Input(path, options, on_bytes).records())
+    return (record.extract() for record in read_records(paths, options, on_bytes))
 
 
 def read_corpus(

@@ -1,0 +1,63 @@
+"""`sentorder compare`"""
+
+from typing import Annotated
+
+import typer
+
+from ..io.readers.inputs import ReadOptions, read_records
+from .groups import grouped
+from .options import Device, Method, read_options
+from .progress import reading
+from .reporting import Output, labelled, output_options
+
+
+@grouped(output=output_options, read=read_options)
+def compare(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(metavar="[LABEL=]INPUT...", help="A file for each system, or one with a field that names them."),
+    ],
+    by: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="What wrote each text. [default: its file, or system]")
+    ] = None,
+    pair_by: Annotated[
+        str | None,
+        typer.Option(metavar="FIELD", help="What texts for one input share. [default: id, group, or their place]"),
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[LABEL=]NAME|DIR", help="What scores the texts. Repeatable. [default: default]"),
+    ] = None,
+    method: Method = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD", help="Compare the scores in this field instead. Repeatable.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="For the intervals and tests.")] = 0,
+    device: Device = "cpu",
+    *,
+    output: Output,
+    read: ReadOptions,
+) -> None:
+    """Say which system writes the more coherent texts: mean scores, intervals and paired tests.
+
+    Example: sentorder compare old.jsonl new.jsonl --field summary
+    """
+    from ..evaluation.coherence import comparing
+    from ..models.orderer import Orderer
+
+    paths = labelled(inputs)
+    with output.writing(list(paths.values())) as write:
+        with reading("Comparing", list(paths.values())) as on_bytes:
+            names = labelled(model or ["default"] * (not column))
+            models = {label: Orderer.load(name, device=device) for label, name in names.items()}
+            files = {label: read_records([path], read, on_bytes) for label, path in paths.items()}
+            report = comparing.compare(
+                files,
+                models or None,
+                by=by or (None if len(files) > 1 else "system"),
+                pair_by=pair_by,
+                columns=column or (),
+                method=method,
+                seed=seed,
+            )
+        write({"": report})
