@@ -20,7 +20,11 @@ from tests.ops.test_greedy import RULES, build
 
 ROOT = Path(__file__).parents[2]
 MATRIX = torch.rand(3, 5, 5, generator=torch.Generator().manual_seed(0))
-INTERPRETED_TESTS = ["tests/ops/test_greedy.py", "tests/ops/test_consensus_kernel.py"]
+INTERPRETED_TESTS = [
+    "tests/ops/test_greedy.py",
+    "tests/ops/test_consensus_kernel.py",
+    "tests/networks/test_lexical_kernels.py",
+]
 
 
 def run_python(*arguments, **environment):

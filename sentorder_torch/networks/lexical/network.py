@@ -315,13 +315,24 @@ def _example(like: Lexical, *_: object) -> tuple[Lexical, Pieces, Tensor, Tensor
     return network.to(device, torch.float32).eval(), text.to(device), mask.sum(1), mask
 
 
-def _suits_numba(network: Lexical, text: Pieces, lengths: Tensor, mask: Tensor) -> bool:
-    """The kernel serves plain inference, on extracts whose padding comes last."""
-    if network.training or torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
+def _is_plain_inference(network: Lexical, lengths: Tensor) -> bool:
+    """Kernels serve only that, on extracts whose padding comes last."""
+    if network.training or torch.is_grad_enabled() or torch.is_autocast_enabled(lengths.device.type):
         return False
-    return not is_mask(lengths) and network._fits_cpu_kernel
+    return not is_mask(lengths)
+
+
+def _suits_numba(network: Lexical, text: Pieces, lengths: Tensor, mask: Tensor) -> bool:
+    return network._fits_cpu_kernel and _is_plain_inference(network, lengths)
+
+
+def _suits_triton(network: Lexical, text: Pieces, lengths: Tensor, mask: Tensor) -> bool:
+    vocabulary = network.vocabulary
+    fits = vocabulary.table.dtype == torch.float32 and vocabulary.prior is None and 16 <= vocabulary.dimensions <= 128
+    return fits and len(text.values) > 0 and _is_plain_inference(network, lengths)
 
 
 # The tolerance leaves room for a caller who lets PyTorch multiply matrices at a lower precision.
 LEXICAL_TABLES = Computation("the lexical network", Lexical._tables, _example, tolerance=0.05)
 LEXICAL_TABLES.register("numba", "sentorder_torch.networks.lexical.network_numba:tables", suits=_suits_numba)
+LEXICAL_TABLES.register("triton", "sentorder_torch.networks.lexical.network_triton:tables", suits=_suits_triton)

@@ -5,6 +5,9 @@ from typing import Any, NamedTuple, Protocol
 import torch
 from torch import Tensor, nn
 
+from ..pairs import PairNetwork
+from .vocabulary import Vocabulary
+
 POSITIONS = 8  # places from the start of a sentence that are told apart
 PLACES_FROM_END = 3
 SPREADS = 4  # numbers of sentences that mention a stem, likewise
@@ -38,7 +41,7 @@ class Layers(NamedTuple):
 
 
 class PackedWeights(NamedTuple):
-    """All that a kernel needs of a network."""
+    """All that the CPU kernel needs of a network."""
 
     layers: Layers
     sizes: tuple[int, int, int]
@@ -50,9 +53,22 @@ class PackedWeights(NamedTuple):
 
 
 class Packable(Protocol):
-    """The network, as its kernels know it."""
+    """The network, as its CPU kernel knows it."""
 
     def packed_weights(self) -> PackedWeights: ...
+
+
+class Modules(Protocol):
+    """The network, as its GPU kernels know it. Packing its weights would take more launches than they do."""
+
+    vocabulary: Vocabulary
+    traits: nn.ParameterList
+    sentence: nn.Sequential
+    mention: nn.Linear
+    match: nn.Linear
+    topic: nn.Linear
+    likeness: nn.Linear
+    pairs: PairNetwork
 
 
 def packed(layer: nn.Module) -> Tensor:
