@@ -32,6 +32,8 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
 def check_count(name: str, value: object, least: int = 1) -> None:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
         raise InputError(f"{name} must be an integer of at least {least}, got {value!r}")
+    if int(value) >= 2**63:
+        raise InputError(f"{name} must fit in 64 bits")
 
 
 @contextmanager

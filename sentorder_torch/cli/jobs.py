@@ -43,7 +43,7 @@ def job_options(
     ] = "fail",
     rejects: Annotated[str | None, _option("FILE", "List bad records here. [default: beside the output]")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from where the same command stopped.")] = False,
-    workers: Annotated[int | None, _option("N", "The cores to use. [default: all]", min=1)] = None,
+    workers: Annotated[int | None, _option("N", "The cores to use. [default: all]", min=1, max=1 << 16)] = None,
     batch_memory: Annotated[float | None, _option("MB", "For one batch. [default: 128; 4096 on a GPU]")] = None,
     chunk_size: Annotated[
         float | None, _option("MB", "The input that a worker takes. [default: 1; 4 on a GPU]")

@@ -163,3 +163,9 @@ def test_a_blind_file_holds_no_trace_of_the_order(sentorder):
     assert (blind["documents"], "first" in blind) == ([{"id": "a"}], False)
     write("in.jsonl", {"sentences": [{"text": text, "doc": "a", "index": at} for at, text in enumerate("ABC")]})
     assert "give the answer away" in sentorder(f"convert in.jsonl {line}").err
+
+
+@pytest.mark.parametrize("scores", [{"score": 10**400, "scores": [0]}, {"score": 0, "scores": [-(10**400)]}])
+def test_a_score_beyond_any_float_gets_one_line(sentorder, scores):
+    write("in.jsonl", {"sentences": ABC, "references": [[0, 1, 2]], "permutations": [[2, 1, 0]], **scores})
+    assert "in.jsonl:1: a score is too large" in sentorder("evaluate in.jsonl", status=1).err

@@ -59,7 +59,7 @@ def test_a_damaged_or_newer_model_is_named(tmp_path, change, message):
     [
         (lambda text: text[:300], "is not JSON"),
         (lambda text: "[" * 100_000 + "]" * 100_000, "nested too deeply"),
-        (lambda text: re.sub(r'"dimensions": \d+', '"dimensions": 2000000', text, count=1), "far larger tensors"),
+        (lambda text: text.replace('"dimensions": 16', '"dimensions": 2000000'), "far larger tensors"),
         (lambda text: re.sub(r'"pair_width": \d+', f'"pair_width": {10**30}', text), "far larger tensors"),
         (lambda text: re.sub(r'"width": \d+', '"width": 1e999', text), "damaged"),
     ],

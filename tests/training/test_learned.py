@@ -131,6 +131,8 @@ def test_held_back_texts_are_whole_groups_and_never_trained_on():
         ([["One.", "Two."]], "lexical", {}, "two or more texts"),
         (stories(5), "lexical", {"dev": [["Alone."]]}, "the dev corpus has no text"),
         (stories(5), "lexical", {"epochs": 0}, "epochs must be"),
+        (stories(5), "lexical", {"seed": 10**22}, "seed must fit in 64 bits"),
+        (stories(5), "lexical", {"batch_size": 10**400}, "batch_size must fit in 64 bits"),
         (stories(5), "lexical", {"learning_rate": 0}, "learning_rate must be"),
         (stories(5), "lexical", {"init": Orderer([Chronological()])}, "a model with a lexical network"),
         (stories(5), "lexical", {"analyser": "klingon"}, "analyser must be one of japanese"),
