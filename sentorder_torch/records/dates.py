@@ -3,13 +3,16 @@
 import calendar
 import re
 from collections.abc import Iterable
-from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from contextlib import nullcontext, suppress
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 from ..errors import InputError, RunError
+from .datelines import languages, tidied, translations
+from .zones import UnclearZone, abbreviated, is_zone, without_place, zone_named
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DAY = 86_400_000_000
@@ -18,16 +21,18 @@ _ISO = re.compile(r"(\d{4}-\d\d-\d\d|\d{8})(?P<time>[T ].+)?")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _THREE_NUMBERS = re.compile(r"(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{1,4})\.?(?:[ ,T]+(\d\d?:.+))?")
 _YEAR = re.compile(r"(?<![\d+.:])(?<!\d\d:\d\d-)(?<! -)(?<!:\d\d -)\d{4}(?!\d)")
-_CJK = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
+_STARTS_WITH_THREE_NUMBERS = re.compile(r"\D*(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{1,4})(?![\d:])")
 _MONTH_NAME = re.compile("JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC")
 # dateutil reads GMT+1 as POSIX does, with the sign reversed; and a zone's name in brackets only repeats its offset.
 _ZONE_NOISE = re.compile(r"(GMT|UTC)(?=[+-]\d)|(?<=[+-]\d{4}) \(.*\)$")
 _HALF_OF_DAY = re.compile(r"(?<![A-Z])([AP])\.M\.?")
 _RANGE = re.compile(r"(?<![\d:])\d\d?-\d\d?(?![\d:])")
-_ZONES = {"UTC": 0, "UT": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6}
-_ZONES |= {"PST": -8, "PDT": -7, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11}
+_LAST_WORD = re.compile(r":\d\d ?(?:[AP]M)? ([^\W\d]{2,5})(?<![AP]M)$")
 _PLACES = {"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)}  # of year, month and day
 _MICROSECONDS = {"epoch-seconds": 10**6, "epoch-milliseconds": 10**3}
+_SPREADSHEET = "spreadsheet"
+_SERIAL_OF_1970 = 25_569
+_SERIALS = range(10_000, 80_000)  # 1927 to 2119
 _YEAR_2100 = 4_102_444_800
 
 
@@ -45,17 +50,24 @@ class Unsettled(RunError):
     """A date that has several readings, or none in the format that other dates settled."""
 
 
+class _Serial(ValueError):
+    """A number that may be a spreadsheet's count of days."""
+
+
 def check_date_format(format: str | None) -> None:
-    if not (format is None or format in _PLACES or format in _MICROSECONDS or "%" in format):
-        names = ", ".join([*_PLACES, *_MICROSECONDS])
-        raise InputError(f"the date format must be one of {names}, or a pattern such as %d.%m.%Y; got {format!r}")
+    names = [*_PLACES, *_MICROSECONDS, _SPREADSHEET]
+    if not (format is None or format in names or "%" in format or format in languages()):
+        raise InputError(
+            f"the date format must be one of {', '.join(names)}, the months' language such as pl, "
+            f"or a pattern such as %d.%m.%Y; got {format!r}"
+        )
 
 
 def settle(values: Iterable[object]) -> str | None:
     """The one order of day, month and year that fits every date that needs one, if there is just one."""
     fitting = set(_PLACES)
     for value in values:
-        if isinstance(value, str) and (found := _THREE_NUMBERS.fullmatch(value.strip())) and len(found[1]) < 4:
+        if isinstance(value, str) and (found := _STARTS_WITH_THREE_NUMBERS.match(value)):
             fitting = fitting & _readings(found).keys() or fitting  # one that fits none is refused when it is read
     return fitting.pop() if len(fitting) == 1 else None
 
@@ -68,9 +80,13 @@ def parse_date(value: object, format: str | None = None) -> Span:
         return _parse_text(value.strip(), format) if isinstance(value, str) else _parse_object(value, format)
     except Unsettled as error:
         raise Unsettled(f"the date {value!r} {error}; give --date-format (in Python, date_format)") from None
-    except (ValueError, TypeError, OverflowError):
-        pass
-    raise InputError(f"cannot read the date {value!r:.80}; write it like 2024-03-02, or give --date-format")
+    except UnclearZone as error:
+        advice = f"{error}, so write its offset, such as +05:30"
+    except _Serial:
+        advice = f"it looks like a spreadsheet serial; if it is one, give --date-format {_SPREADSHEET}"
+    except (ValueError, TypeError, ArithmeticError):
+        advice = "write it like 2024-03-02, or give --date-format"
+    raise InputError(f"cannot read the date {value!r:.80}; {advice}")
 
 
 def _parse_object(value: Any, format: str | None) -> Span:
@@ -97,11 +113,58 @@ def _parse_text(text: str, format: str | None) -> Span:
         text = text[:-2]
     if format is not None and "%" in format:
         with suppress(ValueError, re.error):
-            moment = datetime.strptime(text, format)
-            has_time = re.search("%[HIXcT]", format)
-            has_day = re.search("%[dejxcDF]", format)
-            return _span(moment, bool(has_time), bool(has_day), bool(re.search("%[mbB]", format)))
+            return _parse_by_pattern(text, format)
+    text, place = without_place(abbreviated(text))
+    with suppress(ValueError) if _has_words(text) else nullcontext():
+        return _parse_plain(text, format, place)
+    return _parse_dateline(tidied(text), format, place)
+
+
+def _has_words(text: str) -> bool:
+    return not text.isascii() or re.search("[A-Za-z|]| - ", text) is not None
+
+
+def _parse_by_pattern(text: str, pattern: str) -> Span:
+    moment = datetime.strptime(text, pattern)
+    zones = list(filter(is_zone, re.findall(r"\b[A-Z]{2,4}\b", text)))
+    with suppress(UnclearZone):  # the user spelt it out, and so takes all such dates to be in one zone
+        if zones and moment.tzinfo is None:
+            moment = moment.replace(tzinfo=zone_named(zones[0]))
+    has_time = re.search("%[HIXcT]", pattern)
+    has_day = re.search("%[dejxcDF]", pattern)
+    return _span(moment, bool(has_time), bool(has_day), bool(re.search("%[mbB]", pattern)))
+
+
+def _parse_dateline(text: str, format: str | None, place: tzinfo | None) -> Span:
+    """Every language that can read the date must agree on it."""
+    failure = ValueError(text)
+    try:
+        return _parse_plain(text, format, place)
+    except (UnclearZone, Unsettled) as error:
+        failure = error
+    except ValueError:
+        pass
+    readings: dict[Span, str] = {}
+    for language, english in translations(text, format if format in languages() else None).items():
+        try:
+            readings.setdefault(_parse_plain(english, format, place), language)
+        except (UnclearZone, Unsettled) as error:
+            failure = error
+        except ValueError:
+            continue
+    if len(readings) > 1:
+        raise Unsettled(f"names one month in {' and another in '.join(readings.values())}")
+    if not readings:
+        raise failure
+    return next(iter(readings))
+
+
+def _parse_plain(text: str, format: str | None, place: tzinfo | None) -> Span:
+    """Read figures, or English without a label. `place` is the zone of a time that states none."""
     text = text.upper()
+    if format == _SPREADSHEET and _NUMBER.fullmatch(text):
+        seconds = round((float(text) - _SERIAL_OF_1970) * 86_400)
+        return _span(_EPOCH + timedelta(seconds=seconds), has_time=seconds % 86_400 != 0)
     if format in _MICROSECONDS and _NUMBER.fullmatch(text):
         return _epoch(float(text), _MICROSECONDS[format])
     if found := _YEAR_OR_MONTH.fullmatch(text):
@@ -109,16 +172,14 @@ def _parse_text(text: str, format: str | None) -> Span:
     # `fromisoformat` alone would take some epoch numbers for dates, and a zone after a day for a time.
     if found := _ISO.fullmatch(text):
         with suppress(ValueError):
-            return _span(datetime.fromisoformat(text), found["time"] is not None)
+            return _span(_in(place, datetime.fromisoformat(text)), found["time"] is not None)
     if _NUMBER.fullmatch(text):
         return _parse_number(text)
-    if found := _CJK.fullmatch(text):
-        return _days(date(*map(int, found.groups())), 1)
     if found := _THREE_NUMBERS.fullmatch(text):
         day = _settled_day(found, format)
-        return _days(day, 1) if found[5] is None else _parse_words(f"{day} {found[5]}")
+        return _days(day, 1) if found[5] is None else _parse_words(f"{day} {found[5]}", place)
     if _MONTH_NAME.search(text):
-        return _parse_words(text)
+        return _parse_words(text, place)
     raise ValueError(text)
 
 
@@ -147,7 +208,7 @@ def _settled_day(found: re.Match[str], format: str | None) -> date:
         return readings["year-first"]
     if format in readings:
         return readings[format]
-    if format is not None:
+    if format in _PLACES:
         raise Unsettled(f"is not {format}, as the others are")
     if len(readings) > 1 and len(set(readings.values())) == 1:
         return readings["day-first"]
@@ -170,23 +231,24 @@ def _parse_number(text: str) -> Span:
     for limit, unit in ((_YEAR_2100, 1e6), (_YEAR_2100 * 1e3, 1e3), (_YEAR_2100 * 1e6, 1), (_YEAR_2100 * 1e9, 1e-3)):
         if 1e8 <= abs(count) < limit:
             return _epoch(count, unit)
-    raise ValueError(text)
+    raise _Serial(text) if int(count) in _SERIALS else ValueError(text)
 
 
 def _epoch(count: float, unit: float) -> Span:
     return _instant(_EPOCH + timedelta(microseconds=round(count * unit)))
 
 
-def _parse_words(text: str) -> Span:
+def _parse_words(text: str, place: tzinfo | None) -> Span:
     """dateutil fills what is missing from a default, so two defaults show what the text holds."""
     from dateutil.parser import parse
 
-    def zone(name: str | None, offset: int | None) -> int | None:
-        if offset is None and name is not None and name not in _ZONES:
-            raise ValueError(name)
-        return offset if offset is not None or name is None else _ZONES[name] * 3600
+    def zone(name: str | None, offset: int | None) -> tzinfo | int | None:
+        return offset if offset is not None else place if name is None else zone_named(name)
 
     text = _HALF_OF_DAY.sub(r"\1M", _ZONE_NOISE.sub("", text))
+    if (last := _LAST_WORD.search(text)) and not last[1].isascii():  # dateutil knows only Latin names
+        text = text[: last.start(1)]
+        place = zone_named(last[1])
     one, other = (parse(text, default=datetime(2000 + 4 * k, 1 + 2 * k, 1 + k, k), tzinfos=zone) for k in (0, 1))
     has_time = one.hour == other.hour
     has_day = one.day == other.day
@@ -198,9 +260,15 @@ def _parse_words(text: str) -> Span:
     return _span(one if years else one.replace(year=_full_year(one.year % 100)), has_time, has_day)
 
 
+def _in(place: tzinfo | None, moment: datetime) -> datetime:
+    return moment if moment.tzinfo else moment.replace(tzinfo=place)
+
+
 def _span(moment: datetime, has_time: bool, has_day: bool = True, has_month: bool = True) -> Span:
-    if has_time:
+    if has_time and not isinstance(moment.tzinfo, ZoneInfo):
         return _instant(moment)
+    if has_time:  # the hour that is repeated when the clocks go back may mean either
+        return Span(*sorted(_instant(moment.replace(fold=fold)).earliest for fold in (0, 1)))
     if has_day:
         return _days(moment.date(), 1)
     year = moment.year

@@ -102,3 +102,86 @@ def test_formats():
     assert parse_date("02.01.24", "%d.%m.%y") == parse_date("2024-01-02") == parse_date("2024-01-02", "month-first")
     assert parse_date("15-Mar-70") == parse_date("15/03/70", settle(["15/03/70"])) == parse_date("1970-03-15")
     assert parse_date(0, "epoch-seconds") == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("value", "meant"),
+    [
+        ("Oct. 4, 2023, 6:05 p.m. ET", "2023-10-04T22:05"),
+        ("Dec. 4, 2023, 6:05 p.m. ET", "2023-12-04T23:05"),
+        ("July 4, 2023 9:00 AM PT", "2023-07-04T16:00"),
+        ("2023-01-04 09:00 CT", "2023-01-04T15:00"),
+        ("July 4, 2023 at 9 a.m. Mountain Time", "2023-07-04T15:00"),
+        ("July 4, 2023 9:00 AM (ET)", "2023-07-04T13:00"),
+        ("Wed, 04 Oct 2023 18:05:00 KST", "2023-10-04T09:05"),
+        ("4 Oct 2023 18:05 MEST", "2023-10-04T16:05"),
+        ("2023-10-04 18:05 Europe/Berlin", "2023-10-04T16:05"),
+        ("2023-10-04T18:05+02:00[Europe/Paris]", "2023-10-04T16:05"),
+        ("Updated 6:05 PM EDT, Wed October 4, 2023", "2023-10-04T22:05"),
+        ("Published: 2023-10-04T18:05:00Z", "2023-10-04T18:05"),
+        ("Last updated on Wed 4 Oct 2023 18.05 BST", "2023-10-04T17:05"),
+        ("Posted October 4, 2023 | 6:05pm", "2023-10-04T18:05"),
+        ("October 4, 2023 - 18:05", "2023-10-04T18:05"),
+        ("4. Oktober 2023", "2023-10-04"),
+        ("Veröffentlicht am Mittwoch, 4. Okt. 2023 um 18:05 Uhr MESZ", "2023-10-04T16:05"),
+        ("Stand: 24.10.2023 18:05 Uhr", "2023-10-24T18:05"),
+        ("Di., 24.10.2023, 18.05 Uhr", "2023-10-24T18:05"),
+        ("Publié le 1er août 2023 à 18h05", "2023-08-01T18:05"),
+        ("mar. 3 oct. 2023", "2023-10-03"),
+        ("martes, 7 de marzo de 2023 a las 6:05 p. m.", "2023-03-07T18:05"),
+        ("segunda-feira, 6 de fevereiro de 2023 às 18:05", "2023-02-06T18:05"),
+        ("4 ottobre 2023", "2023-10-04"),
+        ("4 maart 2023", "2023-03-04"),
+        ("4 октября 2023 г., 18:05 МСК", "2023-10-04T15:05"),
+        ("4 października 2023 r.", "2023-10-04"),
+        ("4 Ekim 2023 Çarşamba", "2023-10-04"),
+        ("4. lokakuuta 2023 klo 18.05", "2023-10-04T18:05"),
+        ("décembre 2023", "2023-12"),
+        ("2023年10月4日 18:05", "2023-10-04T18:05"),
+        ("２０２３年10月4日（水）午後6時5分 JST", "2023-10-04T09:05"),
+        ("2023년 10월 4일 오후 6:05", "2023-10-04T18:05"),
+        ("2023年10月", "2023-10"),
+    ],
+)
+def test_datelines(value, meant):
+    assert parse_date(value, settle([value])) == parse_date(meant)
+
+
+def test_the_hour_that_is_repeated_spans_both_readings():
+    assert parse_date("Nov 5, 2023 1:30 AM ET") == (
+        parse_date("2023-11-05T05:30").earliest,
+        parse_date("2023-11-05T06:30").latest,
+    )
+
+
+def test_a_zone_that_a_pattern_spells_out_is_applied():
+    assert parse_date("04|10|23 18:05 ET", "%d|%m|%y %H:%M ET") == parse_date("2023-10-04T22:05")
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ("4 Oct 2023 18:05 IST", "IST may be that of India, Ireland or Israel"),
+        ("Updated 4 Oct 2023 18:05 XQT", "unknown zone XQT"),
+        ("2023-10-04 18:05 Mars/Olympus", "unknown zone Mars/Olympus"),
+        ("45203", "spreadsheet serial"),
+        (45203.75, "spreadsheet serial"),
+        ("4 listopada 2023", "one month in pl and another in hr"),
+        ("Stand: 04.10.2023 18:05 Uhr", "could be day-first or month-first"),
+        ("4 Oct 2023 18:" + "5" * 40, "cannot read"),
+        ("Published 4 Oct 2023, updated 5 Oct 2023", "cannot read"),
+        ("4. März bis 5. April 2023", "cannot read"),
+        ("before March 2023", "cannot read"),
+        ("vor 3 Tagen", "cannot read"),
+        ("4. März", "cannot read"),
+    ],
+)
+def test_what_is_wrong_with_a_date_is_named(value, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_date(value)
+
+
+def test_a_format_settles_serials_and_the_months_language():
+    assert parse_date("45203", "spreadsheet") == parse_date("2023-10-04") == parse_date("4. listopada 2023.", "hr")
+    assert parse_date(45203.75, "spreadsheet") == parse_date("2023-10-04T18:00")
+    assert parse_date("4 listopada 2023", "pl") == parse_date("2023-11-04")
