@@ -12,15 +12,23 @@ if TYPE_CHECKING:
     from .experts.head import OrderingHead
     from .models.orderer import Orderer
     from .records.extract import Extract
+    from .records.results import Checked, Finding, Found, Insertion, Move, Result, Step
     from .text.splitting import split_sentences
     from .training import fit
 
 __all__ = [
     "Batch",
+    "Checked",
     "Expert",
     "Extract",
+    "Finding",
+    "Found",
+    "Insertion",
+    "Move",
     "Orderer",
     "OrderingHead",
+    "Result",
+    "Step",
     "bench",
     "encoders",
     "experts",
@@ -34,10 +42,17 @@ __all__ = [
 
 _HOMES = {
     "Batch": "batches.batch",
+    "Checked": "records.results",
     "Expert": "experts",
     "Extract": "records.extract",
+    "Finding": "records.results",
+    "Found": "records.results",
+    "Insertion": "records.results",
+    "Move": "records.results",
     "Orderer": "models.orderer",
     "OrderingHead": "experts.head",
+    "Result": "records.results",
+    "Step": "records.results",
     "fit": "training",
     "split_sentences": "text.splitting",
 }

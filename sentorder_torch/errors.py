@@ -1,11 +1,16 @@
 """What the package raises and warns with."""
 
+import re
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from numbers import Integral
 
 __all__ = ["InputError", "SentorderWarning"]
+
+_FIELD_FLAG = re.compile(r"(?<= )--field\b(?: (?:(\w+)=|(?=COLUMN|NAME|sentences))([\w.]*\w)?)?")
+_FORMAT_FLAG = re.compile(r"(?<= )--format (csv|jsonl?|lines|paragraphs|text|tsv|parquet|markdown)\b")
+_PLAIN_FLAG = re.compile(r"(?<= )--(date-format|encoding|format|language|min-similarity|sources)\b")
 
 
 class InputError(ValueError):
@@ -43,6 +48,24 @@ def located(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(f"{place}: {error}") from None
+
+
+def python_terms(message: str) -> str:
+    """Name arguments in a message that names the command's flags: `--format lines` becomes `format="lines"`."""
+    message = message.replace(" (in Python, date_format)", "")
+    message = _FIELD_FLAG.sub(lambda flag: f'fields={{"{flag[1] or "sentences"}": "{flag[2] or "NAME"}"}}', message)
+    message = _FORMAT_FLAG.sub(r'format="\1"', message)
+    return _PLAIN_FLAG.sub(lambda flag: flag[1].replace("-", "_") + "=", message)
+
+
+@contextmanager
+def in_python_terms() -> Iterator[None]:
+    """Put the message of any `InputError` raised inside in `python_terms`."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (python_terms(str(error)),)
+        raise
 
 
 class Once:

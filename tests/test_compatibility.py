@@ -14,7 +14,6 @@ from sentorder_torch.cli import app
 from sentorder_torch.io.readers.formats import Format
 from sentorder_torch.io.writers import OutputFormat
 from sentorder_torch.models.panel import Panel
-from sentorder_torch.records.results import Found, Result, Step
 from tests.commands import parse
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -43,8 +42,6 @@ def surface():
         module = import_module(f"sentorder_torch{suffix}")
         for name in module.__all__:
             yield from described(f"{suffix}.{name}"[1:], getattr(module, name))
-    for result in (Result, Step, Found):
-        yield from (f"{result.__name__}.{name}" for name in result.__annotations__)
     for name, command in get_command(app).commands.items():
         yield from (f"sentorder {name} {' '.join(each.opts + each.secondary_opts)}" for each in command.params)
     yield f"--format {'|'.join(Format)}"

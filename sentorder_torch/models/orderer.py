@@ -2,10 +2,7 @@
 
 import math
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -17,23 +14,26 @@ from ..batches.from_text import make_batch
 from ..encoders import Encoder
 from ..errors import InputError, check_choice
 from ..experts.base import Expert
+from ..intake.passages import Key
+from ..intake.streams import OnError
+from ..intake.texts import Intake, Text
 from ..ops.padding import can_read, check_order, is_mask
 from ..ops.preferences import Preference
-from ..records.dates import check_date_format
-from ..records.extract import Extract, ExtractLike, numbered
-from ..records.results import Checked, Found, Insertion, Result
+from ..records.extract import ExtractLike, numbered
+from ..records.results import Checked, Insertion, Result
 from ..records.values import describe
 from ..runtime.backends import Backend
 from ..runtime.devices import usable_device
 from ..sources import locating
 from ..text.japanese import Analyser, check_analyser
 from . import presets, storage
+from .calls import Checking, Inserting, Ordering, Scoring
 from .checking import CheckingRun
 from .confidence import Calibration, check_calibration
 from .inserting import InsertingRun
 from .ordering import OrderingRun
 from .panel import Panel
-from .scoring import ScoringRun, with_stated_order
+from .scoring import ScoringRun
 from .settings import Decoder, ScoreMethod, Settings
 
 
@@ -166,10 +166,10 @@ class Orderer(nn.Module):
 
     def order(
         self,
-        extract: ExtractLike,
+        extract: Text,
         *,
         sources: locating.SourceTexts | None = None,
-        dates: locating.Dates | None = None,
+        dates: locating.Dates | Key | None = None,
         date_format: str | None = None,
         min_similarity: float | None = None,
         decoder: Decoder | None = None,
@@ -179,13 +179,19 @@ class Orderer(nn.Module):
         backend: Backend = "auto",
         repair: bool = False,
         boldness: float | None = None,
+        key: Key | None = None,
+        language: str | None = None,
     ) -> Result:
-        """Order a list of strings, a record or an `Extract`. A string of several sentences stays whole.
+        """Order a string, a list of sentences or passages, a record or an `Extract`.
+
+        A string is split into sentences, and the items of a list never are. A passage is an object with a
+        `page_content`, `text` or `content`, as LangChain and LlamaIndex give; a date in its metadata counts.
 
         Args:
             sources: the articles to find the sentences in: a folder, or a list or mapping of texts. A text is a string
                 or a list of sentences. The result's `found_in` says where each was found.
-            dates: those of the `sources`, in a list or mapping; without sources, one for each string.
+            dates: those of the `sources`, in a list or mapping; without sources, one for each sentence or
+                passage, or a passage's date as `key` gives its text.
             date_format: for dates such as 01/02/2024: `"day-first"`, `"month-first"` or a `strptime` pattern.
             min_similarity: how near a reworded sentence must be to one in the sources; 0.35 if not given.
             decoder: the model's own if not given.
@@ -194,23 +200,18 @@ class Orderer(nn.Module):
             repair: take the input order as evidence, and make only the moves that outweigh it.
             boldness: of a repair, from 0 to 1: the chance, before reading, that a sentence is out of place. The
                 model's own if not given.
+            key: gives the text of any other passage: a function, or the name of its attribute or key.
+            language: an ISO 639-1 code, for splitting a string; detected if not given.
         """
         run = OrderingRun(self.panel, decoder, seed, backend, min_confidence, explain, repair, boldness)
-        check_date_format(date_format)
-        checked = run.check(extract, date_format)
-        if sources is not None:
-            library = locating.library_of(sources, dates, date_format, min_similarity)
-            return next(_with_sources(run, [checked], library))
-        if dates is not None:
-            checked = locating.dated(checked, dates, date_format)
-        return run.results([checked])[0]
+        return Ordering(run, Intake(key, language, sources, dates, date_format, min_similarity)).one(extract)
 
     def order_many(
         self,
-        extracts: Iterable[ExtractLike],
+        extracts: Iterable[Text],
         *,
         sources: locating.SourceTexts | None = None,
-        dates: locating.Dates | None = None,
+        dates: locating.Dates | Key | None = None,
         date_format: str | None = None,
         min_similarity: float | None = None,
         decoder: Decoder | None = None,
@@ -221,52 +222,86 @@ class Orderer(nn.Module):
         batch_memory: float | None = None,
         repair: bool = False,
         boldness: float | None = None,
+        key: Key | None = None,
+        language: str | None = None,
+        on_error: OnError = "fail",
     ) -> Iterator[Result]:
-        """Do as `order` does for any number of extracts: lazily, in batches, and in input order.
+        """Do as `order` does for any number of texts: lazily, in batches, and in input order.
 
         Args:
-            sources: one set of articles for all the extracts, read once.
+            extracts: any iterable, such as a column of pandas, Polars, Arrow or `datasets`.
+            sources: one set of articles for all the texts, read once.
+            dates: without sources, a list of dates for each text, or the name or function that gives a passage's.
             batch_memory: the MB that one batch may use; 128 on a CPU and 4,096 on a GPU if not given.
+            on_error: for a text that cannot be read, `"skip"` gives no result, and `"keep"` gives it as it came,
+                with an `error`. Both warn of the first.
         """
         run = OrderingRun(self.panel, decoder, seed, backend, min_confidence, explain, repair, boldness)
-        check_date_format(date_format)
-        checked = numbered(partial(run.check, date_format=date_format), extracts)
-        if sources is not None:
-            library = locating.library_of(sources, dates, date_format, min_similarity)
-            return _with_sources(run, checked, library, batch_memory)
-        if dates is not None:
-            raise InputError("dates are those of the sources here; date each sentence in its record")
-        return run.results_in_batches(checked, batch_memory)
+        intake = Intake(key, language, sources, dates, date_format, min_similarity)
+        return Ordering(run, intake, batch_memory).many("extracts", extracts, on_error)
 
-    def insert(self, text: ExtractLike, new_sentences: ExtractLike) -> Insertion:
+    def insert(
+        self, text: Text, new_sentences: Text, *, key: Key | None = None, language: str | None = None
+    ) -> Insertion:
         """Give each new sentence its best place in a text, whose own sentences keep their order."""
-        run = InsertingRun(self.panel)
-        return next(run.results_in_batches([run.check(text, new_sentences)]))
+        return Inserting(InsertingRun(self.panel), Intake(key, language)).one((text, new_sentences))
 
-    def insert_many(self, pairs: Iterable[tuple[ExtractLike, ExtractLike]]) -> Iterator[Insertion]:
+    def insert_many(
+        self,
+        pairs: Iterable[tuple[Text, Text]],
+        *,
+        key: Key | None = None,
+        language: str | None = None,
+        on_error: OnError = "fail",
+    ) -> Iterator[Insertion]:
         """Do as `insert` does for any number of texts, each with its new sentences: lazily, and in input order."""
-        run = InsertingRun(self.panel)
-        return run.results_in_batches(numbered(lambda pair: run.check(*pair), pairs))
+        return Inserting(InsertingRun(self.panel), Intake(key, language)).many("pairs", pairs, on_error)
 
-    def check(self, text: ExtractLike, *, opens: bool = True, boldness: float | None = None) -> Checked:
+    def check(
+        self,
+        text: Text,
+        *,
+        opens: bool = True,
+        boldness: float | None = None,
+        key: Key | None = None,
+        language: str | None = None,
+    ) -> Checked:
         """Find what a reader would stumble on: a misplaced, foreign or repeated sentence, a weak join or opening.
 
         Args:
             opens: false for a paragraph that goes on from another, whose first sentence need not stand alone.
             boldness: as in a repair, for the misplaced sentences. The model's own is lower than in a repair.
         """
-        run = CheckingRun(self.panel, boldness)
-        return next(run.results_in_batches([(run.panel.check(text), opens)]))
+        return Checking(CheckingRun(self.panel, boldness), Intake(key, language), opens).one(text)
 
     def check_many(
-        self, texts: Iterable[ExtractLike], *, opens: bool = True, boldness: float | None = None
+        self,
+        texts: Iterable[Text],
+        *,
+        opens: bool = True,
+        boldness: float | None = None,
+        key: Key | None = None,
+        language: str | None = None,
+        on_error: OnError = "fail",
     ) -> Iterator[Checked]:
         """Do as `check` does for any number of texts: lazily, in batches, and in input order."""
-        run = CheckingRun(self.panel, boldness)
-        return run.results_in_batches((extract, opens) for extract in numbered(run.panel.check, texts))
+        return Checking(CheckingRun(self.panel, boldness), Intake(key, language), opens).many("texts", texts, on_error)
 
-    def score(self, text: ExtractLike, *, method: ScoreMethod | None = None) -> float:
+    def score(
+        self,
+        text: Text,
+        *,
+        method: ScoreMethod | None = None,
+        sources: locating.SourceTexts | None = None,
+        dates: locating.Dates | Key | None = None,
+        date_format: str | None = None,
+        min_similarity: float | None = None,
+        key: Key | None = None,
+        language: str | None = None,
+    ) -> float:
         """Say how coherent a text is, in the `order` of its record if it has one. NaN for a text without words.
+
+        It takes a text, and the arguments after `method`, as `order` does.
 
         Args:
             method: `"coherence"` is the chance, from 0 to 1, that a reader finds nothing wrong. The others judge the
@@ -275,15 +310,25 @@ class Orderer(nn.Module):
                 neighbours; `"1B"` that plus the first sentence's topicality. The model's `score_method` if not given.
                 Constraints bind decoding only, and play no part.
         """
-        panel = self.panel
-        candidates = with_stated_order(panel, text)
-        return next(ScoringRun(panel, method).scores_in_batches([candidates]))[0]
+        intake = Intake(key, language, sources, dates, date_format, min_similarity)
+        return Scoring(ScoringRun(self.panel, method), intake).one(text)
 
-    def score_many(self, texts: Iterable[ExtractLike], *, method: ScoreMethod | None = None) -> Iterator[float]:
-        """Do as `score` does for any number of texts: lazily, in batches, and in input order."""
-        panel = self.panel
-        candidates = numbered(partial(with_stated_order, panel), texts)
-        return (scores[0] for scores in ScoringRun(panel, method).scores_in_batches(candidates))
+    def score_many(
+        self,
+        texts: Iterable[Text],
+        *,
+        method: ScoreMethod | None = None,
+        sources: locating.SourceTexts | None = None,
+        dates: locating.Dates | Key | None = None,
+        date_format: str | None = None,
+        min_similarity: float | None = None,
+        key: Key | None = None,
+        language: str | None = None,
+        on_error: OnError = "fail",
+    ) -> Iterator[float]:
+        """Do as `score` does for any number of texts, as `order_many` takes them. One that is kept gets NaN."""
+        intake = Intake(key, language, sources, dates, date_format, min_similarity)
+        return Scoring(ScoringRun(self.panel, method), intake).many("texts", texts, on_error)
 
     def scorer(
         self, batch: Batch, *, method: ScoreMethod | None = None, check_values: bool = True
@@ -320,12 +365,3 @@ def as_orderer(model: ModelLike, argument: str = "model") -> Orderer:
     if not isinstance(model, Orderer):
         raise InputError(f"{argument} must be an Orderer, or a model's name or folder; got {describe(model)}")
     return model
-
-
-def _with_sources(
-    run: OrderingRun, extracts: Iterable[Extract], library: locating.Library, batch_memory: float | None = None
-) -> Iterator[Result]:
-    """Find each extract in the library before it is ordered, and say in its result where it was found."""
-    found = deque[list[Found | None]]()
-    results = run.results_in_batches(locating.located_in(library, extracts, found), batch_memory)
-    return (replace(result, found_in=found.popleft()) for result in results)

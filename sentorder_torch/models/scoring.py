@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import get_args
@@ -20,8 +20,7 @@ from ..ops.agreement import abstain, agreement
 from ..ops.likelihood import log_prob
 from ..ops.padding import completed, live_mask, padded
 from ..ops.preferences import Preference
-from ..records.extract import Extract, ExtractLike
-from ..records.orders import parse_order
+from ..records.extract import Extract
 from . import cautions
 from .panel import Panel
 from .settings import ScoreMethod
@@ -34,14 +33,6 @@ Scorer = Callable[[Tensor, Tensor], Tensor]
 Orders = Sequence[Sequence[int]]
 Candidates = tuple[Extract, Orders]
 """A text, and the orders of it to score."""
-
-
-def with_stated_order(panel: Panel, text: ExtractLike) -> Candidates:
-    """Check a text, and pair it with the `order` of its record, or else with the order that it is in."""
-    extract = panel.check(text)
-    stated = text.get("order") if isinstance(text, Mapping) else None
-    order = range(len(extract)) if stated is None else parse_order("order", stated, len(extract))
-    return extract, [order]
 
 
 def unless_wordless(extract: Extract, scores: list[float]) -> list[float]:

@@ -1,16 +1,14 @@
 """Finding a summary's sentences in the articles that it was made from."""
 
 import os
-import warnings
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError, SentorderWarning, located
+from ..errors import InputError, located
 from ..records.dates import UNDATED, Span, check_date_format, parse_date, settle
 from ..records.extract import Extract
 from ..records.origin import UNKNOWN, Origin
@@ -176,22 +174,6 @@ def library_of(
     if not any(each.sentences for each in articles):
         raise InputError(f"sources must hold the articles' texts, got {describe(sources)}")
     return Library(articles, min_similarity)
-
-
-def located_in(library: Library, extracts: Iterable[Extract], found: deque[list[Found | None]]) -> Iterator[Extract]:
-    """Each extract with its documents. Where its sentences were goes to `found`, and the first miss warns."""
-    has_warned = False
-    for extract in extracts:
-        placed, places = library.locate(extract)
-        if not has_warned and None in places:
-            has_warned = True
-            missing = [index for index, place in enumerate(places) if place is None]
-            message = (
-                f"not found in the sources, so placed by their text alone: the sentences at {missing}; see found_in"
-            )
-            warnings.warn(message, SentorderWarning, stacklevel=2)
-        found.append(places)
-        yield placed
 
 
 def dated(extract: Extract, dates: Dates, date_format: str | None) -> Extract:

@@ -144,10 +144,10 @@ def test_models_and_batches_can_be_copied(bridge):
 
 def test_mistakes_are_named():
     orderer = Orderer.load("chronological")
-    with pytest.raises(InputError, match="sentences must be a list, got str"):
-        orderer.order("One. Two.")
-    with pytest.raises(InputError, match="extract 1: sentences must be a list"):
-        list(orderer.order_many([["One."], "Two."]))
+    with pytest.raises(InputError, match="a text must be a string, a list or a record, got bytes"):
+        orderer.order(b"One. Two.")
+    with pytest.raises(InputError, match="extract 1: the text is null"):
+        list(orderer.order_many([["One."], None]))
     with pytest.raises(InputError, match="no model folder 'chronologic'; the built-in models are default"):
         Orderer.load("chronologic")
     with pytest.raises(InputError, match="weights must be 1 finite"):

@@ -64,7 +64,7 @@ def test_sentences_are_found_in_the_earliest_article(orderer, tmp_path, early, l
 def test_undated_articles_and_ambiguous_names_are_named(orderer, tmp_path):
     with pytest.warns(SentorderWarning, match="2 of 2 articles have no date"):
         orderer.order(SUMMARY, sources=folder(tmp_path / "a", "z.txt", "a.txt"))
-    with pytest.raises(InputError, match=r"a_03-05-2024.txt: .*--date-format"):
+    with pytest.raises(InputError, match=r"a_03-05-2024.txt: .*give date_format="):
         orderer.order(SUMMARY, sources=folder(tmp_path / "b", "z_02-03-2024.txt", "a_03-05-2024.txt"))
 
 

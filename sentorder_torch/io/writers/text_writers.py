@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 
 from ...errors import InputError
+from ...text.joining import UNSPACED_END
 from ..readers.formats import Format
 from ..readers.inputs import Chunk, Shape
 from ..record import Record
 from .base import Layout, Row, Writer, check_encodable
-
-_UNSPACED_END = ("。", "！", "？", "」", "』")
 
 
 class Text(Writer):
@@ -63,4 +62,4 @@ class Paragraphs(Text):
 
     def _joined(self, texts: Sequence[str]) -> str:
         *earlier, last = list(map(str, texts)) or [""]
-        return "".join(text if text.endswith(_UNSPACED_END) else f"{text} " for text in earlier) + last
+        return "".join(text if text.endswith(UNSPACED_END) else f"{text} " for text in earlier) + last

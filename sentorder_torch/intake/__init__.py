@@ -1,0 +1,1 @@
+"""Taking in what a caller of `Orderer` holds: strings, columns and passages."""

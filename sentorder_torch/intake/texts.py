@@ -1,0 +1,171 @@
+"""From one text, in any form that `Orderer` takes, to its extract and what its result needs to give that form back."""
+
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from itertools import pairwise, repeat
+from typing import Any
+
+from ..errors import InputError, Once, SentorderWarning, in_python_terms, located
+from ..records.dates import check_date_format
+from ..records.extract import Extract, ExtractLike, as_extract
+from ..records.orders import parse_order
+from ..records.results import Found, Given
+from ..records.values import as_list, describe
+from ..sources import locating
+from ..text.splitting import check_language, holds_several, language_of, text_spans
+from .columns import is_null, plain
+from .passages import Key, is_passage, text_and_date
+
+Text = ExtractLike | str | Sequence[Any]
+"""A string to split, a list of sentences or passages, a record or an `Extract`."""
+Fields = dict[str, Any] | None
+"""What a text's result gets besides the model's answer."""
+
+_MAY_HOLD_SEVERAL = re.compile(r"[.!?]\S*\s+\S|[。！？].|\n")
+
+
+class Intake:
+    """Reads any number of texts with the options that `Orderer.order` describes. Each warning comes once.
+
+    Attributes:
+        dates: what is left of that argument for the texts, once the sources or the passages have taken theirs.
+    """
+
+    def __init__(
+        self,
+        key: Key | None = None,
+        language: str | None = None,
+        sources: locating.SourceTexts | None = None,
+        dates: locating.Dates | Key | None = None,
+        date_format: str | None = None,
+        min_similarity: float | None = None,
+    ) -> None:
+        if key is not None and not isinstance(key, str) and not callable(key):
+            raise InputError(f"key must be a name or a function, got {describe(key)}")
+        check_language(language)
+        self._key = key
+        self._language = language
+        self._date_format = date_format
+        self._date_key: Key | None = None
+        self._library = None
+        self.dates: Any = None
+        with in_python_terms():
+            check_date_format(date_format)
+            if sources is not None:
+                self._library = locating.library_of(plain(sources), plain(dates), date_format, min_similarity)
+            elif isinstance(dates, str) or callable(dates):
+                self._date_key = dates
+            else:
+                self.dates = dates
+        self._reads_lists_as_they_are = key is None and self._date_key is None and self._library is None
+        self._unsplit = Once(
+            "a list is never split, and this one's only item holds several sentences; give the string itself"
+        )
+        self._no_dates = (
+            Once(f"dates names {dates!r}, which no passage of at least one text has")
+            if isinstance(dates, str)
+            else None
+        )
+        self._has_missed = False
+
+    def take(self, value: Text, dates: Any = None) -> tuple[Extract, Fields]:
+        """Return a text's extract, and the fields for its result. `dates` has one for each sentence or passage."""
+        is_usual = type(value) is list and len(value) > 1 and dates is None and self._reads_lists_as_they_are
+        if is_usual and all(map(isinstance, value, repeat(str))):
+            return as_extract(value), None
+        extract, given = self._read(value)
+        fields: dict[str, Any] = {} if given is None else {"given": given}
+        if given is None and len(extract) == 1 and not isinstance(value, Mapping | Extract):
+            self._unsplit.warn_if(lambda: _holds_several(extract.sentences[0]))
+        if not is_null(dates):
+            extract = locating.dated(extract, plain(dates), self._date_format)
+        if self._library is not None:
+            extract, fields["found_in"] = self._library.locate(extract)
+            self._warn_of_missing(fields["found_in"])
+        return extract, fields
+
+    def take_new(self, value: Text) -> tuple[Extract, Given | None]:
+        """Read the sentences that are to be inserted. One item of several sentences is ordinary here."""
+        with located("new_sentences"):
+            return self._read(value)
+
+    def as_it_came(self, value: Any) -> tuple[list[str], Given | None]:
+        """Return what can be saved of a text that cannot be taken. A sentence that cannot be read is empty."""
+        value = plain(value)
+        if isinstance(value, str):
+            return [value], None
+        if isinstance(value, Extract):
+            return list(value.sentences), None
+        try:
+            items = as_list("sentences", value.get("sentences") if isinstance(value, Mapping) else value)
+        except InputError:
+            return [], None
+        return list(map(self._text_or_nothing, items)), Given(items=tuple(items))
+
+    def _read(self, value: Any) -> tuple[Extract, Given | None]:
+        if not isinstance(value, dict | Extract):
+            value = plain(value)
+        if isinstance(value, str | Mapping | Extract):
+            if self._key is not None or self._date_key is not None:
+                argument = "a name or function in dates" if self._key is None else "key"
+                raise InputError(f"{argument} is for a list of passages, got {describe(value)}")
+            return self._split(value) if isinstance(value, str) else (as_extract(value, self._date_format), None)
+        if is_null(value):
+            raise InputError("the text is null")
+        try:
+            items = as_list("sentences", value)
+        except InputError:
+            raise InputError(f"a text must be a string, a list or a record, got {describe(value)}") from None
+        has_keys = self._key is not None or self._date_key is not None
+        if not has_keys and all(map(isinstance, items, repeat(str))):
+            return as_extract(items), None
+        are_passages = [has_keys or is_passage(item) for item in items]
+        sentences = [self._sentence(at, item) if are_passages[at] else item for at, item in enumerate(items)]
+        if self._no_dates is not None and sentences and all(map(isinstance, sentences, repeat(str))):
+            self._no_dates.warn()
+        gaps = ("\n\n",) * (len(items) - 1) if any(are_passages) else None
+        return as_extract({"sentences": sentences}, self._date_format), Given(tuple(items), gaps)
+
+    def _split(self, text: str) -> tuple[Extract, Given]:
+        spans = text_spans(text, self._language or language_of(text))
+        gaps = tuple(_only_space(text[end:begin]) for (_, end), (begin, _) in pairwise(spans))
+        return as_extract([text[begin:end] for begin, end in spans]), Given(gaps=gaps)
+
+    def _sentence(self, index: int, item: object) -> str | dict[str, object]:
+        """Write a passage as a record writes a sentence."""
+        with located(f"sentences[{index}]"):
+            text, date = text_and_date(item, self._key, self._date_key)
+        return text if date is None or self.dates is not None else {"text": text, "date": date}
+
+    def _text_or_nothing(self, item: object) -> str:
+        try:
+            return text_and_date(item, self._key, None)[0]
+        except InputError:
+            return ""
+
+    def _warn_of_missing(self, found_in: list[Found | None]) -> None:
+        if None in found_in and not self._has_missed:
+            self._has_missed = True
+            missing = [index for index, place in enumerate(found_in) if place is None]
+            message = (
+                f"not found in the sources, so placed by their text alone: the sentences at {missing}; see found_in"
+            )
+            warnings.warn(message, SentorderWarning, stacklevel=2)
+
+
+def stated_order(value: Text, count: int) -> Sequence[int]:
+    """Return the `order` of a record, or else the order that the text is in."""
+    stated = value.get("order") if isinstance(value, Mapping) else None
+    return range(count) if stated is None else parse_order("order", stated, count)
+
+
+def _only_space(gap: str) -> str:
+    """A summariser's marker between two sentences is left out."""
+    if not gap or gap.isspace():
+        return gap
+    return "\n" if "\n" in gap else " "
+
+
+def _holds_several(item: str) -> bool:
+    return _MAY_HOLD_SEVERAL.search(item[:4000]) is not None and holds_several(item)
