@@ -3,6 +3,7 @@
 from .evaluation.coherence.comparing import compare
 from .evaluation.coherence.ratings import ratings
 from .evaluation.editing import insertion, repair
+from .evaluation.evaluating import evaluate
 from .evaluation.folds import CrossValidation
 from .evaluation.grades import grade_distribution, kendalls_w
 from .evaluation.protocols import discrimination, lead, ordering
@@ -15,6 +16,7 @@ __all__ = [
     "Reports",
     "compare",
     "discrimination",
+    "evaluate",
     "grade_distribution",
     "insertion",
     "kendalls_w",

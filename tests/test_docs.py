@@ -30,6 +30,14 @@ def files(sentorder):
     records = [{"id": number, "sentences": text} for number, text in enumerate(texts)]
     for name in ("extracts", "summaries", "corpus"):
         write(f"{name}.jsonl", *records)
+    for name in ("nips", "rocstories"):  # an existing path wins, so nothing is fetched
+        write(name, *records)
+    for name, step in (("old", -1), ("new", 1)):
+        write(
+            f"{name}.jsonl", *({"id": each["id"], "summary": " ".join(each["sentences"][::step])} for each in records)
+        )
+    labels = [{"group": row // 4, "system": row % 4, "coherence": row % 5, "rivals": {"a": row}} for row in range(24)]
+    write("rated.jsonl", *map(dict.__or__, records, labels))
     write("held-out.jsonl", *({"sentences": text} for text in stories(8, seed=1)))
     write("theirs.jsonl", *({"id": each["id"], "order": list(range(len(each["sentences"])))} for each in records))
     Path("news.txt").write_text("\n\n".join(map("\n".join, texts)))
@@ -55,7 +63,7 @@ def test_the_commands_run(sentorder, files, page):
         if found is None:
             continue
         command, arguments = found[1], shlex.split(found[2], comments=True)
-        if "cuda" in arguments or command == "join":  # which need a GPU, or its output
+        if "cuda" in arguments or command in ("join", "reproduce"):  # which need a GPU, its output, or corpora
             known = {name for each in get_command(app).commands[command].params for name in each.opts}
             assert {each for each in arguments if each.startswith("-")} <= known
         else:

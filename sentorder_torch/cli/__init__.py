@@ -17,10 +17,11 @@ from .evaluate import evaluate
 from .fit import fit
 from .join import join
 from .order import order
+from .reproduce import reproduce
 from .score import score
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (order, score, join, fit, convert, evaluate, bench, compare):
+for command in (order, score, join, fit, convert, evaluate, bench, compare, reproduce):
     app.command()(command)
 
 

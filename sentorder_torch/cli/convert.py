@@ -6,6 +6,7 @@ import typer
 
 from ..io.blocks import STANDARD_STREAM
 from ..io.readers.inputs import ReadOptions, expanded
+from ..io.readers.published import published
 from ..jobs.converting import Conversion, convert_files
 from .groups import grouped
 from .options import Inputs, Output, OutputFormat, Title, read_options
@@ -37,7 +38,7 @@ def convert(
     Example: sentorder convert corpus.txt -o blind.jsonl --shuffle 738204917 --key key.jsonl
     """
     conversion = Conversion(
-        inputs=expanded(inputs),
+        inputs=[path for path, _ in map(published, expanded(inputs))],
         output=output,
         reading=read,
         output_format=output_format,

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import InputError
@@ -39,18 +39,20 @@ def records_of(
     columns = parse_columns(f"{ours}={theirs or ''}" for ours, theirs in (fields or {}).items())
     if isinstance(corpus, str | os.PathLike):
         return read_records([os.fspath(corpus)], ReadOptions(columns=columns))
-    if isinstance(corpus, bytes | Mapping | Extract) or not isinstance(corpus, Iterable):
-        raise InputError(f"{name} must be a path or an iterable of texts, got one {type(corpus).__name__}")
     schema = Schema(columns)
-    return (_as_record(value, place_in(name, index), schema) for index, value in enumerate(_rows(corpus)))
+    return (_as_record(value, place_in(name, index), schema) for index, value in enumerate(rows_of(corpus, name)))
 
 
 def place_in(name: str, index: int) -> Place:
     return Place(FileName(f"{name}[{index}]"))
 
 
-def _rows(values: Any) -> Iterable[Any]:
+def rows_of(values: Any, name: str) -> Iterable[Any]:
     """Iterating over a table of Polars, Arrow or pandas gives its columns."""
+    if isinstance(values, bytes | Mapping | Extract) or not (
+        isinstance(values, Iterable) or hasattr(values, "__getitem__")
+    ):
+        raise InputError(f"{name} must be a path or an iterable of texts, got one {type(values).__name__}")
     if hasattr(values, "to_dicts"):
         return list(values.to_dicts())
     if hasattr(values, "to_pylist"):
@@ -62,8 +64,9 @@ def _as_record(value: Any, place: Place, schema: Schema) -> Record:
     if isinstance(value, Record):
         return value
     if isinstance(value, Extract):
-        return _Checked({"id": value.id, "group": value.group, "sentences": value.sentences}, place, checked=value)
+        fields = {"id": value.id, "group": value.group, "sentences": value.sentences}
+        return _Checked(fields, place, checked=value)
     if isinstance(value, Mapping):
         return Record(dict(value), place, schema=schema).in_our_terms()
     paragraph_or_list = Schema((("sentences", "sentences"),))
-    return Record({"sentences": value}, place, plain_text=True, schema=paragraph_or_list).in_our_terms()
+    return replace(Record({"sentences": value}, place, schema=paragraph_or_list).in_our_terms(), plain_text=True)

@@ -10,6 +10,10 @@ from ..records.values import describe_keys
 from .identity import id_text, identities
 
 
+class BareOrder(Record):
+    """An order from Python, with no id. It is for the reference in the same place."""
+
+
 class Pair(NamedTuple):
     prediction: Record
     given: Extract  # what the prediction's indices count in
@@ -30,7 +34,8 @@ def paired(predictions: Iterable[Record], corpus: Iterable[Record] | None) -> It
         return
     for prediction, truth in _joined(predictions, corpus):
         right = truth.extract()
-        if right.id is not None and prediction.fields.get("id") is None and "sentences" not in prediction.fields:
+        can_go_by_place = right.id is None or "sentences" in prediction.fields or isinstance(prediction, BareOrder)
+        if prediction.fields.get("id") is None and not can_go_by_place:
             raise prediction.error(
                 f'the record has no "id" to match it by; its fields are {describe_keys(prediction.fields)}'
             )

@@ -4,6 +4,11 @@ Every metric takes `order` and `reference`, both `[B, n]` and padded with -1, an
 the `[B, n]` mask of the sentences that they index (read from the padding of `order` if not given). It returns `[B]`
 on the same device, NaN for a text of fewer than two sentences. `check_values=False` skips the check that both are
 permutations, which makes the host wait for a GPU.
+
+Plain lists serve too. Lists of orders need no padding, and one order gives a tensor of one number:
+
+>>> float(perfect_match([1, 0, 2], [1, 0, 2]))
+1.0
 """
 
 from .correlation import kendall_tau, rouge_s, spearman_rho, weighted_kendall

@@ -1,6 +1,9 @@
 """The one view of an order and its reference that every metric starts from."""
 
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from numbers import Integral
+from operator import index
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -15,8 +18,11 @@ from ..ops.padding import (
     check_order,
     is_mask,
     looked_up,
+    padded,
     slots_of,
 )
+
+Orders = Tensor | Sequence[int] | Sequence[Sequence[int]]
 
 
 class Alignment(NamedTuple):
@@ -24,6 +30,8 @@ class Alignment(NamedTuple):
     """`[B, n]`: where the order puts the reference's i-th sentence. Padding holds i, so it is never out of place."""
     live: Tensor  # [B, n] bool
     lengths: Tensor  # [B]
+    is_single: bool
+    """Whether one plain order was given, and no batch."""
 
     @property
     def displacements(self) -> Tensor:
@@ -31,10 +39,13 @@ class Alignment(NamedTuple):
         return self.ranks - torch.arange(self.ranks.shape[1], device=self.ranks.device)
 
     def result(self, values: Tensor) -> Tensor:
-        return values.to(torch.get_default_dtype()).where(self.lengths >= 2, torch.nan)
+        values = values.to(torch.get_default_dtype()).where(self.lengths >= 2, torch.nan)
+        return values[0] if self.is_single else values
 
 
-def align(order: Tensor, reference: Tensor, lengths: Lengths, check_values: bool) -> Alignment:
+def align(order: Orders, reference: Orders, lengths: Lengths, check_values: bool) -> Alignment:
+    is_single = _is_single(order) and _is_single(reference)
+    order, reference = as_batch("order", order, reference), as_batch("reference", reference, order)
     _check_shapes(order, reference)
     size, width = order.shape
     check_values = check_values and can_read(order)
@@ -60,7 +71,29 @@ def align(order: Tensor, reference: Tensor, lengths: Lengths, check_values: bool
         ranks = _checked_ranks("order", order, places, lengths)
     else:
         ranks = _ranks(order, places)
-    return Alignment(ranks.gather(1, reference), live, lengths)
+    return Alignment(ranks.gather(1, reference), live, lengths, is_single)
+
+
+def as_batch(name: str, orders: Any, other: Orders) -> Tensor:
+    """Pad plain orders to `[B, n]`, on the device of `other` if that is a tensor. A tensor is left as it is."""
+    if isinstance(orders, Tensor):
+        return orders
+    try:
+        rows = [[index(each) for each in row] for row in ([orders] if _is_single(orders) else orders)]
+    except TypeError:
+        raise TypeError(f"{name} must be a tensor, a list of sentence indices, or a list of such lists") from None
+    if not isinstance(other, Tensor):
+        return padded(rows)
+    batch = padded(rows).to(other.device)
+    return torch.nn.functional.pad(batch, (0, max(0, other.shape[-1] - batch.shape[1])), value=-1)
+
+
+def _is_single(orders: Any) -> bool:
+    return (
+        not isinstance(orders, Tensor)
+        and isinstance(orders, Collection)
+        and all(isinstance(each, Integral) for each in orders)
+    )
 
 
 def _ranks(order: Tensor, places: Tensor) -> Tensor:
@@ -82,8 +115,6 @@ def _checked_ranks(name: str, order: Tensor, places: Tensor, lengths: Tensor) ->
 
 def _check_shapes(order: Tensor, reference: Tensor) -> None:
     for name, tensor in (("order", order), ("reference", reference)):
-        if not isinstance(tensor, Tensor):
-            raise TypeError(f"{name} must be a tensor, got {type(tensor).__name__}")
         if tensor.ndim != 2:
             raise ValueError(f"{name} must have shape [B, n], got {list(tensor.shape)}")
         if tensor.numel():

@@ -4,13 +4,13 @@ import torch
 from torch import Tensor
 
 from ..ops.padding import Lengths
-from .alignment import Alignment, align
+from .alignment import Alignment, Orders, align
 
 _CELLS_AT_ONCE = {"cpu": 1 << 21}
 _CELLS_AT_ONCE_ELSEWHERE = 1 << 27
 
 
-def kendall_tau(order: Tensor, reference: Tensor, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
+def kendall_tau(order: Orders, reference: Orders, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
     """1 - 2 * the share of pairs that are the wrong way round: `[B, n]`, `[B, n]` -> `[B]`.
 
     >>> kendall_tau(torch.tensor([[1, 0, 2, 3], [2, 1, 0, -1]]), torch.tensor([[0, 1, 2, 3], [0, 1, 2, -1]]))
@@ -20,23 +20,23 @@ def kendall_tau(order: Tensor, reference: Tensor, lengths: Lengths = None, *, ch
     return aligned.result(1 - 2 * _discordant_share(aligned))
 
 
-def rouge_s(order: Tensor, reference: Tensor, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
+def rouge_s(order: Orders, reference: Orders, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
     """The share of pairs, at any distance, that are the right way round: `[B, n]`, `[B, n]` -> `[B]`."""
     aligned = align(order, reference, lengths, check_values)
     return aligned.result(1 - _discordant_share(aligned))
 
 
-def spearman_rho(order: Tensor, reference: Tensor, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
+def spearman_rho(order: Orders, reference: Orders, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
     """The correlation of the sentences' ranks: `[B, n]`, `[B, n]` -> `[B]`."""
     aligned = align(order, reference, lengths, check_values)
     count = aligned.lengths.double()
     return aligned.result(1 - 6 * aligned.displacements.square().sum(1) / (count**3 - count))
 
 
-def weighted_kendall(order: Tensor, reference: Tensor, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
+def weighted_kendall(order: Orders, reference: Orders, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
     """Kendall's tau, in which a pair d apart in the reference weighs exp(1 - d): `[B, n]`, `[B, n]` -> `[B]`."""
     aligned = align(order, reference, lengths, check_values)
-    distances = torch.arange(1, aligned.ranks.shape[1], device=order.device, dtype=torch.float64)
+    distances = torch.arange(1, aligned.ranks.shape[1], device=aligned.ranks.device, dtype=torch.float64)
     weights = (1 - distances).exp()
     pairs = (aligned.lengths - distances[:, None]).clamp(min=0)
     return aligned.result(1 - 2 * (weights @ _discordant_by_distance(aligned.ranks).double()) / (weights @ pairs))

@@ -3,17 +3,17 @@
 from torch import Tensor
 
 from ..ops.padding import Lengths
-from .alignment import align
+from .alignment import Orders, align
 
 
-def perfect_match(order: Tensor, reference: Tensor, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
+def perfect_match(order: Orders, reference: Orders, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
     """1 if the whole order is right, else 0: `[B, n]`, `[B, n]` -> `[B]`."""
     aligned = align(order, reference, lengths, check_values)
     return aligned.result((aligned.displacements == 0).all(1))
 
 
 def position_accuracy(
-    order: Tensor, reference: Tensor, lengths: Lengths = None, *, check_values: bool = True
+    order: Orders, reference: Orders, lengths: Lengths = None, *, check_values: bool = True
 ) -> Tensor:
     """The share of sentences in their right place: `[B, n]`, `[B, n]` -> `[B]`.
 
@@ -23,7 +23,7 @@ def position_accuracy(
 
 
 def displacement_within(
-    order: Tensor, reference: Tensor, lengths: Lengths = None, *, window: int = 1, check_values: bool = True
+    order: Orders, reference: Orders, lengths: Lengths = None, *, window: int = 1, check_values: bool = True
 ) -> Tensor:
     """The share of sentences at most `window` places from their right one: `[B, n]`, `[B, n]` -> `[B]`."""
     if window < 0:
@@ -33,13 +33,13 @@ def displacement_within(
     return aligned.result(near.sum(1) / aligned.lengths.double())
 
 
-def first_accuracy(order: Tensor, reference: Tensor, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
+def first_accuracy(order: Orders, reference: Orders, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
     """1 if the first sentence is right, else 0: `[B, n]`, `[B, n]` -> `[B]`."""
     aligned = align(order, reference, lengths, check_values)
     return aligned.result(aligned.ranks[:, 0] == 0)
 
 
-def last_accuracy(order: Tensor, reference: Tensor, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
+def last_accuracy(order: Orders, reference: Orders, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
     """1 if the last sentence is right, else 0: `[B, n]`, `[B, n]` -> `[B]`."""
     aligned = align(order, reference, lengths, check_values)
     last = (aligned.lengths - 1).clamp(min=0)

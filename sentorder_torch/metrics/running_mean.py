@@ -9,6 +9,7 @@ from torchmetrics import Metric
 
 from ..errors import check_choice
 from ..ops.padding import Lengths, as_mask
+from .alignment import Orders, as_batch
 
 Average = Literal["text", "sentence"]
 
@@ -47,8 +48,9 @@ class RunningMean(Metric):
         # In fixed point, so that sums are exact in any order and survive a module's `.half()`.
         self.add_state(self.state_name, torch.zeros(2, dtype=torch.int64), dist_reduce_fx="sum")
 
-    def update(self, order: Tensor, reference: Tensor, lengths: Lengths = None) -> None:
+    def update(self, order: Orders, reference: Orders, lengths: Lengths = None) -> None:
         """`[B, n]`, `[B, n]`, and `[B]` or a `[B, n]` mask."""
+        order = as_batch("order", order, reference)
         values = type(self).function(order, reference, lengths, **self.options).double()
         weights = (~values.isnan()).long()
         if self.average == "sentence":

@@ -4,12 +4,12 @@ import torch
 from torch import Tensor
 
 from ..ops.padding import Lengths
-from .alignment import Alignment, align
+from .alignment import Alignment, Orders, align
 
 _LONGEST_AVERAGED_RUN = 4
 
 
-def continuity(order: Tensor, reference: Tensor, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
+def continuity(order: Orders, reference: Orders, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
     """The share of sentences that follow the right one, or rightly come first: `[B, n]`, `[B, n]` -> `[B]`.
 
     Okazaki, Matsuo and Ishizuka 2004.
@@ -19,8 +19,8 @@ def continuity(order: Tensor, reference: Tensor, lengths: Lengths = None, *, che
 
 
 def ngram_precision(
-    order: Tensor,
-    reference: Tensor,
+    order: Orders,
+    reference: Orders,
     lengths: Lengths = None,
     *,
     k: int = 2,
@@ -38,7 +38,7 @@ def ngram_precision(
 
 
 def average_continuity(
-    order: Tensor, reference: Tensor, lengths: Lengths = None, *, alpha: float = 0.01, check_values: bool = True
+    order: Orders, reference: Orders, lengths: Lengths = None, *, alpha: float = 0.01, check_values: bool = True
 ) -> Tensor:
     """The geometric mean of P_k for k from 2 to 4, or to the text's length: `[B, n]`, `[B, n]` -> `[B]`.
 
@@ -49,7 +49,7 @@ def average_continuity(
     return aligned.result(_precisions(aligned, _LONGEST_AVERAGED_RUN, alpha)[1:].log().nanmean(0).exp())
 
 
-def lcs(order: Tensor, reference: Tensor, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
+def lcs(order: Orders, reference: Orders, lengths: Lengths = None, *, check_values: bool = True) -> Tensor:
     """The longest common subsequence, as a share of the text: `[B, n]`, `[B, n]` -> `[B]`.
 
     Its plain mean is the average per text; weighted by `lengths`, it is the average per sentence.

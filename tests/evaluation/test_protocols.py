@@ -9,6 +9,7 @@ from sentorder_torch import Expert, Extract, Orderer, bench, fit, ops
 from sentorder_torch.errors import InputError
 from sentorder_torch.evaluation.reports.tables import lead_histograms
 from sentorder_torch.evaluation.rivals import drawn_rivals
+from tests.commands import write
 from tests.training.test_hedge import nonsense
 
 CORPUS = [nonsense(number) for number in range(300)]
@@ -44,6 +45,50 @@ def test_nothing_leaks_from_a_corpus_stored_in_the_right_order(protocol, metric,
     report = getattr(bench, protocol)(CORPUS, systems)
     for system in report.results:
         assert mean(report, metric, system) == pytest.approx(chance, abs=0.06), system
+
+
+@pytest.mark.filterwarnings("ignore::sentorder_torch.errors.SentorderWarning")
+@pytest.mark.parametrize(
+    ("protocol", "metric", "chance"),
+    [
+        ("ordering", "kendall_tau", 0),
+        ("discrimination", "accuracy_ties_halved", 0.5),
+        ("lead", "accuracy", 0.25),
+        ("insertion", "accuracy_per_sentence", 0.25),
+        ("repair", "restored", 0),
+    ],
+)
+def test_nothing_leaks_through_a_model_that_keeps_the_order_of_an_unknown_language(protocol, metric, chance):
+    letters = random.Random(0)
+
+    def sentence():
+        return " ".join("".join(letters.choices("αβγδεζηθικλμνξοπρστυφχψω", k=6)) for _ in range(6)) + "."
+
+    corpus = [[sentence() for _ in range(4)] for _ in range(300)]
+    assert mean(getattr(bench, protocol)(corpus, "default"), metric, "default") == pytest.approx(chance, abs=0.07)
+
+
+def test_a_path_a_models_name_and_a_decoder_are_taken(tmp_path, bridge):
+    write(tmp_path / "corpus.jsonl", bridge)
+    model = Orderer.load("bollegala2005")
+    model.decoder = "exact"
+    report = bench.ordering(tmp_path / "corpus.jsonl", {"named": "bollegala2005"}, decoder="exact")
+    assert report.results["named"] == bench.ordering([bridge], model).results["system"]
+    assert report.details["named"]["model"]["decoder"] == "exact"
+    assert "|decoder:exact|" in report.signature
+
+
+def test_the_signature_names_the_weights(bridge):
+    model = Orderer.load("bollegala2005")
+    before = bench.ordering([bridge], model).signature
+    assert f"|weights:{model.panel.fingerprint()}|" in before
+    model.weights[0] += 0.01
+    assert bench.ordering([bridge], model).signature != before
+
+
+@quiet
+def test_a_text_without_words_ties_with_its_permutations():
+    assert mean(bench.discrimination([[".", "!"]], "chronological"), "ties", "chronological") == 1
 
 
 def test_a_perfect_system_scores_one_and_the_statistics_say_so():

@@ -86,3 +86,22 @@ def test_published_values():
 def test_bad_orders_are_named(order, reference, lengths, message):
     with pytest.raises(ValueError, match=message):
         metrics.kendall_tau(torch.tensor(order), torch.tensor(reference), lengths)
+
+
+@pytest.mark.parametrize("name", metrics.__all__)
+def test_plain_lists_count_as_tensors_do(name):
+    metric = getattr(metrics, name)
+    orders, references = [[1, 0, 2, 3], [2, 1, 0]], [range(4), [0, 2, 1]]
+    tensor = torch.tensor([[1, 0, 2, 3, -1], [2, 1, 0, -1, -1]])
+    expected = metric(tensor[:, :4], torch.tensor([[0, 1, 2, 3], [0, 2, 1, -1]])).tolist()
+    assert metric(orders, references).tolist() == metric(tensor, references).tolist() == expected
+    assert metric(tensor[0, :4].numpy(), range(4)).tolist() == expected[0]
+
+
+@pytest.mark.parametrize(
+    ("order", "message"),
+    [([0, 0], "order"), ([0, 1, 2], "shape"), ([0.0, 1.0], "list of sentence indices"), ("ab", "list of")],
+)
+def test_a_plain_list_must_be_an_order(order, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        metrics.kendall_tau(order, [0, 1])

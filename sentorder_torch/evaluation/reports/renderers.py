@@ -18,7 +18,7 @@ class _Style(NamedTuple):
     footer: str
 
 
-_STYLES = {
+STYLES = {
     "table": _Style(lambda corpus: f"== {printable(corpus)} ==", terminal_table, "{}\n{}"),
     "markdown": _Style(lambda corpus: f"### {markdown_text(corpus)}", markdown_table, "{}\n\n`{}`"),
     "latex": _Style(lambda corpus: f"% == {printable(corpus)} ==", latex_table, "% {}\n% {}"),
@@ -26,7 +26,7 @@ _STYLES = {
 
 
 def as_long(reports: ByCorpus, format: str) -> str:
-    style = _STYLES[format]
+    style = STYLES[format]
 
     def blocks() -> Iterator[str]:
         for corpus, report in reports.items():

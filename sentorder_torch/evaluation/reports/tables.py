@@ -28,7 +28,7 @@ def _by_metric(report: Figures) -> Iterator[Table]:
     rows = [["metric", *results, *["ANOVA p, all"] * several]]
     for metric in metrics_of(report):
         means = (with_interval(each[metric]) for each in results.values())
-        rows.append([metric, *means, *[_p(report.anova[metric]["p"])] * several])
+        rows.append([metric, *means, *[p_value(report.anova[metric]["p"])] * several])
     yield Table(f"{report.protocol.capitalize()}: means and 95% intervals", rows)
 
 
@@ -54,7 +54,7 @@ def _models_against_the_rest(report: Figures) -> Iterator[Table]:
 
 def _tests(title: str, pairs: list[dict[str, Any]]) -> Table:
     rows = [
-        [each["first"], each["second"], _figure(each["difference"], "+"), _p(each["p"]), _p(each["p_holm"])]
+        [each["first"], each["second"], _figure(each["difference"], "+"), p_value(each["p"]), p_value(each["p_holm"])]
         for each in pairs
     ]
     return Table(title, [["first", "second", "difference", "p", "p (Holm)"], *rows], 2)
@@ -80,7 +80,7 @@ def _differences(report: Figures) -> Iterator[Table]:
             each["second"],
             with_interval(each | {"mean": each["difference"]}),
             str(each["paired"] or "none"),
-            _p(each["p_holm"]),
+            p_value(each["p_holm"]),
             "yes" if each["p_holm"] is not None and each["p_holm"] < SIGNIFICANCE else "no",
         ]
         for each in pairs
@@ -93,7 +93,7 @@ def _differences(report: Figures) -> Iterator[Table]:
 def _wins(report: Figures) -> Iterator[Table]:
     names = ["wins", "ties", "losses", "pairs"]
     rows = [
-        [system, *(str(each[name]) for name in names), _p(each["binomial_p"]), _p(each["sign_flip_p"])]
+        [system, *(str(each[name]) for name in names), p_value(each["binomial_p"]), p_value(each["sign_flip_p"])]
         for system, each in report.details.items()
     ]
     header = ["system", *names, "binomial p, by pair", "sign-flip p, by unit"]
@@ -164,5 +164,5 @@ def _figure(value: float | None, sign: str = "") -> str:
     return "n/a" if value is None else f"{value:{sign}.3f}"
 
 
-def _p(value: float | None) -> str:
+def p_value(value: float | None) -> str:
     return "<0.001" if value is not None and value < 0.001 else _figure(value)

@@ -24,6 +24,7 @@ from . import perm, table_formats
 from .csv_rows import Row, read_rows
 from .formats import Format, recognise
 from .json_formats import Bare, bare_records, line_records, value_records
+from .published import published
 from .text_formats import END_OF_SENTENCE, TAB, paragraph_a_line, plain_records, separated_records
 
 _HEAD_LINES, _HEAD_RECORDS, _SAMPLE = 200, 1000, 8
@@ -283,7 +284,9 @@ def expanded(patterns: Iterable[str]) -> list[str]:
 
 
 def read_records(paths: Iterable[str], options: ReadOptions, on_bytes: OnBytes | None = None) -> Iterator[Record]:
-    return (record for path in expanded(paths) for record in Input(path, options, on_bytes).records())
+    """Read files, globs and published corpora in turn. The layout of the last is known, so the options skip them."""
+    files = [(path, ReadOptions(format) if format else options) for path, format in map(published, expanded(paths))]
+    return (record for path, own in files for record in Input(path, own, on_bytes).records())
 
 
 def read_extracts(paths: Iterable[str], options: ReadOptions, on_bytes: OnBytes | None = None) -> Iterator[Extract]:
@@ -301,7 +304,8 @@ def read_corpus(
 ) -> Iterator[Extract]:
     """The texts of a file, folder, archive or glob in any format that the command line reads, lazily.
 
-    The options are the command line's; `fields` is `--field`, as in `{"sentences": "summary"}`.
+    A published corpus, such as `"nips.train"`, is fetched. The options are the command line's;
+    `fields` is `--field`, as in `{"sentences": "summary"}`.
     """
     if format is not None:
         check_choice("format", format, list(Format))
