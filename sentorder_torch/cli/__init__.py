@@ -11,6 +11,7 @@ from .._version import __version__
 from ..errors import InputError
 from ..text.spelling import printable
 from .bench import bench
+from .check import check
 from .compare import compare
 from .convert import convert
 from .evaluate import evaluate
@@ -21,7 +22,7 @@ from .reproduce import reproduce
 from .score import score
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (order, score, join, fit, convert, evaluate, bench, compare, reproduce):
+for command in (order, check, score, join, fit, convert, evaluate, bench, compare, reproduce):
     app.command()(command)
 
 

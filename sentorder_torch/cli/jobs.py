@@ -83,18 +83,18 @@ def run_and_report(work: Callable[..., "Summary"], job: Job, doing: str, done: s
 
 def _closing(verb: str, job: Job, summary: "Summary") -> str:
     done, rejected, not_found = summary.counts
-    clauses = [f"{verb} {_count(done, 'record')}" + f" into {summary.output}" * (summary.output != STANDARD_STREAM)]
+    clauses = [f"{verb} {counted(done, 'record')}" + f" into {summary.output}" * (summary.output != STANDARD_STREAM)]
     if summary.output != job.output:
         clauses[0] += ", for `sentorder join`"
     if summary.resumed_from:
         clauses.append(f"resumed after {summary.resumed_from:,}")
     if job.on_error != "fail":
         listed = f", listed {f'in {summary.rejects}' if summary.rejects else 'above'}" * bool(rejected)
-        clauses.append(f"{'skipped' if job.on_error == 'skip' else 'kept'} {_count(rejected, 'bad record')}{listed}")
+        clauses.append(f"{'skipped' if job.on_error == 'skip' else 'kept'} {counted(rejected, 'bad record')}{listed}")
     if not_found:
-        clauses.append(f"{_count(not_found, 'sentence')} not found in {job.sources}")
+        clauses.append(f"{counted(not_found, 'sentence')} not found in {job.sources}")
     return "; ".join(clauses) + "."
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"

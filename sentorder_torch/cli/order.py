@@ -51,10 +51,21 @@ def order(
             metavar="B", help="How readily --repair moves a sentence, from 0 to 1.", show_default="the model's own"
         ),
     ] = None,
+    unit: Annotated[
+        Literal["sentence", "paragraph"],
+        typer.Option(
+            help="In Markdown or plain prose, what moves: sentences in a paragraph, or paragraphs in a section."
+        ),
+    ] = "sentence",
+    diff: Annotated[
+        bool, typer.Option("--diff", help="For Markdown or plain prose, write a unified diff in place of the text.")
+    ] = False,
 ) -> None:
     """Order each extract. Records gain "order", "ordered" and "confidence"; text in gives text out.
 
     Example: sentorder order extracts.jsonl -o ordered.jsonl --min-confidence 0.7
+
+    Example: sentorder order draft.md --repair --diff
     """
     with importing_quickly():
         from ..jobs.files import order_files
@@ -70,5 +81,7 @@ def order(
         backend=backend,
         repair=repair,
         boldness=boldness,
+        unit=unit,
+        diff=diff,
     )
     run_and_report(work, job, doing="Ordering", done="Ordered")

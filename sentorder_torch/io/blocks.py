@@ -20,6 +20,7 @@ from .record import MAX_RECORD, TOO_LARGE, FileName, Place
 
 STANDARD_STREAM = "-"
 BLOCK_SIZE = 1 << 20
+MAX_WHOLE = 64 << 20
 LINE_END = re.compile(rb"\n|\r(?=[^\n])")
 BLANK_LINE = re.compile(rb"\n(?=[ \t]*[\r\n])|\r(?=[ \t]*\r)")
 
@@ -81,6 +82,17 @@ class Block(NamedTuple):
             return Damaged(line)
 
 
+class WholeText(NamedTuple):
+    """A file's text, with its byte-order mark and line ends."""
+
+    text: str
+    encoding: str
+
+    def encoded(self, text: str) -> bytes:
+        """Return another text as this file would hold it."""
+        return text.encode(self.encoding)
+
+
 class TextStream:
     """Without `encoding`, the file is UTF-8, UTF-16 or UTF-32; failing that, Windows-1252, with a warning.
 
@@ -104,6 +116,8 @@ class TextStream:
             raise InputError(f"{name}: this is {_NOT_TEXT[start]}; give JSON, CSV or plain text, gzipped or not")
         stated = _encoding_from(start) if encoding is None else _codec(encoding)
         self._is_windows = None if stated is None else False
+        self._encoding = stated or "utf-8"
+        self._first_bytes = start
         if stated not in (None, "utf-8"):
             self._stream, self.can_seek, start = _Recoded(_Counted(self._stream, start, None), str(stated)), False, b""
         self._buffer = bytearray(start + self._read(BLOCK_SIZE))
@@ -150,6 +164,23 @@ class TextStream:
                     raise InputError(f"{self.name}:{number}: {line.cause}")
                 yield number, line.decode()
             self.is_unfinished = not block.data.endswith((b"\n", b"\r"))
+
+    def whole(self) -> WholeText:
+        """Return all of a stream from which only the `head` has been read."""
+        while len(self._buffer) <= MAX_WHOLE and (more := self._read(BLOCK_SIZE)):
+            self._buffer += more
+        if len(self._buffer) > MAX_WHOLE:
+            raise InputError(f"{self.name}: a draft is read whole, and may have up to {MAX_WHOLE >> 20} MB; split it")
+        block = self._block(bytes(self._buffer), FileName(self.name))
+        for number, line in block.lines():
+            if isinstance(line, Damaged):
+                raise InputError(f"{self.name}:{number}: {line.cause}")
+        if block.is_windows:
+            return WholeText(block.data.decode(_WINDOWS), _WINDOWS)
+        if self._encoding in ("utf-16", "utf-32"):  # their decoders drop the mark, and their encoders choose an order
+            order = "le" if self._first_bytes.startswith(codecs.BOM_UTF16_LE) else "be"
+            return WholeText("\ufeff" + block.data.decode(), f"{self._encoding}-{order}")
+        return WholeText(block.data.decode(), self._encoding)
 
     def pieces(self) -> Iterator[str]:
         """The text in pieces that may end anywhere, for a file that may be one long line."""

@@ -1,15 +1,18 @@
 """Ordering and scoring from files to a file, as `sentorder order` and `sentorder score` do."""
 
+from contextlib import closing
 from dataclasses import replace
 
+from ..drafts.draft import Unit
 from ..io.blocks import OnBytes
 from ..models.ordering import OrderingRun
 from ..models.panel import Panel
 from ..models.scoring import ScoringRun
 from ..models.settings import Decoder, ScoreMethod
 from ..runtime.backends import Backend
+from .drafts import order_drafts, writes_drafts
 from .job import Job
-from .running import Summary, run_job
+from .running import Summary, open_job, panel_of, run_job
 from .tasks import Ordering, Scoring
 
 
@@ -25,12 +28,16 @@ def order_files(
     backend: Backend = "auto",
     repair: bool = False,
     boldness: float | None = None,
+    unit: Unit = "sentence",
+    diff: bool = False,
     on_bytes: OnBytes | None = None,
 ) -> Summary:
     """Order every record of the job's inputs. The options not described here are those of `Orderer.order`.
 
     Args:
         keep_source_order, keep_date_order: the model's own settings if not given.
+        unit: in Markdown or plain prose, whether sentences move or whole paragraphs.
+        diff: for those, write a unified diff in place of the new text.
         on_bytes: is told the size of each piece of the input that is read.
     """
 
@@ -54,7 +61,11 @@ def order_files(
     }
     if repair:  # a job that an earlier release began names neither
         options |= {"repair": repair, "boldness": boldness}
-    return run_job(replace(job, task_options=options), make_task, on_bytes)
+    opened = open_job(job, on_bytes)
+    with closing(opened.first):
+        if writes_drafts(job, opened, repair, unit, diff):
+            return order_drafts(job, opened, make_task(panel_of(job, opened.rank)).run, unit, diff, on_bytes)
+        return run_job(replace(job, task_options=options), make_task, on_bytes, opened)
 
 
 def score_files(

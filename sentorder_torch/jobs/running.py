@@ -3,7 +3,7 @@
 import sys
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import islice
 from typing import NamedTuple
@@ -42,13 +42,32 @@ class Summary(NamedTuple):
     """The records that an earlier run had done."""
 
 
-def run_job(job: Job, make_task: Callable[[Panel], Task], on_bytes: OnBytes | None = None) -> Summary:
+class Opened(NamedTuple):
+    """A job whose destinations have been checked, with its first input that has records and the paths from it on."""
+
+    rank: Rank
+    output: str
+    rejects: str | None
+    first: Input
+    paths: Sequence[str]
+
+
+def open_job(job: Job, on_bytes: OnBytes | None) -> Opened:
     rank = Rank.of_this_process()
-    output, rejects = destinations(job, rank)
-    first, paths = first_with_records(job.inputs, job.reading, on_bytes)
+    return Opened(rank, *destinations(job, rank), *first_with_records(job.inputs, job.reading, on_bytes))
+
+
+def panel_of(job: Job, rank: Rank) -> Panel:
+    return Orderer.load(job.model, device=rank.device(job.device)).panel
+
+
+def run_job(
+    job: Job, make_task: Callable[[Panel], Task], on_bytes: OnBytes | None = None, opened: Opened | None = None
+) -> Summary:
+    rank, output, rejects, first, paths = opened or open_job(job, on_bytes)
     with ExitStack() as stack:
         stack.callback(first.close)
-        task = make_task(Orderer.load(job.model, device=rank.device(job.device)).panel)
+        task = make_task(panel_of(job, rank))
         stages = stages_of(job, task, first, rejects)
         usual = BLOCK_SIZE if task.panel.device.type == "cpu" else _CHUNK_ON_A_GPU
         size = int(job.chunk_size * 2**20) if job.chunk_size else usual
@@ -82,24 +101,28 @@ def stages_of(job: Job, task: Task, first: Input, rejects: str | None) -> Stages
         keep = tuple(name for name in keep if name not in [job.prefix + each for each in added])
     format = output_format(job.output, job.output_format, first.format)
     writer = make_writer(format, Layout(added, job.prefix, keep), first.shape)
-    library = None
+    library = library_of(job)
     cache = None
-    if job.sources is not None:
-        reading = job.reading
-        articles = read_articles(
-            job.sources,
-            date_format=reading.date_format,
-            encoding=reading.encoding,
-            language=reading.language,
-            others=tuple(job.inputs),
-        )
-        library = Library(articles, job.min_similarity)
     budget = task.panel.budget(job.batch_memory)
     if job.cache is not None:
         cache = Cache(job.cache, (_readings(task), budget))
     narrates = format in TEXT_FORMATS or (job.output == STANDARD_STREAM and sys.stdout.isatty())
     frames = Frame.of(job.output, writer), Frame.of(rejects or "")
     return Stages(task, budget, writer, *frames, job.on_error, library, cache, narrates)
+
+
+def library_of(job: Job) -> Library | None:
+    if job.sources is None:
+        return None
+    reading = job.reading
+    articles = read_articles(
+        job.sources,
+        date_format=reading.date_format,
+        encoding=reading.encoding,
+        language=reading.language,
+        others=tuple(job.inputs),
+    )
+    return Library(articles, job.min_similarity)
 
 
 def _readings(task: Task) -> object:

@@ -11,6 +11,9 @@ from torch import Tensor, nn
 
 from ..batches.batch import Batch
 from ..batches.from_text import make_batch
+from ..drafts.draft import DraftFormat, Unit
+from ..drafts.remarks import Remark
+from ..drafts.rewriting import Revision, rewritten
 from ..encoders import Encoder
 from ..errors import InputError, check_choice
 from ..experts.base import Expert
@@ -33,6 +36,7 @@ from .confidence import Calibration, check_calibration
 from .inserting import InsertingRun
 from .ordering import OrderingRun
 from .panel import Panel
+from .revising import check_passages, order_passages
 from .scoring import ScoringRun
 from .settings import Decoder, ScoreMethod, Settings
 
@@ -286,6 +290,43 @@ class Orderer(nn.Module):
     ) -> Iterator[Checked]:
         """Do as `check` does for any number of texts: lazily, in batches, and in input order."""
         return Checking(CheckingRun(self.panel, boldness), Intake(key, language), opens).many("texts", texts, on_error)
+
+    def order_draft(
+        self,
+        text: str,
+        *,
+        format: DraftFormat = "markdown",
+        unit: Unit = "sentence",
+        repair: bool = False,
+        boldness: float | None = None,
+        language: str | None = None,
+        decoder: Decoder | None = None,
+        seed: int = 0,
+        min_confidence: float | None = None,
+    ) -> Revision:
+        """Do as `order` does within each paragraph of a whole text, and leave all else as it is.
+
+        Args:
+            format: `"markdown"`; or plain `"paragraphs"`, `"lines"` or `"text"`, as on the command line.
+            unit: `"paragraph"` moves whole paragraphs within their section instead.
+            language: for finding the sentences; detected if not given.
+        """
+        from ..drafts.reading import read_draft  # the parser would slow every start
+
+        run = OrderingRun(self.panel, decoder, seed, min_confidence=min_confidence, repair=repair, boldness=boldness)
+        draft = read_draft(text, format, unit, language)
+        return rewritten(draft, order_passages(run, draft, "draft"), "draft")
+
+    def check_draft(
+        self, text: str, *, format: DraftFormat = "markdown", boldness: float | None = None, language: str | None = None
+    ) -> list[Remark]:
+        """Do as `check` does within each paragraph of a whole text, and give the findings by line and column."""
+        from ..drafts.reading import read_draft
+
+        checked = check_passages(
+            CheckingRun(self.panel, boldness), read_draft(text, format, language=language), "draft"
+        )
+        return [remark for _, _, remarks in checked for remark in remarks]
 
     def score(
         self,

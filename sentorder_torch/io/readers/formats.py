@@ -8,11 +8,13 @@ from enum import StrEnum
 from itertools import groupby, pairwise, starmap
 from pathlib import Path, PurePath
 
+from ...drafts.draft import DraftFormat
 from ...errors import InputError, SentorderWarning
 from ...text.splitting import holds_several, is_torn, is_wrapped
 from ..blocks import display_name, is_blank
 from ..schema import Columns
 from . import perm
+from .drafts import looks_like_markdown
 from .json_formats import LIST_OF_TEXTS
 from .table_formats import story_header, table_header
 from .text_formats import END_OF_SENTENCE
@@ -31,7 +33,16 @@ class Format(StrEnum):
     REBART = "rebart"
     ROCSTORIES = "rocstories"
     PERM = "perm"
+    MARKDOWN = "markdown"
 
+
+DRAFT_FORMATS: dict[Format, DraftFormat] = {
+    Format.MARKDOWN: "markdown",
+    Format.PARAGRAPHS: "paragraphs",
+    Format.LINES: "lines",
+    Format.TEXT: "text",
+}
+"""Those that can be written back as they were laid out."""
 
 _JSON_ENDINGS = (".jsonl", ".ndjson", ".json")
 _STARTS_LIKE_JSON = re.compile(r"""\s*(\{\s*(["'}]|$)|\[\s*([{"]|\[\s*("|$)|\]\s*$|$))""")
@@ -63,7 +74,9 @@ def recognise(path: str, head: Sequence[tuple[int, str]], columns: Columns) -> F
     if ending(path) == ".tsv" or (not in_blocks and 2 * sum("\t" in line.strip() for line in filled) > len(filled)):
         return _unless_a_table(path, filled, Format.TABS)
     is_a_table = ending(path) == ".csv" or columns or _ID_HEADER.fullmatch(filled[0])
-    return Format.CSV if is_a_table else _layout(path, lines, filled)
+    if is_a_table:
+        return Format.CSV
+    return Format.MARKDOWN if looks_like_markdown(lines) else _layout(path, lines, filled)
 
 
 def _is_a_value_a_line(lines: list[str]) -> bool:

@@ -7,22 +7,34 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from ...drafts.draft import Draft, Unit
 from ...errors import InputError, check_choice, located
 from ...records.dates import check_date_format
 from ...records.extract import Extract
 from ...text.splitting import check_language, language_of
 from .. import parquet
-from ..blocks import BLANK_LINE, BLOCK_SIZE, LINE_END, STANDARD_STREAM, Block, OnBytes, TextStream, display_name
+from ..blocks import (
+    BLANK_LINE,
+    BLOCK_SIZE,
+    LINE_END,
+    STANDARD_STREAM,
+    Block,
+    OnBytes,
+    TextStream,
+    WholeText,
+    display_name,
+)
 from ..record import Record
 from ..schema import Columns, Schema, parse_columns
 from . import perm, table_formats
 from .csv_rows import Row, read_rows
-from .formats import Format, recognise
+from .drafts import is_named_as_markdown, passage_records
+from .formats import DRAFT_FORMATS, Format, ending, recognise
 from .json_formats import Bare, bare_records, line_records, value_records
 from .published import published
 from .text_formats import END_OF_SENTENCE, TAB, paragraph_a_line, plain_records, separated_records
@@ -141,6 +153,34 @@ class Input:
         """In our own fields. The first that cannot be read is an error."""
         return (record.in_our_terms() for chunk in self.chunks() for record in chunk.records())
 
+    @cached_property
+    def whole_text(self) -> WholeText:
+        return self._stream.whole()
+
+    def draft(self, unit: Unit = "sentence") -> Draft:
+        """Return Markdown or plain text as a draft, in place of its chunks."""
+        if self.format not in DRAFT_FORMATS:
+            raise InputError(f"{self.name} holds records ({self.format}), and this is for Markdown or plain text")
+        return (
+            self._markdown if self.format is Format.MARKDOWN and unit == "sentence" else self._draft(self.format, unit)
+        )
+
+    @cached_property
+    def _markdown(self) -> Draft:
+        return self._draft(Format.MARKDOWN, "sentence")
+
+    def _draft(self, format: Format, unit: Unit) -> Draft:
+        from ...drafts.reading import read_draft  # the parser would slow every start
+
+        return read_draft(self.whole_text.text, DRAFT_FORMATS[format], unit, self._options.language)
+
+    def _is_markdown_by_name(self) -> bool:
+        if not is_named_as_markdown(ending(self.path)):
+            return False
+        from ...drafts.reading import is_a_sentence_a_line
+
+        return not is_a_sentence_a_line("\n".join(line.decode(errors="replace") for _, line in self._head.lines()))
+
     def _begin(self, on_bytes: OnBytes | None) -> Format:
         format, path = self._options.format, Path(self.path)
         if self.path == STANDARD_STREAM:
@@ -157,9 +197,13 @@ class Input:
         self._head = self._stream.head()
         lines = ((number, line.decode(errors="replace")) for number, line in self._head.lines())
         head = list(islice(dropwhile(lambda line: not line[1].strip(), lines), _HEAD_LINES))
+        if format is None and self._is_markdown_by_name():
+            format = Format.MARKDOWN
         format = format or recognise(self.path, head, self._options.columns)
         if format in (Format.CSV, Format.ROCSTORIES):
             self._parsed = self._table(format, head)
+        elif format is Format.MARKDOWN:
+            self._parsed = passage_records(self._markdown, self.name)
         elif format is Format.JSON:
             self._parsed = value_records(self._stream.pieces(), self.name)
         elif format is Format.PERM:

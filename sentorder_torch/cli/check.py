@@ -1,0 +1,71 @@
+"""`sentorder check`"""
+
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from ..io.blocks import STANDARD_STREAM
+from ..io.readers.inputs import ReadOptions, expanded
+from .groups import grouped
+from .interrupts import saying_if_interrupted
+from .jobs import counted
+from .options import Device, Inputs, read_options
+from .progress import reading
+from .startup import importing_quickly
+
+FOUND_SOMETHING = 3  # 1 is bad input, and 2 a bad command line
+
+
+@grouped(read=read_options)
+def check(
+    inputs: Inputs,
+    read: ReadOptions,
+    output: Annotated[
+        str,
+        typer.Option("--output", "-o", metavar="FILE", help="Its ending (.txt, .json, .jsonl, .html) sets the format."),
+    ] = STANDARD_STREAM,
+    output_format: Annotated[
+        Literal["text", "json", "jsonl", "html"] | None, typer.Option(help="The output's format, whatever its ending.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="The same as --output-format json.")] = False,
+    report: Annotated[
+        str | None, typer.Option(metavar="FILE.html", help="Also write a page with the joins shaded and moves drawn.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KIND,...", help="Leave out misplaced, foreign, repeat, opening or join findings."),
+    ] = None,
+    boldness: Annotated[
+        float | None,
+        typer.Option(
+            metavar="B", help="How readily a sentence is called misplaced, from 0 to 1.", show_default="the model's own"
+        ),
+    ] = None,
+    model: Annotated[str, typer.Option(metavar="NAME|DIR", help="default, accurate or a copy of one.")] = "default",
+    device: Device = "cpu",
+) -> None:
+    """List what a reader would stumble on, by file and line. The exit status is 3 if anything is found.
+
+    Example: sentorder check 'docs/**/*.md' --report findings.html
+    """
+    with importing_quickly():
+        from ..jobs.checking import check_files
+
+    paths = expanded(inputs)
+    with saying_if_interrupted(), reading("Checking", paths, output) as on_bytes:
+        tally = check_files(
+            paths,
+            output,
+            output_format="json" if as_json else output_format,
+            page=report,
+            reading=read,
+            model=model,
+            device=device,
+            boldness=boldness,
+            ignore=[kind.strip() for kinds in ignore or () for kind in kinds.split(",")],
+            on_bytes=on_bytes,
+        )
+    print(f"Checked {counted(tally.texts, 'text')}: {counted(tally.findings.total(), 'finding')}.", file=sys.stderr)
+    if tally.findings:
+        raise typer.Exit(FOUND_SOMETHING)

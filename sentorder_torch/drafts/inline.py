@@ -1,0 +1,88 @@
+"""The inside of a paragraph: what a reader sees of it, and where in its source the markup lies."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from .markdown import Definitions, new_parser
+
+_TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)")
+_VERBATIM = ("code_inline", "math_inline")
+
+
+class Run(NamedTuple):
+    """A stretch of a paragraph's source: bare text, a link, a code span, a tag, or marks of emphasis.
+
+    Attributes:
+        reading: what a reader sees of it. For bare text it is as long as the source.
+        is_enclosed: it is part of an emphasis, or lies between a tag and its closing one.
+    """
+
+    begin: int
+    end: int
+    reading: str
+    is_bare: bool
+    is_verbatim: bool
+    is_enclosed: bool
+
+
+def runs_in(text: str, begin: int, end: int, definitions: Definitions) -> list[Run]:
+    """Cut a paragraph of `text` into runs that cover it."""
+    source = text[begin:end].replace("\r\n", "\n ").replace("\r", "\n")  # which keeps every offset
+    tokens: list[Token] = []
+    starts: list[tuple[int, int]] = []
+    parser = _inline_parser()
+    parser.inline.parse(source, parser, {**definitions, "tokens": tokens, "starts": starts}, tokens)
+    depths = [0, *accumulate(_nestings(tokens))]
+    runs = []
+    for (low, first), (high, last) in pairwise([*starts, (len(source), len(tokens))]):
+        own = tokens[first:last]
+        is_bare = all(token.type in ("text", "softbreak") for token in own)
+        reading = source[low:high].replace("\n", " ") if is_bare else "".join(map(_reading, own))
+        is_verbatim = any(token.type in _VERBATIM for token in own[:1])
+        is_enclosed = depths[first] > 0 or depths[last] > 0
+        runs.append(Run(begin + low, begin + high, reading, is_bare, is_verbatim, is_enclosed))
+    return runs
+
+
+@cache
+def _inline_parser() -> MarkdownIt:
+    parser = new_parser()
+    parser.inline.ruler.before("text", "note_start", _note_start)
+    parser.inline.ruler2.disable("fragments_join")  # which would renumber the tokens
+    return parser
+
+
+def _note_start(state: StateInline, silent: bool) -> bool:
+    """Tokens have no offsets. This rule is tried before each is made, and notes the offset and the token's index."""
+    if not silent and state.level == 0 and state.tokens is state.env["tokens"]:  # not in a link, or an image's text
+        if state.pending:
+            state.pushPending()
+        state.env["starts"].append((state.pos, len(state.tokens)))
+    return False
+
+
+def _nestings(tokens: Sequence[Token]) -> Iterator[int]:
+    """Yield 1 for each token that opens something, and -1 for each that closes it. An unpaired tag does neither."""
+    open_tags: dict[str, list[int]] = {}
+    paired = {}
+    for index, token in enumerate(tokens):
+        if token.type == "html_inline" and (tag := _TAG.match(token.content)):
+            waiting = open_tags.setdefault(tag[2].lower(), [])
+            if not tag[1]:
+                waiting.append(index)
+            elif waiting:
+                paired |= {waiting.pop(): 1, index: -1}
+    return (paired.get(index, token.nesting) for index, token in enumerate(tokens))
+
+
+def _reading(token: Token) -> str:
+    if token.type in ("softbreak", "hardbreak"):
+        return " "
+    return token.content if token.type in ("text", "text_special", *_VERBATIM) else ""

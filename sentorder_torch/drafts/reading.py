@@ -1,0 +1,125 @@
+"""From a text to a draft, in each of the formats that hold prose."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby, pairwise
+from typing import get_args
+
+from ..errors import InputError, check_choice
+from ..text.endings import ends_sentence
+from ..text.splitting import check_language, holds_several, language_of
+from .draft import LINE_BREAK, Draft, DraftFormat, Lines, Passage, Piece, Unit
+from .inline import runs_in
+from .markdown import Definitions, Paragraph, has_markup, markup_of, paragraphs_in
+from .sentences import goes_on, is_complete, passages_in
+
+_TITLE = re.compile(r"[^\r\n]{0,59}[\w:]")
+_PARAGRAPHS_FOR_THE_LANGUAGE = 100
+
+
+def read_draft(text: str, format: DraftFormat, unit: Unit = "sentence", language: str | None = None) -> Draft:
+    """Find the passages of a text. The formats are the command line's, and the language is detected if not given."""
+    if not isinstance(text, str):
+        raise InputError(f"a draft must be a string, got {type(text).__name__}")
+    check_choice("format", format, get_args(DraftFormat))
+    check_choice("unit", unit, get_args(Unit))
+    check_language(language)
+    lines = Lines(text)
+    definitions: Definitions = {}
+    paragraphs = list(_paragraphs(lines, format, definitions))
+    if unit == "paragraph":
+        passages = list(_sections(text, paragraphs, definitions))
+    elif format == "text":
+        passages = [_line_by_line(lines, paragraph) for paragraph in paragraphs]
+    else:
+        start = paragraphs[:_PARAGRAPHS_FOR_THE_LANGUAGE]
+        language = language or language_of(" ".join(text[each.begin : each.end] for each in start))
+        passages = [passage for each in paragraphs for passage in passages_in(text, each, definitions, language)]
+    if format in ("text", "lines"):  # these hold texts that have nothing to do with each other, and no markup
+        return Draft(text, [replace(passage, opens=True) for passage in passages], unit, lambda _: None)
+    return Draft(text, _with_opening(passages, paragraphs), unit, partial(markup_of, definitions=definitions))
+
+
+def is_a_sentence_a_line(text: str) -> bool:
+    """Is a text without markup, and each of its lines one whole sentence?"""
+    lines = LINE_BREAK.split(text)
+    broken = [
+        line for line, after in pairwise(lines) if line.strip() and after.strip() and not is_complete(line.strip())
+    ]
+    is_wrapped = bool(broken) and any(map(ends_sentence, lines))
+    return not is_wrapped and not any(map(holds_several, lines)) and not has_markup(text)
+
+
+def _paragraphs(lines: Lines, format: DraftFormat, definitions: Definitions) -> Iterable[Paragraph]:
+    if format == "markdown":
+        return paragraphs_in(lines, definitions, is_plain=False)
+    if format == "paragraphs":
+        return (part for each in paragraphs_in(lines, definitions, is_plain=True) for part in _parted(lines, each))
+    blocks = [
+        list(rows) for is_filled, rows in groupby(range(len(lines)), lambda row: bool(lines[row].strip())) if is_filled
+    ]
+    if format == "lines":
+        blocks = [[row] for rows in blocks for row in rows]
+    return (Paragraph(lines.filled_span(rows[0])[0], lines.filled_span(rows[-1])[1], False, True) for rows in blocks)
+
+
+def _parted(lines: Lines, paragraph: Paragraph) -> Iterator[Paragraph]:
+    """In plain prose, a title or a new paragraph needs no blank line: a short line or an indent shows it."""
+    rows = _rows(lines, paragraph)
+    width = max(len(lines[row]) for row in rows)
+    least_indent = min((_indent(lines[row]) for row in rows[1:]), default=0)
+    is_at_a_start = True
+    for row, after in pairwise(rows):
+        line = lines[row].strip()
+        word = lines[after].split(None, 1)[0] if lines[after].strip() else ""
+        is_title = is_at_a_start and _TITLE.fullmatch(line) and word[:1].isupper() and 2 * len(line + word) < width
+        is_at_a_start = ends_sentence(line)
+        if is_title or (is_at_a_start and _indent(lines[after]) > least_indent):
+            yield paragraph._replace(end=lines.filled_span(row)[1])
+            paragraph = paragraph._replace(begin=lines.filled_span(after)[0], follows_paragraph=True)
+    yield paragraph
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _rows(lines: Lines, paragraph: Paragraph) -> range:
+    return range(lines.index_at(paragraph.begin), lines.index_at(paragraph.end) + 1)
+
+
+def _line_by_line(lines: Lines, paragraph: Paragraph) -> Passage:
+    return Passage([Piece(*lines.filled_span(row), lines[row].strip()) for row in _rows(lines, paragraph)])
+
+
+def _sections(text: str, paragraphs: Sequence[Paragraph], definitions: Definitions) -> Iterator[Passage]:
+    """Yield each run of paragraphs. One without a final mark is a title, a picture or an introduction, and ends it."""
+    runs: list[list[Piece]] = []
+    introduced = set()
+    for paragraph in paragraphs:
+        if paragraph.is_in_list:
+            continue
+        reading = "".join(run.reading for run in runs_in(text, paragraph.begin, paragraph.end, definitions))
+        last = runs[-1][-1].reading if runs else ""
+        if not (paragraph.follows_paragraph and is_complete(last)):
+            runs.append([])
+            if paragraph.follows_paragraph and last.endswith(":"):
+                introduced.add(paragraph.begin)
+        runs[-1].append(Piece(paragraph.begin, paragraph.end, " ".join(reading.split())))
+    for run in runs:
+        if not (is_complete(run[-1].reading) or run[-1].reading.endswith(":")):
+            run.pop()
+        if run:
+            keeps_first = run[0].begin in introduced or goes_on(run)
+            yield Passage(run, keeps_first, keeps_last=not is_complete(run[-1].reading))
+
+
+def _with_opening(passages: list[Passage], paragraphs: Sequence[Paragraph]) -> list[Passage]:
+    """Mark the first passage with a whole sentence, unless it is in a list. Badges and titles may come before it."""
+    for index, passage in enumerate(passages):
+        if is_complete(passage.pieces[0].reading):
+            opens = any(each.begin == passage.begin and not each.is_in_list for each in paragraphs)
+            return [*passages[:index], replace(passage, opens=opens), *passages[index + 1 :]]
+    return passages

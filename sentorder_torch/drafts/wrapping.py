@@ -1,0 +1,99 @@
+"""Wrapping a paragraph again, as its writer wrapped it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from .draft import LINE_BREAK, Draft, Passage, Piece
+
+_SPACE = re.compile(r"[ \t\r\n]+")
+# At the start of a line, these would begin a list, a heading, a quotation, a fence, a table or HTML.
+_STARTS_A_BLOCK = re.compile(r"(?:[-+*=_:|]+|#+|\d+[.)]|\.\.)$|[>|•]|```|~~~|\$\$|:::|\{[%{:#]|\[\^.*\]:|<(?!\w+:)")
+
+Word = tuple[str, str]
+"""The space before a word if it does not start a line, and the word."""
+
+
+class Wrapper:
+    """Knows the width that a draft's paragraphs were wrapped to."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+
+    def is_wrapped(self, passage: Passage) -> bool:
+        """Were its lines broken for their width? If each sentence starts a line, they were broken for their sense."""
+        gaps = self.draft.gaps(passage)
+        if not all(gaps) or all(map(LINE_BREAK.search, gaps)):  # a script without spaces has no words to wrap
+            return False
+        if self._breaks_a_sentence(passage):
+            return True
+        return any(map(LINE_BREAK.search, gaps)) and self._usual_width in self._possible_widths(passage)
+
+    def wrapped(self, passage: Passage, pieces: Sequence[Piece]) -> str:
+        """Return the source of a passage that `is_wrapped`, with its `pieces` in a new order."""
+        lines = self.draft.lines
+        first_row = lines.index_at(passage.begin)
+        line_break = self.draft.text[lines.ends[first_row] : lines.begins[first_row + 1]]
+        indent = self.draft.text[lines.begins[first_row + 1] : lines.filled_span(first_row + 1)[0]]
+        widths = self._possible_widths(passage)
+        width = self._usual_width if self._usual_width in widths else widths.start
+        gap = next((gap for gap in self.draft.gaps(passage) if not LINE_BREAK.search(gap)), " ")
+
+        words = _glued([word for piece in pieces for word in self._words(passage, piece, gap, width)])
+        parts = [words[0][1]]
+        column = passage.begin - lines.begins[first_row] + len(parts[0])
+        for space, word in words[1:]:
+            if column + len(space) + len(word) > width:
+                parts += [line_break, indent, word]
+                column = len(indent) + len(word)
+            else:
+                parts += [space, word]
+                column += len(space) + len(word)
+        return "".join(parts)
+
+    def _breaks_a_sentence(self, passage: Passage) -> bool:
+        return any(LINE_BREAK.search(self.draft.source(piece)) for piece in passage.pieces)
+
+    @cached_property
+    def _usual_width(self) -> int:
+        """The narrowest of the widths that most of the draft's wrapped paragraphs could have been wrapped to."""
+        possible = [self._possible_widths(each) for each in self.draft.passages if self._breaks_a_sentence(each)]
+        candidates = sorted({widths.start for widths in possible})
+        return max(candidates, key=lambda width: sum(width in widths for widths in possible), default=0)
+
+    def _possible_widths(self, passage: Passage) -> range:
+        """Return the widths that every line fits, and at which none had room for the next word. It may be empty."""
+        lines = self.draft.lines
+        rows = [lines[row].rstrip() for row in range(lines.index_at(passage.begin), lines.index_at(passage.end) + 1)]
+        longest = max(map(len, [row for row in rows if len(row.split()) > 1] or rows))  # one long address may overrun
+        with_next_word = (len(row) + 1 + len(_SPACE.split(after.lstrip())[0]) for row, after in pairwise(rows))
+        return range(longest, min(with_next_word, default=0))
+
+    def _words(self, passage: Passage, piece: Piece, gap: str, width: int) -> Iterator[Word]:
+        """Markup that is on one line and would fit a line is one word. So is markup of any length but emphasis."""
+        text = self.draft.text
+        whole = [
+            (begin, end)
+            for begin, end in passage.unbreakable
+            if end - begin <= width or text[begin] not in "*_~" or "`" in text[begin:end]
+        ]
+        at = piece.begin
+        for space in _SPACE.finditer(text, piece.begin, piece.end):
+            is_break = LINE_BREAK.search(space[0]) is not None
+            if is_break or not any(begin < space.start() < end for begin, end in whole):
+                yield gap, text[at : space.start()]
+                gap = " " if is_break else space[0]
+                at = space.end()
+        yield gap, text[at : piece.end]
+
+
+def _glued(words: Sequence[Word]) -> list[Word]:
+    """Join each word to the one before, if a line break between them would be markup."""
+    glued = [words[0]]
+    for space, word in words[1:]:
+        if _STARTS_A_BLOCK.match(word) or glued[-1][1].endswith("\\"):
+            glued[-1] = (glued[-1][0], glued[-1][1] + space + word)
+        else:
+            glued.append((space, word))
+    return glued

@@ -1,0 +1,31 @@
+"""Markdown and plain prose, which are read whole so that they can be written back byte for byte."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from ...drafts.draft import Draft
+from ..record import FileName, Place, Record
+
+_ENDINGS = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd")
+_FENCE = re.compile(r"```[\w+-]*\s*$")
+_TABLE_RULE = re.compile(r"\|(?: ?:?-{3,}:? ?\|)+\s*$")
+_HEADING = re.compile(r"#{1,6} \S")
+
+
+def is_named_as_markdown(ending: str) -> bool:
+    return ending in _ENDINGS
+
+
+def looks_like_markdown(lines: Sequence[str]) -> bool:
+    """Is there a fence, a table's rule, or a heading that stands alone? No file of sentences has one by chance."""
+    has_heading = any(_HEADING.match(line) and not after.strip() for line, after in pairwise(lines))
+    return has_heading or any(_FENCE.match(line) or _TABLE_RULE.match(line) for line in lines)
+
+
+def passage_records(draft: Draft, name: str) -> Iterator[Record]:
+    """Yield each paragraph that has a whole sentence, without its markup, and with its file and line as its id."""
+    for passage in draft.passages:
+        if len(passage.pieces) > 1 or not passage.keeps_last:
+            place = Place(FileName(name), draft.place(passage.begin)[0])
+            yield Record({"id": place.name, "sentences": [piece.reading for piece in passage.pieces]}, place)

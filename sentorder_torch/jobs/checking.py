@@ -1,0 +1,123 @@
+"""Checking files for what a reader would stumble on, as `sentorder check` does."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, closing
+from itertools import tee
+from typing import Literal, NamedTuple, get_args
+
+from ..drafts.remarks import remarks_on
+from ..errors import InputError, check_choice, located
+from ..io.blocks import STANDARD_STREAM, OnBytes
+from ..io.output import open_output, resolved
+from ..io.readers.formats import DRAFT_FORMATS, ending
+from ..io.readers.inputs import Input, ReadOptions
+from ..io.record import Record
+from ..io.writers.framing import Frame
+from ..models.checking import CheckingRun
+from ..models.orderer import Orderer
+from ..models.revising import check_passages
+from ..records.extract import Extract
+from ..records.orders import parse_order
+from ..records.results import Fault
+from .findings.examined import Examined
+from .findings.listings import JsonArray, JsonLines, Listing
+from .findings.page import Page
+
+ReportFormat = Literal["text", "json", "jsonl", "html"]
+
+_LISTINGS: dict[str, type[Listing]] = {"text": Listing, "json": JsonArray, "jsonl": JsonLines, "html": Page}
+_BY_ENDING = {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".html": "html", ".htm": "html"}
+
+
+class Tally(NamedTuple):
+    texts: int
+    findings: Counter[str]
+    """By kind."""
+
+
+def check_files(
+    inputs: Sequence[str],
+    output: str = STANDARD_STREAM,
+    *,
+    output_format: ReportFormat | None = None,
+    page: str | None = None,
+    reading: ReadOptions | None = None,
+    model: str = "default",
+    device: str = "cpu",
+    boldness: float | None = None,
+    ignore: Collection[str] = (),
+    on_bytes: OnBytes | None = None,
+) -> Tally:
+    """Check every paragraph or record of the inputs, and write what is found as it comes.
+
+    Args:
+        output_format: by the output's ending if not given, or else a line for each finding.
+        page: a file for the HTML page, beside the output.
+        ignore: the kinds of finding to leave out.
+    """
+    for kind in ignore:
+        check_choice("a kind to ignore", kind, get_args(Fault))
+    listings = {output: _LISTINGS[output_format or _format_of(output)]()}
+    if page is not None:
+        if resolved(page) == resolved(output):
+            raise InputError("--report must name a file of its own")
+        listings[page] = Page()
+    texts = 0
+    findings = Counter[str]()
+    with ExitStack() as stack:
+        files = {path: stack.enter_context(open_output(path, *inputs)) for path in listings}
+        run = CheckingRun(Orderer.load(model, device=device).panel, boldness)
+
+        def write(path: str, data: bytes) -> None:
+            files[path].write(Frame.of(path).packed(data))
+
+        for path, listing in listings.items():
+            write(path, listing.header)
+        for text in _examined(run, inputs, reading or ReadOptions(), on_bytes):
+            text = text._replace(remarks=[remark for remark in text.remarks if remark.kind not in ignore])
+            texts += 1
+            findings.update(remark.kind for remark in text.remarks)
+            for path, listing in listings.items():
+                write(path, listing.body(text))
+        for path, listing in listings.items():
+            write(path, listing.footer())
+    return Tally(texts, findings)
+
+
+def _format_of(output: str) -> str:
+    if ending(output) in (".csv", ".tsv", ".parquet", ".xlsx", ".pdf"):
+        raise InputError(f"cannot write findings as {ending(output)}; use .txt, .json, .jsonl or .html")
+    return _BY_ENDING.get(ending(output), "text")
+
+
+def _examined(
+    run: CheckingRun, inputs: Sequence[str], reading: ReadOptions, on_bytes: OnBytes | None
+) -> Iterator[Examined]:
+    for path in inputs:
+        with closing(Input(path, reading, on_bytes)) as source:
+            yield from _passages(run, source) if source.format in DRAFT_FORMATS else _records(run, source)
+
+
+def _passages(run: CheckingRun, source: Input) -> Iterator[Examined]:
+    draft = source.draft()
+    for checked, passage, remarks in check_passages(run, draft, source.name):
+        yield Examined(source.name, draft.place(passage.begin)[0], None, checked, remarks)
+
+
+def _records(run: CheckingRun, source: Input) -> Iterator[Examined]:
+    records, ahead = tee(source.records())
+    results = run.results_in_batches((_as_stated(run, record), True) for record in ahead)
+    for record, checked in zip(records, results, strict=True):
+        line = record.place.line
+        remarks = remarks_on(checked, [(line, None)] * len(checked.sentences))
+        yield Examined(record.place.file.name, line, record.fields.get("id"), checked, remarks)
+
+
+def _as_stated(run: CheckingRun, record: Record) -> Extract:
+    """Return the record's text, in its `order` if it has one."""
+    extract = record.extract()
+    with located(record.place):
+        if isinstance(stated := record.fields.get("order"), list):
+            extract = extract.rearranged(parse_order("order", stated, len(extract)))
+        return run.panel.check(extract)

@@ -1,0 +1,1 @@
+"""What `sentorder check` found, as lines, as JSON and as a page."""

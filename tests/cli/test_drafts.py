@@ -1,0 +1,126 @@
+import codecs
+import gzip
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.commands import parse, write
+from tests.short_first import short_first
+
+LAYOUT = "---\ntitle: Rain fell here. Run.\n---\n# Café\n\n```\nA long line of code.\nShort.\n```\n\n{}"
+DRAFT = LAYOUT.format("The [river](a.html) rose very\nfast. Rain fell.")
+MENDED = LAYOUT.format("Rain fell. The\n[river](a.html) rose very\nfast.")
+
+
+@pytest.fixture
+def order(sentorder):
+    short_first().save("short")
+    Path("draft.md").write_text(DRAFT)
+    return lambda line, *more, **options: sentorder(f"order --model short {line}", *more, **options)
+
+
+@pytest.mark.parametrize("line", ["draft.md", "draft.md --repair", "- --format markdown", "-"])
+def test_markdown_comes_back_as_markdown(order, line):
+    done = order(line, stdin=DRAFT)
+    assert (done.out, done.err, Path("draft.md").read_text()) == (MENDED, "", DRAFT)
+
+
+@pytest.mark.parametrize(
+    ("mark", "encoding", "line_end"),
+    [
+        (b"", "utf-8", "\n"),
+        (codecs.BOM_UTF8, "utf-8", "\r\n"),
+        (b"", "utf-8", "\r"),
+        (b"", "cp1252", "\r\n"),
+        (codecs.BOM_UTF16_LE, "utf-16-le", "\r\n"),
+        (codecs.BOM_UTF16_BE, "utf-16-be", "\n"),
+    ],
+)
+@pytest.mark.parametrize("last", ["", "\n"])
+def test_the_output_and_the_patched_input_are_saved_as_the_input_was(order, mark, encoding, line_end, last):
+    old, new = (mark + (text + last).replace("\n", line_end).encode(encoding) for text in (DRAFT, MENDED))
+    Path("my é.md").write_bytes(old)
+    order("--repair -o out.md", "my é.md")
+    assert Path("out.md").read_bytes() == new
+    order("--repair --diff -o out.diff", "my é.md")
+    if shutil.which("patch") is None:
+        pytest.skip("needs patch")
+    subprocess.run(["patch", "-p0", "-i", "out.diff"], check=True, capture_output=True)
+    assert Path("my é.md").read_bytes() == new
+
+
+def test_a_diff_covers_the_files_that_change(order):
+    for name, text in (("right.md", MENDED), ("empty.md", ""), ("plain.txt", "It rose very fast.\nRain fell.\n")):
+        Path(name).write_text(text)
+    lines = order("empty.md right.md draft.md plain.txt --diff").out.splitlines()
+    assert [line for line in lines if line.startswith("+++")] == ["+++ draft.md", "+++ plain.txt"]
+
+
+@pytest.mark.parametrize("text", ["", "\n\n", "# Only a title", "```\nNo prose. At all here.\n```\n"])
+def test_a_file_with_nothing_to_move_comes_back_identical(order, text):
+    Path("draft.md").write_text(text)
+    assert order("draft.md --repair").out == text
+
+
+def test_a_md_file_of_a_sentence_a_line_is_plain_text(order):
+    Path("lines.md").write_text("the river rose fast\nrain fell\n\n\n\nit was very wet\nwe left")
+    assert order("lines.md").out == "rain fell\nthe river rose fast\n\nwe left\nit was very wet\n"
+
+
+def test_only_a_repair_keeps_the_layout_of_plain_prose(order):
+    Path("prose.txt").write_bytes(b"Rain fell.  The river rose\r\nvery fast.\r\n\r\n\r\nWe all left town. It ended.")
+    line = "prose.txt --format paragraphs"
+    assert order(line).out == "Rain fell. The river rose\nvery fast.\n\nIt ended. We all left town.\n"
+    assert order(f"{line} --repair").out == (
+        "Rain fell.  The river rose\r\nvery fast.\r\n\r\n\r\nIt ended. We all left town."
+    )
+
+
+def test_paragraphs_move_within_their_section(order):
+    Path("draft.md").write_text("# A\n\nThe river rose. We\nleft.\n\nRain fell.\n\n# B\n\nRun.\n")
+    assert order("draft.md --unit paragraph").out == "# A\n\nRain fell.\n\nThe river rose. We\nleft.\n\n# B\n\nRun.\n"
+
+
+def test_markdown_gives_records_when_asked(order, sentorder):
+    (record,) = parse(order("draft.md --output-format jsonl").out)
+    assert (record["id"], record["ordered"]) == ("draft.md:11", ["Rain fell.", "The river rose very fast."])
+    assert [each["id"] for each in parse(sentorder("score draft.md --model short").out)] == ["draft.md:11"]
+
+
+def test_explanations_and_gzip(order):
+    Path("in.md.gz").write_bytes(gzip.compress(DRAFT.encode()))
+    assert "in.md.gz:11\n   [1] Rain fell." in order("in.md.gz --explain -o out.md.gz").err
+    assert gzip.decompress(Path("out.md.gz").read_bytes()).decode() == MENDED
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("draft.md -o draft.md", "draft.md is the input"),
+        ("draft.md --diff -o link.md", "link.md is the input"),
+        ("draft.md link.md", "give one at a time, or --diff"),
+        ("draft.md -o out.md --resume", "--resume is of no use"),
+        ("draft.md --diff -o out.jsonl", "--diff is for a text"),
+        ("in.jsonl --diff", "in.jsonl holds records"),
+        ("in.jsonl --unit paragraph", "in.jsonl holds records"),
+        ("mixed.md", "mixed.md:3: the file mixes UTF-8"),
+        ("long.md --decoder exact -o out.md", "long.md:3: "),
+    ],
+)
+def test_refusals(order, line, message):
+    Path("link.md").symlink_to("draft.md")
+    Path("mixed.md").write_bytes("# é\né\n".encode() + b"\xe9\n")
+    Path("long.md").write_text("# Long\n\n" + "Rain fell. " * 21)
+    write("in.jsonl", {"sentences": ["One."]})
+    assert message in order(line, status=1).err
+    assert Path("draft.md").read_text() == DRAFT
+    assert not list(Path().glob("out*"))
+
+
+def test_python_gives_what_the_command_does(order):
+    revision = short_first().order_draft(DRAFT, repair=True)
+    ((line, result),) = revision.changes
+    assert (revision.text, line, result.order, len(result.moves)) == (MENDED, 11, [1, 0], 1)
+    assert revision.diff("draft.md") == order("draft.md --repair --diff").out
