@@ -24,6 +24,16 @@ from .tensors import Tensors
 
 
 @dataclass(eq=False)
+class Briefing(Tensors):
+    """What the host found out about a batch before it was sent off. Asking a GPU would make it wait."""
+
+    has_origins: bool
+    """Whether any sentence has a position or a date."""
+    studies: dict[str, Tensors]
+    """What experts have worked out already, by their names."""
+
+
+@dataclass(eq=False)
 class Batch(Tensors):
     """B extracts, padded to n sentences. Make one with `Orderer.batch` or `Batch.from_embeddings`."""
 
@@ -46,6 +56,8 @@ class Batch(Tensors):
     """`[B, n]`: where each sentence was before narrowing by indices; -1 in padding."""
     similarity: Tensor | None = None
     """`[B, n]`: how like each sentence is to the one at its position, if any was not found word for word."""
+    briefing: Briefing | None = None
+    """Only the batches that the package makes and uses up itself have one."""
 
     @staticmethod
     def from_embeddings(

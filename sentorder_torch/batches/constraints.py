@@ -29,7 +29,9 @@ def must_precede(batch: Batch, keep_source_order: bool, keep_date_order: bool, i
 
 
 def may_have_origins(batch: Batch) -> bool:
-    """Say whether any sentence has a position or a date. On a GPU, finding out would make the host wait: say yes."""
+    """Say whether any sentence has a position or a date. Where finding out would make the host wait, say yes."""
+    if batch.briefing is not None:
+        return batch.briefing.has_origins
     if not (batch.lengths.is_cpu and can_read(batch.lengths)):
         return True
     return bool(((batch.position >= 0) | (batch.latest != UNDATED.latest)).any())
@@ -44,9 +46,14 @@ def joined(binding: Tensor | None, wanted: Tensor) -> Tensor:
     return binding | (wanted & ~reachable(binding | wanted).mT)
 
 
+def without_circles(wanted: Tensor) -> Tensor:
+    """Keep those of the `[B, n, n]` pairs that are part of no circle."""
+    return wanted & ~reachable(wanted).mT
+
+
 def reachable(edges: Tensor) -> Tensor:
     """Add to `[B, n, n]` bool constraints all that they imply."""
+    steps = edges.float()
     for _ in doublings(edges.shape[1]):
-        steps = edges.float()
-        edges = edges | (steps @ steps > 0)
-    return edges
+        steps = steps.baddbmm(steps, steps).clamp_(max=1)
+    return steps > 0

@@ -1,31 +1,54 @@
-"""Running work on a batch on a device, in halves if its memory runs out."""
+"""Running work on batches on a device, in halves if its memory runs out."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import torch
 
 from ..errors import DeviceFull, SentorderWarning
 from ..records.origin import UNKNOWN
+from ..runtime.devices import is_out_of_memory
 from .batch import Batch
 from .buckets import Done, Item
 from .sentences import Sources
 
+Work = Callable[[Batch, Sequence[Item]], Iterable[Done]]
+"""Takes a batch on the device, and an item for each of its extracts. It gives a result for each."""
 
-def on_device(
-    device: torch.device, work: Callable[[Batch, Sequence[Item]], list[Done]], batch: Batch, items: Sequence[Item]
-) -> list[Done]:
-    """Call `work` with the batch on `device` and an item for each of its extracts. It returns a result for each."""
-    try:
-        return work(_sent(batch, device), items)
-    except torch.OutOfMemoryError:
-        pass  # the retry waits until the traceback has let go of its tensors
-    if len(items) == 1:
-        raise DeviceFull(f"{device} has too little free memory for one extract of {int(batch.lengths[0])} sentences")
-    message = f"{device} ran out of memory, so batches are being halved; a smaller batch memory would be faster"
-    warnings.warn(message, SentorderWarning, stacklevel=2)
-    halves = (slice(0, len(items) // 2), slice(len(items) // 2, len(items)))
-    return [done for half in halves for done in on_device(device, work, _part(batch, half), items[half])]
+_CELLS_OF_A_SENTENCE = 32  # its text takes about as much memory as this many pairs
+_ROOM_AFTER_A_FAILURE = 0.75  # of what did not fit: its halves are tried, and nothing nearly as large
+
+
+class Feeder:
+    """Sends batches that were made from text to a device, and remembers what size did not fit there."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self.room = float("inf")
+
+    def run(
+        self, work: Work[Item, Done], batch: Batch, items: Sequence[Item], briefed: Callable[[Batch], Batch]
+    ) -> Iterable[Done]:
+        """Call `work` with what `briefed` makes of the batch, or of its parts."""
+        size = len(items) * batch.width * (batch.width + _CELLS_OF_A_SENTENCE)
+        if size <= self.room or len(items) == 1:
+            try:
+                return work(_sent(briefed(batch), self.device), items)
+            except RuntimeError as error:  # the retry waits until the traceback has let go of its tensors
+                if not is_out_of_memory(error):
+                    raise
+            self._note_failure(batch, size)
+        halves = (slice(0, len(items) // 2), slice(len(items) // 2, len(items)))
+        return [done for half in halves for done in self.run(work, _part(batch, half), items[half], briefed)]
+
+    def _note_failure(self, batch: Batch, size: int) -> None:
+        if len(batch) == 1:
+            length = int(batch.lengths[0])
+            raise DeviceFull(f"{self.device} has too little free memory for one extract of {length} sentences")
+        message = "ran out of memory, so batches are being halved; a smaller batch memory would be faster"
+        warnings.warn(f"{self.device} {message}", SentorderWarning, stacklevel=3)
+        self.room = _ROOM_AFTER_A_FAILURE * size
+        torch.cuda.empty_cache()  # cuBLAS and Triton cannot use what PyTorch keeps in reserve
 
 
 def _sent(batch: Batch, device: torch.device) -> Batch:

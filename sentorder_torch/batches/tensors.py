@@ -10,7 +10,7 @@ from torch import Tensor
 
 @dataclass(eq=False)
 class Tensors:
-    """A dataclass whose fields are tensors, others of its kind, dicts of those, or None.
+    """A dataclass whose fields are tensors, others of its kind, dicts of those, or plain values.
 
     It is never changed in place. It is not frozen only because Lightning's precision plugins refuse frozen dataclasses.
     """
@@ -35,6 +35,6 @@ class Tensors:
                 changed[field.name] = change(value)
             elif isinstance(value, dict):
                 changed[field.name] = {key: part._map(change) for key, part in value.items()}
-            elif value is not None:
+            elif isinstance(value, Tensors):
                 changed[field.name] = value._map(change)
         return replace(self, **changed)

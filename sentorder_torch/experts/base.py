@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-from ..batches.batch import Batch
+import torch
+
+from ..batches.batch import Batch, Briefing
+from ..batches.tensors import Tensors
 from ..component import Component
 from ..encoders import Encoder, Similarities, Terms
 from ..ops.preferences import Contextual, Pairwise, Preference, table_of
@@ -28,6 +31,14 @@ class Expert(Component):
         """Return a part that runs once for all the experts that have it; `forward` then gets its result too."""
         return None
 
+    def _study(self, batch: Batch) -> Tensors | None:
+        """Work out on the CPU what depends on neither weights nor device. The batch's briefing then holds it."""
+        return None
+
+    def _is_silent(self, batch: Batch, briefing: Briefing) -> bool:
+        """Say, without reading a tensor's values, whether it is sure to have no opinion on the batch."""
+        return False
+
 
 class SimilarityExpert(Expert):
     """An expert built on an encoder's cosines. Experts that are given the same encoder share its work."""
@@ -50,14 +61,28 @@ class SimilarityExpert(Expert):
     def _shared(self) -> Encoder:
         return self.encoder
 
+    def _is_silent(self, batch: Batch, briefing: Briefing) -> bool:
+        return self.needs_sources and not len(batch.sources.extract)
+
+
+def is_silent(expert: Expert, batch: Batch) -> bool:
+    return batch.briefing is not None and expert._is_silent(batch, batch.briefing)
+
 
 def consult(experts: Iterable[Expert], batch: Batch) -> tuple[list[Preference], list[Any]]:
-    """Return each expert's preference, and the results of the encoders and networks, each of which runs once."""
+    """Return each expert's preference, and the results of the encoders and networks, each of which runs once.
+
+    The experts that the batch's briefing shows to be silent are not asked, and share one table of zeros.
+    """
     shared: dict[Component, Any] = {}
-    preferences = []
+    preferences: list[Preference] = []
+    silence = None
     for expert in experts:
         part = expert._shared()
-        if part is None:
+        if is_silent(expert, batch):
+            silence = silence or Pairwise(torch.zeros(len(batch), batch.width, batch.width, device=batch.device))
+            preference = silence
+        elif part is None:
             preference = expert(batch)
         else:
             if part not in shared:

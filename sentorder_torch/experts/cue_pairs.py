@@ -1,38 +1,25 @@
 """From the cues of a text's sentences to what they say of each pair, and how far they can be trusted."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor
 
+from ..runtime.backends import Computation
 from ..text import cues
-
-TRAITS = 8
-_PERIODS = {cues.MONTH: 12, cues.WEEKDAY: 7, cues.DIAL: 12 * cues.HOUR, cues.CLOCK: 24 * cues.HOUR}
-_GAP_OF_TWO, _GAP_OF_MORE = 0.7, 0.55
-_HIGHEST = 2**31 - 1
-_OF_THE_BODY = {cues.GREETING: 2, cues.CLOSING: 0}
-
-
-class CuePairs(NamedTuple):
-    kind: Tensor
-    """`[B, n, n]`: the kind of cue that tells u from v."""
-    precedes: Tensor
-    """`[B, n, n]` bool: by that cue, u comes before v."""
-    binds: Tensor
-    """`[B, n, n]` bool: that cue is a numbering without a doubt."""
-    traits: Tensor
-    """`[B, n, KINDS, TRAITS]`: how a sentence bears each kind of cue, and how much of its text does."""
+from .cue_rules import GAP_OF_MORE, GAP_OF_TWO, HIGHEST, OF_THE_BODY, PERIODS, CuePairs
 
 
 def has_cues(found: Tensor) -> Tensor:
     """Take `[B, n, ROWS, 2]` cues, and return `[B]` bool: could they tell two sentences apart?"""
     counts = (found[..., cues.VALUE] >= 0).sum(1)
-    return (counts > 1).any(1) | (counts[:, list(_OF_THE_BODY)] > 0).any(1)
+    return (counts > 1).any(1) | (counts[:, list(OF_THE_BODY)] > 0).any(1)
 
 
 def compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
     """Take `[B, n, ROWS, 2]` cues, which are -1 in padding, and `[B, n]` bool."""
+    return CUE_PAIRS.run("auto", mask.device, found, mask)
+
+
+def _compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
     values, tags = _with_numeric_dates(*found.long().unbind(3))
     closings = values[:, :, cues.CLOSING]
     is_letter = (closings == cues.FAREWELL).any(1, keepdim=True)
@@ -41,7 +28,7 @@ def compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
     greetings.masked_fill_(~(greetings == cues.SALUTATION).any(1, keepdim=True), -1)
     is_stated = values >= 0
     values, is_wrapped = _unwrapped(values)
-    for kind, value in _OF_THE_BODY.items():
+    for kind, value in OF_THE_BODY.items():
         values[:, :, kind] = values[:, :, kind].masked_fill(mask & ~is_stated[:, :, kind], value)
 
     family = (tags >> cues.FLAG_BITS).where(values >= 0, -1)
@@ -78,7 +65,7 @@ def _with_numeric_dates(values: Tensor, tags: Tensor) -> tuple[Tensor, Tensor]:
     is_numeric = first >= 0
 
     def spread(field: Tensor) -> Tensor:
-        return field.amax(1) - field.where(is_numeric, _HIGHEST).amin(1) + 100 * (field.amax(1) > 12)
+        return field.amax(1) - field.where(is_numeric, HIGHEST).amin(1) + 100 * (field.amax(1) > 12)
 
     is_day_first = (spread(first) > spread(second))[:, None]
     month, day = second.where(is_day_first, first), first.where(is_day_first, second)
@@ -96,12 +83,22 @@ def _unwrapped(values: Tensor) -> tuple[Tensor, Tensor]:
     They have if the text leaves most of the period empty between them and the rest. It also returns `[B, KINDS]` bool:
     whether any has.
     """
-    periods = values.new_tensor([_PERIODS.get(kind, 0) for kind in range(cues.KINDS)])
+    periods = values.new_tensor([PERIODS.get(kind, 0) for kind in range(cues.KINDS)])
     ascending = values.sort(1).values
     gaps = ascending.diff(dim=1, prepend=ascending[:, :1]).where(ascending.roll(1, 1) >= 0, 0)
     widest, after = gaps.max(1)
     counts = (values >= 0).sum(1)
-    is_wrapped = (periods > 0) & (widest >= periods * torch.where(counts > 2, _GAP_OF_MORE, _GAP_OF_TWO))
+    is_wrapped = (periods > 0) & (widest >= periods * torch.where(counts > 2, GAP_OF_MORE, GAP_OF_TWO))
     is_wrapped[:, cues.MONTH] &= counts[:, cues.YEAR] < 2
     has_passed = is_wrapped[:, None] & (values >= 0) & (values < ascending.gather(1, after[:, None]))
     return values + periods * has_passed, is_wrapped
+
+
+def _example(like: Tensor, _: Tensor) -> tuple[Tensor, Tensor]:
+    found = torch.randint(-9, 13, (8, 4, cues.ROWS, 2), generator=torch.Generator().manual_seed(0)).clamp(min=-1)
+    found[..., cues.TAG] &= 7
+    return found.to(like), torch.ones(8, 4, dtype=torch.bool, device=like.device)
+
+
+CUE_PAIRS = Computation("the comparison of cues", _compare_cues, _example, tolerance=1e-6)
+CUE_PAIRS.register("numba", "sentorder_torch.experts.cue_pairs_numba:compare_cues")

@@ -1,22 +1,37 @@
 """Order that is written on the text."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from ..batches.batch import Batch
+from ..batches.batch import Batch, Briefing
+from ..batches.tensors import Tensors
 from ..networks import Network, Tables
 from ..ops.padding import can_read
 from ..ops.preferences import Contextual
 from ..text import cues
 from ..text.views import View, pieces_view
-from .cue_pairs import TRAITS, compare_cues, has_cues
+from .cue_pairs import compare_cues, has_cues
+from .cue_rules import TRAITS, CuePairs
 from .learned import NetworkExpert
 from .waiting import chance_of_opening, waiting
 
 _BINDING = 40.0
 """The cost, in log-odds, of going against a numbering. No network's opinion comes near it."""
 _WIDTH = 24
+
+
+@dataclass(eq=False)
+class _Cued(Tensors):
+    """The C extracts of a batch whose cues could tell two sentences apart, and the fields of their `CuePairs`."""
+
+    extracts: Tensor
+    kind: Tensor
+    precedes: Tensor
+    binds: Tensor
+    traits: Tensor
 
 
 class Cues(NetworkExpert, name="cues"):
@@ -44,20 +59,30 @@ class Cues(NetworkExpert, name="cues"):
     def view(self) -> View:
         return pieces_view()._replace(key="cues", refine=cues.cues)
 
-    def _opinion(self, batch: Batch, tables: Tables) -> Contextual:
+    def _study(self, batch: Batch) -> _Cued:
         found = self._cues_of(batch)
-        mask = batch.mask
-        if not (found.is_cpu and can_read(found) and batch.width):  # picking texts would make the host wait for a GPU
-            return waiting(self._costs(found, chance_of_opening(tables, mask), mask))
         cued = has_cues(found).nonzero()[:, 0]
-        costs = self._costs(found[cued], chance_of_opening(tables.of_extracts(cued), mask[cued]), mask[cued])
-        return waiting(costs.new_zeros(tables.before.shape).index_copy_(0, cued, costs))
+        return _Cued(cued, *compare_cues(found[cued], batch.mask[cued]))
 
-    def _costs(self, found: Tensor, opening: Tensor, mask: Tensor) -> Tensor:
-        """Return what v costs before u, `[B, n, n]`, from `[B, n, ROWS, 2]` cues and `[B, n]` chances of opening."""
+    def _is_silent(self, batch: Batch, briefing: Briefing) -> bool:
+        cued = briefing.studies.get(self.name)
+        return isinstance(cued, _Cued) and not len(cued.extracts)
+
+    def _opinion(self, batch: Batch, tables: Tables) -> Contextual:
+        mask = batch.mask
         if not mask.numel():
-            return opening.new_zeros(*mask.shape, mask.shape[1])
-        pairs = compare_cues(found, mask)
+            return waiting(torch.zeros_like(tables.before))
+        cued = None if batch.briefing is None else batch.briefing.studies.get(self.name)
+        if cued is None and mask.is_cpu and can_read(mask):  # picking texts would make the host wait for a GPU
+            cued = self._study(batch)
+        if not isinstance(cued, _Cued):
+            return waiting(self._costs(compare_cues(self._cues_of(batch), mask), chance_of_opening(tables, mask)))
+        opening = chance_of_opening(tables.of_extracts(cued.extracts), mask[cued.extracts])
+        costs = self._costs(CuePairs(cued.kind, cued.precedes, cued.binds, cued.traits), opening)
+        return waiting(costs.new_zeros(tables.before.shape).index_copy_(0, cued.extracts, costs))
+
+    def _costs(self, pairs: CuePairs, opening: Tensor) -> Tensor:
+        """Return what v costs before u, `[B, n, n]`, given the `[B, n]` chances of opening."""
         traits = torch.cat([pairs.traits, opening[:, :, None, None].expand(-1, -1, cues.KINDS, 1)], 3)
         hidden = (self.of_traits(traits.to(self.of_kind.dtype)) + self.of_kind).relu()
         as_earlier, as_later = self.trust(hidden).unbind(3)

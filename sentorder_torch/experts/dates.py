@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ..batches.batch import Batch
+from ..batches.batch import Batch, Briefing
 from ..batches.constraints import may_have_origins
 from ..networks import Network, Tables
 from ..ops.preferences import Contextual
@@ -29,6 +29,9 @@ class Dates(NetworkExpert, name="dates"):
         super().__init__(network)
         self.register_buffer("costs", torch.tensor([[4.0, 1.0], [4.0, 1.0]]))
         self.register_buffer("opener", torch.tensor([0.0, 8.0, 1.0]))
+
+    def _is_silent(self, batch: Batch, briefing: Briefing) -> bool:
+        return not briefing.has_origins
 
     def _opinion(self, batch: Batch, tables: Tables) -> Contextual:
         if not may_have_origins(batch):

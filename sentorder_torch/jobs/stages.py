@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..batches.buckets import buckets
-from ..batches.devices import on_device
 from ..errors import InputError, RunError
 from ..io.readers.inputs import Chunk
 from ..io.readers.parsed import Parsed
@@ -103,7 +102,7 @@ class Stages:
     def compute(self, batches: list[Bucket], requests: Sequence[Any]) -> list[Any]:
         outcomes: dict[int, Any] = {}
         for members, batch in batches:
-            done = on_device(self.task.panel.device, self.task.compute, batch, [requests[at] for at in members])
+            done = self.task.panel.on_device(self.task.compute, batch, [requests[at] for at in members])
             outcomes.update(zip(members, done, strict=True))
         return list(map(outcomes.__getitem__, range(len(requests))))
 

@@ -1,10 +1,11 @@
 """What a job does to each record: order it, or score it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ..batches.batch import Batch
-from ..models.ordering import Decision, OrderingRun
+from ..models.decisions import Decision, Decisions
+from ..models.ordering import OrderingRun
 from ..models.panel import Panel
 from ..models.scoring import ScoringRun, unless_wordless
 from ..records.extract import Extract
@@ -26,7 +27,7 @@ class Task:
         """Return what `compute` needs to know of a record, beside its tensors."""
         return None
 
-    def compute(self, batch: Batch, requests: Sequence[Any]) -> list[Any]:
+    def compute(self, batch: Batch, requests: Sequence[Any]) -> Iterable[Any]:
         """Return an outcome for each extract of the batch."""
         raise NotImplementedError
 
@@ -48,7 +49,7 @@ class Ordering(Task):
         if run.boldness is not None:
             self.added += ("moves",)
 
-    def compute(self, batch: Batch, requests: Sequence[None]) -> list[Decision]:
+    def compute(self, batch: Batch, requests: Sequence[None]) -> Decisions:
         return self.run.decide(batch)
 
     def columns(self, extracts: Sequence[Extract], outcomes: Sequence[Decision]) -> dict[str, Sequence[Any]]:

@@ -8,7 +8,6 @@ import torch
 
 from ..batches.batch import Batch
 from ..batches.buckets import in_batches
-from ..batches.devices import on_device
 from ..networks.coherence.doubts import KINDS, doubts_of
 from ..ops.padding import live_mask
 from ..records.extract import Extract
@@ -47,7 +46,7 @@ class CheckingRun:
     def results_in_batches(self, requests: Iterable[Request]) -> Iterator[Checked]:
         def work(bucket: list[Request]) -> list[Checked]:
             batch = self.panel.batch([extract for extract, _ in bucket])
-            found = on_device(self.panel.device, lambda part, _: self._examine(part), batch, bucket)
+            found = self.panel.on_device(lambda part, _: self._examine(part), batch, bucket)
             return [
                 _checked(extract.sentences, opens, raw) for (extract, opens), raw in zip(bucket, found, strict=True)
             ]

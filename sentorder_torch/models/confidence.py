@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-import torch
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from ..errors import InputError
@@ -24,9 +24,9 @@ def expected_share(precedence: Tensor, order: Tensor, lengths: Tensor) -> Tensor
     return (0.5 + total / (lengths * (lengths - 1))).where(lengths > 1, 1).clamp(0, 1)
 
 
-def calibrated(calibration: Calibration, estimates: Tensor) -> Tensor:
-    """Turn the model's `[B]` estimates into confidences, on the CPU."""
-    return torch.from_numpy(np.interp(estimates.cpu().numpy(), *np.array(calibration).T))
+def calibrated(calibration: Calibration, estimates: ArrayLike) -> NDArray[np.float64]:
+    """Turn the model's `[B]` estimates into confidences."""
+    return np.interp(np.asarray(estimates, np.float64), *np.array(calibration).T)
 
 
 def calibrate(estimates: Tensor, shares: Tensor) -> list[list[float]]:

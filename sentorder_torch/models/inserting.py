@@ -9,7 +9,6 @@ from torch import Tensor
 from ..batches.batch import Batch
 from ..batches.buckets import in_batches
 from ..batches.constraints import reachable
-from ..batches.devices import on_device
 from ..errors import InputError, located
 from ..ops.moves import likelihoods, mended_constraints, moved, rough_gains
 from ..ops.padding import live_mask
@@ -52,7 +51,7 @@ class InsertingRun:
     def results_in_batches(self, requests: Iterable[Request]) -> Iterator[Insertion]:
         def work(bucket: list[Request]) -> list[Insertion]:
             batch = self.panel.batch([extract for extract, _ in bucket])
-            placed = on_device(self.panel.device, self._place, batch, [kept for _, kept in bucket])
+            placed = self.panel.on_device(self._place, batch, [kept for _, kept in bucket])
             return [_result(*request, *each) for request, each in zip(bucket, placed, strict=True)]
 
         return in_batches(work, requests, lambda request: request[0], self.panel.budget())

@@ -26,7 +26,7 @@ from ..records.extract import ExtractLike, numbered
 from ..records.results import Checked, Insertion, Result
 from ..records.values import describe
 from ..runtime.backends import Backend
-from ..runtime.devices import usable_device
+from ..runtime.devices import moved, usable_device
 from ..sources import locating
 from ..text.japanese import Analyser, check_analyser
 from . import presets, storage
@@ -98,11 +98,11 @@ class Orderer(nn.Module):
         """Load a built-in model by name, or a saved one by folder. Write `./name` for a folder with a built-in name."""
         target = usable_device(device)
         if (folder := presets.folder_of(model)) is None:
-            return cls(*presets.FROM_PAPERS[str(model)]()).to(target).eval()
+            return moved(cls(*presets.FROM_PAPERS[str(model)]()), target).eval()
         if not folder.exists():
             names = ", ".join(["default", "accurate", *presets.FROM_PAPERS])
             raise InputError(f"no model folder {os.fspath(model)!r}; the built-in models are {names}")
-        return storage.load(folder, cls).to(target).eval()
+        return moved(storage.load(folder, cls), target).eval()
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write JSON and safetensors into `folder`, which must be new, empty or a saved model."""

@@ -1,20 +1,20 @@
 """Ordering with a panel: from extracts to a batch, its tables, its orders and their results."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import get_args
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from .. import ops
 from ..batches.batch import Batch
 from ..batches.buckets import in_batches
-from ..batches.constraints import may_have_origins
-from ..batches.devices import on_device
 from ..errors import InputError, Once, check_choice
 from ..ops.agreement import abstain
 from ..ops.consensus_search import net_precedence, order_by
@@ -24,17 +24,16 @@ from ..ops.padding import can_read
 from ..ops.preferences import Pairwise
 from ..ops.problem import Problem
 from ..records.extract import Extract, ExtractLike
-from ..records.results import Move, Result, Step
+from ..records.results import Result
 from ..runtime.backends import Backend, resolve_backend
+from ..runtime.devices import fetched
 from . import cautions
 from .confidence import calibrated, expected_share
+from .decisions import Decisions
 from .explaining import explain_orders
 from .panel import Opinions, Panel
 from .repairing import moves_by_extract, needed_gain, repaired, settled_boldness
 from .settings import Decoder
-
-Decision = tuple[list[int], float | None, list[Step] | None, list[Move] | None]
-"""An extract's order, confidence, explanation and moves."""
 
 
 class OrderingRun:
@@ -84,48 +83,61 @@ class OrderingRun:
     def results(self, extracts: list[Extract]) -> list[Result]:
         """Order checked extracts as one batch."""
         batch = self.panel.batch(extracts)
-        decisions = on_device(self.panel.device, lambda part, _: self.decide(part), batch, extracts)
+        decisions = self.panel.on_device(lambda part, _: self.decide(part), batch, extracts)
         return [
             Result(order, list(map(extract.sentences.__getitem__, order)), confidence, steps, None, moves)
             for extract, (order, confidence, steps, moves) in zip(extracts, decisions, strict=True)
         ]
 
     @torch.no_grad()
-    def decide(self, batch: Batch) -> list[Decision]:
-        """Order a batch that is on the panel's device, and return plain values for each of its extracts."""
+    def decide(self, batch: Batch) -> Decisions:
+        """Order a batch that is on the panel's device. The host waits for the decoder's check, and for the results."""
         if not batch.width:
-            certain = None if self.panel.settings.calibration is None else 1.0
-            is_repair = self.boldness is not None
-            return [([], certain, [] if self.explain else None, [] if is_repair else None) for _ in range(len(batch))]
+            return self._of_empty_extracts(len(batch))
         with self.panel.without_dropout():
             opinions = self.panel.consult(batch)
         problem = self.problem(batch, opinions)
         unfamiliar = opinions.unfamiliar(batch)
-        (self._kept_text if opinions.knows_its_limits else self._guessed_text).warn_if(unfamiliar.any)
 
-        moves: Sequence[list[Move] | None] = [None] * len(batch)
+        moves = None
         if self.boldness is None:
             order, precedence = self.decode(problem)
-            self._no_opinion.warn_if(lambda: _any_abstention(problem, order, unfamiliar))
+            is_suspect = _may_abstain(problem, order, unfamiliar)
             order = self.unless_unfamiliar(order, batch, opinions)
         else:
             order, rounds = repaired(*self.repair_problem(batch, opinions))
             precedence = None
+            is_suspect = torch.zeros_like(unfamiliar)
             moves = moves_by_extract(rounds, len(batch))
 
-        confidence = self._confidence(batch, problem, order, precedence, unfamiliar)
-        unsure = torch.zeros(len(batch), dtype=torch.bool, device="cpu")
-        if confidence is not None and self.min_confidence is not None:
-            unsure = confidence < self.min_confidence
-            order = torch.where(unsure.to(batch.device)[:, None], self._input_order(batch, batch.before), order)
+        estimate = self._estimate(batch, problem, order, precedence)
+        orders, estimates, are_unfamiliar, are_suspect = fetched(order, estimate, unfamiliar, is_suspect)
+        (self._kept_text if opinions.knows_its_limits else self._guessed_text).warn_if(are_unfamiliar.any)
+        if are_suspect.any():
+            self._no_opinion.warn_if(lambda: _any_abstention(problem, order, is_suspect))
 
-        orders = [row[:length] for row, length in zip(order.tolist(), batch.lengths.tolist(), strict=True)]
-        confidences = [None] * len(orders) if confidence is None else confidence.tolist()
-        explanations: Sequence[list[Step] | None] = [None] * len(orders)
+        confidences = self._confidences(estimates, are_unfamiliar > 0, (orders >= 0).sum(1))
+        unsure = np.zeros(len(batch), bool)
+        if confidences is not None and self.min_confidence is not None:
+            unsure = confidences < self.min_confidence
+        if unsure.any():
+            is_kept = torch.as_tensor(unsure, device=batch.device)
+            order = torch.where(is_kept[:, None], self._input_order(batch, batch.before), order)
+            (orders,) = fetched(order)
+
+        explanations = None
         if self.explain:
-            was_kept = unsure | unfamiliar.cpu() if opinions.knows_its_limits else unsure
+            was_kept = torch.from_numpy(unsure | (are_unfamiliar > 0) if opinions.knows_its_limits else unsure)
             explanations = explain_orders(problem, order, self.panel.names, was_kept, self.boldness is not None)
-        return list(zip(orders, confidences, explanations, moves, strict=True))
+        return Decisions(orders.astype(np.int32), confidences, explanations, moves)
+
+    def _of_empty_extracts(self, count: int) -> Decisions:
+        return Decisions(
+            orders=np.empty((count, 0), np.int32),
+            confidences=None if self.panel.settings.calibration is None else np.ones(count),
+            explanations=[[] for _ in range(count)] if self.explain else None,
+            moves=None if self.boldness is None else [[] for _ in range(count)],
+        )
 
     def unless_unfamiliar(self, order: Tensor, batch: Batch, opinions: Opinions) -> Tensor:
         """Put back the input order in those of the `[B, n]` orders that are of a language the model does not know."""
@@ -159,8 +171,7 @@ class OrderingRun:
 
     def problem(self, batch: Batch, opinions: Opinions) -> Problem:
         """Gather what a decoder needs: the preferences, their weights and the constraints."""
-        binding = self.panel.must_precede(batch) if may_have_origins(batch) else batch.before
-        return Problem.of(opinions.preferences, batch.lengths, self.panel.weights, binding)
+        return Problem.of(opinions.preferences, batch.lengths, self.panel.weights, self.panel.must_precede(batch))
 
     def decode(self, problem: Problem, check_values: bool = True) -> tuple[Tensor, Tensor | None]:
         """Return the orders, `[B, n]`, and the net precedence, `[B, n, n]`, if the decoder needed it."""
@@ -182,21 +193,25 @@ class OrderingRun:
             )
             return order, None
 
-    def _confidence(
-        self, batch: Batch, problem: Problem, order: Tensor, precedence: Tensor | None, unfamiliar: Tensor
-    ) -> Tensor | None:
-        """Return `[B]` on the CPU. Calibration says nothing of unfamiliar text, so that gets chance."""
-        calibration = self.panel.settings.calibration
-        if calibration is None:
-            return None
+    def _estimate(self, batch: Batch, problem: Problem, order: Tensor, precedence: Tensor | None) -> Tensor:
+        """Return the model's own estimates of its `[B, n]` orders, as `[B]`; NaN if it has no calibration for them."""
+        if self.panel.settings.calibration is None:
+            return problem.weights.new_full((problem.size,), torch.nan)
         if _is_bound_by_origins(problem, batch):
             # Writers often depart from dates and source order, so these must not count as certain.
             problem = replace(problem, must_precede=batch.before)
             precedence = None
         if precedence is None:
             precedence = net_precedence(problem, self.backend, seed=self.seed)
-        confidence = calibrated(calibration, expected_share(precedence, order, problem.lengths))
-        return confidence.masked_fill(unfamiliar.cpu(), 0.5).where(problem.lengths.cpu() > 1, 1).round(decimals=3)
+        return expected_share(precedence, order, problem.lengths)
+
+    def _confidences(
+        self, estimates: NDArray[np.float64], unfamiliar: NDArray[np.bool_], lengths: NDArray[np.int64]
+    ) -> NDArray[np.float64] | None:
+        """Take and return `[B]`. Calibration says nothing of unfamiliar text, so that gets chance."""
+        if (calibration := self.panel.settings.calibration) is None:
+            return None
+        return np.select([lengths < 2, unfamiliar], [1, 0.5], calibrated(calibration, estimates)).round(3)
 
     @cached_property
     def _no_opinion(self) -> Once:
@@ -216,21 +231,23 @@ class OrderingRun:
 
 def _is_bound_by_origins(problem: Problem, batch: Batch) -> bool:
     """Do dates or source order bind a pair that the records' own constraints leave free?"""
-    if problem.must_precede is None:
+    if problem.must_precede is None or problem.must_precede is batch.before:
         return False
     added = problem.must_precede if batch.before is None else problem.must_precede != batch.before
     return bool(added.any())
 
 
-def _any_abstention(problem: Problem, order: Tensor, unfamiliar: Tensor) -> bool:
-    """Is there a familiar extract that kept its input order because no expert had an opinion on it?"""
+def _may_abstain(problem: Problem, order: Tensor, unfamiliar: Tensor) -> Tensor:
+    """Mark, as `[B]` bool, the familiar extracts that may have kept their input order for want of any opinion."""
     in_place = (order == torch.arange(problem.width, device=problem.device)) | (order < 0)
     is_suspect = in_place.all(1) & ~unfamiliar
     first = problem.preferences[0]
     if isinstance(first, Pairwise) and problem.width > 1:  # one pair rules out nearly all
         is_suspect = is_suspect & ((first.matrix[:, 0, 1] == first.matrix[:, 1, 0]) | (problem.weights[0] == 0))
+    return is_suspect & (problem.lengths > 1)
+
+
+def _any_abstention(problem: Problem, order: Tensor, is_suspect: Tensor) -> bool:
     suspects = is_suspect.nonzero()[:, 0]
-    if not len(suspects):
-        return False
     part = problem.select(suspects)
     return bool(abstain(part.preferences, part.weights, order[suspects], part.lengths).any())

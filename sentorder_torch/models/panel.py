@@ -1,23 +1,25 @@
 """A model's experts, weights and settings, and the steps from an extract to their preferences."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from ..batches.batch import Batch
-from ..batches.constraints import joined, must_precede
+from ..batches.batch import Batch, Briefing
+from ..batches.buckets import Done, Item
+from ..batches.constraints import joined, may_have_origins, must_precede, without_circles
+from ..batches.devices import Feeder, Work
 from ..batches.from_text import make_batch
 from ..component import Component
 from ..encoders import Encoder
 from ..errors import InputError
 from ..experts import Dates
-from ..experts.base import Expert, SimilarityExpert, consult
+from ..experts.base import Expert, SimilarityExpert, consult, is_silent
 from ..networks import Network, Tables
 from ..ops.preferences import Preference, table_of
 from ..records.extract import Extract, ExtractLike, as_extract
@@ -93,6 +95,17 @@ class Panel:
         has_sources = any(any(extract.documents) for extract in extracts)
         return make_batch(extracts, self.reading(has_sources, with_words))
 
+    def briefed(self, batch: Batch) -> Batch:
+        """Add to a batch on the CPU what the host can know of it, so that a device neither waits nor works in vain."""
+        if batch.briefing is not None or not batch.document.numel():
+            return batch
+        studies = {expert.name: study for expert in self.experts if (study := expert._study(batch)) is not None}
+        return replace(batch, briefing=Briefing(may_have_origins(batch), studies))
+
+    def on_device(self, work: Work[Item, Done], batch: Batch, items: Sequence[Item]) -> Iterable[Done]:
+        """Call `work` with a batch from `batch`, briefed and on the device; in halves, if memory runs out."""
+        return self._feeder.run(work, batch, items, self.briefed)
+
     def consult(self, batch: Batch) -> Opinions:
         """Ask every expert about a batch that is on the panel's device. Gradients and dropout are as they were set."""
         self.check_device(batch)
@@ -100,18 +113,19 @@ class Panel:
 
     def must_precede(self, batch: Batch) -> Tensor | None:
         """Return the pairs that bind decoding under the settings, as `[B, n, n]` bool."""
+        if not may_have_origins(batch):
+            return batch.before
         weighs_rough_matches = any(isinstance(expert, Dates) for expert in self.experts)
         return must_precede(batch, self.settings.keep_source_order, self.settings.keep_date_order, weighs_rough_matches)
 
     def explicit_order(self, batch: Batch, opinions: Opinions) -> Tensor:
         """Return, as `[B, n, n]` bool, the pairs that constraints, clear cues and dates settle in any language."""
         binding = self.must_precede(batch)
-        if binding is None:
-            binding = torch.zeros_like(table_of(opinions.preferences[0]), dtype=torch.bool)
-        for expert, weight, preference in zip(self.experts, self.weights, opinions.preferences, strict=True):
-            if expert._is_explicit:
-                binding = joined(binding, weight * table_of(preference) > _EXPLICIT_COST)
-        return binding
+        for index, (expert, preference) in enumerate(zip(self.experts, opinions.preferences, strict=True)):
+            if expert._is_explicit and not is_silent(expert, batch):
+                wanted = self.weights[index] * table_of(preference) > _EXPLICIT_COST
+                binding = without_circles(wanted) if binding is None else joined(binding, wanted)
+        return torch.zeros_like(table_of(opinions.preferences[0]), dtype=torch.bool) if binding is None else binding
 
     def fingerprint(self) -> str:
         """Return a short hash of the weights and of every expert's tensors."""
@@ -167,6 +181,10 @@ class Panel:
     def _modules(self) -> list[nn.Module]:
         """List them anew, because `torch.compile` cannot trace a cached property. A shared one may come twice."""
         return [module for expert in self.experts for module in expert.modules()]
+
+    @cached_property
+    def _feeder(self) -> Feeder:
+        return Feeder(self.device)
 
     @cached_property
     def _components(self) -> list[Component]:

@@ -12,7 +12,6 @@ from torch import Tensor
 
 from ..batches.batch import Batch
 from ..batches.buckets import in_batches
-from ..batches.devices import on_device
 from ..encoders import Encoder, Similarities
 from ..errors import InputError, check_choice
 from ..networks import Network
@@ -80,7 +79,7 @@ class ScoringRun:
 
         def work(bucket: list[Candidates]) -> list[list[float]]:
             batch = self.panel.batch([extract for extract, _ in bucket], self.reads_words)
-            scores = on_device(self.panel.device, self.scores, batch, [orders for _, orders in bucket])
+            scores = self.panel.on_device(self.scores, batch, [orders for _, orders in bucket])
             return [unless_wordless(extract, own) for (extract, _), own in zip(bucket, scores, strict=True)]
 
         return in_batches(work, texts, lambda text: text[0], self.panel.budget())

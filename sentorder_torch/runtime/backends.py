@@ -9,6 +9,7 @@ import torch
 
 from ..errors import InputError, SentorderWarning, check_choice
 from .building import OwnRandomNumbers
+from .devices import is_out_of_memory
 from .forks import ProcessLock
 
 Backend = Literal["auto", "torch", "numba", "triton"]
@@ -79,7 +80,7 @@ class Computation(Generic[*Arguments, Returned]):
             return kernel(*arguments)
         except Exception as error:
             # Triton builds again for each new shape, so it can still fail. Any other error is the caller's to see.
-            if backend != "triton" or isinstance(error, torch.OutOfMemoryError):
+            if backend != "triton" or is_out_of_memory(error):
                 raise
             self._give_up(backend, device, error)
         return self.definition(*arguments)
@@ -101,9 +102,9 @@ class Computation(Generic[*Arguments, Returned]):
             function = pkgutil.resolve_name(kernel.path)
             self._check(function, device, arguments)
             self._checked[backend, device] = function
-        except torch.OutOfMemoryError:
-            raise
         except Exception as error:  # importers, compilers and launchers share no exception type
+            if is_out_of_memory(error):
+                raise
             self._give_up(backend, device, error)
 
     def _check(self, kernel: Callable[..., Returned], device: torch.device, arguments: tuple[*Arguments]) -> None:

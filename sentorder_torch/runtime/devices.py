@@ -1,8 +1,15 @@
-"""Checking a device that the user named."""
+"""Devices: checking one that the user named, moving to and from it, and running out of its memory."""
 
+from typing import TypeVar
+
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
 
-from ..errors import InputError
+from ..errors import DeviceFull, InputError
+
+Model = TypeVar("Model", bound=nn.Module)
 
 
 def usable_device(name: torch.device | str) -> torch.device:
@@ -17,3 +24,27 @@ def usable_device(name: torch.device | str) -> torch.device:
             f"device {device} is not available: PyTorch {torch.__version__} sees {torch.cuda.device_count()} GPUs"
         )
     return device
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Only PyTorch's own allocator has an exception for it. The driver, pinning, cuBLAS and Triton say so in words."""
+    is_told = any(sign in str(error) for sign in ("out of memory", "_ALLOC_FAILED", "CUBLAS_STATUS_NOT_INITIALIZED"))
+    return isinstance(error, torch.OutOfMemoryError) or (isinstance(error, RuntimeError) and is_told)
+
+
+def moved(model: Model, device: torch.device) -> Model:
+    """Return the model on `device`, or raise `DeviceFull`."""
+    try:
+        return model.to(device)
+    except RuntimeError as error:
+        if is_out_of_memory(error):
+            raise DeviceFull(f"{device} has too little free memory to load the model") from None
+        raise
+
+
+def fetched(*columns: Tensor) -> list[NDArray[np.float64]]:
+    """Bring `[B]` and `[B, k]` tensors to the host, which waits once for them all. Integers must be under 2^53."""
+    table = torch.column_stack([columns[0].double(), *columns[1:]]).cpu().numpy()
+    ends = np.cumsum([1 if each.ndim == 1 else each.shape[1] for each in columns])
+    parts = np.split(table, ends[:-1], axis=1)
+    return [part[:, 0] if each.ndim == 1 else part for each, part in zip(columns, parts, strict=True)]

@@ -82,3 +82,28 @@ def test_a_batch_that_does_not_fit_is_halved(bridge, model, device):
     room = 0
     with pytest.raises(InputError, match="too little free memory for one extract of 7"):
         orderer.order(bridge)
+
+
+@pytest.mark.parametrize("cause", ["CUDA error: out of memory", "CUDA error: CUBLAS_STATUS_ALLOC_FAILED"])
+def test_the_size_that_did_not_fit_is_not_tried_again(cause):
+    panel, tried = Orderer.load("chronological").panel, []
+    batch = panel.batch([panel.check(["One.", "Two."])] * 8)
+
+    def work(part, items):
+        tried.append(len(part))
+        if len(part) > 2:
+            raise RuntimeError(cause)
+        return items
+
+    with pytest.warns(SentorderWarning, match="being halved"):
+        assert [panel.on_device(work, batch, range(8)) for _ in range(2)] == [list(range(8))] * 2
+    assert tried == [8, 4, *[2] * 8]
+
+
+def test_a_model_that_does_not_fit_is_named(monkeypatch):
+    def fail(*_):
+        raise RuntimeError("CUDA error: out of memory")
+
+    monkeypatch.setattr(Orderer, "to", fail)
+    with pytest.raises(InputError, match="too little free memory to load the model"):
+        Orderer.load("chronological")

@@ -24,6 +24,7 @@ INTERPRETED_TESTS = [
     "tests/ops/test_greedy.py",
     "tests/ops/test_consensus_kernel.py",
     "tests/networks/test_lexical_kernels.py",
+    "tests/models/test_card_path.py",
 ]
 
 

@@ -1,0 +1,110 @@
+"""The path that a GPU takes, followed on the CPU: what it would launch, how often it would wait, and its results."""
+
+import pkgutil
+from collections import Counter
+from contextlib import contextmanager
+
+import pytest
+import torch
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from sentorder_torch import Orderer
+from sentorder_torch.errors import SentorderWarning
+from sentorder_torch.models.ordering import OrderingRun
+from sentorder_torch.runtime import backends
+from tests.no_card import INTERPRETED, needs_triton
+from tests.stories import stories
+
+pytestmark = needs_triton
+aten = torch.ops.aten
+NUMBERED = ["3. Serve it warm.", "1. Boil the rice.", "2. Drain it."]
+FOREIGN = ["2. Niemand wurde dabei verletzt, hieß es.", "1. Der Hafen wurde gestern wegen eines Sturmes geschlossen."]
+ALLOCATIONS = {aten.empty, aten.empty_like, aten.new_empty}
+READING_VALUES = {aten._local_scalar_dense, aten.nonzero, aten.masked_select, aten._unique2, aten.equal, aten.bincount}
+
+
+class Operations(TorchDispatchMode):
+    """Counts what would launch work on a device, and what would wait for it. Views and allocations do neither."""
+
+    def __init__(self):
+        super().__init__()
+        self.launches, self.waits = Counter(), Counter()
+
+    def __torch_dispatch__(self, function, types, arguments=(), options=None):
+        options, kind = options or {}, function.overloadpacket
+        result = function(*arguments, **options)
+        if kind in ALLOCATIONS:
+            return result.zero_()  # the kernels that would fill it are not run
+        by_mask = kind is aten.index and any(each is not None and each.dtype == torch.bool for each in arguments[1])
+        is_unsized = kind is aten.repeat_interleave and "output_size" not in options
+        from_a_list = kind is aten.lift_fresh and arguments[0].ndim > 0
+        if kind in READING_VALUES or by_mask or is_unsized or from_a_list:
+            self.waits[str(kind)] += 1
+        if not function.is_view and kind is not aten._unsafe_view:
+            self.launches[str(kind)] += 1
+        return result
+
+
+class Fetches(TorchFunctionMode):
+    """Counts the copies to the host, which a dispatch mode does not see on a CPU."""
+
+    def __init__(self, waits):
+        super().__init__()
+        self.waits = waits
+
+    def __torch_function__(self, function, types, arguments=(), options=None):
+        if function in (torch.Tensor.cpu, torch.Tensor.tolist):
+            self.waits[function.__name__] += 1
+        return function(*arguments, **(options or {}))
+
+
+@contextmanager
+def as_on_a_card(monkeypatch):
+    """Tensors deny being on the CPU, and Triton's kernels are chosen, without their first check."""
+
+    def kernel_for(computation, backend, device, arguments):
+        kernel = computation._kernels.get(backend)
+        return pkgutil.resolve_name(kernel.path) if kernel and kernel.suits(*arguments) else None
+
+    with monkeypatch.context() as patched:
+        patched.setattr(torch.Tensor, "is_cpu", False, raising=False)
+        patched.setitem(backends._AUTOMATIC, "cpu", "triton")
+        patched.setattr(backends.Computation, "_kernel_for", kernel_for)
+        yield patched
+
+
+def briefed(panel, texts):
+    return panel.briefed(panel.batch(list(map(panel.check, texts))))
+
+
+@pytest.mark.skipif(INTERPRETED, reason="the launches are only counted")
+@pytest.mark.filterwarnings("ignore::sentorder_torch.errors.SentorderWarning")
+@pytest.mark.parametrize("width", [4, 17, 200])
+def test_a_bare_batch_takes_at_most_300_operations_and_2_waits(monkeypatch, width):
+    from triton.runtime.jit import JITFunction
+
+    panel = Orderer.load().panel
+    batch = briefed(panel, [[text for story in stories(width) for text in story][:width], NUMBERED, FOREIGN])
+    counted = Operations()
+    with as_on_a_card(monkeypatch) as patched:
+        patched.setattr(JITFunction, "run", lambda kernel, *_, **__: counted.launches.update([kernel.__name__]))
+        run = OrderingRun(panel)
+        with Operations():
+            run.decide(batch)  # the draws for a width are sent once
+        counted.launches.clear()
+        with counted, Fetches(counted.waits):
+            run.decide(batch._map(lambda tensor: tensor.clone() if tensor.numel() else tensor))  # as it is sent
+    assert counted.launches["draw_kernel"] == counted.launches["pair_kernel"] == 1
+    assert counted.launches.total() <= 300, counted.launches
+    assert counted.waits.total() <= 2, counted.waits
+
+
+@pytest.mark.skipif(not INTERPRETED, reason="it needs Triton's interpreter, which test_backends.py starts")
+def test_the_results_are_those_of_the_cpu(monkeypatch):
+    panel = Orderer.load().panel
+    batch = briefed(panel, [NUMBERED, FOREIGN])
+    with pytest.warns(SentorderWarning, match="another language"):
+        expected = list(OrderingRun(panel).decide(batch))
+    with as_on_a_card(monkeypatch), pytest.warns(SentorderWarning, match="another language"):
+        assert list(OrderingRun(panel).decide(batch)) == expected
