@@ -9,7 +9,8 @@ from typing import get_args
 
 from ..errors import InputError, check_choice
 from ..text.endings import ends_sentence
-from ..text.splitting import check_language, holds_several, language_of
+from ..text.separators import first_marker
+from ..text.splitting import check_language, holds_several, language_of, sentence_spans
 from .draft import LINE_BREAK, Draft, DraftFormat, Lines, Passage, Piece, Unit
 from .inline import runs_in
 from .markdown import Definitions, Paragraph, has_markup, markup_of, paragraphs_in
@@ -36,7 +37,7 @@ def read_draft(text: str, format: DraftFormat, unit: Unit = "sentence", language
     else:
         start = paragraphs[:_PARAGRAPHS_FOR_THE_LANGUAGE]
         language = language or language_of(" ".join(text[each.begin : each.end] for each in start))
-        passages = [passage for each in paragraphs for passage in passages_in(text, each, definitions, language)]
+        passages = [passage for each in paragraphs for passage in _passages(text, each, format, definitions, language)]
     if format in ("text", "lines"):  # these hold texts that have nothing to do with each other, and no markup
         return Draft(text, [replace(passage, opens=True) for passage in passages], unit, lambda _: None)
     return Draft(text, _with_opening(passages, paragraphs), unit, partial(markup_of, definitions=definitions))
@@ -63,6 +64,18 @@ def _paragraphs(lines: Lines, format: DraftFormat, definitions: Definitions) -> 
     if format == "lines":
         blocks = [[row] for rows in blocks for row in rows]
     return (Paragraph(lines.filled_span(rows[0])[0], lines.filled_span(rows[-1])[1], False, True) for rows in blocks)
+
+
+def _passages(
+    text: str, paragraph: Paragraph, format: DraftFormat, definitions: Definitions, language: str
+) -> Iterable[Passage]:
+    """In plain text, a summariser's `<q>` or `<n>` parts two sentences, and is no HTML."""
+    source = text[paragraph.begin : paragraph.end]
+    if format == "markdown" or LINE_BREAK.search(source) or first_marker(source) is None:
+        return passages_in(text, paragraph, definitions, language)
+    at = paragraph.begin
+    pieces = [Piece(at + begin, at + end, source[begin:end]) for begin, end in sentence_spans(source, language)]
+    return [Passage(pieces)] if pieces else []
 
 
 def _parted(lines: Lines, paragraph: Paragraph) -> Iterator[Paragraph]:

@@ -57,6 +57,8 @@ class Record:
     schema: Schema = Schema()  # noqa: RUF009
     rejection: str | None = None
     """Why a job could not use it."""
+    row_lines: list[int] | None = None
+    """Where each of its `rows` is."""
 
     def extract(self) -> Extract:
         try:

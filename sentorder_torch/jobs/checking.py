@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from itertools import tee
 from typing import Literal, NamedTuple, get_args
 
@@ -74,7 +75,7 @@ def check_files(
 
         for path, listing in listings.items():
             write(path, listing.header)
-        for text in _examined(run, inputs, reading or ReadOptions(), on_bytes):
+        for text in _examined(run, inputs, replace(reading or ReadOptions(), expects_prose=True), on_bytes):
             text = text._replace(remarks=[remark for remark in text.remarks if remark.kind not in ignore])
             texts += 1
             findings.update(remark.kind for remark in text.remarks)
@@ -110,7 +111,8 @@ def _records(run: CheckingRun, source: Input) -> Iterator[Examined]:
     results = run.results_in_batches((_as_stated(run, record), True) for record in ahead)
     for record, checked in zip(records, results, strict=True):
         line = record.place.line
-        remarks = remarks_on(checked, [(line, None)] * len(checked.sentences))
+        lines = record.row_lines or [line] * len(checked.sentences)
+        remarks = remarks_on(checked, [(each, None) for each in lines])
         yield Examined(record.place.file.name, line, record.fields.get("id"), checked, remarks)
 
 

@@ -61,6 +61,7 @@ def order_files(
     }
     if repair:  # a job that an earlier release began names neither
         options |= {"repair": repair, "boldness": boldness}
+    job = replace(job, reading=replace(job.reading, expects_prose=repair or diff or unit == "paragraph"))
     opened = open_job(job, on_bytes)
     with closing(opened.first):
         if writes_drafts(job, opened, repair, unit, diff):

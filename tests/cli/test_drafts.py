@@ -78,6 +78,18 @@ def test_only_a_repair_keeps_the_layout_of_plain_prose(order):
     )
 
 
+def test_a_repair_takes_titles_and_lists_among_plain_paragraphs_for_what_they_are(order):
+    layout = "The great flood\n===\n\n{}\n\n- The old mill was lost.\n- Roads shut.\n"
+    Path("prose.txt").write_text(layout.format("The river rose fast. Rain fell."))
+    done = order("prose.txt --repair")
+    assert (done.out, done.err) == (layout.format("Rain fell. The river rose fast."), "")
+
+
+def test_several_inputs_follow_each_other_whole(order):
+    Path("first.txt").write_text("It rose very fast.\nRain fell.")
+    assert order("first.txt draft.md").out == f"Rain fell.\nIt rose very fast.\n\n{MENDED}\n"
+
+
 def test_paragraphs_move_within_their_section(order):
     Path("draft.md").write_text("# A\n\nThe river rose. We\nleft.\n\nRain fell.\n\n# B\n\nRun.\n")
     assert order("draft.md --unit paragraph").out == "# A\n\nRain fell.\n\nThe river rose. We\nleft.\n\n# B\n\nRun.\n"
@@ -86,7 +98,7 @@ def test_paragraphs_move_within_their_section(order):
 def test_markdown_gives_records_when_asked(order, sentorder):
     (record,) = parse(order("draft.md --output-format jsonl").out)
     assert (record["id"], record["ordered"]) == ("draft.md:11", ["Rain fell.", "The river rose very fast."])
-    assert [each["id"] for each in parse(sentorder("score draft.md --model short").out)] == ["draft.md:11"]
+    assert len(sentorder("score draft.md --model short").out.split()) == 1
 
 
 def test_explanations_and_gzip(order):
@@ -100,8 +112,7 @@ def test_explanations_and_gzip(order):
     [
         ("draft.md -o draft.md", "draft.md is the input"),
         ("draft.md --diff -o link.md", "link.md is the input"),
-        ("draft.md link.md", "give one at a time, or --diff"),
-        ("draft.md -o out.md --resume", "--resume is of no use"),
+        ("draft.md -o out.md --on-error skip", "are for records"),
         ("draft.md --diff -o out.jsonl", "--diff is for a text"),
         ("in.jsonl --diff", "in.jsonl holds records"),
         ("in.jsonl --unit paragraph", "in.jsonl holds records"),

@@ -144,6 +144,10 @@ def test_an_indent_starts_a_paragraph_of_plain_prose():
     assert turned(text, "paragraphs") == "  Roads shut. Rain\nfell on the town.\n  We slid. Ice\nformed on the lake.\n"
 
 
+def test_a_summarisers_markers_stay_between_the_sentences():
+    assert turned("rain fell .<q>roads shut .\n", "lines") == "roads shut .<q>rain fell .\n"
+
+
 def test_lines_of_text_are_never_split():
     assert turned(f" {TWO}\r\nno stop \r\n\r\n\r\nA.\r\nB.", "text") == f" no stop\r\n{TWO} \r\n\r\n\r\nB.\r\nA."
 

@@ -121,3 +121,14 @@ def test_a_device_that_is_full_for_a_while_loses_nothing(sentorder, corpus, monk
         assert "--resume goes on" in sentorder(f"{LINE} out.jsonl --workers 1", status=1).err
     assert "move it out first" in sentorder("order out.jsonl.partial/output -o out.jsonl", status=1).err
     assert "resumed after" in sentorder(f"{LINE} out.jsonl --resume").err
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "csv"])
+def test_a_repair_resumes_only_with_its_own_boldness(sentorder, stop, ending):
+    repair = "--repair --explain --boldness"
+    sentorder(f"{LINE} whole.{ending} {repair} 0.9 --workers 1")
+    stop(f"{LINE} out.{ending} {repair} 0.9")
+    assert "--boldness" in sentorder(f"{LINE} out.{ending} {repair} 0.1 --resume", status=1).err
+    assert "resumed after" in sentorder(f"{LINE} out.{ending} {repair} 0.9 --resume").err
+    assert "gain" in Path(f"out.{ending}").read_text()
+    assert_same(ending)

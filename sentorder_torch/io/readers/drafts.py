@@ -5,22 +5,28 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ...drafts.draft import Draft
+from ...text.splitting import holds_several
 from ..record import FileName, Place, Record
 
-_ENDINGS = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd")
+MARKDOWN_ENDINGS = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd")
 _FENCE = re.compile(r"```[\w+-]*\s*$")
 _TABLE_RULE = re.compile(r"\|(?: ?:?-{3,}:? ?\|)+\s*$")
 _HEADING = re.compile(r"#{1,6} \S")
 
 
-def is_named_as_markdown(ending: str) -> bool:
-    return ending in _ENDINGS
-
-
-def looks_like_markdown(lines: Sequence[str]) -> bool:
-    """Is there a fence, a table's rule, or a heading that stands alone? No file of sentences has one by chance."""
-    has_heading = any(_HEADING.match(line) and not after.strip() for line, after in pairwise(lines))
+def looks_like_markdown(lines: Sequence[str], ending: str) -> bool:
+    """Is there a fence, a table's rule, or a heading that stands alone? In a .txt file, the last may be a comment."""
+    has_heading = ending != ".txt" and any(
+        _HEADING.match(line) and not after.strip() for line, after in pairwise(lines)
+    )
     return has_heading or any(_FENCE.match(line) or _TABLE_RULE.match(line) for line in lines)
+
+
+def looks_like_prose(lines: Sequence[str]) -> bool:
+    """Do the lines of several sentences mostly stand alone? Then the others are titles and list items."""
+    padded = ["", *lines, ""]
+    alone = [not (padded[at] + padded[at + 2]).strip() for at, line in enumerate(lines) if holds_several(line)]
+    return 2 * sum(alone) > len(alone)
 
 
 def passage_records(draft: Draft, name: str) -> Iterator[Record]:

@@ -14,7 +14,7 @@ from ...text.splitting import holds_several, is_torn, is_wrapped
 from ..blocks import display_name, is_blank
 from ..schema import Columns
 from . import perm
-from .drafts import looks_like_markdown
+from .drafts import looks_like_markdown, looks_like_prose
 from .json_formats import LIST_OF_TEXTS
 from .table_formats import story_header, table_header
 from .text_formats import END_OF_SENTENCE
@@ -53,7 +53,7 @@ def ending(path: str) -> str:
     return PurePath(path.lower().removesuffix(".gz")).suffix
 
 
-def recognise(path: str, head: Sequence[tuple[int, str]], columns: Columns) -> Format:
+def recognise(path: str, head: Sequence[tuple[int, str]], columns: Columns, expects_prose: bool = False) -> Format:
     lines = [line for _, line in head]
     filled = [line for line in lines if not is_blank(line)]
     if not filled:
@@ -76,7 +76,9 @@ def recognise(path: str, head: Sequence[tuple[int, str]], columns: Columns) -> F
     is_a_table = ending(path) == ".csv" or columns or _ID_HEADER.fullmatch(filled[0])
     if is_a_table:
         return Format.CSV
-    return Format.MARKDOWN if looks_like_markdown(lines) else _layout(path, lines, filled)
+    if looks_like_markdown(lines, ending(path)):
+        return Format.MARKDOWN
+    return Format.PARAGRAPHS if expects_prose and looks_like_prose(lines) else _layout(path, lines, filled)
 
 
 def _is_a_value_a_line(lines: list[str]) -> bool:

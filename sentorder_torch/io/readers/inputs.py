@@ -33,7 +33,7 @@ from ..record import Record
 from ..schema import Columns, Schema, parse_columns
 from . import perm, table_formats
 from .csv_rows import Row, read_rows
-from .drafts import is_named_as_markdown, passage_records
+from .drafts import MARKDOWN_ENDINGS, passage_records
 from .formats import DRAFT_FORMATS, Format, ending, recognise
 from .json_formats import Bare, bare_records, line_records, value_records
 from .published import published
@@ -52,6 +52,8 @@ class ReadOptions:
     columns: Columns = ()
     language: str | None = None
     date_format: str | None = None
+    expects_prose: bool = False
+    """Plain text is being edited, and may have titles and lists among its paragraphs."""
 
     def __post_init__(self) -> None:
         check_language(self.language)
@@ -161,9 +163,9 @@ class Input:
         """Return Markdown or plain text as a draft, in place of its chunks."""
         if self.format not in DRAFT_FORMATS:
             raise InputError(f"{self.name} holds records ({self.format}), and this is for Markdown or plain text")
-        return (
-            self._markdown if self.format is Format.MARKDOWN and unit == "sentence" else self._draft(self.format, unit)
-        )
+        if self.format is Format.MARKDOWN and unit == "sentence":
+            return self._markdown
+        return self._draft(self.format, unit)
 
     @cached_property
     def _markdown(self) -> Draft:
@@ -175,7 +177,7 @@ class Input:
         return read_draft(self.whole_text.text, DRAFT_FORMATS[format], unit, self._options.language)
 
     def _is_markdown_by_name(self) -> bool:
-        if not is_named_as_markdown(ending(self.path)):
+        if ending(self.path) not in MARKDOWN_ENDINGS:
             return False
         from ...drafts.reading import is_a_sentence_a_line
 
@@ -199,7 +201,7 @@ class Input:
         head = list(islice(dropwhile(lambda line: not line[1].strip(), lines), _HEAD_LINES))
         if format is None and self._is_markdown_by_name():
             format = Format.MARKDOWN
-        format = format or recognise(self.path, head, self._options.columns)
+        format = format or recognise(self.path, head, self._options.columns, self._options.expects_prose)
         if format in (Format.CSV, Format.ROCSTORIES):
             self._parsed = self._table(format, head)
         elif format is Format.MARKDOWN:

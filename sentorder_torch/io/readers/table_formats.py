@@ -178,6 +178,7 @@ def _record(rows: list[Row], columns: dict[str, str], place: Place) -> Record:
             record.place, record.line = Place(place.file, row.number), msgspec.json.encode(record.rows)
             return record
     record.fields["sentences"] = [_sentence(row, columns) for row in rows]
+    record.row_lines = [row.number for row in rows]
     return record
 
 

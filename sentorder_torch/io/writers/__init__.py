@@ -36,7 +36,7 @@ def output_format(path: str, stated: OutputFormat | None, input_format: Format) 
         raise InputError(f"cannot write .{name}; use .jsonl, .json, .txt, .csv, .tsv or .parquet")
     if stated is not None or name in ("jsonl", "json", "csv", "tsv", "parquet"):
         return stated or OutputFormat(name)
-    if name != "ndjson" and input_format in (Format.PARAGRAPHS, Format.LINES):
+    if name != "ndjson" and input_format in (Format.PARAGRAPHS, Format.LINES, Format.MARKDOWN):
         return OutputFormat.PARAGRAPHS
     return (
         OutputFormat.TEXT if name == "txt" or (name != "ndjson" and input_format is Format.TEXT) else OutputFormat.JSONL

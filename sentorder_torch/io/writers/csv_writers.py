@@ -46,12 +46,15 @@ class Csv(Writer):
 
     def encode(self, rows: Sequence[Row], chunk: Chunk | None = None) -> bytes:
         lines = []
-        for record, added, texts, order in rows:
+        for record, row_added, texts, order in rows:
+            added = row_added
             own = self._own_rows(record, texts if order is not None else None)
             if not self.known.issuperset(own[0]) and (self.layout.keep is None or record.rows):
                 self.left_out.warn()
             for place, index in enumerate(range(len(own)) if order is None or self.layout.scores else order):
                 by_place = {"order": place, "explanation": place, "found_in": index}
+                if moves := row_added.get("moves"):
+                    added = {**row_added, "moves": [move for move in moves if move.index == index]}
                 values = ((added.get(kind), by_place.get(kind)) for kind in self.names.values())
                 ours = (value if at is None or value is None else value[at] for value, at in values)
                 cells = own[index] if order is None else {**own[index], self.text_column: texts[index]}
