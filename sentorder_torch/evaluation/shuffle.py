@@ -73,10 +73,14 @@ class Shuffler:
         for name, keys in (("sentences", SENTENCE_KEYS), ("documents", DOCUMENT_KEYS)):
             if fields.get(name) is not None:
                 fields[name] = [
-                    {key: value for key, value in item.items() if key in keys} if isinstance(item, dict) else item
+                    _only(item, keys if "sentences" in item else keys | {"text"}) if isinstance(item, dict) else item
                     for item in fields[name]
                 ]
         return Record(fields, shuffled.place)
+
+
+def _only(item: dict[str, object], keys: frozenset[str]) -> dict[str, object]:
+    return {key: value for key, value in item.items() if key in keys}
 
 
 def unwrapped(record: Record) -> Record:

@@ -10,6 +10,7 @@ import msgspec
 
 from ..errors import InputError
 from ..records.extract import Extract
+from ..records.shapes import in_our_shape
 from .schema import Schema
 
 MAX_RECORD = 16 << 20
@@ -77,12 +78,13 @@ class Record:
         if self.fault is not None:
             raise self.error(self.fault)
         if not self.schema.columns:
-            return self
+            shaped = in_our_shape(self.fields)
+            return self if shaped is self.fields else Record(dict(shaped), self.place, schema=self.schema)
         try:
             fields = self.schema.renamed(self.fields)
         except InputError as error:
             raise self.error(error) from None
-        return Record(fields, self.place, schema=self.schema._replace(columns=()))
+        return Record(fields, self.place, schema=self.schema.applied())
 
     def error(self, cause: object) -> InputError:
         return (type(cause) if isinstance(cause, InputError) else InputError)(f"{self.place}: {cause}")

@@ -9,59 +9,93 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
-from ..errors import InputError, RunError, check_choice
+from ..errors import InputError, RunError, SentorderWarning, check_choice
 from ..records.dates import settle
 from ..records.extract import Extract, parse_record
 from ..records.keys import RECORD_KEYS, SENTENCE_KEYS
 from ..records.parsing import dates_in
+from ..records.shapes import in_our_shape
 from ..records.values import describe_keys
 from ..text.splitting import language_of, split_text
+from .advice import hint, unused_sources
+from .fields import MISSING, Columns, found, with_item_names, with_record_names
 
+_GLANCE = 8
 _LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
-
-Columns = tuple[tuple[str, str], ...]
-"""Pairs of our name and the user's; "" where their field of our name means something else."""
 
 
 class Schema(NamedTuple):
     columns: Columns = ()
     language: str | None = None
     date_format: str | None = None
+    taken: frozenset[str] = frozenset()
+    """The user's fields that were read under our names, and so are no misspellings of others."""
 
     def settled(self, start: Sequence[Mapping[str, Any]]) -> "Schema":
         """With what was not stated taken from the records at the start of the file."""
-        if misplaced := SENTENCE_KEYS.intersection(dict(self.columns)):
-            raise RunError(f"--field {min(misplaced)}= is for a table with a sentence a row; try --field sentences=")
-        for _, theirs in self.columns:
-            if theirs and start and all(_found(fields, theirs, self) is self for fields in start):
+        for ours, theirs in self.columns:
+            if ours not in SENTENCE_KEYS and theirs and _none_has(start, theirs):
                 raise RunError(
                     f"no record at the start has the field {theirs!r}; the first has {describe_keys(start[0])}"
                 )
-        mapped, language = list(map(self._mapped, start)), self.language
+        mapped = [with_record_names(fields, self.columns) for fields in start]
+        language = self.language
         if language is None and "sentences" in dict(self.columns):
             texts = [text for each in mapped[:100] if isinstance(text := each.get("sentences"), str)]
-            language = language_of(" ".join(texts))
-        return Schema(self.columns, language, self.date_format or settle(chain.from_iterable(map(dates_in, mapped))))
+            language = language_of(" ".join(texts)) if texts else None
+        schema = self._replace(language=language, taken=frozenset(dict(self.columns).values()) - RECORD_KEYS)
+        if SENTENCE_KEYS.intersection(dict(self.columns)):
+            mapped = schema._with_item_names(start)
+        for message in unused_sources(mapped[:_GLANCE], self.columns):
+            warnings.warn(message, SentorderWarning, stacklevel=2)
+        dates = chain.from_iterable(dates_in(in_our_shape(each)) for each in mapped)
+        return schema._replace(date_format=self.date_format or settle(dates))
+
+    def applied(self) -> "Schema":
+        """Return the schema of records that have been `renamed`."""
+        return self._replace(columns=())
 
     def renamed(self, fields: Mapping[str, Any]) -> dict[str, Any]:
-        mapped, column = self._mapped(fields), dict(self.columns).get("sentences")
-        if column and mapped["sentences"] is None:
-            raise InputError(f"the field {column!r} is missing or null")
-        if column and isinstance(text := mapped["sentences"], str):
-            mapped["sentences"] = _listed(text) or split_text(text, self.language or "en")
-        return mapped
+        mapped = self._split(fields)
+        if SENTENCE_KEYS.intersection(dict(self.columns)):
+            mapped, _ = with_item_names(mapped, self.columns)
+        return dict(in_our_shape(mapped))
 
     def extract(self, fields: Mapping[str, Any]) -> Extract:
         try:
-            return parse_record(self.renamed(fields) if self.columns else fields, self.date_format or "")
+            ours = self.renamed(fields) if self.columns else fields
+            if self.taken:
+                ours = {name: value for name, value in ours.items() if name not in self.taken}
+            return parse_record(ours, self.date_format or "")
         except InputError as error:
-            raise type(error)(f"{error}{_hint(str(error), fields)}") from None
+            raise type(error)(f"{error}{hint(str(error), fields)}") from None
 
-    def _mapped(self, fields: Mapping[str, Any]) -> dict[str, Any]:
-        mapped = dict(fields)
+    def _split(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the record under our names, with a paragraph split and lists taken out of their cells."""
+        mapped = with_record_names(fields, self.columns)
         for ours, theirs in self.columns:
-            mapped[ours] = _found(fields, theirs) if theirs else None
+            if ours == "sentences" and mapped[ours] is None:
+                raise InputError(f"the field {theirs!r} is missing or null")
+            if ours == "sentences" and isinstance(text := mapped[ours], str):
+                mapped[ours] = _listed(text) or split_text(text, self.language or "en")
+            elif ours == "documents" and isinstance(text := mapped[ours], str):
+                mapped[ours] = _listed(text) or text
         return mapped
+
+    def _with_item_names(self, start: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        """Return the records that can be read. A key that the user named must be in one of them."""
+        named = []
+        for fields in start:
+            with suppress(InputError):
+                named.append(with_item_names(self._split(fields), self.columns))
+        used = set[str]().union(*(each for _, each in named))
+        for ours, theirs in self.columns:
+            if ours in SENTENCE_KEYS - used and theirs and named:
+                raise RunError(
+                    f"--field {ours}={theirs} names no key of the sentences or documents at the start, and no list "
+                    "with a value for each; for a sentence a row, give --field text=NAME and no --field sentences="
+                )
+        return [fields for fields, _ in named]
 
 
 def parse_columns(options: Iterable[str]) -> Columns:
@@ -76,12 +110,8 @@ def parse_columns(options: Iterable[str]) -> Columns:
     return tuple(columns.items())
 
 
-def _found(fields: Any, name: str, default: Any = None) -> Any:
-    """A dot reaches into an object."""
-    if not isinstance(fields, Mapping):
-        return default
-    outer, _, inner = name.partition(".")
-    return fields[name] if name in fields else _found(fields.get(outer), inner, default) if inner else default
+def _none_has(records: Sequence[Mapping[str, Any]], path: str) -> bool:
+    return bool(records) and all(found(fields, path, MISSING) is MISSING for fields in records)
 
 
 def _listed(text: str) -> Any:
@@ -98,16 +128,3 @@ def _listed(text: str) -> Any:
             return ast.literal_eval(text)
         return list(map(ast.literal_eval, _LITERAL.findall(text)))  # NumPy has no commas, and Python would join them
     raise InputError("the sentences look like a list, but it cannot be read; save it as JSON")
-
-
-def _hint(cause: str, fields: Mapping[str, Any]) -> str:
-    if "sentences" not in fields and cause.startswith("the record has no"):
-        wraps = any(isinstance(each, list) and each and isinstance(each[0], dict) for each in fields.values())
-        return "; if it wraps the records, save their list alone" if wraps else "; name the right one with --field"
-    if cause.startswith("sentences must be a list, got dict"):
-        return '; from pandas, write it with orient="records"'
-    if cause.startswith("sentences must be a list, got str"):
-        return "; to split it into sentences, give --field sentences"
-    name = cause.partition(" ")[0].partition("[")[0]
-    is_own = name in RECORD_KEYS - {"sentences"} and "got str" in cause
-    return f"; if that field means something else, give --field {name}=" if is_own else ""

@@ -1,10 +1,12 @@
 """A record's source documents, and placing its sentences in them."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, SentorderWarning
 from ..text.spelling import squeezed
+from ..text.splitting import language_of, split_text
 from .dates import UNDATED, Span, parse_date
 from .keys import DOCUMENT_KEYS, SENTENCE_KEYS, check_keys
 from .origin import UNKNOWN, Origin
@@ -21,6 +23,7 @@ class Documents:
         self.numbers: dict[str, int] = {}
         self.sentences: list[tuple[str, ...]] = []
         self.dates: list[Span] = []
+        self.unsplit: dict[int, str] = {}
         self.times_extracted: dict[tuple[int, str], int] = {}
         listed = () if documents is None else as_list("documents", documents)
         self.are_listed = bool(listed)
@@ -69,6 +72,37 @@ class Documents:
             text = source[position] if source else _no_text(item, can_be_placed=True)
         return text, Origin(document, position, self.dates[document] if date == UNDATED else date)
 
+    def look_up(self, texts: Sequence[str], origins: Sequence[Origin]) -> dict[str, Any]:
+        """Find the sentences that name no place. Returns the fields of the extract that this changes."""
+        wanted = [index for index, origin in enumerate(origins) if self._can_be_sought(origin) and texts[index]]
+        if not wanted or not (self.unsplit or any(self.sentences)):
+            return {}
+        # These load Numba, which a record that states its places need not wait for.
+        from ..text.matching import Match, Matcher
+        from .placing import placed
+
+        documents = list(self.sentences)
+        language = language_of(" ".join(text[:500] for text in self.unsplit.values())) if self.unsplit else "en"
+        for number, text in self.unsplit.items():
+            documents[number] = tuple(split_text(text, language))
+        by_date = sorted(range(len(documents)), key=lambda number: (self.dates[number] == UNDATED, self.dates[number]))
+        matches: list[Match | None] = [None] * len(texts)
+        for named in {origins[index].document for index in wanted}:
+            numbers = by_date if named == UNKNOWN else [named]
+            own = [index for index in wanted if origins[index].document == named]
+            found = Matcher([documents[number] for number in numbers]).find([texts[index] for index in own])
+            for index, match in zip(own, found, strict=True):
+                matches[index] = match and match._replace(document=numbers[match.document])
+        if any(matches):
+            return placed(origins, matches, documents, self.dates)._asdict()
+        if set(origins) == {Origin()} and set(self.dates) != {UNDATED}:
+            message = "none of a record's sentences is like any in its documents, so their dates are not used"
+            warnings.warn(message, SentorderWarning, stacklevel=1)
+        return {}
+
+    def _can_be_sought(self, origin: Origin) -> bool:
+        return origin.position == UNKNOWN and (origin.document == UNKNOWN or origin.document in self.unsplit)
+
     def _find(self, text: str, document: int, name: object) -> int:
         """A text that its document repeats is taken to be the next copy each time it is extracted."""
         source = self.sentences[document]
@@ -92,6 +126,8 @@ class Documents:
             raise InputError(f"the id {name!r} is used twice")
         sentences = document.get("sentences")
         date = parse_date(document.get("date"), self.date_format)
+        if sentences is None and isinstance(text := document.get("text"), str):
+            self.unsplit[len(self.sentences)] = text
         self._add(name, () if sentences is None else as_texts(sentences), date)
 
     def _add(self, name: str, sentences: tuple[str, ...], date: Span) -> None:

@@ -12,6 +12,7 @@ from .documents import Documents
 from .keys import STRUCTURE_KEYS, record_key_warnings
 from .orders import parse_constraints, parse_orders
 from .origin import Origin
+from .shapes import in_our_shape
 from .values import OBJECT_TYPES, as_list, describe, describe_keys
 
 MAX_SENTENCES = 4096
@@ -29,6 +30,9 @@ def extract_fields(record: Mapping[str, Any], date_format: str | None) -> dict[s
     keys = tuple(record)
     for message in record_key_warnings(keys):
         warnings.warn(message, SentorderWarning, stacklevel=1)
+    is_bare = STRUCTURE_KEYS.isdisjoint(keys)
+    if not (is_bare and type(items := record["sentences"]) is list and all(map(isinstance, items, repeat(str)))):
+        record = in_our_shape(record)
     items = as_list("sentences", record["sentences"])
     count = len(items)
     if count > MAX_SENTENCES:
@@ -36,7 +40,7 @@ def extract_fields(record: Mapping[str, Any], date_format: str | None) -> dict[s
 
     fields = {"sentences": items, "id": record.get("id"), "group": record.get("group")}
     are_strings = all(map(isinstance, items, repeat(str)))
-    if are_strings and STRUCTURE_KEYS.isdisjoint(keys):
+    if are_strings and is_bare:
         return fields
 
     if date_format is None:
@@ -49,6 +53,8 @@ def extract_fields(record: Mapping[str, Any], date_format: str | None) -> dict[s
     fields["before"] = parse_constraints(record, count)
     fields["references"] = parse_orders(record, "references", count)
     fields["permutations"] = parse_orders(record, "permutations", count)
+    if documents.are_listed:
+        fields |= documents.look_up(fields["sentences"], fields.get("origins") or [Origin()] * count)
     return fields
 
 

@@ -30,7 +30,9 @@ def as_texts(sentences: object) -> tuple[str, ...]:
 
 
 def as_index(name: str, value: Any, count: int) -> int:
-    """Check that `value` indexes one of `count` things."""
+    """Check that `value` indexes one of `count` things. It may be written as text, as a table has it."""
+    if isinstance(value, str) and value.isdecimal() and len(value) < 12:
+        value = int(value)
     if not is_integer(value) or not 0 <= value < count:
         raise InputError(f"{name} must be an integer from 0 to {count - 1}, got {describe(value)}")
     return int(value)

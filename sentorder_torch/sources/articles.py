@@ -4,7 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice, product
+from itertools import islice, product, takewhile
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -15,10 +15,11 @@ from ..io.readers.formats import ending
 from ..io.readers.json_formats import value_records
 from ..io.readers.table_formats import NAMES, NULLS
 from ..records.dates import UNDATED, Span, check_date_format, parse_date, settle
+from ..text.separators import HIGHLIGHT
 from ..text.splitting import language_of, split_text
 
 MAX_CHARACTERS = 256 << 20
-_ARTICLE_ENDINGS = (".txt", ".text", ".md")
+_ARTICLE_ENDINGS = (".txt", ".text", ".md", ".markdown", ".rst", ".story", ".article")
 _MANIFEST = re.compile(r"(?i)(manifest|dates|metadata)\.(csv|tsv|jsonl?)")
 _FILE_COLUMNS = ("file", "filename", "path", "name", "doc", "id")
 _MONTH = "(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|"
@@ -122,7 +123,7 @@ def _texts(paths: Mapping[str, Path], encoding: str | None) -> dict[str, str]:
             room -= len(line) + 32
             if room < 0:
                 raise InputError(f"{path}: the articles hold more than the limit of {MAX_CHARACTERS >> 20} MB")
-        texts[name] = "\n".join(lines)
+        texts[name] = "\n".join(takewhile(lambda line: line.strip() != HIGHLIGHT, lines))
     return texts
 
 

@@ -3,145 +3,50 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from ..errors import InputError, located
 from ..records.dates import UNDATED, Span, check_date_format, parse_date, settle
 from ..records.extract import Extract
-from ..records.origin import UNKNOWN, Origin
+from ..records.origin import Origin
+from ..records.placing import placed
 from ..records.results import Found
 from ..records.values import as_list, as_texts, describe
-from ..text.pieces import STEM, pieces
-from ..text.spelling import squeezed
+from ..text.matching import MIN_SIMILARITY, Matcher
 from ..text.splitting import language_of, split_text
 from .articles import Article, read_articles
 
-MIN_SIMILARITY = 0.35
-_SENTENCES_AT_ONCE = 64
-
 SourceTexts = str | os.PathLike[str] | Mapping[Any, str | Sequence[str]] | Sequence[str | Sequence[str]]
 Dates = Mapping[Any, Any] | Sequence[Any]
-
-
-class _Match(NamedTuple):
-    row: int
-    similarity: float
 
 
 class Library:
     """Articles, held earliest first, so that the first match is the one to take."""
 
     def __init__(self, articles: Sequence[Article], min_similarity: float | None = None) -> None:
-        self.min_similarity = MIN_SIMILARITY if min_similarity is None else min_similarity
-        if not 0 < self.min_similarity <= 1:
+        if min_similarity is not None and not 0 < min_similarity <= 1:
             raise InputError(f"the least similarity must be above 0 and at most 1, got {min_similarity}")
         self.articles = sorted(articles, key=lambda each: (each.date == UNDATED, each.date))
-        self.language = language_of(" ".join(text for each in self.articles[:20] for text in each.sentences[:5]))
-        self.places = [(number, at) for number, each in enumerate(self.articles) for at in range(len(each.sentences))]
-        self.texts = [text for each in self.articles for text in each.sentences]
-        self.rows: dict[str, list[int]] = {}
-        self.keys = list(map(squeezed, self.texts))
-        for row, key in enumerate(self.keys):
-            self.rows.setdefault(key, []).append(row)
+        self._matcher = Matcher([each.sentences for each in self.articles], min_similarity or MIN_SIMILARITY)
 
     def locate(self, extract: Extract) -> tuple[Extract, list[Found | None]]:
         """The extract with its documents, and where each sentence or passage begins in them."""
         if extract.documents:
             raise InputError("the record names its own documents, so it cannot also be looked for in the sources")
-        matches = list(map(self._exact, extract.sentences))
-        if missing := [index for index, match in enumerate(matches) if match is None]:
-            for index, match in zip(missing, self._nearest([extract.sentences[at] for at in missing]), strict=True):
-                matches[index] = match
-        numbers: dict[int, int] = {}
-        origins: list[Origin] = []
-        found: list[Found | None] = []
-        for match, own in zip(matches, extract.origins or [Origin()] * len(matches), strict=True):
-            if match is None:
-                origins.append(own)
-                found.append(None)
-                continue
-            number, position = self.places[match.row]
-            name, _, date = self.articles[number]
-            origins.append(
-                Origin(numbers.setdefault(number, len(numbers)), position, date if own.date == UNDATED else own.date)
-            )
-            found.append(Found(name, position, round(match.similarity, 3)))
-        names, documents = (tuple(self.articles[number][field] for number in numbers) for field in (0, 1))
-        placed = replace(extract, origins=tuple(origins), documents=documents, document_ids=names)  # type: ignore[arg-type]
-        return replace(placed, similarities=_similarities(extract, found)), found
-
-    def _exact(self, text: str) -> _Match | None:
-        """Case and spacing apart. A passage must go on as its article does, for as long as both last."""
-        key = squeezed(text)
-        if key in self.rows:
-            return _Match(self.rows[key][0], 1.0)
-        for row in self.rows.get(squeezed("".join(split_text(text, self.language)[:1])), ()):
-            number, position = self.places[row]
-            if "".join(self.keys[row : row - position + len(self.articles[number].sentences)]).startswith(key):
-                return _Match(row, 1.0)
-        return None
-
-    def _nearest(self, texts: list[str]) -> list[_Match | None]:
-        """A passage is placed by its sentence that matches best."""
-        parts = [split_text(text, self.language) for text in texts]
-        flat = [sentence for each in parts for sentence in each]
-        best = list[_Match]()
-        stems, weights, by_stem = self._index
-        for begin in range(0, len(flat), _SENTENCES_AT_ONCE):
-            cosines = _unit_rows(*_stems(flat[begin : begin + _SENTENCES_AT_ONCE]), stems, weights) @ by_stem
-            cosines.data = cosines.data.round(9)
-            cosines.sort_indices()  # so that the earliest wins a tie
-            best += map(_Match, cosines.argmax(1).ravel().tolist(), cosines.max(1).toarray().ravel().tolist())
-        waiting = iter(best)
-        matches = []
-        for each in parts:
-            own = [(next(waiting), offset) for offset in range(len(each))]
-            match, offset = max(own, key=lambda pair: pair[0].similarity, default=(_Match(UNKNOWN, 0), 0))
-            is_near = match.similarity >= self.min_similarity
-            matches.append(match._replace(row=match.row - min(offset, self.places[match.row][1])) if is_near else None)
-        return matches
-
-    @cached_property
-    def _index(self) -> tuple[Any, Any, Any]:
-        """The V stems, ascending; their inverse frequencies, with one more for any other; `[V + 1, S]` unit vectors."""
-        rows, hashes, count = _stems(self.texts)
-        stems, frequencies = np.unique(hashes, return_counts=True)
-        weights = np.log(1 + count / np.append(frequencies, 1))
-        return stems, weights, _unit_rows(rows, hashes, count, stems, weights).T.tocsr()
-
-
-def _similarities(extract: Extract, found: Sequence[Found | None]) -> tuple[float, ...]:
-    """Say how sure each sentence's origin is. A date that came with the sentence owes nothing to a match."""
-    origins = extract.origins or [Origin()] * len(found)
-    each = [
-        1.0 if place is None or own.date != UNDATED else place.similarity
-        for place, own in zip(found, origins, strict=True)
-    ]
-    return tuple(each) if min(each, default=1) < 1 else ()
-
-
-def _stems(sentences: Sequence[str]) -> tuple[Any, Any, int]:
-    """Each sentence's row and stems, once each; and the number of rows."""
-    table, counts = pieces(sentences)
-    rows = np.arange(len(counts)).repeat(counts)
-    hashes = table[:, STEM]
-    ascending = np.lexsort((hashes, rows))
-    rows = rows[ascending]
-    hashes = hashes[ascending]
-    kept = (hashes != 0) & ((np.diff(rows, prepend=-1) != 0) | (np.diff(hashes, prepend=0) != 0))
-    return rows[kept], hashes[kept], len(counts)
-
-
-def _unit_rows(rows: Any, hashes: Any, count: int, stems: Any, weights: Any) -> Any:
-    from scipy import sparse
-
-    columns = np.searchsorted(stems, hashes)
-    columns[np.append(stems, 0)[columns] != hashes] = len(stems)
-    norms = np.sqrt(np.bincount(rows, weights[columns] ** 2, count))
-    return sparse.csr_array((weights[columns] / norms[rows], (rows, columns)), (count, len(weights)))
+        matches = self._matcher.find(extract.sentences)
+        found = [
+            match and Found(self.articles[match.document].name, match.position, round(match.similarity, 3))
+            for match in matches
+        ]
+        numbers = list(dict.fromkeys(match.document for match in matches if match))
+        used = [self.articles[number] for number in numbers]
+        changed = placed(
+            extract.origins or [Origin()] * len(matches),
+            [match and match._replace(document=numbers.index(match.document)) for match in matches],
+            [each.sentences for each in used],
+            [each.date for each in used],
+        )
+        return replace(extract, **changed._asdict(), document_ids=tuple(each.name for each in used)), found
 
 
 def library_of(

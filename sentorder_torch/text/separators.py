@@ -3,10 +3,14 @@
 import re
 from typing import NamedTuple
 
+HIGHLIGHT = "@highlight"
+"""In a CNN or Daily Mail story, the article ends and its summary starts at the first such line."""
+
 _ONE_A_SENTENCE = r"<q>|</?t>|<eos>|<EOS>|\[CLS\] ?\[SEP\]|\[SEP\] ?\[CLS\]|\[X_SEP\]|<S_SEP>"
 _LOOSER = (
     r"<n>|</?s>|NEWLINE_CHAR|\|{5}|story_separator_special_tag|<doc-sep>|^\[CLS\]|\[SEP\](?= ?$)|(?<=[.!?] )\[SEP\]"
 )
+_BETWEEN_ARTICLES = re.compile(r"\|{5}|story_separator_special_tag|<doc-sep>")
 _HINT = re.compile(r"<|\[[CSX]|NEWLINE_CHAR|\|{5}|story_sep")
 # After "the" or a backtick, a text is speaking of the marker and not using it.
 _MARKER = re.compile(rf"(?<!`)(?<!\b[Tt]he )(?:(?P<exact>{_ONE_A_SENTENCE})|{_LOOSER})")
@@ -32,6 +36,11 @@ class Marked(NamedTuple):
 
 def first_marker(text: str) -> str | None:
     return next((found[0] for found in _markers(text)), None)
+
+
+def articles_in(text: str) -> list[str]:
+    """Part the articles that Multi-News and its like keep in one string."""
+    return [article for article in map(str.strip, _BETWEEN_ARTICLES.split(text)) if article]
 
 
 def marked(text: str) -> Marked | None:

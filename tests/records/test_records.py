@@ -62,7 +62,7 @@ def test_documents_need_not_be_given():
         ({"sentences": [{"doc": "b", "index": 0}]}, "unknown document 'b'; the record has 'a'"),
         ({"sentences": [{"doc": "a"}]}, 'needs an "index" or a "text"'),
         ({"sentences": [{"doc": "a", "text": "Three."}]}, "not a sentence of document 'a'"),
-        *[({"sentences": [{"doc": "a", "index": bad}]}, "from 0 to 1") for bad in (2, -1, True, "0", 0.5)],
+        *[({"sentences": [{"doc": "a", "index": bad}]}, "from 0 to 1") for bad in (2, -1, True, "2", "one", 0.5)],
         ({"sentences": ["A."] * 4097}, "the limit is 4096"),
         ({"documents": DOCUMENTS * 2}, r"documents\[1\]: the id 'a' is used twice"),
         ({"documents": [{"sentences": []}]}, "id must be a string or an integer"),

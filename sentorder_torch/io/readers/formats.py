@@ -12,7 +12,7 @@ from ...drafts.draft import DraftFormat
 from ...errors import InputError, SentorderWarning
 from ...text.splitting import holds_several, is_torn, is_wrapped
 from ..blocks import display_name, is_blank
-from ..schema import Columns
+from ..fields import Columns
 from . import perm
 from .drafts import looks_like_markdown, looks_like_prose
 from .json_formats import LIST_OF_TEXTS

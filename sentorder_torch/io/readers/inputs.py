@@ -29,8 +29,9 @@ from ..blocks import (
     WholeText,
     display_name,
 )
+from ..fields import Columns, found
 from ..record import Record
-from ..schema import Columns, Schema, parse_columns
+from ..schema import Schema, parse_columns
 from . import perm, table_formats
 from .csv_rows import Row, read_rows
 from .drafts import MARKDOWN_ENDINGS, passage_records
@@ -207,7 +208,7 @@ class Input:
         elif format is Format.MARKDOWN:
             self._parsed = passage_records(self._markdown, self.name)
         elif format is Format.JSON:
-            self._parsed = value_records(self._stream.pieces(), self.name)
+            self._parsed = value_records(self._stream.pieces(), self.name, self._reads_rebart)
         elif format is Format.PERM:
             self._parsed = perm.single_record(self._stream.lines(), self.name)
         else:
@@ -222,7 +223,14 @@ class Input:
             return partial(separated_records, separator=TAB if format is Format.TABS else END_OF_SENTENCE)
         if format is Format.PARQUET:
             raise InputError("Parquet cannot be read from standard input; give a file")
-        return plain_records if format is Format.TEXT else line_records
+        if format is Format.TEXT:
+            return plain_records
+        return line_records if self._reads_rebart else partial(line_records, reads_rebart=False)
+
+    @property
+    def _reads_rebart(self) -> bool:
+        """A user who names the field of the sentences gets that field."""
+        return dict(self._options.columns).get("sentences", "sentences") == "sentences"
 
     def _table(self, format: Format, head: Sequence[tuple[int, str]]) -> Iterator[Record]:
         stated, is_stories = self._options.columns, format is Format.ROCSTORIES
@@ -246,24 +254,31 @@ class Input:
         return self._grouped(rows, columns)
 
     def _grouped(self, rows: Iterable[Row], columns: dict[str, str]) -> Iterator[Record]:
-        self._schema, self._text_column = self._schema._replace(columns=()), columns["text"]
-        return table_formats.sentence_records(rows, columns, self.name)
+        rows = iter(rows)
+        start = list(islice(rows, _HEAD_LINES))
+        columns = table_formats.with_dates(start, columns, self._options.columns, self.name)
+        if "date" not in dict(self._options.columns) and "date" not in columns.values():
+            columns = {"date": "date"} | columns  # JSON may leave it out at first
+        self._schema = self._schema.applied()
+        self._text_column = columns["text"]
+        return table_formats.sentence_records(chain(start, rows), columns, self.name)
 
     def _has_a_sentence_a_row(self, start: Sequence[Record]) -> bool:
         if self.format not in (Format.JSONL, Format.JSON, Format.PARQUET) or not start:
             return False
         stated, fields = dict(self._options.columns), start[0].fields
-        return "sentences" not in stated and ("text" in stated or ("sentence" in fields and "sentences" not in fields))
+        if "sentences" in stated:
+            return False
+        if "text" in stated:  # it may be a key of each of the record's sentences
+            return "sentences" not in fields or isinstance(found(fields, stated["text"]), str)
+        return "sentence" in fields and "sentences" not in fields
 
     def _regroup(self, start: Sequence[Record]) -> list[Record]:
         """Read on as if it were CSV."""
         names = list({name: None for record in start for name in record.fields})
         columns = table_formats.matched_columns(names, self._options.columns, self.name)
-        late = (
-            {} if "date" in (*names, *dict(self._options.columns)) else {"date": "date"}
-        )  # JSON may leave it out at first
         records = (record for chunk in self._chunks(BLOCK_SIZE, None) for record in chunk.records())
-        self._parsed = self._grouped(table_formats.as_rows(records, columns["text"]), late | columns)
+        self._parsed = self._grouped(table_formats.as_rows(records, columns["text"]), columns)
         self.table = self._parse = None
         return self._start()
 
@@ -271,7 +286,7 @@ class Input:
         if self.table is not None:
             return self.table.start(_HEAD_RECORDS)
         if self._parse is not None:
-            is_json = self._parse is line_records  # other formats have nothing left to settle
+            is_json = self.format in (Format.JSONL, Format.REBART)  # other formats have nothing left to settle
             return list(islice(self._parse(self._head), _HEAD_RECORDS if is_json else _SAMPLE))
         start = list(next(_gathered(self._parsed, BLOCK_SIZE), _ParsedChunk([], 0)).records())
         self._parsed = chain(start, self._parsed)

@@ -26,14 +26,14 @@ _MOST_COLUMNS, _GLANCE = 64, 1 << 16
 _decoder = msgspec.json.Decoder()
 
 
-def line_records(block: Block) -> Iterator[Record]:
+def line_records(block: Block, reads_rebart: bool = True) -> Iterator[Record]:
     for number, line in block.lines():
         place = Place(block.name, number)
         if isinstance(line, Damaged):
             yield unreadable(place, line.cause, line)
             continue
         try:
-            yield _record(parse_json(line), place, line.strip())
+            yield _record(parse_json(line), place, line.strip(), reads_rebart)
         except (ValueError, RecursionError) as error:
             if text := line.decode().strip():
                 yield unreadable(place, _why_not_json(text, error), line)
@@ -80,17 +80,17 @@ def parse_json(line: bytes) -> Any:
         return json.loads(line.decode())
 
 
-def value_records(pieces: Iterator[str], name: str) -> Iterator[Record]:
+def value_records(pieces: Iterator[str], name: str, reads_rebart: bool = True) -> Iterator[Record]:
     """Objects one after another, or arrays of them, of any size. An array of strings is one text."""
     scanner = _Scanner(pieces, FileName(name))
     while start := scanner.next_character():
         if start != "[" or scanner.is_at_list_of_texts():
-            yield scanner.record()
+            yield scanner.record(reads_rebart)
             continue
         scanner.at += 1
         separator = "]" if scanner.next_character() == "]" else ","
         while separator == ",":
-            yield scanner.record()
+            yield scanner.record(reads_rebart)
             separator = scanner.next_character()
             if separator not in (",", "]"):
                 cause = f"expected a comma or ], got {separator!r}" if separator else "the file is cut off"
@@ -126,7 +126,7 @@ class _Scanner:
                 break
         return LIST_OF_TEXTS.match(self.text, self.at) is not None
 
-    def record(self) -> Record:
+    def record(self, reads_rebart: bool) -> Record:
         self.next_character()
         place = self.place()
         self.last = place = place._replace(earlier=self.last.earlier + 1) if place.number == self.last.number else place
@@ -144,7 +144,7 @@ class _Scanner:
             except (ValueError, RecursionError) as error:
                 raise InputError(f"{place}: {_why_not_json('', error)}") from None
         line, self.at = _LINE_BREAK.sub("", self.text[self.at : end]).encode(), end
-        return _record(value, place, line)
+        return _record(value, place, line, reads_rebart)
 
     def _extend(self) -> bool:
         place = self.place()
@@ -155,7 +155,7 @@ class _Scanner:
         return piece is not None
 
 
-def _record(value: Any, place: Place, line: bytes) -> Record:
+def _record(value: Any, place: Place, line: bytes, reads_rebart: bool) -> Record:
     if count_byte(line, b"[") + count_byte(line, b"{") > MAX_DEPTH and _is_too_deep(value):
         return unreadable(place, _TOO_DEEP, line)
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
@@ -163,7 +163,8 @@ def _record(value: Any, place: Place, line: bytes) -> Record:
     if not isinstance(value, dict):
         return unreadable(place, f'a record must be an object with "sentences", got {describe(value)}', line)
     record = Record(value, place, line)
-    return _from_rebart(record, line) if "shuf_sents" in value and "sentences" not in value else record
+    is_rebart = reads_rebart and "shuf_sents" in value and "sentences" not in value
+    return _from_rebart(record, line) if is_rebart else record
 
 
 def _is_too_deep(value: Any) -> bool:
@@ -182,6 +183,9 @@ def _from_rebart(record: Record, line: bytes) -> Record:
         shuffled = as_list("shuf_sents", fields.pop("shuf_sents"))
         answer = as_list("orig_sents", fields.pop("orig_sents", None))
         indices = [int(each) if isinstance(each, str) and each.isdecimal() else each for each in answer]
+        is_text = any(isinstance(each, str) for each in indices)  # as BeDiscovER has it
+        if is_text and sorted(map(str, answer)) == sorted(map(str, shuffled)):
+            return Record(fields | {"sentences": answer}, record.place)
         order = parse_order("orig_sents", indices, len(shuffled))
     except InputError as error:
         return unreadable(record.place, error, line)
@@ -193,6 +197,8 @@ def _why_not_json(line: str, error: Exception) -> str:
         return _TOO_DEEP
     if not isinstance(error, json.JSONDecodeError):
         return f"not valid JSON ({error})"
+    if line.startswith("```"):
+        return "not JSON, but a Markdown code fence; take that line out"
     if not re.match(r"""\{|\[\s*([{"]|$)""", line):
         return "not JSON; for plain text, give --format text"
     if error.pos >= len(line) or error.msg.startswith("Unterminated"):

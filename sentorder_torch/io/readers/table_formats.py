@@ -11,12 +11,12 @@ from typing import Any
 import msgspec
 
 from ...errors import InputError, SentorderWarning
-from ...records.keys import DATE_LIKE, RECORD_KEYS
-from ...records.values import describe
+from ...records.keys import RECORD_KEYS, SENTENCE_KEYS, date_paths
+from ...records.values import describe, describe_keys
 from ...text.splitting import holds_several
 from ..blocks import is_blank
+from ..fields import MISSING, Columns, found
 from ..record import MAX_RECORD, TOO_LARGE, FileName, Place, Record, unreadable
-from ..schema import Columns
 from .csv_rows import Header, Row, find_header, plain_name
 
 NAMES = {
@@ -30,6 +30,7 @@ NAMES = {
 NULLS = frozenset({"", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n"})
 _SENTENCE_COLUMN = re.compile(r"sentence(\d{1,4})")
 _WHOLE_NUMBER = re.compile(r"(-?\d{1,18})([.,]0*)?")
+_DATES_IN_METADATA = ("metadata.date", "meta.date")
 _STORY_FIELDS = {"storyid": "id", "storytitle": "title"}
 
 
@@ -52,26 +53,48 @@ def table_header(head: Sequence[tuple[int, str]], columns: Columns, is_surely_a_
 
 
 def matched_columns(names: Sequence[str], columns: Columns, name: str) -> dict[str, str]:
-    """Our name for each column that we read, and the header's."""
-    own, matched = {plain_name(each): each for each in names}, {}
+    """Our name for each column that we read, and the header's. A dot may reach into a column of objects."""
+    own = {plain_name(each): each for each in names}
+    matched = {}
     for ours, theirs in columns:
-        if theirs and plain_name(theirs) not in own:
+        if not theirs or plain_name(theirs) in own:
+            matched[ours] = theirs and own[plain_name(theirs)]
+        elif theirs.partition(".")[0] in names or (
+            "sentences" in dict(columns).keys() - {ours} and ours in SENTENCE_KEYS
+        ):
+            matched[ours] = theirs
+        else:
             raise InputError(f"{name}: there is no column {theirs!r}; the columns are {', '.join(names)}")
-        matched[ours] = theirs and own[plain_name(theirs)]
     if "sentences" not in matched and "text" not in matched and own.keys().isdisjoint(NAMES["text"]):
         matched["sentences"] = own["sentences"]
     for ours, usual in NAMES.items():
-        found = [own[each] for each in usual if each in own and own[each] not in matched.values()]
-        if ours not in matched and found and ("sentences" not in matched or ours in RECORD_KEYS):
-            if len(found) > 1 and (ours == "text" or plain_name(found[0]) != ours):
-                raise InputError(f"{name}: {' and '.join(found)} could each be the {ours}; give --field {ours}=COLUMN")
-            matched[ours] = found[0]
+        likely = [own[each] for each in usual if each in own and own[each] not in matched.values()]
+        if ours not in matched and likely and ("sentences" not in matched or ours in RECORD_KEYS):
+            if len(likely) > 1 and (ours == "text" or plain_name(likely[0]) != ours):
+                raise InputError(f"{name}: {' and '.join(likely)} could each be the {ours}; give --field {ours}=COLUMN")
+            matched[ours] = likely[0]
     if not matched.get("doc") and "index" not in dict(columns):
         matched.pop("index", None)  # with no document to count in, it is the user's own
-    if "date" not in matched and "sentences" not in matched and (unused := list(filter(DATE_LIKE.fullmatch, names))):
-        message = f"{name}: the column {unused[0]} is not used; for dates, give --field date={unused[0]}"
-        warnings.warn(message, SentorderWarning, stacklevel=2)
     return {ours: theirs for ours, theirs in matched.items() if theirs}
+
+
+def with_dates(start: Sequence[Row], columns: dict[str, str], stated: Columns, name: str) -> dict[str, str]:
+    """Check the `matched_columns` against the first rows, and take dates from the metadata or speak of others."""
+    for theirs in dict(stated).values():
+        if theirs in columns.values() and start and all(found(row.cells, theirs, MISSING) is MISSING for row in start):
+            raise InputError(
+                f"{name}: no row at the start has {theirs!r}; the first has {describe_keys(start[0].cells)}"
+            )
+    if "date" in columns or "date" in dict(stated):
+        return columns
+    own = ({key: cell for key, cell in row.cells.items() if key not in columns.values()} for row in start)
+    paths = list(dict.fromkeys(path for cells in own for path in date_paths(cells)))
+    if usual := [path for path in paths if path in _DATES_IN_METADATA]:
+        return columns | {"date": usual[0]}
+    if paths:
+        message = f"{name}: the column {paths[0]} is not used; for dates, give --field date={paths[0]}"
+        warnings.warn(message, SentorderWarning, stacklevel=2)
+    return columns
 
 
 def as_rows(records: Iterable[Record], text: str) -> Iterator[Row]:
@@ -79,7 +102,7 @@ def as_rows(records: Iterable[Record], text: str) -> Iterator[Row]:
     for record in records:
         if record.fault is not None:
             raise record.error(record.fault)
-        if not isinstance(sentence := record.fields.get(text) or "", str):
+        if not isinstance(sentence := found(record.fields, text) or "", str):
             raise record.error(
                 f"{text} must be one sentence, got {describe(sentence)}; for a list, give --field {text}"
             )
@@ -161,12 +184,12 @@ def _bounded(packed: Iterable[bytes], name: str) -> list[Row]:
 
 
 def _cell(row: Row, columns: dict[str, str], name: str) -> str:
-    value = row.cells.get(columns[name]) if name in columns else None
+    value = found(row.cells, columns[name]) if name in columns else None
     return "" if value is None else str(value).strip()
 
 
 def _record(rows: list[Row], columns: dict[str, str], place: Place) -> Record:
-    own = {name: rows[0].cells[columns[name]] for name in ("id", "group") if _cell(rows[0], columns, name)}
+    own = {name: found(rows[0].cells, columns[name]) for name in ("id", "group") if _cell(rows[0], columns, name)}
     fields = {name: value.strip() if isinstance(value, str) else value for name, value in own.items()}
     record = Record(fields, place, plain_text=True, rows=[row.cells for row in rows])
     for row in rows:

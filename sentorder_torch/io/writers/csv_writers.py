@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...errors import InputError, Once, RunError
+from ...records.shapes import in_our_shape
 from ..readers.csv_rows import plain_name
 from ..readers.inputs import Chunk, Shape
 from ..record import Record
@@ -68,6 +69,7 @@ class Csv(Writer):
         fields = {"id": None} | record.fields | {"id": record.place.name if own_id is None else own_id}
         if self.layout.scores:
             return [fields if record.rows is None else {key: fields[key] for key in fields if key != "sentences"}]
+        fields = dict(in_our_shape(fields))
         items = fields.pop("sentences", None)
         if texts is None:
             try:

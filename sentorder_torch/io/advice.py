@@ -1,0 +1,69 @@
+"""What to tell a user whose fields are not where we looked."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ..records.keys import RECORD_KEYS, date_paths, seems_a_date
+from ..records.shapes import as_rows
+from .fields import Columns
+
+_LEAST_WORDS_IN_A_TEXT = 4
+
+
+def hint(cause: str, fields: Mapping[str, Any]) -> str:
+    """Return the option that may settle an error, to follow its message."""
+    if "sentences" not in fields and cause.startswith("the record has no"):
+        wraps = len(fields) == 1 or any("sentences" in item for each in fields.values() for item in _objects(each)[:1])
+        holds_objects = any(map(_objects, fields.values()))
+        return "; name the right one with --field" + "; if it wraps the records, save their list alone" * (
+            wraps and holds_objects
+        )
+    if cause.startswith("sentences must be a list, got dict"):
+        is_from_pandas = isinstance(own := fields.get("sentences"), dict) and all(str(key).isdecimal() for key in own)
+        return '; from pandas, write it with orient="records"' if is_from_pandas else "; --field a.b reaches into it"
+    if cause.startswith("sentences must be a list, got str"):
+        return "; to split it into sentences, give --field sentences"
+    if 'has no "text"; its fields' in cause:
+        return "; name the right one with --field text=NAME"
+    name = cause.partition(" ")[0].partition("[")[0]
+    is_own = name in RECORD_KEYS - {"sentences"} and "got str" in cause
+    return f"; if that field means something else, give --field {name}=" if is_own else ""
+
+
+def unused_sources(records: Sequence[Mapping[str, Any]], columns: Columns) -> Iterator[str]:
+    """Yield a warning if records hold dated articles, or a date for each sentence, that nothing reads."""
+    stated = dict(columns)
+    read = {*RECORD_KEYS, "dates", *(path.partition(".")[0] for path in stated.values())}
+    for fields in records:
+        if (
+            fields.get("sentences") is None
+            or fields.get("documents")
+            or not stated.keys().isdisjoint(("documents", "date"))
+        ):
+            continue
+        for name, value in fields.items():
+            if name in read:
+                continue
+            if any(_is_a_dated_article(item) for item in _objects(value)[:1]):
+                yield f"the field {name!r} is not used; if it holds the dated sources, give --field documents={name}"
+                return
+            if _is_a_date_for_each(name, value, fields["sentences"]):
+                yield f"the field {name!r} is not used; if it dates the sentences, give --field date={name}"
+                return
+
+
+def _objects(value: object) -> list[dict[str, Any]]:
+    rows = as_rows(value)
+    return [each for each in rows if isinstance(each, dict)] if isinstance(rows, list) else []
+
+
+def _is_a_dated_article(item: dict[str, Any]) -> bool:
+    texts = (value for key, value in item.items() if isinstance(value, str) and not seems_a_date(key, value))
+    has_text = "sentences" in item or any(len(text.split(None, 9)) >= _LEAST_WORDS_IN_A_TEXT for text in texts)
+    return has_text and any(date_paths(item))
+
+
+def _is_a_date_for_each(name: str, value: object, sentences: object) -> bool:
+    if not isinstance(value, list) or not isinstance(sentences, list):
+        return False
+    return len(value) == len(sentences) > 1 and all(seems_a_date(name, each) for each in value)

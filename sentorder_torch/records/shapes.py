@@ -1,0 +1,105 @@
+"""The other shapes in which tools store sentences and documents, brought to ours."""
+
+from collections.abc import Mapping, Sized
+from typing import Any
+
+from ..errors import InputError
+from ..text.separators import articles_in
+from .dates import Unsettled, parse_date
+from .keys import DOCUMENT_KEYS, PUBLISHED, SENTENCE_KEYS
+
+_TEXT_KEYS = ("text", "content", "page_content", "body", "article")
+_METADATA_KEYS = ("metadata", "meta")
+
+
+def in_our_shape(record: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return the record itself if nothing needs changing. What is wrong with it is left for the checks to name."""
+    changed = {}
+    sentences = as_rows(record.get("sentences"))
+    if isinstance(sentences, list) and not _are_ours(sentences, SENTENCE_KEYS):
+        sentences = list(map(_sentence, sentences))
+    if _differ(sentences, record.get("sentences")):
+        changed["sentences"] = sentences
+    documents = as_documents(record.get("documents"))
+    if isinstance(documents, list):
+        documents = [_document(each, number) for number, each in enumerate(documents)]
+    if _differ(documents, record.get("documents")):
+        changed["documents"] = documents
+    return {**record, **changed} if changed else record
+
+
+def as_rows(value: Any) -> Any:
+    """Turn an object of equally long lists, as `datasets` stores a list of objects, into that list."""
+    if not isinstance(value, dict) or not value or any(str(key).isdecimal() for key in value):
+        return value
+    columns = [each.tolist() if hasattr(each, "tolist") else each for each in value.values()]
+    if not all(isinstance(each, list) for each in columns) or len(set(map(len, columns))) > 1:
+        return value
+    return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def as_documents(value: Any) -> Any:
+    """Make a list of one string of articles, an object of lists, or an object from ids to documents."""
+    if isinstance(value, str):
+        return articles_in(value)
+    if not isinstance(value, dict):
+        return value
+    is_by_id = value.keys().isdisjoint({*DOCUMENT_KEYS, *_TEXT_KEYS})
+    if is_by_id and all(isinstance(each, dict) for each in value.values()):
+        return [{"id": name, **each} for name, each in value.items()]
+    return as_rows(value)
+
+
+def _differ(new: Any, old: Any) -> bool:
+    if new is old:
+        return False
+    return not isinstance(old, list) or any(one is not other for one, other in zip(new, old, strict=True))
+
+
+def _are_ours(items: list[Any], keys: frozenset[str]) -> bool:
+    kinds = set(map(type, items))
+    return kinds <= {str} or (kinds == {dict} and set().union(*items) <= keys)
+
+
+def _sentence(item: Any) -> Any:
+    if isinstance(item, list) and item and all(isinstance(token, str) and " " not in token.strip() for token in item):
+        return " ".join(item)
+    return _dated(item, ()) if isinstance(item, dict) else item
+
+
+def _document(item: Any, number: int) -> Any:
+    """One that has a text needs no id, since its sentences are found by their words."""
+    if isinstance(item, str):
+        return {"id": number, "text": item}
+    if isinstance(item, list):
+        return {"id": number, "sentences": list(map(_sentence, item))}
+    if not isinstance(item, dict) or item.keys() == DOCUMENT_KEYS:
+        return item
+    if item.get("sentences") is None and "text" not in item:
+        item = next(({**item, "text": item[key]} for key in _TEXT_KEYS if isinstance(item.get(key), str)), item)
+    if item.get("id") is None and (isinstance(item.get("text"), str) or _is_filled(item.get("sentences"))):
+        item = {**item, "id": number}
+    return _dated(item, tuple(key for key in item if PUBLISHED.fullmatch(str(key))))
+
+
+def _is_filled(sentences: object) -> bool:
+    return isinstance(sentences, Sized) and len(sentences) > 0
+
+
+def _dated(item: dict[str, Any], other_keys: tuple[str, ...]) -> dict[str, Any]:
+    """Without a `date`, take that of the metadata, or of the only one of `other_keys` that holds a date."""
+    if "date" in item:
+        return item
+    nested = [item[key].get("date") for key in _METADATA_KEYS if isinstance(item.get(key), dict)]
+    dates = list(filter(_is_a_date, nested)) or list(filter(_is_a_date, map(item.get, other_keys)))
+    return {**item, "date": dates[0]} if len(dates) == 1 else item
+
+
+def _is_a_date(value: object) -> bool:
+    if value is None or (isinstance(value, int | float) and value < 1e7):  # a small number may be a duration
+        return False
+    try:
+        parse_date(value)
+    except InputError as error:
+        return isinstance(error, Unsettled)
+    return True
