@@ -10,7 +10,7 @@ __all__ = ["InputError", "SentorderWarning"]
 
 _FIELD_FLAG = re.compile(r"(?<= )--field\b(?: (?:(\w+)=|(?=COLUMN|NAME|sentences))([\w.]*\w)?)?")
 _FORMAT_FLAG = re.compile(r"(?<= )--format (csv|jsonl?|lines|paragraphs|text|tsv|parquet|markdown)\b")
-_PLAIN_FLAG = re.compile(r"(?<= )--(date-format|encoding|format|language|min-similarity|sources)\b")
+_PLAIN_FLAG = re.compile(r"(?<= )--(date-format|encoding|format|language|min-similarity|reference|sources)\b")
 
 
 class InputError(ValueError):

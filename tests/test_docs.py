@@ -12,6 +12,7 @@ from typer.main import get_command
 
 from sentorder_torch import fit
 from sentorder_torch.cli import app
+from sentorder_torch.io.readers.published import SPLITS
 from tests.commands import write
 from tests.stories import stories
 
@@ -30,7 +31,7 @@ def files(sentorder):
     records = [{"id": number, "sentences": text} for number, text in enumerate(texts)]
     for name in ("extracts", "summaries", "corpus"):
         write(f"{name}.jsonl", *records)
-    for name in ("nips", "rocstories"):  # an existing path wins, so nothing is fetched
+    for name in (*SPLITS, "nips", "rocstories", "sind"):  # an existing path wins, so nothing is fetched
         write(name, *records)
     for name, step in (("old", -1), ("new", 1)):
         write(

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError, located
-from ..io.readers.inputs import ReadOptions, read_extracts, read_records
+from ..io.readers.inputs import ReadOptions, read_checked, read_extracts
 from .groups import grouped
 from .options import Background, Beta, Decoder, Device, Method, Recipe, Title, given, parse_beta, read_options
 from .progress import reading
@@ -113,8 +113,12 @@ def bench(
                     recipe.value, device=device, **fitting
                 )
             # All are read first, so that a fault in the last does not waste the work on the others.
-            reader = read_records if protocol is Protocol.RATINGS else read_extracts
-            loaded = {label: list(reader([path], read, on_bytes)) for label, path in corpora.items()}
+            loaded = {
+                label: read_checked(path, read, on_bytes)
+                if protocol is Protocol.RATINGS
+                else list(read_extracts([path], read, on_bytes))
+                for label, path in corpora.items()
+            }
             reports = {}
             for label, each in loaded.items():
                 with located(label) if len(loaded) > 1 else nullcontext():

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..io.readers.inputs import ReadOptions, read_records
+from ..io.readers.inputs import ReadOptions, read_checked
 from .groups import grouped
 from .options import Device, Method, read_options
 from .progress import reading
@@ -50,7 +50,7 @@ def compare(
         with reading("Comparing", list(paths.values())) as on_bytes:
             names = labelled(model or ["default"] * (not column))
             models = {label: Orderer.load(name, device=device) for label, name in names.items()}
-            files = {label: read_records([path], read, on_bytes) for label, path in paths.items()}
+            files = {label: read_checked(path, read, on_bytes) for label, path in paths.items()}
             report = comparing.compare(
                 files,
                 models or None,

@@ -2,16 +2,21 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, located
+from ..intake import columns
+from ..intake.texts import Intake, Text
 from ..io.readers.inputs import ReadOptions, read_records
 from ..io.record import FileName, Place, Record
 from ..io.schema import Schema, parse_columns
-from ..records.extract import Extract, ExtractLike, as_extracts
+from ..records.extract import Extract, numbered
 
-Corpus = str | os.PathLike[str] | Iterable[ExtractLike]
+_SETTLING_RECORDS = 1000
+
+Corpus = str | os.PathLike[str] | Iterable[Text]
 Fields = Mapping[str, str | None]
 
 
@@ -26,47 +31,50 @@ class _Checked(Record):
         return self.checked
 
 
-def extracts_of(corpus: Corpus) -> Iterator[Extract]:
-    if isinstance(corpus, str | os.PathLike):
-        return (record.extract() for record in records_of(corpus))
-    return as_extracts(corpus)
+def extracts_of(corpus: Corpus, name: str = "corpus", fields: Fields | None = None) -> Iterator[Extract]:
+    if fields or isinstance(corpus, str | os.PathLike):
+        return (record.extract() for record in records_of(corpus, name, fields))
+    intake = Intake()
+    return numbered(lambda text: intake.take(text)[0], rows_of(corpus, name))
 
 
 def records_of(
     corpus: Corpus | Iterable[Record], name: str = "corpus", fields: Fields | None = None
 ) -> Iterator[Record]:
     """Keep the fields that an extract has no place for. `name` says in messages where a value from Python was."""
-    columns = parse_columns(f"{ours}={theirs or ''}" for ours, theirs in (fields or {}).items())
+    stated = parse_columns(f"{ours}={theirs or ''}" for ours, theirs in (fields or {}).items())
     if isinstance(corpus, str | os.PathLike):
-        return read_records([os.fspath(corpus)], ReadOptions(columns=columns))
-    schema = Schema(columns)
-    return (_as_record(value, place_in(name, index), schema) for index, value in enumerate(rows_of(corpus, name)))
+        return read_records([os.fspath(corpus)], ReadOptions(columns=stated))
+    rows = rows_of(corpus, name)
+    start = list(islice(rows, _SETTLING_RECORDS))
+    with located(name):
+        schema = Schema(stated).settled([each for each in start if isinstance(each, Mapping)])
+    intake = Intake()
+    return (_as_record(row, place_in(name, index), schema, intake) for index, row in enumerate(chain(start, rows)))
 
 
 def place_in(name: str, index: int) -> Place:
     return Place(FileName(f"{name}[{index}]"))
 
 
-def rows_of(values: Any, name: str) -> Iterable[Any]:
-    """Iterating over a table of Polars, Arrow or pandas gives its columns."""
-    if isinstance(values, bytes | Mapping | Extract) or not (
-        isinstance(values, Iterable) or hasattr(values, "__getitem__")
-    ):
-        raise InputError(f"{name} must be a path or an iterable of texts, got one {type(values).__name__}")
-    if hasattr(values, "to_dicts"):
-        return list(values.to_dicts())
-    if hasattr(values, "to_pylist"):
-        return list(values.to_pylist())
-    return values.to_dict("records") if hasattr(values, "columns") else values  # type: ignore[no-any-return]
+def rows_of(values: Any, name: str) -> Iterator[Any]:
+    """Go through a column, or through a whole table of Polars, Arrow or pandas as records."""
+    if hasattr(values, "iter_rows"):
+        return iter(values.iter_rows(named=True))
+    if columns.is_table(values):
+        return iter(values.to_pylist() if hasattr(values, "to_pylist") else values.to_dict("records"))
+    try:
+        return columns.rows_of("texts", values)
+    except InputError:
+        raise InputError(f"{name} must be a path or an iterable of texts, got one {type(values).__name__}") from None
 
 
-def _as_record(value: Any, place: Place, schema: Schema) -> Record:
+def _as_record(value: Any, place: Place, schema: Schema, intake: Intake) -> Record:
     if isinstance(value, Record):
         return value
-    if isinstance(value, Extract):
-        fields = {"id": value.id, "group": value.group, "sentences": value.sentences}
-        return _Checked(fields, place, checked=value)
     if isinstance(value, Mapping):
         return Record(dict(value), place, schema=schema).in_our_terms()
-    paragraph_or_list = Schema((("sentences", "sentences"),))
-    return replace(Record({"sentences": value}, place, schema=paragraph_or_list).in_our_terms(), plain_text=True)
+    with located(place):
+        text, _ = intake.take(value)
+    fields = {"id": text.id, "group": text.group, "sentences": text.sentences}
+    return _Checked(fields, place, plain_text=not isinstance(value, Extract), checked=text)

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError, located
+from ..errors import InputError, in_python_terms, located
 from ..models.inserting import InsertingRun
 from ..models.orderer import Orderer
 from ..models.repairing import settled_boldness
 from ..records.extract import Extract
 from ..records.values import describe
-from .corpora import Corpus
+from .corpora import Corpus, Fields
 from .folds import CrossValidation
 from .identity import Text, right_texts, task_of, texts_of
 from .outcomes import Ordered, Outcome, ordering_outcome
@@ -22,7 +22,7 @@ from .protocols import Title, outcomes_of, shuffled_texts
 from .reports.report import Report
 from .statistics import Floats, Measure
 from .summarising import make_report
-from .systems import Runnable, Sentences, System, Systems, answers_of, call_for_order, named
+from .systems import Runnable, Sentences, System, Systems, answers_of, blind, call_for_order, named
 
 _TAU_ROUNDING = 1e-6
 
@@ -34,6 +34,7 @@ class _Drafts(NamedTuple):
     damaged: Sequence[int]
 
 
+@in_python_terms()
 def repair(
     corpus: Corpus,
     systems: Systems = "default",
@@ -41,6 +42,7 @@ def repair(
     boldness: float | Sequence[float] | None = None,
     title: Title = "none",
     seed: int = 0,
+    fields: Fields | None = None,
 ) -> Report:
     """How often each system mends a text with one sentence moved, and leaves a right text alone.
 
@@ -48,7 +50,7 @@ def repair(
         systems: as for `ordering`. A function gets the sentences as the draft has them.
         boldness: measure each model at this boldness, or at each of several, in place of its own.
     """
-    texts = shuffled_texts(corpus, title, seed)
+    texts = shuffled_texts(corpus, title, seed, fields)
     chance = random.Random(f"{seed} moves")
     drafts = [_Drafts(text.right_orders[0], _with_one_moved(text, chance)) for text in texts]
     references = list(map(right_texts, texts))
@@ -106,7 +108,7 @@ def _repairs_of(
     """Return what each text's drafts became at each boldness, and what is known of the model."""
 
     def by_model(model: Orderer, indices: Sequence[int], level: float | None) -> Iterator[_Drafts]:
-        given = (texts[index].rearranged(draft) for index in indices for draft in drafts[index])
+        given = (blind(texts[index].rearranged(draft)) for index in indices for draft in drafts[index])
         results = model.order_many(given, repair=True, boldness=level)
         for index in indices:
             yield _Drafts(*([draft[place] for place in next(results).order] for draft in drafts[index]))
@@ -126,14 +128,17 @@ def _repairs_of(
     return answers_of(system, texts, seed, run)
 
 
-def insertion(corpus: Corpus, systems: Systems = "default", *, title: Title = "none", seed: int = 0) -> Report:
+@in_python_terms()
+def insertion(
+    corpus: Corpus, systems: Systems = "default", *, title: Title = "none", seed: int = 0, fields: Fields | None = None
+) -> Report:
     """Take each sentence out of its text in turn: how often does each system put it back in its place?
 
     Args:
         systems: as for `ordering`, but a function takes the other sentences and the one, and gives the index at
             which `list.insert` should put it.
     """
-    texts = shuffled_texts(corpus, title, seed)
+    texts = shuffled_texts(corpus, title, seed, fields)
     chance = random.Random(f"{seed} baseline")
     baselines: dict[str, System] = {
         "random": lambda others, _: chance.randint(0, len(others)),
@@ -183,7 +188,7 @@ def _places(runnable: Runnable, texts: Sequence[Extract], indices: Sequence[int]
     trials = ((texts[index], trial) for index in indices for trial in _trials(texts[index]))
     if isinstance(runnable, Orderer):
         run = InsertingRun(runnable.panel)
-        requests = ((run.panel.check(text.rearranged(trial)), len(text) - 1) for text, trial in trials)
+        requests = ((run.panel.check(blind(text.rearranged(trial))), len(text) - 1) for text, trial in trials)
         places = (result.places[0] for result in run.results_in_batches(requests))
     else:
         places = (_call_for_place(runnable, text, trial) for text, trial in trials)

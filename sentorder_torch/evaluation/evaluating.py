@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ..errors import InputError, located
+from ..errors import InputError, in_python_terms, located
 from ..io.record import Record
 from ..records.orders import inverse
 from ..records.results import Result
@@ -17,6 +17,7 @@ from .reports.report import Report
 Predictions = str | os.PathLike[str] | Iterable[Result | Mapping[str, Any] | Sequence[int] | Sequence[str]]
 
 
+@in_python_terms()
 def evaluate(
     predictions: Predictions | Mapping[str, Predictions],
     reference: Corpus | None = None,

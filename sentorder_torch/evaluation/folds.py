@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
-from ..errors import InputError, located
-from ..records.extract import Extract, as_extracts
+from ..errors import InputError, in_python_terms, located
+from ..records.extract import Extract
 from ..training import fit
 from ..training.overlap import neighbour_hashes
+from .corpora import extracts_of
 from .statistics import unit_numbers
 
 
@@ -29,12 +30,13 @@ class CrossValidation:
         recipe: a recipe of `fit`, which gets `options`; or a function from a list of `Extract` to a system.
     """
 
+    @in_python_terms()
     def __init__(self, recipe: str | Callable[..., Any], folds: int = 10, **options: Any) -> None:
         if folds < 2:
             raise InputError(f"folds must be 2 or more, got {folds}")
         self.recipe, self.folds, self.options = recipe, folds, options
         if options.get("background") is not None:
-            options["background"] = list(as_extracts(options["background"]))
+            options["background"] = list(extracts_of(options["background"], "background"))
 
     def _fitted(self, texts: Sequence[Extract], seed: int) -> Iterator[Fold]:
         folds, background = _deal(texts, self.folds, seed), self.options.get("background")

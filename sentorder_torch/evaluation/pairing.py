@@ -26,7 +26,7 @@ def paired(predictions: Iterable[Record], corpus: Iterable[Record] | None) -> It
         for prediction in predictions:
             if not prediction.fields.get("references"):
                 raise prediction.error(
-                    "the right order is not stated: give --reference CORPUS, "
+                    "the right order is not stated: give the corpus as --reference, "
                     'or order the output of "sentorder convert --shuffle"'
                 )
             extract = prediction.extract()

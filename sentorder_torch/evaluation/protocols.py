@@ -7,11 +7,11 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from ..errors import InputError, check_choice, located
+from ..errors import InputError, check_choice, in_python_terms, located
 from ..models.scoring import Candidates
 from ..models.settings import Decoder, ScoreMethod
 from ..records.extract import Extract
-from .corpora import Corpus, extracts_of
+from .corpora import Corpus, Fields, extracts_of
 from .identity import right_texts, task_of, texts_of
 from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, lead_outcome, ordering_outcome
 from .reports.report import Report
@@ -24,19 +24,28 @@ from .systems import System, Systems, named, orders_of, scores_of
 Title = Literal["none", "keep", "drop"]
 
 
+@in_python_terms()
 def ordering(
-    corpus: Corpus, systems: Systems, *, title: Title = "none", seed: int = 0, decoder: Decoder | None = None
+    corpus: Corpus,
+    systems: Systems = "default",
+    *,
+    title: Title = "none",
+    seed: int = 0,
+    decoder: Decoder | None = None,
+    fields: Fields | None = None,
 ) -> Report:
     """How well each system restores shuffled texts, beside a random order and the shuffled input itself.
 
     Args:
-        corpus: texts in the right order, or with `references`; a path; or a published corpus, such as `"nips"`.
+        corpus: texts in the right order, or with `references`, in any form that `Orderer.order_many` takes; a table
+            of records; a path; or a published corpus, such as `"nips"`.
         systems: by name, an `Orderer`, a model's name or folder, a `CrossValidation`, or a function from a list of
             sentences to an order.
         title: `"drop"` removes each text's first sentence; `"keep"` says that it is a title, and leaves it in.
         decoder: that of each model, if not its own.
+        fields: as for `read_corpus`.
     """
-    texts, chance = shuffled_texts(corpus, title, seed), random.Random(f"{seed} baseline")
+    texts, chance = shuffled_texts(corpus, title, seed, fields), random.Random(f"{seed} baseline")
     baselines: dict[str, System] = {
         "random": lambda sentences: chance.sample(range(len(sentences)), len(sentences)),
         "input-order": lambda sentences: range(len(sentences)),
@@ -52,14 +61,16 @@ def ordering(
     return make_report("ordering", outcomes, map(task_of, texts), seed, _settings(title, decoder))
 
 
+@in_python_terms()
 def discrimination(
     corpus: Corpus,
-    systems: Systems,
+    systems: Systems = "default",
     *,
     permutations: int | None = None,
     method: ScoreMethod | None = None,
     title: Title = "none",
     seed: int = 0,
+    fields: Fields | None = None,
 ) -> Report:
     """How often each system scores a text above a permutation of it. A tie is not a win.
 
@@ -68,7 +79,7 @@ def discrimination(
         permutations: draw up to this many for each text. By default the corpus's own are used, or 20 if it has none.
         method: the score of each `Orderer`, if not its own.
     """
-    texts, chance = shuffled_texts(corpus, title, seed), random.Random(f"{seed} permutations")
+    texts, chance = shuffled_texts(corpus, title, seed, fields), random.Random(f"{seed} permutations")
     use_own = permutations is None and any(text.permutations for text in texts)
     count = DEFAULT_COUNT if permutations is None else permutations
     rivals: list[Sequence[Sequence[int]]] = [
@@ -93,15 +104,22 @@ def discrimination(
     return make_report("discrimination", outcomes, tasks, seed, settings, permutations_equal_to_original=unusable)
 
 
+@in_python_terms()
 def lead(
-    corpus: Corpus, systems: Systems, *, title: Title = "none", seed: int = 0, decoder: Decoder | None = None
+    corpus: Corpus,
+    systems: Systems = "default",
+    *,
+    title: Title = "none",
+    seed: int = 0,
+    decoder: Decoder | None = None,
+    fields: Fields | None = None,
 ) -> Report:
     """How often each system puts the lead sentence first, beside choosing the one with the most characters.
 
     The lead is a text's first sentence, or its second with `title="keep"`; to choose the title is then wrong.
     The arguments are those of `ordering`, and a function may give just the index of its choice.
     """
-    texts = shuffled_texts(corpus, title, seed)
+    texts = shuffled_texts(corpus, title, seed, fields)
     references, wanted = list(map(right_texts, texts)), int(title == "keep")
 
     def choices(orders: Sequence[Sequence[int]]) -> tuple[list[int], Floats]:
@@ -131,10 +149,10 @@ def _longest_first(sentences: list[str]) -> list[int]:
     return sorted(range(len(sentences)), key=lambda index: -len(sentences[index]))
 
 
-def shuffled_texts(corpus: Corpus, title: Title, seed: int) -> list[Extract]:
+def shuffled_texts(corpus: Corpus, title: Title, seed: int, fields: Fields | None) -> list[Extract]:
     check_choice("title", title, get_args(Title))
     texts, chance = [], random.Random(seed)
-    for text in extracts_of(corpus):
+    for text in extracts_of(corpus, fields=fields):
         texts.append(text.rearranged(random_order(text, title == "drop", chance)))
     if not texts:
         raise InputError("the corpus has no texts")

@@ -103,6 +103,8 @@ def bootstrap_p_values(differences: Floats, units: int) -> Floats:
 
 def paired_p_values(differences: Floats, seed: int) -> Floats:
     """`[units, M]` -> `[M]`: two-sided tests that flip the sign of each unit's difference at random."""
+    # SciPy's permutation_test flips a sign by shuffling a pair, which takes 2 to 6 times as long. Its draws differ
+    # too, so a seed would no longer give the p that it gave in a published report.
     units = len(differences)
     observed = np.abs(differences.sum(0))
     if units >= _NORMAL_FROM:

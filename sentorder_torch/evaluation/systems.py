@@ -59,7 +59,8 @@ def orders_of(
 
     def run(runnable: Runnable, indices: Sequence[int]) -> Iterator[Sequence[int]]:
         if isinstance(runnable, Orderer):
-            return (each.order for each in runnable.order_many((texts[index] for index in indices), decoder=decoder))
+            results = runnable.order_many((blind(texts[index]) for index in indices), decoder=decoder)
+            return (each.order for each in results)
         return (call_for_order(runnable, texts[index], index, first_only) for index in indices)
 
     orders, details = answers_of(system, texts, seed, run)
@@ -130,12 +131,17 @@ def _settings(orderer: Orderer) -> dict[str, Any]:
     return orderer.panel.settings.as_dict() | {"encoder": getattr(orderer.encoder, "name", None)}
 
 
+def blind(text: Extract) -> Extract:
+    """Return the text without its answer, as every system gets it."""
+    return replace(text, references=(), permutations=())
+
+
 class Sentences(list[str]):
     """What a function is given. `extract` has the same sentences with their dates, sources and constraints."""
 
     def __init__(self, text: Extract, order: Sequence[int]) -> None:
         super().__init__(text.sentences[index] for index in order)
-        self.extract = replace(text.rearranged(order), references=(), permutations=())
+        self.extract = blind(text.rearranged(order))
 
 
 def call_for_order(function: Callable[..., Any], text: Extract, index: int, first_only: bool = False) -> Sequence[int]:

@@ -15,7 +15,7 @@ _ENDED = object()
 
 def plain(value: Any) -> Any:
     """Return a cell or a short column of Arrow, Polars or `datasets` as Python values, and anything else as it is."""
-    if hasattr(value, "tolist") or isinstance(value, str | bytes | list | tuple | Mapping) or _is_table(value):
+    if hasattr(value, "tolist") or isinstance(value, str | bytes | list | tuple | Mapping) or is_table(value):
         return value
     for method in ("as_py", "to_pylist", "to_list"):
         if hasattr(value, method):
@@ -27,7 +27,7 @@ def rows_of(name: str, values: Any) -> Iterator[Any]:
     """Go through any iterable lazily. A column of Arrow or Polars is converted a slice at a time, which is faster."""
     if isinstance(values, str | bytes | os.PathLike | Mapping | Extract):
         raise InputError(f"expected an iterable of {name}, got one {type(values).__name__}")
-    if _is_table(values):
+    if is_table(values):
         raise InputError(f'{name} is a whole {type(values).__name__}; give one of its columns, as in table["summary"]')
     if hasattr(values, "slice") and (hasattr(values, "to_pylist") or hasattr(values, "to_list")):
         slices = (values.slice(begin, _ROWS_AT_ONCE) for begin in range(0, len(values), _ROWS_AT_ONCE))
@@ -54,6 +54,6 @@ def is_null(value: object) -> bool:
     return value is None or (isinstance(value, float) and value != value) or type(value).__name__ == "NAType"
 
 
-def _is_table(value: object) -> bool:
+def is_table(value: object) -> bool:
     """Going through a table gives its columns or their names, which must not be taken for texts."""
     return hasattr(type(value), "columns") and hasattr(value, "shape")

@@ -8,6 +8,7 @@ import pytest
 from sentorder_torch import Extract, Orderer, bench
 from sentorder_torch.errors import InputError
 from sentorder_torch.evaluation.editing import _with_one_moved
+from sentorder_torch.models.panel import Panel
 from tests.commands import write
 from tests.evaluation.test_protocols import CORPUS, alphabetical
 from tests.stories import stories
@@ -43,6 +44,21 @@ def test_a_function_cannot_tell_the_right_draft_by_its_turn():
     turns = count()
     report = bench.repair(CORPUS, lambda sentences: [[0, 1, 2, 3], [3, 2, 1, 0]][next(turns) % 2])
     assert means(report)["left_alone"] == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize("protocol", [bench.ordering, bench.repair, bench.insertion])
+def test_a_model_is_never_given_the_answer(protocol, monkeypatch):
+    seen, batch = [], Panel.batch
+    monkeypatch.setattr(Panel, "batch", lambda panel, texts, *more: seen.extend(texts) or batch(panel, texts, *more))
+    protocol(stories(4))
+    assert {(text.references, text.permutations) for text in seen} == {((), ())}
+
+
+def test_a_repairing_model_gets_shuffled_texts_to_order():
+    model = Orderer.load()
+    report = bench.ordering(stories(20), lambda text: model.order(text, repair=True, boldness=0))
+    assert means(report) == means(report, "input-order")
+    assert means(report)["perfect_match"] < 0.3
 
 
 def test_a_model_repairs_as_it_does_for_a_user_at_each_boldness():

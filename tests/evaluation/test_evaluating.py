@@ -44,3 +44,8 @@ def test_sentences_in_their_predicted_order():
 def test_mistakes_are_named(predictions, reference, message):
     with pytest.raises(InputError, match=message):
         bench.evaluate(predictions, reference)
+
+
+def test_a_missing_reference_is_named_as_the_argument():
+    with pytest.raises(InputError, match="give the corpus as reference=,"):
+        bench.evaluate([[1, 0]])

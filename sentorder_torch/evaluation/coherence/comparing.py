@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from ...errors import InputError, located
+from ...errors import InputError, in_python_terms, located
 from ...io.record import Record
 from ...models.settings import ScoreMethod
 from .. import statistics
@@ -38,6 +38,7 @@ class _Design(NamedTuple):
     """`[K]`"""
 
 
+@in_python_terms()
 def compare(
     corpus: Source | Mapping[str, Source],
     models: Systems | None = None,

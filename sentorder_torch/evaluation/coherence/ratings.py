@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...errors import InputError, located
+from ...errors import InputError, in_python_terms, located
 from ...io.record import Record
 from ...models.settings import ScoreMethod
 from .. import statistics
@@ -35,6 +35,7 @@ class _Sample(NamedTuple):
     """The texts that each system wrote."""
 
 
+@in_python_terms()
 def ratings(
     corpus: Corpus | Iterable[Record],
     systems: Systems = "default",

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from ...drafts.draft import Draft, Unit
-from ...errors import InputError, check_choice, located
+from ...errors import InputError, check_choice, in_python_terms, located
 from ...records.dates import check_date_format
 from ...records.extract import Extract
 from ...text.splitting import check_language, language_of
@@ -354,6 +354,15 @@ def read_extracts(paths: Iterable[str], options: ReadOptions, on_bytes: OnBytes 
     return (record.extract() for record in read_records(paths, options, on_bytes))
 
 
+def read_checked(path: str, options: ReadOptions, on_bytes: OnBytes | None = None) -> list[Record]:
+    """Read a whole corpus now, with all its fields, and fail at the first record that holds no text."""
+    records = list(read_records([path], options, on_bytes))
+    for record in records:
+        record.extract()
+    return records
+
+
+@in_python_terms()
 def read_corpus(
     path: str | os.PathLike[str],
     *,
@@ -372,4 +381,9 @@ def read_corpus(
         check_choice("format", format, list(Format))
     columns = parse_columns(f"{ours}={theirs or ''}" for ours, theirs in (fields or {}).items())
     options = ReadOptions(Format(format) if format else None, encoding, columns, language, date_format)
-    return read_extracts([os.fspath(path)], options)
+    return _in_python_terms(read_extracts([os.fspath(path)], options))
+
+
+def _in_python_terms(extracts: Iterator[Extract]) -> Iterator[Extract]:
+    with in_python_terms():
+        yield from extracts
