@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from ..io.blocks import STANDARD_STREAM
+from ..io.readers.drafts import markdown_in
 from ..io.readers.inputs import ReadOptions, expanded
 from .groups import grouped
 from .interrupts import saying_if_interrupted
@@ -47,12 +48,12 @@ def check(
 ) -> None:
     """List what a reader would stumble on, by file and line. The exit status is 3 if anything is found.
 
-    Example: sentorder check 'docs/**/*.md' --report findings.html
+    Example: sentorder check README.md docs --report findings.html
     """
     with importing_quickly():
         from ..jobs.checking import check_files
 
-    paths = expanded(inputs)
+    paths = [file for path in expanded(inputs) for file in markdown_in(path)]
     with saying_if_interrupted(), reading("Checking", paths, output) as on_bytes:
         tally = check_files(
             paths,

@@ -13,7 +13,9 @@ from markdown_it.token import Token
 from .markdown import Definitions, new_parser
 
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)")
-_VERBATIM = ("code_inline", "math_inline")
+_VERBATIM = ("code_inline", "math_inline", "other_dialect")
+# CommonMark takes these for text: highlights, wiki links, and a template's values and tags.
+_OTHER_DIALECT = re.compile(r"==(?=\w)[^=]{1,999}(?<=\S)==|\[\[(?!\d)[^\[\]]+\]\](?![(\[])|\{[{%][^{}]+[%}]\}")
 
 
 class Run(NamedTuple):
@@ -55,6 +57,7 @@ def runs_in(text: str, begin: int, end: int, definitions: Definitions) -> list[R
 def _inline_parser() -> MarkdownIt:
     parser = new_parser()
     parser.inline.ruler.before("text", "note_start", _note_start)
+    parser.inline.ruler.after("text", "other_dialect", _other_dialect)
     parser.inline.ruler2.disable("fragments_join")  # which would renumber the tokens
     return parser
 
@@ -66,6 +69,14 @@ def _note_start(state: StateInline, silent: bool) -> bool:
             state.pushPending()
         state.env["starts"].append((state.pos, len(state.tokens)))
     return False
+
+
+def _other_dialect(state: StateInline, silent: bool) -> bool:
+    found = None if silent else _OTHER_DIALECT.match(state.src, state.pos, state.posMax)
+    if found is not None:
+        state.push("other_dialect", "", 0).content = found[0][2:-2].replace("\n", " ")
+        state.pos = found.end()
+    return found is not None
 
 
 def _nestings(tokens: Sequence[Token]) -> Iterator[int]:

@@ -19,6 +19,10 @@ _OTHER_DIALECT = re.compile(
     r"(?:^|[\r\n])[ \t]*(?::::|!!! |\?\?\?\+? |=== \"|\{[%{:#]|\[\^[^\]]+\]:|: |\$\$|\\begin\{|\\\[|\||\+[-=]{2}|\.\. "
     r"|import .* from ['\"]|export (?:const|default) |>>> )"
 )
+# Jekyll's and Hugo's fences for code, which may run over blank lines.
+_OTHER_FENCE = re.compile(
+    r"(?<![^\r\n\ufeff])\{(?:%-?|\{<) ?(highlight|raw|comment)\b.*?\{(?:%-? ?end|\{< ?/ ?)\1", re.DOTALL
+)
 _BOX_OR_BULLET = re.compile(r"\[[ xX]\]\s+|[•◦▪‣]\s*")
 _CODE_INDENT = ("    ", "\t")
 
@@ -60,6 +64,7 @@ def paragraphs_in(lines: Lines, definitions: Definitions, is_plain: bool) -> Ite
     text = lines.text.removeprefix(BYTE_ORDER_MARK)
     if front_matter := _TOML_FRONT_MATTER.match(text):
         text = "\n" * len(LINE_BREAK.findall(front_matter[0])) + text[front_matter.end() :]
+    fenced = [found.span() for found in _OTHER_FENCE.finditer(lines.text)]
     quotations = 0
     follows_paragraph = False
     for token, content in pairwise(_block_parser(not is_plain).parse(text, definitions)):
@@ -80,7 +85,8 @@ def paragraphs_in(lines: Lines, definitions: Definitions, is_plain: bool) -> Ite
         is_set_off = (
             is_plain and not is_in_list and len(rows) > 1 and all(lines[at].startswith(_CODE_INDENT) for at in rows)
         )
-        is_prose = not is_set_off and not _OTHER_DIALECT.search(lines.text[begin:end])
+        is_fenced = any(low <= begin < high for low, high in fenced)
+        is_prose = not (is_set_off or is_fenced or _OTHER_DIALECT.search(lines.text[begin:end]))
         if is_prose:
             yield Paragraph(begin, end, is_in_list, follows_paragraph)
         follows_paragraph = is_prose and not is_in_list

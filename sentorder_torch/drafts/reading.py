@@ -16,7 +16,7 @@ from .inline import runs_in
 from .markdown import Definitions, Paragraph, has_markup, markup_of, paragraphs_in
 from .sentences import goes_on, is_complete, passages_in
 
-_TITLE = re.compile(r"[^\r\n]{0,59}[\w:]")
+_TITLE = re.compile(r"[^\r\n]{0,59}[\w:,]")
 _PARAGRAPHS_FOR_THE_LANGUAGE = 100
 
 
@@ -79,7 +79,7 @@ def _passages(
 
 
 def _parted(lines: Lines, paragraph: Paragraph) -> Iterator[Paragraph]:
-    """In plain prose, a title or a new paragraph needs no blank line: a short line or an indent shows it."""
+    """In plain prose, a short line or an indent shows a title, a greeting or a new paragraph, with no blank line."""
     rows = _rows(lines, paragraph)
     width = max(len(lines[row]) for row in rows)
     least_indent = min((_indent(lines[row]) for row in rows[1:]), default=0)

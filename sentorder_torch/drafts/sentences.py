@@ -15,7 +15,9 @@ _HARD_BREAK = re.compile(
     r"(?:(?<! ) {2,}|\\)[\r\n]\s*|<br\s*/?>\s*|[\r\n]\s*[•◦▪‣]\s*|(?<=\*\*)[\r\n]\s*(?=\*\*|[A-Z])|(?<=\*\*:)[\r\n]\s*"
     r"|[\r\n]\s*(?=\*\*[^*\r\n]+(?::\*\*|\*\*:))"
 )
-_LABEL = re.compile(r"\*\*|__|!\[|(?:[\w`*-]+ ){0,2}[\w`*-]+:\s")
+_NUMBER = r"\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\\?[.)]\s|\(?[A-Z]\)\s|(?:Figure|Fig\.|Table|Step) \d[\d.]*\.\s"
+_LABEL = re.compile(rf"\*\*|__|!\[|(?:[A-Z][a-z]\. )?(?:[\w`*-]+ ){{0,2}}[\w`*-]+:\s|{_NUMBER}")
+_LABELLED_LINE = re.compile(rf"(?:^|[\r\n]\s*)(?=[A-Z][\w.-]*(?: [\w-]+){{0,2}}:\s|{_NUMBER})")
 _LABEL_OF_AN_ITEM = re.compile(r"[`\[*_]|.{0,60}?(?::| [-\u2013\u2014])\s")
 _CITATIONS = re.compile(r"(?:\s?\[[^\[\]]{1,20}\]){1,9}$")
 _NOT_SPACE = re.compile(r"\S")
@@ -25,7 +27,7 @@ def passages_in(text: str, paragraph: Paragraph, definitions: Definitions, langu
     """Yield the paragraph as a passage; or, if it has hard line breaks, each stretch between them."""
     runs = runs_in(text, paragraph.begin, paragraph.end, definitions)
     marked = list(_marked_spans(runs))
-    breaks = [found.span() for found in _HARD_BREAK.finditer(text, paragraph.begin, paragraph.end)]
+    breaks = _breaks(text, paragraph)
     if any(begin < at < end for at, _ in breaks for begin, end in marked):
         return  # its stretches would each hold half of a link or an emphasis
     edges = [paragraph.begin, *(edge for span in breaks for edge in span), paragraph.end]
@@ -51,6 +53,16 @@ def is_complete(reading: str) -> bool:
 def goes_on(pieces: Sequence[Piece]) -> bool:
     """Does the first piece start in mid-sentence, as one may after a formula or a block of code?"""
     return pieces[0].reading.split()[0].islower() and any(piece.reading[0].isupper() for piece in pieces)
+
+
+def _breaks(text: str, paragraph: Paragraph) -> list[Span]:
+    """Return the line breaks that no sentence may cross. Several lines with labels are a dialogue, or a list."""
+    source = text[paragraph.begin : paragraph.end]
+    spans = {found.end(): found.start() for found in _LABELLED_LINE.finditer(source)}
+    if len(spans) < 2:
+        spans.clear()
+    spans |= {found.end(): found.start() for found in _HARD_BREAK.finditer(source)}
+    return sorted((paragraph.begin + begin, paragraph.begin + end) for end, begin in spans.items() if end)
 
 
 def _marked_spans(runs: Sequence[Run]) -> Iterator[Span]:

@@ -44,6 +44,7 @@ def turned(text, format="markdown", unit="sentence"):
         f":::note\n{TWO}\n:::",
         f"!!! note\n    {TWO}",
         f"{{% if x %}}\n{TWO}\n{{% endif %}}",
+        f"{{% highlight text %}}\n\n{TWO}\n\n{{% endhighlight %}}",
     ],
 )
 @pytest.mark.parametrize(("mark", "line_end", "last"), [("", "\n", "\n"), ("\ufeff", "\r\n", ""), ("", "\r", "  \r\r")])
@@ -67,6 +68,9 @@ def test_all_but_paragraphs_stays_byte_for_byte(block, mark, line_end, last):
         "It is $a. B$ in all.",
         r"It costs \*5 &amp; more.",
         "Snow came.[^1]",
+        "It is ==cold. Very== cold.",
+        "See [[The map. A town]] first.",
+        "It is {{ page.wind | default: Calm. Dry }} now.",
     ],
 )
 def test_markup_moves_whole_with_its_sentence(sentence):
@@ -92,6 +96,9 @@ def test_the_model_reads_no_markup():
         "{}  \n{}\\\n{}<br>{}\n",
         "**A title**\n{}\n",
         "• {}\n• {}\n",
+        "Ann: Hello there. {}\nMr. Bell: Good day. {}\n",
+        "It has parts:\n(a) One is wet. {}  \n(b) One is dry. {}\nc) One is cold. {}\n",
+        "Figure 2. The old map. {}\n",
     ],
 )
 def test_items_labels_introductions_and_hard_breaks_stay_in_place(layout):
@@ -132,6 +139,7 @@ def test_an_order_that_would_make_markup_is_not_taken():
     [
         ("paragraphs", "A Title\n=======\n\n\t{}\n\n\n    {}\n"),
         ("paragraphs", "Floods\n{}\n"),
+        ("paragraphs", "Sam,\n{}\n"),
         ("lines", "\ufeff{}\r\n{} \r\n\r\n{}"),
     ],
 )
@@ -200,6 +208,9 @@ BITS += [
     "&#32;",
     "•",
     "$",
+    "Ann: ",
+    "(a) ",
+    "==",
 ]
 
 

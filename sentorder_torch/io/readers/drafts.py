@@ -1,8 +1,10 @@
 """Markdown and plain prose, which are read whole so that they can be written back byte for byte."""
 
+import glob
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from pathlib import Path
 
 from ...drafts.draft import Draft
 from ...text.splitting import holds_several
@@ -27,6 +29,13 @@ def looks_like_prose(lines: Sequence[str]) -> bool:
     padded = ["", *lines, ""]
     alone = [not (padded[at] + padded[at + 2]).strip() for at, line in enumerate(lines) if holds_several(line)]
     return 2 * sum(alone) > len(alone)
+
+
+def markdown_in(path: str) -> list[str]:
+    """Return the Markdown files anywhere in a folder, but for hidden ones and packages'; or else the path itself."""
+    names = glob.glob("**/*.*", root_dir=path, recursive=True) if Path(path).is_dir() else []  # noqa: PTH207
+    own = (Path(name) for name in sorted(names) if "node_modules" not in Path(name).parts)
+    return [str(path / name) for name in own if name.suffix.lower() in MARKDOWN_ENDINGS] or [path]
 
 
 def passage_records(draft: Draft, name: str) -> Iterator[Record]:

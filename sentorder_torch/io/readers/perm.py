@@ -56,7 +56,9 @@ def collection_records(path: Path, encoding: str | None) -> Iterator[Record]:
         else:
             others[name] = content
     if not texts:
-        advice = "name its files with a glob, or give articles to --sources" if path.is_dir() else "save a sheet as CSV"
+        advice = "save a sheet as CSV, or a document as plain text"
+        if path.is_dir():
+            advice = "name its files with a glob, or give articles to --sources"
         raise InputError(f"{path}: a folder or archive must hold NAME.perm-K files, and this has none; {advice}")
     if strays := sorted(others.keys() - texts.keys()):
         message = f"{path}: passed over {len(strays)} files that belong to no permuted text, such as {strays[0]}"
