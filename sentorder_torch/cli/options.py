@@ -35,7 +35,12 @@ Output = Annotated[
 ]
 OutputFormat = Annotated[WrittenFormat | None, typer.Option(help="The output's format, whatever its ending.")]
 Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, cuda or cuda:N.")]
-Model = Annotated[str, typer.Option(metavar="NAME|DIR", help="default, chronological, bollegala2005 or a folder.")]
+Model = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME|DIR", help="default, accurate, chronological, bollegala2005, a folder or hf:someone/name."
+    ),
+]
 Prefix = Annotated[str, typer.Option(metavar="TEXT", help="Start the added fields' names with this.")]
 Method = Annotated[
     Literal["agreement", "likelihood", "1A", "1B", "coherence"] | None,

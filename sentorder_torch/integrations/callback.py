@@ -7,11 +7,13 @@ from torch import Tensor
 from torch.utils.data import DistributedSampler
 
 from ..errors import InputError, check_choice
+from ..metrics.running_mean import RunningMean
 from . import torchmetrics as classes
 
 Orders = Callable[[Any, Any, Any], Sequence[Tensor]]
 
-_BY_NAME = {each.function.__name__: each for each in map(vars(classes).__getitem__, classes.__all__)}
+_CLASSES = [getattr(classes, name) for name in classes.__all__]
+_BY_NAME = {each.function.__name__: each for each in _CLASSES if issubclass(each, RunningMean)}
 
 
 class MetricsHooks:

@@ -1,11 +1,22 @@
-"""Every metric as a `torchmetrics.Metric`, whose state is two numbers however many texts it has seen."""
+"""Every metric, and the coherence score, as a `torchmetrics.Metric` with two numbers of state."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torchmetrics import Metric
 
 from .. import metrics
-from ..metrics.running_mean import RunningMean
+from ..intake.texts import Text
+from ..metrics.running_mean import UNIT, RunningMean
+from ..models.orderer import ModelLike, Orderer, as_orderer
 
 __all__ = [
     "LCS",
     "AverageContinuity",
+    "Coherence",
     "Continuity",
     "DisplacementWithin",
     "FirstAccuracy",
@@ -18,6 +29,44 @@ __all__ = [
     "SpearmanRho",
     "WeightedKendall",
 ]
+
+
+class Coherence(Metric):
+    """The mean coherence score, from 0 to 1, of the texts that have words; NaN if there are none.
+
+    Args:
+        model: an `Orderer`, or what `Orderer.load` takes. It is no submodule, so it stays out of your checkpoints and
+            optimiser, and on its own device.
+        language: for splitting strings; detected if not given.
+        options: those of `torchmetrics.Metric`.
+    """
+
+    is_differentiable = False
+    higher_is_better = True
+    full_state_update = False
+    plot_lower_bound = 0.0
+    plot_upper_bound = 1.0
+    coherence: Tensor
+    """The sum, in fixed point as in `RunningMean`, and the count."""
+
+    def __init__(self, model: ModelLike = "default", *, language: str | None = None, **options: Any) -> None:
+        super().__init__(**options)
+        self._model: tuple[Orderer] = (as_orderer(model),)
+        self._model[0].panel.judge_for("the score coherence")
+        self.language = language
+        self.add_state("coherence", torch.zeros(2, dtype=torch.int64), dist_reduce_fx="sum")
+
+    def update(self, texts: str | Iterable[Text]) -> None:
+        """Take one string, or any number of texts as `Orderer.score_many` does."""
+        listed = [texts] if isinstance(texts, str) else texts
+        scores = self._model[0].score_many(listed, method="coherence", language=self.language)
+        units = [round(score * UNIT) for score in scores if not math.isnan(score)]
+        self.coherence = self.coherence + self.coherence.new_tensor([sum(units), len(units)])
+
+    def compute(self) -> Tensor:
+        total, count = self.coherence.double()
+        mean: Tensor = total / count / UNIT
+        return mean.to(torch.get_default_dtype())
 
 
 class KendallTau(RunningMean, function=metrics.kendall_tau):

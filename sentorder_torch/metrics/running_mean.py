@@ -13,7 +13,7 @@ from .alignment import Orders, as_batch
 
 Average = Literal["text", "sentence"]
 
-_ONE = 1 << 24
+UNIT = 1 << 24
 
 
 class RunningMean(Metric):
@@ -56,7 +56,7 @@ class RunningMean(Metric):
         if self.average == "sentence":
             live = order >= 0 if lengths is None else as_mask(lengths, len(order), order.shape[1], order.device)
             weights = weights * live.sum(1)
-        units = (values.nan_to_num() * _ONE).round().long()
+        units = (values.nan_to_num() * UNIT).round().long()
         setattr(
             self,
             self.state_name,
@@ -71,5 +71,5 @@ class RunningMean(Metric):
 
     def compute(self) -> Tensor:
         total, count = getattr(self, self.state_name).double()
-        mean: Tensor = total / count / _ONE
+        mean: Tensor = total / count / UNIT
         return mean.to(torch.get_default_dtype())

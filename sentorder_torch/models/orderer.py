@@ -29,7 +29,7 @@ from ..runtime.backends import Backend
 from ..runtime.devices import moved, usable_device
 from ..sources import locating
 from ..text.japanese import Analyser, check_analyser
-from . import presets, storage
+from . import presets, sharing, storage
 from .calls import Checking, Inserting, Ordering, Scoring
 from .checking import CheckingRun
 from .confidence import Calibration, check_calibration
@@ -95,7 +95,10 @@ class Orderer(nn.Module):
 
     @classmethod
     def load(cls, model: str | os.PathLike[str] = "default", *, device: torch.device | str = "cpu") -> "Orderer":
-        """Load a built-in model by name, or a saved one by folder. Write `./name` for a folder with a built-in name."""
+        """Load a built-in model by name, a saved one by folder, or `hf:someone/name[@revision]` from the Hub.
+
+        Write `./name` for a folder with a built-in name. Only a name that starts with `hf:` is looked for online.
+        """
         target = usable_device(device)
         if (folder := presets.folder_of(model)) is None:
             return moved(cls(*presets.FROM_PAPERS[str(model)]()), target).eval()
@@ -105,8 +108,53 @@ class Orderer(nn.Module):
         return moved(storage.load(folder, cls), target).eval()
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write JSON and safetensors into `folder`, which must be new, empty or a saved model."""
+        """Write JSON and safetensors into `folder`, which must be new, empty, a fresh clone or a saved model."""
         storage.save(self, Path(folder))
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        model: str | os.PathLike[str],
+        *,
+        revision: str | None = None,
+        token: sharing.Token = None,
+        cache_dir: str | os.PathLike[str] | None = None,
+        device: torch.device | str = "cpu",
+    ) -> "Orderer":
+        """Load `someone/name` from the Hugging Face Hub, or else do as `load` does. No code is run from a model.
+
+        If there is a folder `someone` here, the name is taken for a path; write `hf:someone/name` then.
+
+        Args:
+            revision: a branch, tag or commit.
+            token, cache_dir: as in `huggingface_hub`.
+        """
+        if sharing.is_on_hub(model) or sharing.looks_like_repository(model):
+            model = sharing.download(str(model), revision, token, cache_dir)
+        elif revision is not None:
+            raise InputError(f"revision is for a model on the Hub, and {os.fspath(model)!r} is not the name of one")
+        return cls.load(model, device=device)
+
+    def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
+        """Do as `save` does, and write a model card as `README.md`. A README of your own is left as it is."""
+        sharing.save_with_card(self, Path(folder))
+
+    def push_to_hub(
+        self,
+        repo_id: str,
+        *,
+        revision: str | None = None,
+        private: bool | None = None,
+        token: sharing.Token = None,
+        commit_message: str = "Upload the model",
+    ) -> str:
+        """Commit what `save_pretrained` writes to `someone/name` on the Hub, and return the commit's address.
+
+        Args:
+            revision: the branch. It and the repository are made if they are not there.
+            private: of a new repository.
+        """
+        return sharing.upload(self, repo_id, revision, private, token, commit_message)
 
     @property
     def panel(self) -> Panel:

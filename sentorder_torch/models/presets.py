@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..encoders import Encoder, Terms
 from ..experts import Chronological, Expert, Precedent, Probabilistic, Succedent, Topical
+from . import sharing
 
 DEFAULT_FOLDER = Path(__file__).parents[1] / "default_model"
 ACCURATE_FOLDER = Path(__file__).parents[1] / "accurate_model"
@@ -15,7 +16,12 @@ Preset = tuple[list[Expert], list[float]]
 
 
 def folder_of(model: str | os.PathLike[str]) -> Path | None:
-    """Return the folder that a model is loaded from, or None for one that is built from its name."""
+    """Return the folder that a model is loaded from, or None for one that is built from its name.
+
+    One that is written `hf:someone/name` is downloaded.
+    """
+    if sharing.is_on_hub(model):
+        return sharing.download(str(model))
     if isinstance(model, str) and model in FROM_PAPERS:
         return None
     if model == "accurate" and not Path(model).exists():  # a folder of that name is older than the built-in model

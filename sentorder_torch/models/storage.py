@@ -25,12 +25,13 @@ from .panel import Panel
 from .settings import Settings
 
 FORMAT_VERSION = 1
-_CONFIG = "config.json"
-_TENSORS = "model.safetensors"
+CONFIG = "config.json"
+TENSORS = "model.safetensors"
 _FORMAT = "sentorder-model"
 _REFERENCE = "$component"
 _SCALE = "$scale"
 _COMPACT_FROM = 1 << 20
+_OF_A_FRESH_CLONE = {".git", ".gitattributes", ".gitignore", ".cache", "README.md", "LICENSE"}
 _PACKAGE = __name__.partition(".")[0]
 # Building a model may make a few times the numbers that it stores, and this many more.
 _BUILT_FOR_EACH_STORED = 4
@@ -55,12 +56,16 @@ def check_destination(folder: Path) -> None:
     """Refuse to mix a model in with other files, or to overwrite another library's."""
     if (holder := next((each for each in folder.absolute().parents if each.exists()), folder)).is_file():
         raise InputError(f"cannot make the folder {folder}, because {holder} is a file")
-    if not folder.exists() or (folder.is_dir() and all(map(is_unfinished, folder.iterdir()))):
+    if not folder.exists() or (folder.is_dir() and all(map(_may_precede_a_model, folder.iterdir()))):
         return
     try:
-        _read_config(folder)
+        read_config(folder)
     except InputError:
         raise InputError(f"{folder} exists and is not a saved model; name a new or empty folder") from None
+
+
+def _may_precede_a_model(path: Path) -> bool:
+    return path.name in _OF_A_FRESH_CLONE or is_unfinished(path)
 
 
 def save(model: Model, folder: Path, compact: bool = False) -> None:
@@ -94,23 +99,23 @@ def _write(folder: Path, config: bytes, tensors: bytes, waiting: Path) -> None:
     with replacing(waiting) as file:
         file.write(tensors)
     with suppress(FileNotFoundError):
-        shutil.copymode(folder / _TENSORS, waiting)
-    with replacing(folder / _CONFIG) as file:
+        shutil.copymode(folder / TENSORS, waiting)
+    with replacing(folder / CONFIG) as file:
         file.write(config)
-    waiting.replace(folder / _TENSORS)
-    for name in (_CONFIG, _TENSORS):
+    waiting.replace(folder / TENSORS)
+    for name in (CONFIG, TENSORS):
         remove_unfinished(folder / name)
 
 
 def _waiting_tensors(folder: Path, config: dict[str, Any]) -> Path:
     """Return where a config's tensors are until they take the place of the earlier ones."""
-    return folder / f".{_TENSORS}.{config['tensors_sha256'][:16]}.partial"
+    return folder / f".{TENSORS}.{config['tensors_sha256'][:16]}.partial"
 
 
 def load(folder: Path, build: Callable[..., Loaded]) -> Loaded:
     """Read the model in `folder`. `build` makes it from its experts and settings, before its tensors are loaded."""
     with located(str(folder)):
-        config = _read_config(folder)
+        config = read_config(folder)
         try:
             return _rebuild(config, _read_tensors(folder, config), build)
         except InputError:
@@ -131,17 +136,17 @@ def _check_keys(value: Any) -> None:
             _check_keys(each)
 
 
-def _read_config(folder: Path) -> dict[str, Any]:
+def read_config(folder: Path) -> dict[str, Any]:
     try:
-        config = json.loads((folder / _CONFIG).read_bytes())
+        config = json.loads((folder / CONFIG).read_bytes())
     except (FileNotFoundError, NotADirectoryError):
-        raise InputError(f"not a model folder: it has no {_CONFIG}") from None
+        raise InputError(f"not a model folder: it has no {CONFIG}") from None
     except ValueError as error:
-        raise InputError(f"the model is damaged: {_CONFIG} is not JSON ({error})") from None
+        raise InputError(f"the model is damaged: {CONFIG} is not JSON ({error})") from None
     except RecursionError:
-        raise InputError(f"the model is damaged: {_CONFIG} is nested too deeply") from None
+        raise InputError(f"the model is damaged: {CONFIG} is nested too deeply") from None
     if not isinstance(config, dict) or config.get("format") != _FORMAT:
-        raise InputError(f"not a sentorder model: its {_CONFIG} is of another kind")
+        raise InputError(f"not a sentorder model: its {CONFIG} is of another kind")
     return config
 
 
@@ -154,16 +159,16 @@ def _read_tensors(folder: Path, config: dict[str, Any]) -> dict[str, Tensor]:
     try:
         tensors = _waiting_tensors(folder, config).read_bytes()
     except FileNotFoundError:
-        tensors = (folder / _TENSORS).read_bytes()
+        tensors = (folder / TENSORS).read_bytes()
     if hashlib.sha256(tensors).hexdigest() != config["tensors_sha256"]:
-        raise InputError(f"the model is damaged: {_TENSORS} is not the file that was saved with {_CONFIG}")
+        raise InputError(f"the model is damaged: {TENSORS} is not the file that was saved with {CONFIG}")
     return _expanded(safetensors.torch.load(tensors))
 
 
 def _rebuild(config: dict[str, Any], state: dict[str, Tensor], build: Callable[..., Loaded]) -> Loaded:
     allowance = Allowance(
         _BUILT_FOR_EACH_STORED * sum(each.numel() for each in state.values()) + _BUILT_ANYWAY,
-        f"the model is damaged: {_CONFIG} asks for far larger tensors than {_TENSORS} holds",
+        f"the model is damaged: {CONFIG} asks for far larger tensors than {TENSORS} holds",
     )
     built: list[Any] = []
     for entry in config["components"]:

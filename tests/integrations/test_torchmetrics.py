@@ -9,7 +9,7 @@ from tests.stories import shuffled, stories
 
 REFERENCE = padded([each.references[0] for each in shuffled([*stories(40), ["Alone."], []])])
 ORDER = torch.arange(5).where(REFERENCE >= 0, -1)
-CLASSES = [getattr(classes, name) for name in classes.__all__]
+CLASSES = [getattr(classes, name) for name in classes.__all__ if name != "Coherence"]
 
 
 def test_every_metric_has_a_class():
