@@ -94,11 +94,17 @@ def bootstrap(totals: Floats, weights: Floats, seed: int) -> Floats:
 def bootstrap_p_values(differences: Floats, units: int) -> Floats:
     """`[resamples, M]` -> `[M]`: two-sided tests of a paired difference that is not a sum over units.
 
-    A few units can agree by chance in every resample, so p is never less than flipping their signs could give.
+    Counting cannot give a p that survives Holm's correction of 50 pairs, so where no resample crosses zero, a normal
+    tail continues it. A few units can agree by chance in every resample, so p is never less than flipping their signs
+    could give.
     """
     defined = np.count_nonzero(~np.isnan(differences), axis=0)
     rarer = np.minimum((differences <= _ROUNDING).sum(0), (differences >= -_ROUNDING).sum(0))
-    return np.where(defined > 0, np.clip(2 * (rarer + 1) / (defined + 1), 2.0 ** (1 - units), 1), np.nan)
+    counted = 2 * (rarer + 1) / (defined + 1)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        tail = 2 * stats.norm.sf(np.abs(np.nanmean(differences, 0)) / np.nanstd(differences, 0))
+    p_values = np.where(rarer == 0, np.minimum(counted, tail), counted)
+    return np.where(defined > 0, p_values.clip(2.0 ** (1 - units), 1), np.nan)
 
 
 def paired_p_values(differences: Floats, seed: int) -> Floats:
@@ -118,6 +124,15 @@ def paired_p_values(differences: Floats, seed: int) -> Floats:
     for rows in _portions(_SIGN_FLIPS, units):
         extreme += (np.abs(generator.choice([-1.0, 1.0], (rows, units)) @ differences) >= bar).sum(0)
     return extreme / (_SIGN_FLIPS + 1)
+
+
+def sign_flip_bounds(differences: Floats) -> Floats:
+    """`[units, M]` -> `[M]`: Hoeffding's upper bound on the exact p of `paired_p_values`.
+
+    It goes below the least p that random flips can give, as Holm's correction of hundreds of pairs needs.
+    """
+    spread = np.linalg.norm(differences, axis=0)
+    return np.asarray(2 * np.exp(-((differences.sum(0) / np.where(spread > 0, spread, 1)) ** 2) / 2))
 
 
 def holm(p_values: Floats) -> Floats:

@@ -46,6 +46,14 @@ def test_only_the_inputs_that_both_have_are_paired():
     assert (pair["paired"], abs(pair["difference"])) == (9, pytest.approx((NEW - OLD)[:9].mean()))
 
 
+def test_a_clear_winner_is_significant_among_many_systems():
+    scores = np.random.default_rng(1).normal(size=(40, 40))
+    scores[0] += 5
+    corpus = [record for system, row in enumerate(scores) for record in records(system, row, id=range(40))]
+    pairs = bench.compare(corpus, columns="score").comparisons["score"]
+    assert [each["first"] for each in pairs if each["p_holm"] < 0.05] == ["0"] * 39
+
+
 def test_a_file_for_each_summariser(sentorder):
     texts = stories(20)
     for name, step in (("forwards", 1), ("backwards", -1)):

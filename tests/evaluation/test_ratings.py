@@ -91,6 +91,14 @@ def test_paired_tests_tell_a_better_measure_but_not_a_copy():
         assert reverse["p"] < 0.01
 
 
+def test_a_clear_winner_is_significant_among_many_measures():
+    chance = np.random.default_rng(2)
+    records = [each | {"a": each["coherence"], "noise": dict(enumerate(chance.normal(size=10)))} for each in rated(30)]
+    report = bench.ratings(json.loads(json.dumps(records)), {}, columns=["a", "noise"])
+    pairs = [each for each in report.comparisons["spearman_overall"] if each["second"].startswith("noise")]
+    assert [each["first"] for each in pairs if each["p_holm"] < 0.01] == ["a"] * 10
+
+
 def test_a_text_without_a_score_ties_and_one_without_a_rating_is_left_out():
     records = [
         {"group": group, "sentences": [text], "coherence": rating}

@@ -26,6 +26,11 @@ def test_paired_tests_agree_with_scipy(units, tolerance):
     assert (ours, none) == (pytest.approx(theirs.pvalue, abs=tolerance), 1)
 
 
+def test_the_bound_is_never_below_the_exact_p():
+    differences = np.random.default_rng(2).normal(np.linspace(0, 3, 200), size=(12, 200))
+    assert (statistics.sign_flip_bounds(differences) >= statistics.paired_p_values(differences, 0)).all()
+
+
 def test_holm():
     assert statistics.holm(np.array([0.04, 0.01, 0.03, 0.9])).tolist() == pytest.approx([0.09, 0.04, 0.09, 0.9])
 

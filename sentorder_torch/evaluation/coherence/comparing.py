@@ -161,7 +161,8 @@ def _comparisons(names: list[str], measures: list[Measure], design: _Design, see
         by_input = [np.divide(*statistics.by_unit(each, design.inputs).T) for each in measures]
     differences = [Measure.of(by_input[one] - by_input[other]) for one, other in pairs]
     by_unit = statistics.by_unit([each.totals for each in differences], design.units)
-    figures = np.column_stack([_means(differences, design.units, seed), statistics.paired_p_values(by_unit, seed)])
+    p_values = np.minimum(statistics.paired_p_values(by_unit, seed), statistics.sign_flip_bounds(by_unit))
+    figures = np.column_stack([_means(differences, design.units, seed), p_values])
 
     inputs_scored = [np.count_nonzero(~np.isnan(each)) for each in by_input]
     shared = [int(each.weights.sum()) for each in differences]

@@ -71,7 +71,8 @@ def _body(columns: list[_Column], escape: Callable[[str], str], plain: str, best
 
 
 def _one_header(columns: list[_Column]) -> list[str]:
-    return ["System", *(f"{column.corpus} {column.label}".lstrip() for column in columns)]
+    has_several = len({column.corpus for column in columns}) > 1
+    return ["System", *(f"{column.corpus} {column.label}" if has_several else column.label for column in columns)]
 
 
 def _for_terminal(columns: list[_Column], signatures: list[str]) -> str:

@@ -87,7 +87,7 @@ def _differences(report: Figures) -> Iterator[Table]:
     ]
     if rows:
         header = ["first", "second", "difference", "pairs", "p (Holm)", "significant"]
-        yield Table(f"Differences by {main}", [header, *rows], 2)
+        yield Table(f"Differences in mean score ({main})", [header, *rows], 2)
 
 
 def _wins(report: Figures) -> Iterator[Table]:
