@@ -7,7 +7,8 @@ import typer
 
 from ..io.blocks import STANDARD_STREAM
 from ..io.readers.drafts import markdown_in
-from ..io.readers.inputs import ReadOptions, expanded
+from ..io.readers.inputs import ReadOptions
+from ..io.readers.paths import expanded
 from .groups import grouped
 from .interrupts import saying_if_interrupted
 from .jobs import counted

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from ..io.blocks import STANDARD_STREAM
-from ..io.readers.inputs import ReadOptions, expanded
+from ..io.readers.inputs import ReadOptions
+from ..io.readers.paths import expanded
 from ..io.readers.published import published
 from ..jobs.converting import Conversion, convert_files
 from .groups import grouped

@@ -12,7 +12,7 @@ import typer
 
 from ..errors import InputError
 from ..io.output import open_output
-from ..io.readers.inputs import expanded
+from ..io.readers.paths import expanded
 
 if TYPE_CHECKING:
     from ..evaluation.reports.report import Layout, Report, ReportFormat

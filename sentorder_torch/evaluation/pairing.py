@@ -1,7 +1,7 @@
 """Pairing each prediction with the record that states its right order."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import NamedTuple
 
 from ..io.record import Record
@@ -49,6 +49,10 @@ def _joined(predictions: Iterable[Record], corpus: Iterable[Record]) -> Iterator
     """Files in the same order stream; a reference is held only while its prediction is still to come."""
     ours, theirs = iter(predictions), iter(corpus)
     our_head, their_head = list(islice(ours, 1)), list(islice(theirs, 1))
+    if their_head and their_head[0].plain_text:  # a system may answer its empty lines, or not
+        ours = filterfalse(_is_empty, chain(our_head, ours))
+        theirs = filterfalse(_is_empty, chain(their_head, theirs))
+        our_head, their_head = list(islice(ours, 1)), list(islice(theirs, 1))
     by_id = all(record.fields.get("id") is not None for record in our_head + their_head)
     references = _keyed(chain(their_head, theirs), by_id)
     waiting: dict[str, Record] = {}
@@ -61,6 +65,11 @@ def _joined(predictions: Iterable[Record], corpus: Iterable[Record]) -> Iterator
         yield prediction, waiting.pop(key)
     for key, record in chain(waiting.items(), references):
         raise record.error(f"there is no prediction for the record {key}")
+
+
+def _is_empty(record: Record) -> bool:
+    held = record.fields.get("sentences", record.fields.get("order"))
+    return record.fields.get("id") is None and isinstance(held, list) and not held
 
 
 def _keyed(records: Iterable[Record], by_id: bool) -> Iterator[tuple[str, Record]]:

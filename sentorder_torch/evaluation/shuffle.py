@@ -8,7 +8,7 @@ from typing import Literal
 from ..errors import located
 from ..io.record import Record
 from ..records.extract import Extract
-from ..records.keys import DOCUMENT_KEYS, SENTENCE_KEYS
+from ..records.keys import DOCUMENT_KEYS, SENTENCE_KEYS, STRUCTURE_KEYS
 from ..records.orders import parse_order
 from .rivals import drawn_rivals, own_rivals
 
@@ -57,7 +57,8 @@ class Shuffler:
             fields["permutations"] = self._candidates(new, self.permutations)
         elif "permutations" in stated:
             fields["permutations"] = new.permutations
-        return Record(fields, record.place, schema=record.schema), new.sentences
+        types = record.types and {name: type for name, type in record.types.items() if name not in STRUCTURE_KEYS}
+        return Record(fields, record.place, schema=record.schema, types=types), new.sentences
 
     def _candidates(self, text: Extract, count: int | Literal["own"]) -> list[Sequence[int]]:
         """Empty without rivals, since the original alone would be the answer."""

@@ -1,13 +1,18 @@
 """What to tell a user whose fields are not where we looked."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..records.keys import RECORD_KEYS, date_paths, seems_a_date
 from ..records.shapes import as_rows
+from ..text.separators import first_marker, parts_sentences
+from ..text.splitting import holds_several
 from .fields import Columns
 
 _LEAST_WORDS_IN_A_TEXT = 4
+_ITEMS_LOOKED_AT = 200
+_NAMED_AS_PASSAGES = re.compile(r"(?i)sent|passage|para|chunk|context|doc|section|segment|snippet|step|turn|utter")
 
 
 def hint(cause: str, fields: Mapping[str, Any]) -> str:
@@ -50,6 +55,25 @@ def unused_sources(records: Sequence[Mapping[str, Any]], columns: Columns) -> It
             if _is_a_date_for_each(name, value, fields["sentences"]):
                 yield f"the field {name!r} is not used; if it dates the sentences, give --field date={name}"
                 return
+
+
+def unsplit_items(records: Sequence[Mapping[str, Any]], columns: Columns) -> Iterator[str]:
+    """Yield a warning if what will be moved as one sentence seems to be a whole text."""
+    lists = (each for fields in records if isinstance(each := fields.get("sentences"), list))
+    items = [item for each in lists for item in each[:_ITEMS_LOOKED_AT]]
+    texts = (item.get("text") if isinstance(item, dict) else item for item in items)
+    name = dict(columns).get("sentences", "sentences")
+    if marked := next((text for text in texts if isinstance(text, str) and parts_sentences(text)), None):
+        yield (
+            f"the marker {first_marker(marked)} is read as a word, since what is given as a sentence is never split; "
+            "for a text a line give --format lines, and for a text in one string --field NAME"
+        )
+    may_be_texts = not _NAMED_AS_PASSAGES.search(name) and all(isinstance(item, str) for item in items)
+    if may_be_texts and 2 * sum(map(holds_several, items)) > len(items):
+        yield (
+            f"the items of {name!r} hold several sentences, and each is taken as one; "
+            f"if they are texts of their own, pick one with --field sentences={name}.0"
+        )
 
 
 def _objects(value: object) -> list[dict[str, Any]]:

@@ -4,19 +4,18 @@ Blocks are cut at the first boundary after each multiple of their size, so any o
 """
 
 import codecs
-import gzip
 import io
 import re
 import sys
 import warnings
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, NamedTuple
 
 from ..errors import InputError, SentorderWarning
 from .record import MAX_RECORD, TOO_LARGE, FileName, Place
+from .signatures import SIGNATURE_BYTES, compression_of, why_not_read
 
 STANDARD_STREAM = "-"
 BLOCK_SIZE = 1 << 20
@@ -31,15 +30,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8"),
 )
-_NOT_TEXT = {
-    b"PK\x03\x04": "a zip archive or an Office file",
-    b"\xd0\xcf\x11\xe0": "an Office file",
-    b"%PDF": "a PDF",
-    b"PAR1": "Parquet, which cannot be piped or gzipped",
-    b"\xfd7zX": "xz-compressed",
-    b"BZh9": "bzip2-compressed",
-    b"\x28\xb5\x2f\xfd": "zstd-compressed",
-}
+_ANY_LINE_END = re.compile(rb"\r\n?|\n")
 _WINDOWS = "cp1252"
 _STEP = 1 << 16
 
@@ -108,12 +99,18 @@ class TextStream:
         self._stream: Any = _Counted(file, b"", on_bytes)
         self._is_shared, self.is_unfinished = False, False
         self._line, self.can_seek = 1, file.seekable() and file.tell() == 0
-        start = self._read(4)
-        if start.startswith(b"\x1f\x8b"):
-            self._stream, self.can_seek = gzip.GzipFile(fileobj=cast(Any, _Counted(file, start, on_bytes))), False
-            start = self._read(4)
-        if start in _NOT_TEXT:
-            raise InputError(f"{name}: this is {_NOT_TEXT[start]}; give JSON, CSV or plain text, gzipped or not")
+        self._compression: str | None = None
+        start = self._read(SIGNATURE_BYTES)
+        if compression := compression_of(start):
+            from xopen import xopen
+
+            packed = io.BufferedReader(_Counted(file, start, on_bytes), _STEP)
+            self._stream = xopen(packed, "rb", threads=0, format=compression)
+            self._compression = compression
+            self.can_seek = False
+            start = self._read(SIGNATURE_BYTES)
+        if cause := why_not_read(start):
+            raise InputError(f"{name}: {cause}")
         stated = _encoding_from(start) if encoding is None else _codec(encoding)
         self._is_windows = None if stated is None else False
         self._encoding = stated or "utf-8"
@@ -128,7 +125,9 @@ class TextStream:
         found = None if self.is_whole else self._boundary(LINE_END, BLOCK_SIZE - _STEP, may_give_up=True)
         return self._block(bytes(self._buffer[:found]), FileName(self.name))
 
-    def blocks(self, boundary: re.Pattern[bytes], size: int, part: range | None = None) -> Iterator[Block]:
+    def blocks(
+        self, boundary: re.Pattern[bytes], size: int, part: range | None = None, keeps_blank: bool = False
+    ) -> Iterator[Block]:
         """Given a `part` of a file that `can_seek`, only the blocks for the multiples of `size` in it."""
         at, stop = 0, None if part is None else part.stop
         self._is_shared = part is not None
@@ -149,7 +148,7 @@ class TextStream:
             blank = blank + len(data) if data.isspace() else 0
             if blank > MAX_RECORD:
                 raise InputError(f"{self.name}: it holds over {MAX_RECORD >> 20} MB of blank lines in a row")
-            if data and not blank:
+            if data and (keeps_blank or not blank):
                 yield self._block(data, name)
             self._line += count_lines(data)
             if cut is None:
@@ -157,12 +156,13 @@ class TextStream:
             at += cut
             mark = (at - 1) // size * size
 
-    def lines(self) -> Lines:
+    def lines(self, keeps_ends: bool = False) -> Lines:
         for block in self.blocks(LINE_END, BLOCK_SIZE):
+            ends = iter(_ANY_LINE_END.findall(block.data) if keeps_ends else ())
             for number, line in block.lines():
                 if isinstance(line, Damaged):
                     raise InputError(f"{self.name}:{number}: {line.cause}")
-                yield number, line.decode()
+                yield number, (line + next(ends, b"")).decode()
             self.is_unfinished = not block.data.endswith((b"\n", b"\r"))
 
     def whole(self) -> WholeText:
@@ -214,8 +214,11 @@ class TextStream:
             data: bytes = self._stream.read(size)
         except UnicodeError as error:
             raise InputError(f"{self.name}: {error}; give the file's --encoding") from None
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise InputError(f"{self.name}: the gzip data is cut off or damaged ({error})") from None
+        except Exception as error:  # each decompressor has errors of its own
+            if self._compression is None or getattr(error, "errno", None) is not None:
+                raise
+            kind = {"gz": "gzip", "bz2": "bzip2", "zst": "zstd"}.get(self._compression, self._compression)
+            raise InputError(f"{self.name}: the {kind} data is cut off or damaged ({error})") from None
         return data
 
     def _block(self, data: bytes, name: FileName) -> Block:
@@ -290,19 +293,27 @@ def _encoding_from(start: bytes) -> str | None:
     for mark, encoding in _MARKS:
         if start.startswith(mark):
             return encoding
-    zeros = [byte == 0 for byte in start]
+    zeros = [byte == 0 for byte in start[:4]]
     if zeros == [False, True, False, True]:
         return "utf-16-le"
     return "utf-16-be" if zeros == [True, False, True, False] else None
 
 
-class _Counted:
+class _Counted(io.RawIOBase):
     """A stream with its first bytes put back, which a pipe cannot do by seeking."""
 
     def __init__(self, rest: Any, start: bytes, on_bytes: OnBytes | None) -> None:
         self.rest, self.start, self.on_bytes = rest, start, on_bytes
 
-    def read(self, size: int) -> bytes:
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def read(self, size: int = _STEP) -> bytes:
         known, self.start = self.start[:size], self.start[size:]
         data: bytes = self.rest.read(size - len(known))
         if self.on_bytes:

@@ -12,6 +12,7 @@ from typing import IO
 
 from ..errors import InputError
 from .blocks import STANDARD_STREAM
+from .terminal import guarded
 
 _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<number>\d+)")
 _MOST_LINKS = 40
@@ -67,7 +68,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write beside `path`, and move the result into place only if nothing went wrong."""
     if is_stream(str(path)):
         with _open_stream(path) as file:
-            yield file
+            yield guarded(file)
         return
     check_destination(str(path), ())
     path = path.resolve()
@@ -89,7 +90,7 @@ def open_output(path: str, *sources: str) -> Iterator[IO[bytes]]:
     """Standard output, or a file that is never one of `sources`."""
     check_destination(path, sources)
     if path == STANDARD_STREAM:
-        yield sys.stdout.buffer
+        yield guarded(sys.stdout.buffer)
         sys.stdout.buffer.flush()
         return
     with replacing(Path(path)) as file:

@@ -11,6 +11,7 @@ import msgspec
 from ..errors import InputError
 from ..records.extract import Extract
 from ..records.shapes import in_our_shape
+from ..text.separators import Marking
 from .schema import Schema
 
 MAX_RECORD = 16 << 20
@@ -60,6 +61,16 @@ class Record:
     """Why a job could not use it."""
     row_lines: list[int] | None = None
     """Where each of its `rows` is."""
+    marking: Marking | None = None
+    """In plain text, the markers that stood between its sentences."""
+    types: dict[str, Any] | None = None
+    """From Parquet: the Arrow types of its fields, and as `sentences[].KEY` those of its sentences' keys."""
+    is_filler: bool = False
+    """An empty line of a corpus. A job answers it, so that its output stays aligned, but it is none of the texts."""
+
+    @property
+    def is_empty_line(self) -> bool:
+        return self.plain_text and self.fields == {"sentences": []}
 
     def extract(self) -> Extract:
         try:
@@ -79,12 +90,18 @@ class Record:
             raise self.error(self.fault)
         if not self.schema.columns:
             shaped = in_our_shape(self.fields)
-            return self if shaped is self.fields else Record(dict(shaped), self.place, schema=self.schema)
+            return self if shaped is self.fields else self._with(dict(shaped), self.schema)
         try:
             fields = self.schema.renamed(self.fields)
         except InputError as error:
             raise self.error(error) from None
-        return Record(fields, self.place, schema=self.schema.applied())
+        return self._with(fields, self.schema.applied())
+
+    def _with(self, fields: dict[str, Any], schema: Schema) -> "Record":
+        types = self.types and {
+            name: type for name, type in self.types.items() if fields.get(name) is self.fields.get(name)
+        }
+        return Record(fields, self.place, schema=schema, types=types)
 
     def error(self, cause: object) -> InputError:
         return (type(cause) if isinstance(cause, InputError) else InputError)(f"{self.place}: {cause}")

@@ -17,7 +17,7 @@ from ..records.parsing import dates_in
 from ..records.shapes import in_our_shape
 from ..records.values import describe_keys
 from ..text.splitting import language_of, split_text
-from .advice import hint, unused_sources
+from .advice import hint, unsplit_items, unused_sources
 from .fields import MISSING, Columns, found, with_item_names, with_record_names
 
 _GLANCE = 8
@@ -46,7 +46,8 @@ class Schema(NamedTuple):
         schema = self._replace(language=language, taken=frozenset(dict(self.columns).values()) - RECORD_KEYS)
         if SENTENCE_KEYS.intersection(dict(self.columns)):
             mapped = schema._with_item_names(start)
-        for message in unused_sources(mapped[:_GLANCE], self.columns):
+        glance = mapped[:_GLANCE]
+        for message in chain(unused_sources(glance, self.columns), unsplit_items(glance, self.columns)):
             warnings.warn(message, SentorderWarning, stacklevel=2)
         dates = chain.from_iterable(dates_in(in_our_shape(each)) for each in mapped)
         return schema._replace(date_format=self.date_format or settle(dates))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import tee
 from typing import Literal, NamedTuple, get_args
@@ -12,7 +12,7 @@ from ..errors import InputError, check_choice, located
 from ..io.blocks import STANDARD_STREAM, OnBytes
 from ..io.output import open_output, resolved
 from ..io.readers.formats import DRAFT_FORMATS, ending
-from ..io.readers.inputs import Input, ReadOptions
+from ..io.readers.inputs import Input, ReadOptions, each_input
 from ..io.record import Record
 from ..io.writers.framing import Frame
 from ..models.checking import CheckingRun
@@ -95,9 +95,8 @@ def _format_of(output: str) -> str:
 def _examined(
     run: CheckingRun, inputs: Sequence[str], reading: ReadOptions, on_bytes: OnBytes | None
 ) -> Iterator[Examined]:
-    for path in inputs:
-        with closing(Input(path, reading, on_bytes)) as source:
-            yield from _passages(run, source) if source.format in DRAFT_FORMATS else _records(run, source)
+    for source in each_input(inputs, reading, on_bytes):
+        yield from _passages(run, source) if source.format in DRAFT_FORMATS else _records(run, source)
 
 
 def _passages(run: CheckingRun, source: Input) -> Iterator[Examined]:

@@ -12,12 +12,13 @@ from ..errors import InputError, SentorderWarning, located
 from ..evaluation.identity import id_text
 from ..evaluation.shuffle import Permutations, Shuffler, unwrapped
 from ..io.blocks import STANDARD_STREAM, OnBytes
+from ..io.json_text import encode_json
 from ..io.readers.formats import Format
-from ..io.readers.inputs import Chunk, Input, ReadOptions, Shape, first_with_records
+from ..io.readers.inputs import Chunk, Input, ReadOptions, Shape, each_input, first_with_records
 from ..io.readers.json_formats import parse_json
 from ..io.record import Record
 from ..io.writers import OutputFormat, make_writer, output_format
-from ..io.writers.base import Layout, Row, encode_json
+from ..io.writers.base import Layout, Row
 from ..io.writers.framing import Frame, writing
 
 _HOLD_LISTS = (OutputFormat.JSONL, OutputFormat.JSON, OutputFormat.PARQUET)
@@ -79,7 +80,7 @@ def convert_files(conversion: Conversion, on_bytes: OnBytes | None = None) -> No
     if conversion.shuffle is not None:
         shuffler = Shuffler(conversion.shuffle, _parse_permutations(conversion.permutations), conversion.drop_title)
     first, unread = first_with_records(paths, reading, on_bytes)
-    inputs = chain([first], (Input(path, reading, on_bytes) for path in unread[1:]))
+    inputs = each_input(unread, reading, on_bytes, first)
     is_whole = shuffler is None and not (reading.columns and conversion.format is OutputFormat.PARQUET)
 
     with ExitStack() as stack:
@@ -89,7 +90,7 @@ def convert_files(conversion: Conversion, on_bytes: OnBytes | None = None) -> No
             write_key = stack.enter_context(_rows_to(conversion.key, conversion.key_format, first, paths, False))
         ids: set[str | None] = set()
         for chunk in chain.from_iterable(each.chunks() for each in inputs):
-            records = map(Record.in_our_terms, chunk.records())
+            records = (record.in_our_terms() for record in chunk.records() if not record.is_filler)
             rows = [_row(unwrapped(record) if conversion.key else record, shuffler) for record in records]
             if shuffler is not None and write_key is not None:
                 for row in rows:

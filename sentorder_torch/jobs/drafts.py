@@ -2,8 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 
 from ..drafts.diffs import unified_diff
 from ..drafts.draft import BYTE_ORDER_MARK, Draft, Passage, Unit
@@ -12,7 +11,7 @@ from ..errors import InputError
 from ..io.blocks import OnBytes
 from ..io.readers.drafts import MARKDOWN_ENDINGS
 from ..io.readers.formats import DRAFT_FORMATS, Format, ending
-from ..io.readers.inputs import Input, ReadOptions
+from ..io.readers.inputs import each_input
 from ..io.writers import output_format
 from ..io.writers.framing import Frame, writing
 from ..models.explaining import explained
@@ -52,7 +51,7 @@ def order_drafts(
     frame = Frame.of(job.output)
     done = 0
     with writing(job.output, frame, job.inputs) as write:
-        for index, source in enumerate(_each_input(opened.first, opened.paths, job.reading, on_bytes)):
+        for index, source in enumerate(each_input(opened.paths, job.reading, on_bytes, opened.first)):
             draft = source.draft(unit)
             results = order_passages(run, draft, source.name, library, job.batch_memory)
             _explain(draft, results, source.name)
@@ -72,13 +71,6 @@ def _as_one_of_several(text: str, index: int) -> bytes:
     start = "\n" if index else ""
     end = "" if text.endswith("\n") else "\n"
     return f"{start}{text.removeprefix(BYTE_ORDER_MARK)}{end}".encode()
-
-
-def _each_input(first: Input, paths: Sequence[str], options: ReadOptions, on_bytes: OnBytes | None) -> Iterator[Input]:
-    """Yield each input while it is open. The `first` is that of the first path."""
-    for index, path in enumerate(paths):
-        with closing(Input(path, options, on_bytes) if index else first) as source:
-            yield source
 
 
 def _diff(old: bytes, new: bytes, path: str) -> bytes:

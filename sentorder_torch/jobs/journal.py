@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from ..errors import InputError, SentorderWarning
-from ..io import parquet
 from ..io.output import replacing
 from ..io.writers.framing import Frame
+from ..io.writers.parquet_spool import write_spool
 from .job import Counts
 from .parts import Mark, mark_of, work_folder
 from .stages import Written
@@ -114,7 +114,7 @@ class Journal:
         target, body = Path(self.output).resolve(), self._body.file
         if self.frame.is_spooled:
             with replacing(target) as file:
-                parquet.write_spool(body, file)
+                write_spool(body, file)
             mark = mark_of(target)
         else:
             end = self.frame.end(self._body.size)

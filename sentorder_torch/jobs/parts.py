@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..io import parquet
 from ..io.output import open_output, replacing
+from ..io.writers import parquet_spool
 from ..io.writers.framing import Frame
 
 _STEP = 1 << 20
@@ -89,7 +89,7 @@ def join(output: str) -> list[dict[str, Any]]:
     _check_one_job(parts, receipts)
     with open_output(output, *parts) as file:
         if receipts[0]["is_parquet"]:
-            parquet.join(list(map(Path, parts)), file)
+            parquet_spool.join(list(map(Path, parts)), file)
         else:
             file.writelines(_joined_bytes(parts, receipts))
         if rejects := receipts[0]["job"]["--rejects"]:

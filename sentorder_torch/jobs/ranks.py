@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..errors import InputError, SentorderWarning
 from ..io.blocks import STANDARD_STREAM, OnBytes
-from ..io.readers.inputs import Chunk, Input, ReadOptions
+from ..io.readers.inputs import Chunk, Input, ReadOptions, each_input
 
 
 class Rank(NamedTuple):
@@ -39,8 +39,8 @@ def share(
 ) -> Generator[Chunk]:
     """The rank's run of the bytes of all files, end to end. A file that cannot be split goes where its middle is."""
     if rank.world == 1:
-        for index, path in enumerate(paths):
-            yield from (Input(path, options, on_bytes) if index else first).chunks(size)
+        for source in each_input(paths, options, on_bytes, first):
+            yield from source.chunks(size)
         return
     if any(path == STANDARD_STREAM or Path(path).is_fifo() for path in paths):
         raise InputError("ranks cannot share a pipe; give files")
@@ -54,9 +54,12 @@ def share(
             if opened.can_split:
                 yield from opened.chunks(size, part)
             elif length // 2 in part:
+                if opened.ids and len(paths) > 1:
+                    message = "under torchrun, rows of one id in several files are taken for several texts"
+                    warnings.warn(f"{message}, but for the parts of the first table", SentorderWarning, stacklevel=2)
                 if length > 1.5 * (high - low):
                     message = (
-                        f"{path} cannot be split (it is gzipped, or not a record a line), so one rank reads it all"
+                        f"{path} cannot be split (it is compressed, or not a record a line), so one rank reads it all"
                     )
                     warnings.warn(f"{message}; give several files, or plain JSON Lines", SentorderWarning, stacklevel=2)
                 yield from opened.chunks(size)

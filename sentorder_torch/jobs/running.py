@@ -13,6 +13,7 @@ from ..io.blocks import BLOCK_SIZE, STANDARD_STREAM, OnBytes
 from ..io.output import is_stream
 from ..io.readers.inputs import Chunk, Input, first_with_records
 from ..io.record import Record
+from ..io.terminal import with_codes_shown
 from ..io.writers import TEXT_FORMATS, make_writer, output_format
 from ..io.writers.base import Layout
 from ..io.writers.framing import Frame, writing
@@ -137,7 +138,7 @@ def _streamed(job: Job, stages: Stages, results: Iterator[tuple[Chunk, Written]]
         for _, written in results:
             write(written.body)
             if reject is None:
-                sys.stderr.write(written.rejects.decode())
+                sys.stderr.write(with_codes_shown(written.rejects).decode())
             else:
                 reject(written.rejects)
             _tell(written)

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from ..batches.buckets import buckets
 from ..errors import InputError, RunError
+from ..io.json_text import encode_json
 from ..io.readers.inputs import Chunk
 from ..io.readers.parsed import Parsed
 from ..io.record import Record
-from ..io.writers.base import Row, Writer, encode_json
+from ..io.writers.base import Row, Writer
 from ..io.writers.framing import Frame
 from ..models.explaining import explained
 from ..records.extract import Extract
@@ -148,7 +149,7 @@ def _reject(record: Record) -> bytes:
 
 def _notes(record: Record, extract: Extract, values: dict[str, Any]) -> list[str]:
     places = zip(extract.sentences, values.get("found_in", ()), strict=False)
-    notes = [f"{record.place}: not found in the sources: {printable(text)}" for text, found in places if found is None]
+    notes = [printable(f"{record.place}: not found in the sources: {text}") for text, found in places if found is None]
     if values.get("explanation") is not None:
         notes.append(explained(str(record.place), values["ordered"], values["explanation"]))
     return notes

@@ -153,7 +153,7 @@ def _manifest(path: Path, encoding: str | None) -> Iterator[_Listed]:
             header = find_header(head, lambda names: all({*names} & {*each} for each in (_FILE_COLUMNS, NAMES["date"])))
             if header is None:
                 raise InputError(f"{path}: a manifest needs a header with the columns file and date")
-            rows: list[tuple[int, dict[str, Any], str | None]] = list(read_rows(stream, header))
+            rows: list[tuple[int, dict[str, Any], str | None]] = [row[:3] for row in read_rows(stream, header)]
         else:
             rows = [
                 (each.place.number or 1, each.fields, each.fault) for each in value_records(stream.pieces(), str(path))

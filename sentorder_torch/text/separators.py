@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from .endings import ends_sentence
+
 HIGHLIGHT = "@highlight"
 """In a CNN or Daily Mail story, the article ends and its summary starts at the first such line."""
 
@@ -36,6 +38,22 @@ class Marked(NamedTuple):
 
 def first_marker(text: str) -> str | None:
     return next((found[0] for found in _markers(text)), None)
+
+
+def parts_sentences(text: str) -> bool:
+    """Do markers stand between parts of the text, or around it as they do around one sentence?"""
+    found = marked(text)
+    return found is not None and (len(found.spans) > 1 or found.marking is not None)
+
+
+def marking_of(text: str) -> Marking | None:
+    """Return how to write the text's sentences back. A looser marker is dropped, unless only it shows their ends."""
+    found = marked(text)
+    if found is None or found.marking is not None:
+        return found and found.marking
+    if len(found.spans) < 2 or all(ends_sentence(text[begin:end]) for begin, end in found.spans):
+        return None
+    return Marking("", text[found.spans[0][1] : found.spans[1][0]], "")
 
 
 def articles_in(text: str) -> list[str]:

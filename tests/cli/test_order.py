@@ -79,7 +79,7 @@ def test_a_failed_run_leaves_the_old_output(sentorder):
     ],
 )
 def test_mistakes_get_one_line(sentorder, line, message):
-    write("in.jsonl", {"sentences": ["Two\nlines."]})
+    write("in.jsonl", {"sentences": [" "]})
     done = sentorder(line, status=1)
     assert message in done.err
     assert (done.out, done.err.count("\n")) == ("", 1)

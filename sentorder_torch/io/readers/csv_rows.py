@@ -4,6 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain, dropwhile, pairwise, repeat
 from typing import Any, NamedTuple
 
@@ -14,6 +15,9 @@ from ..record import MAX_RECORD, FileName, Place
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"
 _TITLE_LINES, _LINES_IN_A_ROW = 20, 400
+_FENCE = re.compile(r"```\w*\s*")
+_ESCAPED_CELL = r'"(?:[^"\\]|\\.)*+"'
+_UNESCAPED = {'"': '""', "\\": "\\"}
 _Cells = tuple[int, list[str]]
 
 
@@ -21,12 +25,15 @@ class Header(NamedTuple):
     number: int
     names: list[str]
     separator: str
+    is_padded: bool = False
+    """A space follows each separator, and so is no part of a cell."""
 
 
 class Row(NamedTuple):
     number: int
     cells: dict[str, Any]
     fault: str | None
+    file: str
 
 
 def plain_name(name: str) -> str:
@@ -46,23 +53,27 @@ def find_header(
             score = fit(list(map(plain_name, cells))) if len(cells) > 1 or separator == _NO_SEPARATOR else 0
             follows_a_title = best is not None and last == place - 1 and sum(map(bool, best.names)) == 1
             if score > top or (score == top and follows_a_title):
-                best, top, last = Header(number, [cell.strip() for cell in cells], separator), score, place
+                is_padded = line.count(f"{separator} ") == line.count(separator) > 0
+                best, top, last = Header(number, [cell.strip() for cell in cells], separator, is_padded), score, place
     return best
 
 
 def read_rows(stream: TextStream, header: Header) -> Iterator[Row]:
-    """Empty rows and repeats of the header, which joined files have, are passed over."""
+    """Empty rows, code fences and repeats of the header, which joined files have, are passed over."""
     names, file = list(header.names), FileName(stream.name)
     while not names[-1]:
         names.pop()
     names = [each or f"column {index + 1}" for index, each in enumerate(names)]
     if repeated := [each for each in names if names.count(each) > 1]:
         raise InputError(f"{Place(file, header.number)}: the header has the column {repeated[0]} twice")
-    lines = dropwhile(lambda line: line[0] <= header.number, stream.lines())
+    below = dropwhile(lambda line: line[0] <= header.number, stream.lines(keeps_ends=True))
+    lines = ((number, _with_quotes_doubled(line, header.separator)) for number, line in below)
     plain = list(map(plain_name, header.names))
     parse = _loosely_quoted if header.separator in ("\t", _NO_SEPARATOR) else _quoted
-    for (number, cells), following in pairwise(chain(parse(lines, header.separator, file), [(0, [])])):
+    for (number, cells), following in pairwise(chain(parse(lines, header, file), [(0, [])])):
         if all(map(is_blank, cells)) or (len(cells) == len(plain) and _is_header(cells, plain)):
+            continue
+        if len(cells) == 1 and _FENCE.fullmatch(cells[0]):
             continue
         own, fault = dict(zip(names, chain(cells, repeat("")), strict=False)), None
         if not all(map(is_blank, cells[len(names) :])):
@@ -70,11 +81,28 @@ def read_rows(stream: TextStream, header: Header) -> Iterator[Row]:
             fault = f"the row has {len(cells)} cells, but the header has {len(names)}"
         elif len(cells) < len(names) and not following[0] and stream.is_unfinished:
             fault = "the last row is cut off"
-        yield Row(number, own, fault)
+        yield Row(number, own, fault, stream.name)
 
 
 def _is_header(cells: Sequence[str], plain: Sequence[str]) -> bool:
     return all(plain_name(cell) == name for cell, name in zip(cells, plain, strict=True))
+
+
+def _with_quotes_doubled(line: str, separator: str) -> str:
+    """Spark puts a backslash before a quote. A row is read in that way only if it is not valid in the usual one."""
+    if '\\"' not in line:
+        return line
+    usual, escaped = _row_patterns(separator)
+    if usual.fullmatch(line) or not escaped.fullmatch(line):
+        return line
+    return re.sub(_ESCAPED_CELL, lambda cell: re.sub(r'\\(["\\])', lambda pair: _UNESCAPED[pair[1]], cell[0]), line)
+
+
+@cache
+def _row_patterns(separator: str) -> list[re.Pattern[str]]:
+    mark = re.escape(separator)
+    cells = (rf'(?: *+{quoted}|[^"{mark}]*+)' for quoted in (r'"(?:[^"]|"")*+(?:"|$)', _ESCAPED_CELL))
+    return [re.compile(rf"{cell}(?:{mark}{cell})*+\s*") for cell in cells]
 
 
 def _reader(lines: Iterable[str], separator: str, strict: bool = True) -> Any:
@@ -82,35 +110,58 @@ def _reader(lines: Iterable[str], separator: str, strict: bool = True) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _quoted(lines: Lines, separator: str, file: FileName) -> Iterator[_Cells]:
-    taken: list[int] = []
+def _with_spaces(cells: list[str], lines: list[str], header: Header) -> list[str]:
+    """Put back the spaces that start a cell. They were skipped in case a quote followed them."""
+    if header.is_padded or not any(line.startswith(" ") or f"{header.separator} " in line for line in lines):
+        return cells
+    try:
+        whole = next(csv.reader(lines, delimiter=header.separator))
+    except csv.Error:
+        return cells
+    if len(whole) != len(cells):
+        return cells
+    return [spaced if spaced.lstrip(" ") == cell else cell for spaced, cell in zip(whole, cells, strict=True)]
+
+
+def _quoted(lines: Lines, header: Header, file: FileName) -> Iterator[_Cells]:
+    numbers: list[int] = []
+    taken: list[str] = []
 
     def counted() -> Iterator[str]:
         for number, line in lines:
-            taken.append(number)
-            yield f"{line}\n"
+            numbers.append(number)
+            taken.append(line)
+            yield line
 
     try:
-        for cells in _reader(counted(), separator):
-            yield taken[0], cells
+        for cells in _reader(counted(), header.separator):
+            yield numbers[0], _with_spaces(cells, taken, header)
+            numbers.clear()
             taken.clear()
     except csv.Error as error:
-        raise InputError(f"{Place(file, taken[0])}: not valid CSV ({error}); is a quote left open?") from None
+        cause = "is a quote left open?"
+        if any('\\"' in line for line in taken):
+            cause = """write a quote as "", not \\" (in Spark, with the option escape='"')"""
+        raise InputError(f"{Place(file, numbers[0])}: not valid CSV ({error}); {cause}") from None
 
 
-def _loosely_quoted(lines: Lines, separator: str, file: FileName) -> Iterator[_Cells]:
+def _loosely_quoted(lines: Lines, header: Header, file: FileName) -> Iterator[_Cells]:
     """Many programs write tabs and quote nothing. One row at the start whose quotes are text shows it for all."""
     window = deque[tuple[int, str]]()
     _fill(window, lines)
     start, quotes_nothing = deque(window), False
     while start and not quotes_nothing and len(window) - len(start) < _LINES_IN_A_ROW // 2:
-        quotes_nothing = _next_quoted(start, separator) is None
+        quotes_nothing = _next_quoted(start, header) is None
     while window:
         number = window[0][0]
-        cells = None if quotes_nothing else _next_quoted(window, separator)
-        yield number, window.popleft()[1].split(separator) if cells is None else cells
+        cells = None if quotes_nothing else _next_quoted(window, header)
+        yield number, _unquoted(window.popleft()[1], header.separator) if cells is None else cells
         if len(window) <= _LINES_IN_A_ROW // 2:
             _fill(window, lines)
+
+
+def _unquoted(line: str, separator: str) -> list[str]:
+    return line.rstrip("\r\n").split(separator)
 
 
 def _fill(window: deque[tuple[int, str]], lines: Lines) -> None:
@@ -120,16 +171,15 @@ def _fill(window: deque[tuple[int, str]], lines: Lines) -> None:
         room -= len(line[1])
 
 
-def _next_quoted(window: deque[tuple[int, str]], separator: str) -> list[str] | None:
+def _next_quoted(window: deque[tuple[int, str]], header: Header) -> list[str] | None:
     """Takes a row from the window, unless its quotes are not a spreadsheet's."""
-    reader = _reader((f"{line}\n" for _, line in window), separator)
+    separator = header.separator
+    reader = _reader((line for _, line in window), separator)
     try:
         cells: list[str] = next(reader)
     except csv.Error:
         return None
-    is_bare = any('"' in cell and cell in cells for cell in window[0][1].split(separator))
-    if is_bare or any("\n" in cell and separator in cell for cell in cells):
+    is_bare = any('"' in cell and cell in cells for cell in _unquoted(window[0][1], separator))
+    if is_bare or any(separator in cell and ("\n" in cell or "\r" in cell) for cell in cells):
         return None
-    for _ in range(reader.line_num):
-        window.popleft()
-    return cells
+    return _with_spaces(cells, [window.popleft()[1] for _ in range(reader.line_num)], header)

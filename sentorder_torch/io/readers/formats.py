@@ -10,9 +10,11 @@ from pathlib import Path, PurePath
 
 from ...drafts.draft import DraftFormat
 from ...errors import InputError, SentorderWarning
+from ...text.separators import HIGHLIGHT, parts_sentences
 from ...text.splitting import holds_several, is_torn, is_wrapped
 from ..blocks import display_name, is_blank
 from ..fields import Columns
+from ..signatures import COMPRESSED_ENDINGS
 from . import perm
 from .drafts import looks_like_markdown, looks_like_prose
 from .json_formats import LIST_OF_TEXTS
@@ -44,13 +46,18 @@ DRAFT_FORMATS: dict[Format, DraftFormat] = {
 }
 """Those that can be written back as they were laid out."""
 
+ALIGNED_FORMATS = (Format.LINES, Format.EOS, Format.TABS)
+"""Those with a text a line, whose lines are often matched with another file's."""
+
 _JSON_ENDINGS = (".jsonl", ".ndjson", ".json")
 _STARTS_LIKE_JSON = re.compile(r"""\s*(\{\s*(["'}]|$)|\[\s*([{"]|\[\s*("|$)|\]\s*$|$))""")
 _ID_HEADER = re.compile(r'(?i)"?id"?([,;|] ?"?\w+"?)+')
 
 
 def ending(path: str) -> str:
-    return PurePath(path.lower().removesuffix(".gz")).suffix
+    """Return the last suffix that names no compression."""
+    name = PurePath(path.lower())
+    return PurePath(name.stem).suffix if name.suffix in COMPRESSED_ENDINGS else name.suffix
 
 
 def recognise(path: str, head: Sequence[tuple[int, str]], columns: Columns, expects_prose: bool = False) -> Format:
@@ -78,6 +85,13 @@ def recognise(path: str, head: Sequence[tuple[int, str]], columns: Columns, expe
         return Format.CSV
     if looks_like_markdown(lines, ending(path)):
         return Format.MARKDOWN
+    if ending(path) == ".story" or HIGHLIGHT in map(str.strip, filled):
+        raise InputError(
+            f"{display_name(path)}: this is a news story, with its summary after lines of {HIGHLIGHT}; give its folder "
+            "to --sources, or --format paragraphs to order each paragraph"
+        )
+    if 2 * sum(map(parts_sentences, filled)) >= len(filled):
+        return Format.LINES
     return Format.PARAGRAPHS if expects_prose and looks_like_prose(lines) else _layout(path, lines, filled)
 
 

@@ -1,23 +1,23 @@
 """Any input as chunks of records. A chunk is parsed where it is used, which may be another process."""
 
-import glob
 import os
 import sys
+import warnings
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain, dropwhile, islice
+from itertools import chain, dropwhile, groupby, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from ...drafts.draft import Draft, Unit
-from ...errors import InputError, check_choice, in_python_terms, located
+from ...errors import InputError, SentorderWarning, check_choice, in_python_terms, located
 from ...records.dates import check_date_format
 from ...records.extract import Extract
 from ...text.splitting import check_language, language_of
-from .. import parquet
 from ..blocks import (
     BLANK_LINE,
     BLOCK_SIZE,
@@ -35,12 +35,15 @@ from ..schema import Schema, parse_columns
 from . import perm, table_formats
 from .csv_rows import Row, read_rows
 from .drafts import MARKDOWN_ENDINGS, passage_records
-from .formats import DRAFT_FORMATS, Format, ending, recognise
+from .formats import ALIGNED_FORMATS, DRAFT_FORMATS, Format, ending, recognise
 from .json_formats import Bare, bare_records, line_records, value_records
+from .parquet_rows import Table, is_parquet, typed
+from .paths import expanded, later_parts
 from .published import published
 from .text_formats import END_OF_SENTENCE, TAB, paragraph_a_line, plain_records, separated_records
 
 _HEAD_LINES, _HEAD_RECORDS, _SAMPLE = 200, 1000, 8
+_IDS_NOTED = 10_000
 _Parse = Callable[[Block], Iterator[Record]]
 
 
@@ -101,24 +104,41 @@ class Shape(NamedTuple):
     format: Format
     start: list[Record]
     """Its first records."""
-    table: parquet.Table | None
+    table: Table | None
     text_column: str = "sentence"
 
 
 class Input:
     """One file, pipe, folder or archive, whose start has been read.
 
+    Args:
+        next_parts: gives the files that continue it. They are read here if it has a sentence a row, since the rows of
+            an id may then be in any of them.
+
     Attributes:
         can_split: whether `chunks` can read a part of it without the rest.
+        parts: those of the `next_parts` that it reads.
+        ids: with a sentence a row, the ids of its first records, and of the last once it has been read.
     """
 
-    def __init__(self, path: str, options: ReadOptions, on_bytes: OnBytes | None = None) -> None:
+    def __init__(
+        self,
+        path: str,
+        options: ReadOptions,
+        on_bytes: OnBytes | None = None,
+        next_parts: Callable[[], list[str]] = list,
+    ) -> None:
+        self._on_bytes = on_bytes
+        self._next_parts = next_parts
+        self.parts: list[str] = []
+        self.ids: set[str] = set()
         self.path, self.name, self._options = path, display_name(path), options
         self._schema = Schema(options.columns, options.language, options.date_format)
         self._parse: _Parse | None = None
         self._parsed: Iterator[Record] = iter(())
-        self.table: parquet.Table | None = None
-        self._open, self._text_column = ExitStack(), "sentence"
+        self.table: Table | None = None
+        self._open = ExitStack()
+        self._columns: dict[str, str] = {}
         try:
             self.format = self._begin(on_bytes)
             start = self._start()
@@ -129,7 +149,9 @@ class Input:
         except BaseException:
             self.close()
             raise
-        self.shape = Shape(self.name, self.format, list(_under(self._schema, start)), self.table, self._text_column)
+        self.shape = Shape(
+            self.name, self.format, list(_under(self._schema, start)), self.table, self._columns.get("text", "sentence")
+        )
         self.is_empty = not start and (self._parse is None or self._stream.is_whole)
         self.can_split = self.table is not None or (self._parse is not None and self._stream.can_seek)
 
@@ -146,7 +168,8 @@ class Input:
             return self.table.chunks(self._schema, size, part)
         if (parse := self._parse) is not None:
             boundary = BLANK_LINE if self.format in (Format.TEXT, Format.PARAGRAPHS) else LINE_END
-            return (_BlockChunk(each, parse, self._schema) for each in self._stream.blocks(boundary, size, part))
+            blocks = self._stream.blocks(boundary, size, part, keeps_blank=self.format in ALIGNED_FORMATS)
+            return (_BlockChunk(each, parse, self._schema) for each in blocks)
         return _gathered(_under(self._schema, self._parsed), size)
 
     def sample(self) -> Chunk:
@@ -154,7 +177,7 @@ class Input:
 
     def records(self) -> Iterator[Record]:
         """In our own fields. The first that cannot be read is an error."""
-        return (record.in_our_terms() for chunk in self.chunks() for record in chunk.records())
+        return (record.in_our_terms() for chunk in self.chunks() for record in chunk.records() if not record.is_filler)
 
     @cached_property
     def whole_text(self) -> WholeText:
@@ -188,8 +211,8 @@ class Input:
         format, path = self._options.format, Path(self.path)
         if self.path == STANDARD_STREAM:
             file = sys.stdin.buffer
-        elif format is Format.PARQUET or (format is None and parquet.is_parquet(path)):
-            self.table = self._open.enter_context(closing(parquet.Table(self.path, on_bytes)))
+        elif format is Format.PARQUET or (format is None and is_parquet(path)):
+            self.table = Table(self.path, on_bytes)
             return Format.PARQUET
         elif format in (None, Format.PERM) and perm.is_collection(path):
             self._parsed = perm.collection_records(path, self._options.encoding)
@@ -260,8 +283,27 @@ class Input:
         if "date" not in dict(self._options.columns) and "date" not in columns.values():
             columns = {"date": "date"} | columns  # JSON may leave it out at first
         self._schema = self._schema.applied()
-        self._text_column = columns["text"]
-        return table_formats.sentence_records(chain(start, rows), columns, self.name)
+        self._columns = columns
+        self.parts = self._next_parts() if "id" in columns else []
+        rows = chain(start, rows, chain.from_iterable(self._rows_in(part, columns) for part in self.parts))
+        return self._noting_ids(table_formats.sentence_records(rows, columns, self.name))
+
+    def _rows_in(self, path: str, columns: dict[str, str]) -> Iterator[Row]:
+        with closing(_LaterPart(path, self._options, self._on_bytes)) as part:
+            is_alike = all(part._columns.get(name) == columns[name] for name in ("text", "id"))
+            if not is_alike and (part._columns or not part.is_empty):
+                raise InputError(f"{path}: its columns are not those of {self.name}, the first part of its table")
+            yield from part.rows
+
+    def _noting_ids(self, records: Iterable[Record]) -> Iterator[Record]:
+        own_id = None
+        for record in records:
+            own_id = record.fields.get("id")
+            if own_id is not None and len(self.ids) < _IDS_NOTED:
+                self.ids.add(str(own_id))
+            yield record
+        if own_id is not None:
+            self.ids.add(str(own_id))
 
     def _has_a_sentence_a_row(self, start: Sequence[Record]) -> bool:
         if self.format not in (Format.JSONL, Format.JSON, Format.PARQUET) or not start:
@@ -279,6 +321,8 @@ class Input:
         columns = table_formats.matched_columns(names, self._options.columns, self.name)
         records = (record for chunk in self._chunks(BLOCK_SIZE, None) for record in chunk.records())
         self._parsed = self._grouped(table_formats.as_rows(records, columns["text"]), columns)
+        if self.table is not None:
+            self._parsed = typed(self._parsed, self.table.columns, self._columns)
         self.table = self._parse = None
         return self._start()
 
@@ -291,6 +335,20 @@ class Input:
         start = list(next(_gathered(self._parsed, BLOCK_SIZE), _ParsedChunk([], 0)).records())
         self._parsed = chain(start, self._parsed)
         return start
+
+
+class _LaterPart(Input):
+    """A part of a table with a sentence a row, whose rows are left for the first part to gather."""
+
+    def __init__(self, path: str, options: ReadOptions, on_bytes: OnBytes | None) -> None:
+        self.rows: Iterable[Row] = ()
+        super().__init__(path, options, on_bytes)
+
+    def _grouped(self, rows: Iterable[Row], columns: dict[str, str]) -> Iterator[Record]:
+        self.rows = rows
+        self._columns = columns
+        self._schema = self._schema.applied()
+        return iter(())
 
 
 def read_in_bulk(chunk: Chunk) -> Bare | None:
@@ -322,32 +380,49 @@ def _gathered(records: Iterable[Record], size: int) -> Iterator[_ParsedChunk]:
 def first_with_records(
     paths: Sequence[str], options: ReadOptions, on_bytes: OnBytes | None
 ) -> tuple[Input, Sequence[str]]:
-    """That input, which shows a writer the fields, and the paths from it on."""
-    for index, path in enumerate(paths):
-        first = Input(path, options, on_bytes)
-        if not first.is_empty or index == len(paths) - 1:
+    """That input, which shows a writer the fields, and the paths from it on, without the parts that it reads."""
+    index = 0
+    while True:
+        first = Input(paths[index], options, on_bytes, partial(later_parts, paths, index))
+        after = index + 1 + len(first.parts)
+        if not first.is_empty or after == len(paths):
             break
         first.close()
-    return first, paths[index:]
+        index = after
+    if first.is_empty:
+        message = f"there are no records in {first.name if len(paths) == 1 else f'any of the {len(paths)} files'}"
+        warnings.warn(message, SentorderWarning, stacklevel=2)
+    return first, [paths[index], *paths[after:]]
 
 
-def expanded(patterns: Iterable[str]) -> list[str]:
-    """The files that each pattern matches, by name; for shells that do not, and for more files than they take."""
-    paths = []
-    for pattern in patterns:
-        if pattern == STANDARD_STREAM or Path(pattern).exists() or glob.escape(pattern) == pattern:
-            paths.append(pattern)
-        elif matches := sorted(each for each in glob.glob(pattern, recursive=True) if Path(each).is_file()):  # noqa: PTH207
-            paths += matches
-        else:
-            raise InputError(f"no file matches {pattern}")
-    return paths
+def each_input(
+    paths: Sequence[str], options: ReadOptions, on_bytes: OnBytes | None = None, first: Input | None = None
+) -> Iterator[Input]:
+    """Yield each input while it is open. `first` and its `paths` are those of `first_with_records`."""
+    index = 0
+    last_ids: set[str] = set()
+    while index < len(paths):
+        source = first or Input(paths[index], options, on_bytes, partial(later_parts, paths, index))
+        if shared := last_ids & source.ids:
+            message = (
+                f"{source.name} has rows with the id {min(shared)}, as the file before it has, and they are taken for "
+                "another text; if it is one, join the files, or name them as parts, such as part-00000.csv"
+            )
+            warnings.warn(message, SentorderWarning, stacklevel=2)
+        with closing(source):
+            yield source
+        last_ids = source.ids or last_ids
+        index += 1 if first else 1 + len(source.parts)
+        first = None
 
 
 def read_records(paths: Iterable[str], options: ReadOptions, on_bytes: OnBytes | None = None) -> Iterator[Record]:
     """Read files, globs and published corpora in turn. The layout of the last is known, so the options skip them."""
-    files = [(path, ReadOptions(format) if format else options) for path, format in map(published, expanded(paths))]
-    return (record for path, own in files for record in Input(path, own, on_bytes).records())
+    runs = [
+        ([path for path, _ in run], ReadOptions(format) if format else options)
+        for format, run in groupby(map(published, expanded(paths)), itemgetter(1))
+    ]
+    return (record for run, own in runs for source in each_input(run, own, on_bytes) for record in source.records())
 
 
 def read_extracts(paths: Iterable[str], options: ReadOptions, on_bytes: OnBytes | None = None) -> Iterator[Extract]:

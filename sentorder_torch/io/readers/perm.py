@@ -8,7 +8,7 @@ import warnings
 import zipfile
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -20,6 +20,12 @@ from ..record import FileName, Place, Record
 MAX_BYTES = 256 << 20
 PERM_NAME = re.compile(r"(?i)(?P<text>.+)\.perm-(?P<number>\d+)(-p)?(\.gz)?")
 _ORIGINAL, _UNNUMBERED = 1, -1
+_ZIPPED_FORMATS = {
+    "xl/workbook.xml": "an Excel workbook; save a sheet as CSV",
+    "word/document.xml": "a Word document; save it as plain text or Markdown",
+    "META-INF/manifest.xml": "an OpenDocument file; save it as CSV or plain text",
+    "/data.pkl": "a file of torch.save, which is never loaded, since it can run code; save it as JSON Lines",
+}
 
 
 def is_collection(path: Path) -> bool:
@@ -56,10 +62,7 @@ def collection_records(path: Path, encoding: str | None) -> Iterator[Record]:
         else:
             others[name] = content
     if not texts:
-        advice = "save a sheet as CSV, or a document as plain text"
-        if path.is_dir():
-            advice = "name its files with a glob, or give articles to --sources"
-        raise InputError(f"{path}: a folder or archive must hold NAME.perm-K files, and this has none; {advice}")
+        raise InputError(f"{path}: {_why_not_read(path, others)}")
     if strays := sorted(others.keys() - texts.keys()):
         message = f"{path}: passed over {len(strays)} files that belong to no permuted text, such as {strays[0]}"
         warnings.warn(message, SentorderWarning, stacklevel=2)
@@ -69,6 +72,18 @@ def collection_records(path: Path, encoding: str | None) -> Iterator[Record]:
             files[_UNNUMBERED if _ORIGINAL in files else _ORIGINAL] = (text, others[text])
         base = PurePosixPath(text).name
         yield _record(base if base_names[base] == 1 else text, path, files, encoding)
+
+
+def _why_not_read(path: Path, names: Iterable[str]) -> str:
+    if path.is_dir():
+        return (
+            "the folder has no parts, such as part-00000.csv, and no NAME.perm-K files; "
+            "name its files with a glob, or give articles to --sources"
+        )
+    if known := next((what for name in names for inner, what in _ZIPPED_FORMATS.items() if name.endswith(inner)), None):
+        return f"this is {known}"
+    kind, verb = ("zip", "unzip") if _is_zip(path) else ("tar", "unpack")
+    return f"this is a {kind} archive; {verb} it, since only NAME.perm-K files are read inside one"
 
 
 def _record(name: str, path: Path, files: dict[int, tuple[str, bytes]], encoding: str | None) -> Record:

@@ -1,5 +1,7 @@
 """Records from CSV: a sentence a row, a text a row, or ROCStories' column for each sentence."""
 
+import datetime
+import pickle
 import re
 import sqlite3
 import warnings
@@ -8,14 +10,13 @@ from contextlib import closing
 from itertools import groupby
 from typing import Any
 
-import msgspec
-
 from ...errors import InputError, SentorderWarning
 from ...records.keys import RECORD_KEYS, SENTENCE_KEYS, date_paths
 from ...records.values import describe, describe_keys
 from ...text.splitting import holds_several
 from ..blocks import is_blank
 from ..fields import MISSING, Columns, found
+from ..json_text import encode_json
 from ..record import MAX_RECORD, TOO_LARGE, FileName, Place, Record, unreadable
 from .csv_rows import Header, Row, find_header, plain_name
 
@@ -106,13 +107,13 @@ def as_rows(records: Iterable[Record], text: str) -> Iterator[Row]:
             raise record.error(
                 f"{text} must be one sentence, got {describe(sentence)}; for a list, give --field {text}"
             )
-        yield Row(record.place.number or 1, record.fields | {text: sentence}, None)
+        yield Row(record.place.number or 1, record.fields | {text: sentence}, None, record.place.file.name)
 
 
 def text_records(rows: Iterable[Row], name: str) -> Iterator[Record]:
-    for number, cells, fault in rows:
+    for number, cells, fault, _ in rows:
         place = Place(FileName(name), number)
-        yield Record(cells, place) if fault is None else unreadable(place, fault, msgspec.json.encode(cells))
+        yield Record(cells, place) if fault is None else unreadable(place, fault, encode_json(cells))
 
 
 def story_records(rows: Iterable[Row], name: str) -> Iterator[Record]:
@@ -131,8 +132,8 @@ def sentence_records(rows: Iterable[Row], columns: dict[str, str], name: str) ->
     """A record for each id, in the order in which the ids first appear. Its rows need not be adjacent."""
     with closing(sqlite3.connect("")) as spool:  # "" is a temporary file, written only once it outgrows memory
         try:
-            spool.execute("CREATE TABLE rows (number INTEGER PRIMARY KEY, id TEXT, row BLOB)")
-            keyed = ((_cell(row, columns, "id"), _packed(row, name)) for row in rows)
+            spool.execute("CREATE TABLE rows (number INTEGER PRIMARY KEY, id BLOB, row BLOB)")
+            keyed = ((_cell(row, columns, "id").encode(errors="surrogatepass"), pickle.dumps((*row,))) for row in rows)
             spool.executemany("INSERT INTO rows (id, row) VALUES (?, ?)", keyed)
             spool.execute("CREATE INDEX by_id ON rows (id, number)")
             _check_grouping(spool, columns, name)
@@ -141,8 +142,8 @@ def sentence_records(rows: Iterable[Row], columns: dict[str, str], name: str) ->
                 "JOIN rows USING (id) ORDER BY first, number"
             )
             for _, group in groupby(grouped, lambda each: each[0]):
-                own = _bounded((row for _, row in group), name)
-                yield _record(own, columns, Place(FileName(name), own[0].number))
+                own = _bounded(row for _, row in group)
+                yield _record(own, columns, Place(FileName(own[0].file), own[0].number))
         except sqlite3.OperationalError as error:
             raise OSError(f"{name}: cannot gather its rows in a temporary file ({error}); set TMPDIR") from None
 
@@ -151,7 +152,7 @@ def _check_grouping(spool: sqlite3.Connection, columns: dict[str, str], name: st
     count, ids = spool.execute("SELECT count(*), count(DISTINCT id) FROM rows").fetchone()
     if "id" in columns and count > ids:
         return
-    rows = [Row(*msgspec.msgpack.decode(row)) for (row,) in spool.execute("SELECT row FROM rows LIMIT 100")]
+    rows = [Row(*pickle.loads(row)) for (row,) in spool.execute("SELECT row FROM rows LIMIT 100")]
     text = columns["text"]
     if 2 * sum(holds_several(row.cells[text]) for row in rows) > len(rows) and (count == ids or "id" not in columns):
         raise InputError(
@@ -164,22 +165,13 @@ def _check_grouping(spool: sqlite3.Connection, columns: dict[str, str], name: st
         warnings.warn(message, SentorderWarning, stacklevel=2)
 
 
-def _packed(row: Row, name: str) -> bytes:
-    try:
-        return msgspec.msgpack.encode(row, enc_hook=str)
-    except (UnicodeEncodeError, OverflowError):
-        raise InputError(
-            f"{name}:{row.number}: a table cannot hold half a surrogate pair, or an integer past 64 bits"
-        ) from None
-
-
-def _bounded(packed: Iterable[bytes], name: str) -> list[Row]:
+def _bounded(packed: Iterable[bytes]) -> list[Row]:
     rows, size = [], 0
     for each in packed:
-        rows.append(Row(*msgspec.msgpack.decode(each)))
+        rows.append(Row(*pickle.loads(each)))
         size += len(each)
         if size > MAX_RECORD:
-            raise InputError(f"{name}:{rows[0].number}: {TOO_LARGE}; do its rows have the right ids?")
+            raise InputError(f"{rows[0].file}:{rows[0].number}: {TOO_LARGE}; do its rows have the right ids?")
     return rows
 
 
@@ -198,7 +190,7 @@ def _record(rows: list[Row], columns: dict[str, str], place: Place) -> Record:
         elif is_blank(row.cells[columns["text"]]) and not _cell(row, columns, "doc"):
             record.fault = f"the row has no {columns['text']}"
         if record.fault:
-            record.place, record.line = Place(place.file, row.number), msgspec.json.encode(record.rows)
+            record.place, record.line = Place(FileName(row.file), row.number), encode_json(record.rows)
             return record
     record.fields["sentences"] = [_sentence(row, columns) for row in rows]
     record.row_lines = [row.number for row in rows]
@@ -212,7 +204,8 @@ def _sentence(row: Row, columns: dict[str, str]) -> str | dict[str, Any]:
     if (index := _cell(row, columns, "index")).lower() not in NULLS:
         sentence["index"] = int(whole[1]) if (whole := _WHOLE_NUMBER.fullmatch(index)) else index
     if (date := _cell(row, columns, "date")).lower() not in NULLS:
-        sentence["date"] = date
+        stated = found(row.cells, columns["date"])
+        sentence["date"] = stated if isinstance(stated, datetime.date) else date
     if own := {name: cell for name, cell in row.cells.items() if name not in columns.values()}:
         sentence["columns"] = own
     return sentence if len(sentence) > 1 else sentence["text"]

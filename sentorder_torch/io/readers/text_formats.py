@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from ...errors import Once
+from ...text.separators import marking_of
 from ...text.splitting import split_paragraph
 from ..blocks import Block, Damaged, is_blank
 from ..record import Place, Record, unreadable
@@ -24,7 +25,7 @@ def plain_records(block: Block, language: str | None = None) -> Iterator[Record]
 
 
 def paragraph_a_line(block: Block, language: str) -> Iterator[Record]:
-    return (_record(block, [line], language) for line in _decoded(block) if not is_blank(line[2]))
+    return (_record(block, [line], language) for line in _decoded(block))
 
 
 def separated_records(block: Block, separator: re.Pattern[str]) -> Iterator[Record]:
@@ -39,8 +40,7 @@ def separated_records(block: Block, separator: re.Pattern[str]) -> Iterator[Reco
         sentences = [part.strip() for part in parts if not is_blank(part)]
         if len(sentences) == 1:
             warning.warn()
-        if sentences:
-            yield Record({"sentences": sentences}, Place(block.name, number), plain_text=True)
+        yield Record({"sentences": sentences}, Place(block.name, number), plain_text=True, is_filler=not sentences)
 
 
 def _decoded(block: Block) -> Iterator[_Line]:
@@ -52,8 +52,11 @@ def _record(block: Block, lines: Iterable[_Line], language: str | None) -> Recor
     for number, raw in zip(numbers, raws, strict=True):
         if isinstance(raw, Damaged):
             return unreadable(Place(block.name, number), raw.cause, b"\n".join(raws))
-    sentences = list(texts) if language is None else split_paragraph("\n".join(texts), language)
-    return Record({"sentences": sentences}, Place(block.name, numbers[0]), plain_text=True)
+    place = Place(block.name, numbers[0])
+    if language is None:
+        return Record({"sentences": list(texts)}, place, plain_text=True)
+    text = "\n".join(texts)
+    return Record({"sentences": split_paragraph(text, language)}, place, plain_text=True, marking=marking_of(text))
 
 
 def _unquoted(cells: list[str]) -> list[str]:

@@ -32,7 +32,7 @@ _WRITERS = dict(zip(OutputFormat, (JsonLines, JsonArray, Text, Paragraphs, Csv, 
 def output_format(path: str, stated: OutputFormat | None, input_format: Format) -> OutputFormat:
     """As stated, else by the file's ending, else like for like."""
     name = ending(path)[1:]
-    if stated is None and name in ("xlsx", "xls", "ods", "docx", "pdf", "zip", "xz", "bz2", "zst"):
+    if stated is None and name in ("xlsx", "xls", "ods", "docx", "pdf", "zip", "arrow", "feather", "pkl"):
         raise InputError(f"cannot write .{name}; use .jsonl, .json, .txt, .csv, .tsv or .parquet")
     if stated is not None or name in ("jsonl", "json", "csv", "tsv", "parquet"):
         return stated or OutputFormat(name)

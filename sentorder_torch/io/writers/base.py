@@ -1,12 +1,10 @@
 """What the writers share."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
-import msgspec
-
 from ...errors import InputError, RunError
+from ..json_text import encode_fields
 from ..readers.inputs import Chunk, Shape
 from ..record import Record
 
@@ -66,27 +64,8 @@ class Writer:
         """The user's own JSON is copied, so numbers keep every digit."""
         if self.layout.keep is not None:
             fields = record.exact_fields()
-            return encode_json({name: fields[name] for name in self.layout.keep if name in fields})
-        return encode_json(record.fields) if record.line is None or record.fault else record.line
-
-
-def encode_json(value: Any) -> bytes:
-    try:
-        return _encoder.encode(value)
-    except UnicodeEncodeError:  # half a surrogate pair, which only an escape can spell
-        return json.dumps(value, separators=(",", ":"), default=_as_built_in).encode()
-
-
-def _as_text(value: Any) -> Any:
-    """What only Parquet holds, such as a time in nanoseconds."""
-    return value.isoformat() if hasattr(value, "isoformat") else str(value)
-
-
-_encoder = msgspec.json.Encoder(enc_hook=_as_text)
-
-
-def _as_built_in(value: object) -> Any:
-    return float(bytes(value)) if isinstance(value, msgspec.Raw) else msgspec.to_builtins(value, enc_hook=_as_text)
+            return encode_fields({name: fields[name] for name in self.layout.keep if name in fields})
+        return encode_fields(record.fields) if record.line is None or record.fault else record.line
 
 
 def clash(name: str) -> RunError:

@@ -4,16 +4,19 @@ import codecs
 import csv
 import io
 import json
+import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...errors import InputError, Once, RunError
+from ...records.keys import RECORD_KEYS
 from ...records.shapes import in_our_shape
+from ..json_text import encode_json, warn_of_lost_numbers
 from ..readers.csv_rows import plain_name
 from ..readers.inputs import Chunk, Shape
 from ..record import Record
-from .base import Layout, Row, Writer, check_encodable, clash, encode_json
+from .base import Layout, Row, Writer, check_encodable, clash
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _NUMBER = re.compile(r"[+-]?\d*\.?\d+([eE][+-]?\d+)?")
@@ -38,18 +41,26 @@ class Csv(Writer):
             raise RunError(f"{first.name}: {clash(min(clashes))}")
         self.taken, self.known = frozenset(), frozenset(found) | {""}
         self.left_out = Once("some records have fields that the first ones lack, which CSV leaves out; write .jsonl")
+        self.shared_ids = Once("some texts have the same id, so their rows are one text if the table is read again")
+        ids = [record.fields["id"] for record in first.start if record.fields.get("id") is not None]
+        self.id_type = type(ids[0]) if ids else None
+        self.first_ids = {_inert(each) for each in ids if type(each) is self.id_type}
         self.header = codecs.BOM_UTF8 + self._lines([[*self.columns, *self.names]])  # without it, Excel garbles UTF-8
 
     def check(self, record: Record, texts: Sequence[str]) -> None:
-        if not texts and not self.layout.scores:
+        if not texts and not self.layout.scores and not record.is_empty_line:
             raise InputError("a table with a sentence a row cannot hold an empty text; write .jsonl")
         check_encodable("".join(texts))
 
     def encode(self, rows: Sequence[Row], chunk: Chunk | None = None) -> bytes:
+        if not self.layout.scores:
+            self._check_ids([row.record for row in rows if row.record.rows is None])
         lines = []
         for record, row_added, texts, order in rows:
             added = row_added
             own = self._own_rows(record, texts if order is not None else None)
+            if record.types is not None:
+                warn_of_lost_numbers({name: cell for name, cell in own[0].items() if isinstance(cell, list | dict)})
             if not self.known.issuperset(own[0]) and (self.layout.keep is None or record.rows):
                 self.left_out.warn()
             for place, index in enumerate(range(len(own)) if order is None or self.layout.scores else order):
@@ -62,11 +73,25 @@ class Csv(Writer):
                 lines.append([*map(cells.get, self.columns), *ours])
         return self._lines(lines)
 
+    def _check_ids(self, records: Sequence[Record]) -> None:
+        """Rows whose ids are written alike are one text when the table is read again."""
+        seen: dict[str, Any] = {}
+        for record in records:
+            own = record.fields.get("id")
+            if own is None:
+                continue
+            cell = _inert(own).strip()
+            if cell in seen and seen[cell] != own:
+                raise record.error(RunError(f"a table cannot tell the id {own!r} from {seen[cell]!r}; write .jsonl"))
+            if cell in seen or (type(own) is not self.id_type and cell in self.first_ids):
+                self.shared_ids.warn()
+            seen[cell] = own
+
     def _own_rows(self, record: Record, texts: Sequence[str] | None) -> Sequence[Mapping[str, Any]]:
         if record.rows is not None and not self.layout.scores:
             return record.rows if record.rows[0].keys() <= self.known else list(map(self._respelt, record.rows))
         own_id = record.fields.get("id")
-        fields = {"id": None} | record.fields | {"id": record.place.name if own_id is None else own_id}
+        fields = {"id": None} | _with_every_digit(record) | {"id": record.place.name if own_id is None else own_id}
         if self.layout.scores:
             return [fields if record.rows is None else {key: fields[key] for key in fields if key != "sentences"}]
         fields = dict(in_our_shape(fields))
@@ -98,6 +123,13 @@ class Tsv(Csv):
     delimiter = "\t"
 
 
+def _with_every_digit(record: Record) -> dict[str, Any]:
+    own = record.fields.keys() - RECORD_KEYS
+    if record.line is None or all(isinstance(record.fields[name], str | int | None) for name in own):
+        return record.fields
+    return record.fields | {name: value for name, value in record.exact_fields().items() if name in own}
+
+
 def _merged(of_record: dict[str, Any], of_sentence: dict[str, Any]) -> dict[str, Any]:
     """A record's field gets a longer name where it could pass for its sentence's."""
     taken = {*of_sentence, *_ORIGIN_COLUMNS}
@@ -120,5 +152,7 @@ def _inert(value: Any) -> str:
     """As a cell that a spreadsheet shows, and does not run."""
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return "" if math.isnan(value) else _inert(str(value))
     text = encode_json(value).decode()
     return "" if text == "null" else _inert(json.loads(text)) if text.startswith('"') else text

@@ -7,9 +7,10 @@ from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from ...errors import InputError
-from .. import parquet
 from ..output import open_output
+from ..signatures import COMPRESSED_ENDINGS
 from .base import Writer
+from .parquet_spool import write_spool
 
 
 class Frame(NamedTuple):
@@ -25,6 +26,8 @@ class Frame(NamedTuple):
     def of(cls, path: str, writer: Writer | None = None) -> "Frame":
         """Without a `writer`, that of JSON Lines."""
         frame = cls(is_gzipped=path.lower().endswith(".gz"))
+        if path.lower().endswith(COMPRESSED_ENDINGS) and not frame.is_gzipped:
+            raise InputError(f"cannot write .{path.rpartition('.')[2]}; the output can be compressed as .gz")
         if writer is None:
             return frame
         if writer.is_spooled and frame.is_gzipped:
@@ -57,4 +60,4 @@ def writing(path: str, frame: Frame, sources: Sequence[str]) -> Iterator[Callabl
         yield write
         file.write(frame.end(written))
         if frame.is_spooled:
-            parquet.write_spool(file, target)
+            write_spool(file, target)

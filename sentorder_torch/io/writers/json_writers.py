@@ -7,8 +7,9 @@ from typing import Any
 
 import msgspec
 
+from ..json_text import encode_json
 from ..readers.inputs import Chunk
-from .base import Row, Writer, encode_json
+from .base import Row, Writer
 
 
 class JsonLines(Writer):

@@ -7,11 +7,14 @@ from typing import Any
 
 from ...errors import located
 from ...records.keys import RECORD_KEYS
-from .. import parquet
+from ..json_text import encode_json
 from ..readers.inputs import Chunk, Shape
 from ..readers.json_formats import parse_json
+from ..readers.parquet_rows import Rows
 from ..record import Record
-from .base import Layout, Row, Writer, check_encodable, encode_json
+from . import parquet_spool
+from .arrow_columns import columns_of
+from .base import Layout, Row, Writer, check_encodable
 
 
 class Parquet(Writer):
@@ -24,9 +27,9 @@ class Parquet(Writer):
                 self.check_names(record.fields)
         # A table of no rows comes first, so that an empty output has columns too.
         if first.table:
-            empty = first.table.columns.empty_table()
+            empty = parquet_spool.empty_table(first.table.columns)
         else:
-            empty = parquet.no_rows(name for record in first.start for name in self._plain_fields(record))
+            empty = parquet_spool.no_rows(name for record in first.start for name in self._plain_fields(record))
         self.header = self._spooled(empty, [])
 
     def check(self, record: Record, texts: Sequence[str]) -> None:
@@ -36,15 +39,20 @@ class Parquet(Writer):
     def encode(self, rows: Sequence[Row], chunk: Chunk | None = None) -> bytes:
         if not rows:
             return b""
-        if not isinstance(chunk, parquet.Rows):
-            return self._spooled([self._plain_fields(row.record) for row in rows], rows)
+        if not isinstance(chunk, Rows):
+            types = next((row.record.types for row in rows if row.record.types), {})
+            return self._spooled(columns_of([self._plain_fields(row.record) for row in rows], types), rows)
         if len(rows) == len(chunk.batch):
             return self._spooled(chunk.batch, rows)
         places = [(row.record.place.number or 0) - (chunk.first.number or 0) for row in rows]
-        return self._spooled(parquet.picked(chunk.batch, places), rows)
+        return self._spooled(parquet_spool.picked(chunk.batch, places), rows)
 
     def _plain_fields(self, record: Record) -> Any:
-        fields = parse_json(self._own_json(record))
+        if record.types is None:
+            fields = parse_json(self._own_json(record))
+        else:
+            keep = self.layout.keep
+            fields = {name: value for name, value in record.fields.items() if keep is None or name in keep}
         if record.rejection is None:
             return fields
         return {
@@ -52,7 +60,7 @@ class Parquet(Writer):
         }  # they may not fit
 
     def _spooled(self, own: Any, rows: Sequence[Row]) -> bytes:
-        if self.layout.keep is not None and not isinstance(own, list):
+        if self.layout.keep is not None and not isinstance(own, dict):
             own = own.select([name for name in self.layout.keep if name in own.schema.names]).replace_schema_metadata()
         added = {name: (kind, [row.added.get(kind) for row in rows]) for name, kind in self.names.items()}
         for kind, values in added.values():
@@ -60,4 +68,4 @@ class Parquet(Writer):
                 values[:] = [moves and list(map(asdict, moves)) for moves in values]
             elif kind == "explanation":
                 values[:] = [each and encode_json(each).decode() for each in values]
-        return parquet.spooled(own, added)
+        return parquet_spool.spooled(own, added)

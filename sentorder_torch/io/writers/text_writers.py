@@ -5,10 +5,13 @@ from collections.abc import Sequence
 
 from ...errors import InputError
 from ...text.joining import UNSPACED_END
+from ...text.separators import Marking
 from ..readers.formats import Format
 from ..readers.inputs import Chunk, Shape
 from ..record import Record
 from .base import Layout, Row, Writer, check_encodable
+
+_LINE_END = re.compile(r"\r\n|[\r\n]")
 
 
 class Text(Writer):
@@ -22,11 +25,11 @@ class Text(Writer):
         self.taken, self.separator = frozenset(), b"" if layout.scores else b"\n"
 
     def check(self, record: Record, texts: Sequence[str]) -> None:
-        if self.layout.scores:
+        if self.layout.scores or record.is_empty_line or (not texts and not self.separator):
             return
-        if not texts or not all(map(str.strip, texts)) or self._breaks(joined := "".join(texts)):
-            raise InputError("plain text cannot hold an empty text or sentence, or a line break in one; write .jsonl")
-        check_encodable(joined)
+        if not texts or not all(map(str.strip, texts)):
+            raise InputError("plain text cannot hold an empty text or sentence; write .jsonl")
+        check_encodable("".join(texts))
 
     def encode(self, rows: Sequence[Row], chunk: Chunk | None = None) -> bytes:
         if self.layout.scores:
@@ -42,12 +45,13 @@ class Text(Writer):
             ).encode()
         if row.order is None:
             return row.record.line or self._joined(row.record.fields.get("sentences") or ()).encode(errors="replace")
-        return self._joined([row.texts[index] for index in row.order]).encode()
+        return self._joined([self._fitted(row.texts[index]) for index in row.order], row.record.marking).encode()
 
-    def _breaks(self, text: str) -> bool:
-        return "\n" in text or "\r" in text
+    def _fitted(self, sentence: str) -> str:
+        """Return the sentence with a space for any line break that would be read as its end."""
+        return " ".join(filter(None, map(str.strip, lines))) if (lines := _LINE_END.split(sentence))[1:] else sentence
 
-    def _joined(self, texts: Sequence[str]) -> str:
+    def _joined(self, texts: Sequence[str], marking: Marking | None = None) -> str:
         return "\n".join(map(str, texts))
 
 
@@ -57,9 +61,13 @@ class Paragraphs(Text):
         if first.format is Format.LINES:
             self.separator = b""
 
-    def _breaks(self, text: str) -> bool:
-        return bool(re.search(r"\n\s*\n", text)) if self.separator else super()._breaks(text)
+    def _fitted(self, sentence: str) -> str:
+        if self.separator and all(map(str.strip, _LINE_END.split(sentence))):
+            return sentence
+        return super()._fitted(sentence)
 
-    def _joined(self, texts: Sequence[str]) -> str:
+    def _joined(self, texts: Sequence[str], marking: Marking | None = None) -> str:
+        if marking is not None:
+            return marking.join(list(texts))
         *earlier, last = list(map(str, texts)) or [""]
         return "".join(text if text.endswith(UNSPACED_END) else f"{text} " for text in earlier) + last

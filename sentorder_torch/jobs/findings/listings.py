@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from ...io.writers.base import encode_json
+from ...io.json_text import encode_json
 from ...text.spelling import printable
 from .examined import Examined, place_name
 
