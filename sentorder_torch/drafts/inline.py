@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from .markdown import Definitions, new_parser
+from .markdown import MAY_BE_INLINE_MARKUP, Definitions, new_parser
 
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)")
 _VERBATIM = ("code_inline", "math_inline", "other_dialect")
@@ -37,6 +37,8 @@ class Run(NamedTuple):
 def runs_in(text: str, begin: int, end: int, definitions: Definitions) -> list[Run]:
     """Cut a paragraph of `text` into runs that cover it."""
     source = text[begin:end].replace("\r\n", "\n ").replace("\r", "\n")  # which keeps every offset
+    if not MAY_BE_INLINE_MARKUP.search(source):  # parsing takes longer than ordering
+        return [Run(begin, end, source.replace("\n", " "), is_bare=True, is_verbatim=False, is_enclosed=False)]
     tokens: list[Token] = []
     starts: list[tuple[int, int]] = []
     parser = _inline_parser()

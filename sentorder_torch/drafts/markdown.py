@@ -25,6 +25,7 @@ _OTHER_FENCE = re.compile(
 )
 _BOX_OR_BULLET = re.compile(r"\[[ xX]\]\s+|[•◦▪‣]\s*")
 _CODE_INDENT = ("    ", "\t")
+MAY_BE_INLINE_MARKUP = re.compile(r"[*_`~$\[<\\&{]|==|  [\r\n]")
 
 Definitions = dict[str, Any]
 """What markdown-it gathers from a whole text, which is its link definitions."""
@@ -94,11 +95,13 @@ def paragraphs_in(lines: Lines, definitions: Definitions, is_plain: bool) -> Ite
 
 def markup_of(source: str, definitions: Definitions) -> Counter[tuple[str, ...]]:
     """Count the blocks, links, code spans and other marks of a stretch of text, however its lines are wrapped."""
-    unindented = "\n".join(line.lstrip() for line in LINE_BREAK.split(source))
-    blocks = _whole_parser().parse(unindented, {"references": dict(definitions.get("references", {}))})
+    unindented = [line.lstrip() for line in LINE_BREAK.split(source)]
+    if all(line[:1].isalpha() for line in unindented) and not MAY_BE_INLINE_MARKUP.search(source):
+        return Counter([("paragraph_open", ""), ("paragraph_close", "")])
+    blocks = _whole_parser().parse("\n".join(unindented), {"references": dict(definitions.get("references", {}))})
     tokens = (token for block in blocks for token in (block.children if block.children is not None else [block]))
     return Counter(
-        (token.type, str(token.attrs.get("href")), *token.content.split())
+        (token.type, str(token.attrs.get("href", "")), *token.content.split())
         for token in tokens
         if token.type not in ("text", "softbreak")
     )

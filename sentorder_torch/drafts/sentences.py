@@ -58,6 +58,8 @@ def goes_on(pieces: Sequence[Piece]) -> bool:
 def _breaks(text: str, paragraph: Paragraph) -> list[Span]:
     """Return the line breaks that no sentence may cross. Several lines with labels are a dialogue, or a list."""
     source = text[paragraph.begin : paragraph.end]
+    if not any(sign in source for sign in ("\n", "\r", "<br")):
+        return []
     spans = {found.end(): found.start() for found in _LABELLED_LINE.finditer(source)}
     if len(spans) < 2:
         spans.clear()
@@ -82,7 +84,9 @@ def _sentences(text: str, runs: Sequence[Run], language: str) -> list[Piece]:
         return []
     # Code holds full stops and quotes of its own, and may start a sentence in lower case.
     masked = "".join(_as_a_name(run.reading) if run.is_verbatim else run.reading for run in runs)
-    free_offsets = [run.begin + at if _is_free(run) else None for run in runs for at in range(len(run.reading))]
+    free_offsets: list[int | None] = []
+    for run in runs:
+        free_offsets += range(run.begin, run.end) if _is_free(run) else [None] * len(run.reading)
     pieces = []
     begin = runs[0].begin
     read_from = 0
