@@ -12,6 +12,7 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
+from sentorder_torch import Orderer
 from sentorder_torch.cli import main
 from tests.stories import stories
 
@@ -90,3 +91,14 @@ def sentorder(tmp_path, monkeypatch, capsys):
         return SimpleNamespace(out=out, err=err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def default(device):
+    """The built-in model, which tests share and so must not change."""
+    return Orderer.load(device=device)
+
+
+@pytest.fixture(scope="session")
+def accurate(device):
+    return Orderer.load("accurate", device=device)

@@ -27,6 +27,7 @@ from sentorder_torch.experts.learned import LEARNED
 from sentorder_torch.models import presets, storage
 from sentorder_torch.models.repairing import best_moves, needed_gain
 from sentorder_torch.networks import Lexical, Network, PairReader, Tables
+from sentorder_torch.networks.pretrained.recall import Recall
 from sentorder_torch.ops.problem import Problem
 from sentorder_torch.training.weighing import calibration_on
 
@@ -140,7 +141,7 @@ def main() -> None:
         scout.critic = None
         network = PairReader(scout, *workshop.load("encoder"), HIDDEN)
         network.heads = workshop.load("heads")
-        network.recall = workshop.recall()
+        network.recall = Recall.of(*workshop.load("recall")) if workshop.has("recall") else Recall()
         model = assembled(network, name)
         for ours, stored in zip(
             (each for expert in model.experts if isinstance(expert, Cues) for each in expert._gate()),
@@ -170,8 +171,8 @@ def main() -> None:
     paragraphs = [Case([line.text for line in lines], None, bool(lines[0].opens)) for lines in openings]
     network.critic.alarms = alarms_for(model.panel, network, paragraphs)
 
-    if isinstance(network, PairReader):
-        workshop.keep_recall()
+    if isinstance(network, PairReader) and network.recall is not None:
+        workshop.save("recall", network.recall.held())
     output = workshop.options.output or (presets.DEFAULT_FOLDER if name == "default" else presets.ACCURATE_FOLDER)
     storage.save(model, output, compact=True)
     print(f"{sum(each.stat().st_size for each in output.iterdir()):,} bytes in {output}: {model.notes}")

@@ -71,7 +71,7 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=2e-3)
     parser.add_argument("--word-rate", type=float, default=0.04)
     parser.add_argument("--word-dropout", type=float, default=0.12)
-    parser.add_argument("--judgement-weight", type=float, default=0.5)
+    parser.add_argument("--judgement-weight", type=float, default=0.7)
     workshop = Workshop(parser)
     options = workshop.options
     progress = f"{options.name}-progress"

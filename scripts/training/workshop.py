@@ -10,7 +10,6 @@ import torch
 from open_texts import Corpora, read_corpora
 
 from sentorder_torch.io.output import replacing
-from sentorder_torch.networks.pretrained.recall import Recall
 
 
 class Workshop:
@@ -40,22 +39,6 @@ class Workshop:
     @property
     def held_back(self) -> Corpora:
         return self._corpora[1]
-
-    def recall(self) -> Recall:
-        """Return what the encoder made of pairs in earlier runs, which `keep_recall` saves with any new ones."""
-        return self._recall
-
-    def keep_recall(self) -> None:
-        if self._recall.rows is not None:
-            self.save("recall", (self._recall.keys, self._recall.rows[: len(self._recall.keys)].clone()))
-
-    @cached_property
-    def _recall(self) -> Recall:
-        recall = Recall()
-        if self.has("recall"):
-            keys, rows = self.load("recall")
-            recall.rows_for(keys, rows.__getitem__)
-        return recall
 
     def has(self, name: str) -> bool:
         return (self.folder / f"{name}.pt").exists()

@@ -16,6 +16,18 @@ class Recall:
         self.keys = torch.zeros(0, dtype=torch.int64)
         self.rows: Tensor | None = None
 
+    @classmethod
+    def of(cls, keys: Tensor, rows: Tensor) -> "Recall":
+        """Make one that holds what another's `held` gave."""
+        recall = cls()
+        recall.rows_for(keys, rows.__getitem__)
+        return recall
+
+    def held(self) -> tuple[Tensor, Tensor]:
+        """Return the `[K]` keys and a copy of their rows."""
+        assert self.rows is not None
+        return self.keys, self.rows[: len(self.keys)].clone()
+
     def rows_for(self, keys: Tensor, compute: Callable[[Tensor], Tensor]) -> Tensor:
         """Return a row for each of the `[P]` keys. `compute` gives the rows at the indices that it is passed."""
         held = len(self.keys)

@@ -1,0 +1,76 @@
+import math
+import random
+from itertools import permutations
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sentorder_torch import Orderer
+from sentorder_torch.batches.sentences import Pieces
+from sentorder_torch.errors import InputError
+from sentorder_torch.networks.coherence.wording import WORDING
+from sentorder_torch.text.pieces import WORD, pieces
+from tests.texts import ABSTRACT, FIRE, MATCH
+
+DAMAGED = {
+    "reversed": FIRE[::-1],
+    "intruder": [*FIRE[:2], MATCH[2], FIRE[3]],
+    "stitched": [FIRE[0], MATCH[1], ABSTRACT[2], MATCH[2]],
+    "no opener": FIRE[2:],
+    "repeat": [*FIRE[:3], FIRE[1]],
+    "scrambled": [" ".join(random.Random(0).sample(each.split(), len(each.split()))) for each in FIRE],
+    "hollow": ["A thing destroyed a thing on Monday.", "Things fought the thing.", "The thing is still under thing."],
+}
+
+
+def coherence(model, texts):
+    return list(model.score_many(texts, method="coherence"))
+
+
+@pytest.mark.filterwarnings("ignore:at least one text is unlike")
+@pytest.mark.parametrize("name", ["default", "accurate"])
+def test_every_kind_of_damage_lowers_the_score(request, device, name):
+    sound, *scores = coherence(request.getfixturevalue(name), [FIRE, *DAMAGED.values()])
+    assert 0.4 < sound < 1
+    assert [kind for kind, score in zip(DAMAGED, scores, strict=True) if not 0 <= score < 0.7 * sound] == []
+
+
+def test_one_sentence_has_a_score_and_no_words_have_none(default):
+    opener, follower = coherence(default, [FIRE[:1], FIRE[2:3]])
+    assert 1 > opener > follower > 0
+    for method in ("coherence", "likelihood", "agreement", "1A"):
+        assert all(map(math.isnan, default.score_many([[".", "!"], [""], []], method=method)))
+
+
+def test_a_score_does_not_depend_on_its_batch(default):
+    texts = [FIRE, ABSTRACT * 3, MATCH[:1], DAMAGED["stitched"]]
+    assert coherence(default, texts) == pytest.approx([coherence(default, [each])[0] for each in texts], abs=1e-4)
+
+
+def test_a_stated_order_scores_as_the_text_in_that_order(default):
+    orders = list(map(list, permutations(range(4))))
+    stated = coherence(default, [{"sentences": FIRE, "order": order} for order in orders])
+    assert stated == pytest.approx(coherence(default, [[FIRE[at] for at in order] for order in orders]), abs=1e-4)
+
+
+def test_likelihood_stays_the_default_method(default):
+    assert default.score(FIRE) == default.score(FIRE, method="likelihood") != default.score(FIRE, method="coherence")
+
+
+def test_other_models_have_no_such_score():
+    with pytest.raises(InputError, match="needs the model default or accurate"):
+        coherence(Orderer.load("bollegala2005"), [FIRE])
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["the", "kite", "kites", "flew", ",", "Ada"]), max_size=7), min_size=6, max_size=6
+    )
+)
+def test_the_kernel_counts_words_as_torch_does(sentences):
+    text = Pieces(*map(torch.from_numpy, pieces(list(map(" ".join, sentences)))))
+    keys = torch.from_numpy(pieces(["the kite"])[0][:, WORD]).sort().values
+    arguments = text, keys, torch.tensor([True, False, False]), 2, 3
+    assert torch.equal(*(WORDING.run(backend, torch.device("cpu"), *arguments) for backend in ("numba", "torch")))

@@ -1,0 +1,85 @@
+import pytest
+import torch
+
+from sentorder_torch import Orderer
+from sentorder_torch.errors import InputError, SentorderWarning
+from sentorder_torch.models.presets import ACCURATE_FOLDER
+from sentorder_torch.networks.pretrained.albert import SUMMARIES, random_albert
+from sentorder_torch.networks.pretrained.albert_parts import Packed
+from sentorder_torch.networks.pretrained.pair_reader import _doubtful_pairs
+from sentorder_torch.networks.pretrained.recall import Recall
+from sentorder_torch.networks.tables import Tables
+from tests.texts import FIRE, GERMAN, MATCH, shuffles
+
+STORY = [
+    "Mia dropped her phone into the lake.",
+    "She dived in and pulled it out of the mud.",
+    "It would not turn on.",
+    "She had to buy a new one.",
+]
+
+
+def test_the_package_stays_under_fifty_megabytes():
+    files = [each for each in ACCURATE_FOLDER.parent.rglob("*") if "__pycache__" not in each.parts]
+    assert sum(each.stat().st_size for each in files) < 50_000_000
+
+
+def test_a_story_comes_back_from_any_shuffle_with_one_confidence(accurate):
+    results = list(accurate.order_many(shuffles(STORY, 3)))
+    assert [each.sentences for each in results] == [STORY] * 3
+    assert [each.confidence for each in results] == pytest.approx([results[0].confidence] * 3, abs=0.002)
+
+
+def test_it_takes_constraints_and_explains(accurate):
+    result = accurate.order({"sentences": STORY, "first": 2}, decoder="exact", explain=True)
+    assert (result.order[0], result.explanation[0].reason) == (2, "constraint")
+    assert set(result.explanation[1].margins) == set(accurate.named_weights)
+
+
+def test_a_result_does_not_depend_on_its_neighbours(accurate):
+    texts = [MATCH[::-1], [], ["Alone."], ["", "\ud800 [SEP]"], STORY[::-1]]
+    together = [each.order for each in accurate.order_many(texts)]
+    assert together == [accurate.order(text).order for text in texts]
+
+
+def test_another_language_keeps_its_order(accurate):
+    with pytest.warns(SentorderWarning, match="keeps its input order"):
+        assert accurate.order(GERMAN[::-1]).order == [0, 1, 2]
+
+
+def test_a_sentence_too_long_is_refused_and_not_cut(accurate):
+    with pytest.raises(InputError, match=r"a sentence has 1,\d+ tokens, and this model takes up to 1,024"):
+        accurate.order(["It rained.", "rain " * 1100])
+
+
+def test_a_saved_copy_gives_the_same_tables(accurate, tmp_path):
+    accurate.save(tmp_path)
+    assert Orderer.load(tmp_path, device=accurate.device).score(FIRE[:2]) == accurate.score(FIRE[:2])
+
+
+@pytest.mark.parametrize(("length", "pairs"), [(1, 0), (3, 3), (4, 6), (5, 7), (100, 292)])
+def test_the_pairs_asked_grow_with_the_length_and_are_the_least_sure(length, pairs):
+    before = torch.randn(1, length, length, generator=torch.Generator().manual_seed(0))
+    tables = Tables(before, before, before[:, 0], before)
+    _, first, second = _doubtful_pairs(tables, torch.arange(length)[None], torch.ones(1, length, dtype=torch.bool))
+    sureness = (before - before.mT)[0].abs()
+    least = sureness[*torch.triu_indices(length, length, 1)].sort().values[:pairs]
+    assert torch.equal(sureness[first, second].sort().values, least)
+
+
+def test_the_encoders_kernel_is_near_its_definition_and_blind_to_other_pairs():
+    torch.manual_seed(0)
+    encoder, lengths = random_albert(50), torch.tensor([3, 30, 17, 8])
+    pairs = Packed.of(torch.randint(50, (58,)), lengths, lengths // 2)
+    fused, plain = (SUMMARIES.run(backend, torch.device("cpu"), encoder, pairs) for backend in ("numba", "torch"))
+    assert 0 < (fused - plain).norm() < 0.05 * plain.norm()
+    torch.testing.assert_close(encoder(pairs.select(torch.tensor([2]))), fused[2:3])
+
+
+def test_recall_computes_a_row_once_while_it_has_room():
+    asked = []
+    recall = Recall(capacity=3)
+    for keys in map(torch.tensor, ([7, 5], [5, 9, 2], [2, 9, 7])):
+        rows = recall.rows_for(keys, lambda new, keys=keys: asked.append(keys[new].tolist()) or keys[new, None] * 2)
+        assert torch.equal(rows, keys[:, None] * 2)
+    assert asked == [[7, 5], [9, 2], [2]]
