@@ -39,7 +39,7 @@ WEIGHTS = {
     "topics": 1,
     "dates": 1,
     "precedent": 0.5,
-    "succedent": 1.0,
+    "succedent": 0.2,
 }
 """They were chosen on dev splits, and the last two on summaries with sources."""
 RIGHT_TEXTS_MOVED = {"boldness": 0.07, "boldness_to_check": 0.012}

@@ -22,13 +22,13 @@ class Dates(NetworkExpert, name="dates"):
     costs: Tensor
     """`[2, 2]` log-odds, for dates and for source order: of an exact match, and of a rough one at a similarity of 1."""
     opener: Tensor
-    """The log-odds of opening that make it clear, in a long text; how many more a pair needs; and how many a sentence
-    gains as the first of its source."""
+    """`[2, 3]`, for an exact match and for a rough one: the log-odds of opening that make it clear, in a long text; how
+    many more a pair needs; and how many a sentence gains as the first of its source."""
 
     def __init__(self, network: Network) -> None:
         super().__init__(network)
-        self.register_buffer("costs", torch.tensor([[4.0, 1.0], [4.0, 1.0]]))
-        self.register_buffer("opener", torch.tensor([0.0, 8.0, 1.0]))
+        self.register_buffer("costs", torch.tensor([[4.0, 1.0], [4.0, 0.7]]))
+        self.register_buffer("opener", torch.tensor([[0.0, 8.0, 1.0], [-1.0, 2.0, 0.0]]))
 
     def _is_silent(self, batch: Batch, briefing: Briefing) -> bool:
         return not briefing.has_origins
@@ -40,11 +40,11 @@ class Dates(NetworkExpert, name="dates"):
         sureness = similarity[:, :, None] * similarity[:, None]
         of_date, of_source = (torch.where(sureness == 1, exact, rough * sureness.sqrt()) for exact, rough in self.costs)
         costs = of_date * batch.date_order() + of_source * batch.source_order()
-        return waiting(costs * (1 - self._opens_clearly(batch, tables))[:, None])
+        return waiting(costs * (1 - self._opens_clearly(batch, tables, similarity == 1))[:, None])
 
-    def _opens_clearly(self, batch: Batch, tables: Tables) -> Tensor:
+    def _opens_clearly(self, batch: Batch, tables: Tables, is_exact: Tensor) -> Tensor:
         """Return `[B, n]`, from 0 to 1. One of two sentences always looks like an opener, so it must look more so."""
-        least, more_for_a_pair, for_a_lead = self.opener
+        least, more_for_a_pair, for_a_lead = torch.where(is_exact[..., None], *self.opener).unbind(2)
         chances = chance_of_opening(tables, batch.mask, for_a_lead * (batch.position == 0))
         needed = least + more_for_a_pair / (batch.mask.sum(1, keepdim=True) - 1).clamp(min=1)
         return (chances.logit(1e-6) - needed).clamp(0, 1)
