@@ -15,6 +15,8 @@ from .progress import reading
 if TYPE_CHECKING:
     from ..models.orderer import Orderer
 
+_STARTS: dict[object, str] = {"default": ", starting from the built-in model", "accurate": ", starting from accurate"}
+
 
 def _bromberg(help: str, **more: Any) -> Any:
     return typer.Option(help=f"bromberg2006: {help}", case_sensitive=False, **more)
@@ -136,7 +138,7 @@ def _summary(orderer: "Orderer", output: Path) -> str:
     how = f" with beta {notes['beta']:.3g}" if "beta" in notes else ""
     if "dev_tau" in notes:
         how = f"; kept epoch {notes['epoch']}, with tau {notes['dev_tau']:.3f} on {notes['dev_examples']:,} dev texts"
-    start = ", starting from the built-in model" if notes.get("init") == "default" else ""
+    start = _STARTS.get(notes.get("init"), "")
     lines = [f"Fitted on {notes['examples']:,} texts{start}{how}; saved in {output}"]
     for name, weight in orderer.named_weights.items():
         loss = f"  mean loss {notes['mean_losses'][name]:.4f}" if "mean_losses" in notes else ""

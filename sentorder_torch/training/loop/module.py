@@ -57,6 +57,7 @@ class ModuleHooks(torch.nn.Module):
 
     def on_fit_start(self) -> None:
         self.orderer.train().calibration = None
+        self.orderer.notes.pop("built_in", None)  # checkpoints take that name to stand for the weights
 
     def on_fit_end(self) -> None:
         self.orderer.eval().zero_grad()
