@@ -16,6 +16,7 @@ import torch
 
 from ..errors import InputError
 from ..io.readers.inputs import Chunk
+from ..runtime.forks import usable_threads
 from .cache import packed, unpacked
 from .pool import Submit, pool
 from .ranks import Rank
@@ -37,7 +38,7 @@ def on_cores(stages: Stages, wanted: int | None, rank: Rank, sample: Chunk) -> I
     reads_on_device = any(view.runs_a_model for view in panel.reading().views)
     workers = 0 if cores == 1 or reads_on_device or (on_cpu and is_heavy) else cores if on_cpu else cores - 1
     os.environ.setdefault("TOKENIZERS_PARALLELISM", str(not workers))
-    torch.set_num_threads(cores if on_cpu and is_heavy else 1)
+    torch.set_num_threads(usable_threads(cores) if on_cpu and is_heavy else 1)
     thresholds = gc.get_threshold()
     gc.set_threshold(1 << 17)  # a chunk's records are many, and form no cycles
     try:

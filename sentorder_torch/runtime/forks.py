@@ -12,6 +12,7 @@ from pathlib import Path
 import torch
 
 _FORKED_WITHOUT_EXEC = 0x40  # among Linux's flags of a process
+_is_forked = False
 
 
 class ProcessLock:
@@ -42,6 +43,17 @@ def _inherited_torch() -> bool:
         return False
 
 
-_after_fork(lambda: torch.set_num_threads(1))
-if _inherited_torch():
+def usable_threads(wanted: int) -> int:
+    """Return how many threads PyTorch may safely be given here."""
+    return 1 if _is_forked else wanted
+
+
+def _keep_to_one_thread() -> None:
+    global _is_forked
+    _is_forked = True
     torch.set_num_threads(1)
+
+
+_after_fork(_keep_to_one_thread)
+if _inherited_torch():
+    _keep_to_one_thread()

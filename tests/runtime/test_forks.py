@@ -9,7 +9,12 @@ import pytest
 import torch
 
 from sentorder_torch import Orderer, metrics, ops
+from sentorder_torch.cli import main
+from sentorder_torch.experts import Before
+from sentorder_torch.networks import Transformer
 from sentorder_torch.runtime.forks import ProcessLock
+from tests.commands import write
+from tests.stories import stories
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks")
 
@@ -35,6 +40,15 @@ def ends_in_a_fork(work):
     return child.exitcode == 0
 
 
+@pytest.fixture
+def two_threads_at_work():
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    torch.ones(1 << 20).exp()
+    yield
+    torch.set_num_threads(threads)
+
+
 @pytest.mark.parametrize(
     "work",
     [
@@ -43,15 +57,17 @@ def ends_in_a_fork(work):
         lambda: metrics.kendall_tau(*[torch.arange(32).repeat(1 << 13, 1)] * 2),
     ],
 )
-def test_a_worker_does_not_wait_for_its_parents_threads(work):
-    threads = torch.get_num_threads()
-    torch.set_num_threads(2)
-    try:
-        torch.ones(1 << 20).exp()
-        assert ends_in_a_fork(work)
-        assert torch.get_num_threads() == 2
-    finally:
-        torch.set_num_threads(threads)
+def test_a_worker_does_not_wait_for_its_parents_threads(two_threads_at_work, work):
+    assert ends_in_a_fork(work)
+    assert torch.get_num_threads() == 2
+
+
+def test_nor_does_a_job_whose_model_would_take_every_core(two_threads_at_work, sentorder, tiny_encoder):
+    Orderer([Before(Transformer.from_pretrained(tiny_encoder()))]).save("model")
+    write("in.jsonl", *({"sentences": text} for text in stories(100)))
+    sentorder("order in.jsonl -o here.jsonl --model model")
+    assert ends_in_a_fork(lambda: main(["order", "in.jsonl", "-o", "out.jsonl", "--model", "model", "--workers", "2"]))
+    assert len(Path("out.jsonl").read_text().splitlines()) == 100
 
 
 def test_nor_does_one_that_imports_the_package_itself():

@@ -7,9 +7,12 @@ import torch
 
 from sentorder_torch import Orderer, fit
 from sentorder_torch.errors import InputError
+from sentorder_torch.experts import Cues
 from sentorder_torch.experts.learned import LEARNED
-from sentorder_torch.networks import Lexical
+from sentorder_torch.networks import Lexical, PairReader
 from sentorder_torch.networks.lexical.vocabulary import Vocabulary
+from sentorder_torch.networks.pretrained.albert import random_albert
+from sentorder_torch.training.recipes import lexical
 from sentorder_torch.training.recipes.learning import train_and_dev
 from sentorder_torch.training.words import frequent
 from tests.commands import parse
@@ -35,7 +38,7 @@ def model_shaped_as_the_first_default():
     return Orderer([each(network) for each in LEARNED])
 
 
-def test_a_checkpoint_that_began_at_the_first_default_resumes_with_its_own_words(tmp_path):
+def test_a_checkpoint_that_began_at_the_first_default_resumes_with_its_own_words(tmp_path, monkeypatch):
     options = {"epochs": 2, "checkpoints": tmp_path}
     with pytest.raises(RuntimeError, match="power cut"):
         fit(CORPUS, "lexical", init=model_shaped_as_the_first_default(), on_epoch=stop_in_second_epoch, **options)
@@ -43,6 +46,48 @@ def test_a_checkpoint_that_began_at_the_first_default_resumes_with_its_own_words
     with pytest.raises(InputError, match="other texts or options"):
         fit(CORPUS[1:], "lexical", init="default", **options)
     epochs = []
-    resumed = fit(CORPUS, "lexical", init="default", on_epoch=lambda epoch, _: epochs.append(epoch), **options)
+    monkeypatch.setattr(lexical, "_built_in_if_it_suits", lambda _: None)  # as a default with other words might find
+    resumed = fit(CORPUS, "lexical", on_epoch=lambda epoch, _: epochs.append(epoch), **options)
     assert epochs == [2]
     assert resumed.experts[0].network.vocabulary.table.shape == FIRST_TABLE
+    assert list(resumed.named_weights) == ["before", "follows", "covers"]
+
+
+def small_accurate(tokenizer, words):
+    """Its vocabulary and its weights are new each time, as a new release's would be."""
+    vocabulary = Vocabulary(16)
+    vocabulary.extend(torch.arange(1, words), vocabulary.keys[:0])
+    scout = Lexical(vocabulary, width=16, pair_width=16, judges=True)
+    network = PairReader(scout, random_albert(200), tokenizer, hidden=16)
+    return Orderer([each(network) for each in (*LEARNED, Cues)], notes={"built_in": "accurate"})
+
+
+@pytest.fixture
+def tokenizer(tiny_encoder):
+    return Path(tiny_encoder(), "tokenizer.json").read_text()
+
+
+@pytest.mark.parametrize("recipe", ["lexical", "transformer"])
+def test_adapting_accurate_trains_all_but_its_encoder_and_its_cues(tokenizer, recipe, tmp_path):
+    start = small_accurate(tokenizer, 10)
+    fit(CORPUS, recipe, init=start, epochs=1).save(tmp_path)
+    adapted = Orderer.load(tmp_path)
+    before, after = start.experts[0].network, adapted.experts[0].network
+    torch.testing.assert_close(after.encoder.state_dict(), before.encoder.state_dict(), atol=0, rtol=0)
+    assert adapted.experts[-1].of_kind.equal(start.experts[-1].of_kind)
+    assert not after.heads.direct.bias.equal(before.heads.direct.bias)
+    assert after.blend.of_pair.any()
+    assert (adapted.notes["init"], "built_in" in adapted.notes) == ("accurate", False)
+    steps = ["3. Ada took the kite home.", "1. So Ada carried it.", "2. One morning Ada found a kite."]
+    assert adapted.order(steps).order == [1, 2, 0]
+
+
+def test_a_fit_resumes_after_its_built_in_model_has_changed(tokenizer, tmp_path):
+    start = small_accurate(tokenizer, 10)
+    unbroken = fit(CORPUS, "lexical", init=start, epochs=2).experts[0].state_dict()
+    options = {"epochs": 2, "checkpoints": tmp_path}
+    with pytest.raises(RuntimeError, match="power cut"):
+        fit(CORPUS, "lexical", init=start, on_epoch=stop_in_second_epoch, **options)
+    for _ in ("with one epoch to go", "with none"):
+        resumed = fit(CORPUS, "lexical", init=small_accurate(tokenizer, 20), **options)
+        torch.testing.assert_close(resumed.experts[0].state_dict(), unbroken, atol=0, rtol=0)

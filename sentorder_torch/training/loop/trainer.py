@@ -60,6 +60,10 @@ class Setting:
         if self.checkpoints is not None:
             check_writable(Path(self.checkpoints))
 
+    @property
+    def last_checkpoint(self) -> Path | None:
+        return None if self.checkpoints is None else Path(self.checkpoints, LAST_CHECKPOINT)
+
 
 class RecipeModule(ModuleHooks, pl.LightningModule):
     """The steps and the optimiser, for the trainer that recipes use."""
@@ -99,10 +103,10 @@ def train(module: RecipeModule, data: RecipeData, epochs: int, setting: Setting,
     signals = OwnSignals()
     callbacks: list[pl.Callback] = [signals, stopping]
     resumed = None
-    if setting.checkpoints is not None:
-        resumed = resumable(Path(setting.checkpoints, LAST_CHECKPOINT), task)
+    if (last := setting.last_checkpoint) is not None:
+        resumed = resumable(last, task)
         options: dict[str, Any] = {"enable_version_counter": False, "save_on_train_epoch_end": True}
-        callbacks.append(ModelCheckpoint(Path(setting.checkpoints), Path(LAST_CHECKPOINT).stem, **options))
+        callbacks.append(ModelCheckpoint(last.parent, last.stem, **options))
     with _quietly():
         trainer = pl.Trainer(
             accelerator=setting.device.type,

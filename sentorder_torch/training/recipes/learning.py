@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeVar
 
 from ...errors import InputError, SentorderWarning, check_count, located
@@ -20,7 +19,7 @@ from ..loop import trainer
 from ..loop.data import Regimen, Variation
 from ..overlap import neighbour_hashes
 from ..weighing import Weigher, calibration_on
-from .resuming import task_of
+from .resuming import Tasks
 
 Kind = TypeVar("Kind", bound=Network)
 
@@ -42,6 +41,9 @@ class Plan:
     def __post_init__(self) -> None:
         check_count("epochs", self.epochs)
         check_count("batch_size", self.batch_size)
+
+    def tasks(self, train: Sequence[Extract], dev: Sequence[Extract], seed: int) -> Tasks:
+        return Tasks((self.epochs, self.batch_size, self.options, seed), [*train, *dev])
 
 
 def check_rate(learning_rate: float) -> None:
@@ -126,11 +128,18 @@ def learn(
         start: the model that the network is from. Its cues are kept.
     """
     seed = setting.seed
-    task = ""
-    if setting.checkpoints is not None:
-        built_in = None if start is None else start.notes.get("built_in")
-        options = plan.epochs, plan.batch_size, plan.options, seed
-        task = task_of(network, built_in, options, [*train, *dev], Path(setting.checkpoints))
+    tasks = plan.tasks(train, dev, seed)
+    built_in = None if start is None else start.notes.get("built_in")
+    if setting.last_checkpoint is None:
+        task = ""
+    elif built_in is None:
+        task = tasks.from_weights(network)
+    elif (stopped := tasks.stopped_in(setting.last_checkpoint, built_in)) is None:
+        task = tasks.from_built_in(built_in)
+    else:
+        task = stopped.task
+        network.load_state_dict(stopped.network_state)  # now, since the optimiser must see a table of the saved size
+        start = None if stopped.is_from_first_default else start  # which had no cues
     experts = [each(network) for each in LEARNED]
     orderer = Orderer(experts, [1.0] * len(experts), decoder="consensus", keep_date_order=True)
     regimen = Regimen(plan.vary, plan.least_steps)

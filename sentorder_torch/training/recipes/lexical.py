@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import torch
 
@@ -17,6 +18,7 @@ from ..loop.variation import Vary
 from ..words import frequent, pretrained_vectors
 from .adapting import adapt, reads_pairs
 from .learning import Plan, check_rate, learn, network_of, starting_model, train_and_dev
+from .resuming import Tasks
 
 DIMENSIONS = 64
 _LEAST_COUNT, _MOST_WORDS = 2, 200_000
@@ -50,8 +52,10 @@ def fit_lexical(
         return orderer
     train, held_back = train_and_dev(corpus, dev, seed)
     origin = None if start is None else "model"
-    if init == "auto":
-        start = _built_in_if_it_suits(train) if analyser is None and word_vectors is None else None
+    batch_size = min(64, max(8, len(train) // 64)) if batch_size is None else batch_size
+    plan_for = partial(_plan, epochs, batch_size, learning_rate, len(train))
+    if init == "auto" and analyser is None and word_vectors is None:
+        start = _automatic_start(train, plan_for(is_fresh=False).tasks(train, held_back, seed), setting)
         origin = None if start is None else "default"
     with seeded(setting):
         network = Lexical(Vocabulary(DIMENSIONS), analyser) if start is None else network_of(start, Lexical)
@@ -60,9 +64,7 @@ def fit_lexical(
         vectors = None if word_vectors is None else pretrained_vectors(word_vectors, train, _LEAST_COUNT)
         network.vocabulary.extend(*frequent(train, network.analyser, _LEAST_COUNT, _MOST_WORDS), vectors)
         network.regularise(dropout=0.3, word_dropout=0.3)
-        batch_size = min(64, max(8, len(train) // 64)) if batch_size is None else batch_size
-        plan = _plan(epochs, batch_size, learning_rate, len(train), is_fresh=start is None)
-        orderer = learn(network, train, held_back, plan, setting, start)
+        orderer = learn(network, train, held_back, plan_for(is_fresh=start is None), setting, start)
     network.vocabulary.absorb_prior()
     orderer.notes.update(recipe="lexical", init=origin, word_vectors=word_vectors)
     return orderer
@@ -78,6 +80,13 @@ def _plan(epochs: int, batch_size: int, rate: float | None, texts: int, is_fresh
         return Plan(epochs, batch_size, options, Vary(thinned=0.1), least_steps=50)
     least_steps = min(15, 2 * math.ceil(texts / batch_size))
     return Plan(epochs, batch_size, options | {"pairwise_weight": 6.0}, Vary(thinned=0.1), least_steps)
+
+
+def _automatic_start(train: Sequence[Extract], tasks: Tasks, setting: Setting) -> Orderer | None:
+    """A stopped fit keeps the start that it chose, though this release's `default` may know other words."""
+    if (last := setting.last_checkpoint) is None or not last.exists():
+        return _built_in_if_it_suits(train)
+    return None if tasks.stopped_in(last, "default") is None else Orderer.load()
 
 
 @torch.no_grad()

@@ -2,14 +2,15 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from torch import Tensor
 
 from ...networks import Network
 from ...records.extract import Extract
 from ..loop.checkpoints import read_checkpoint
-from ..stops import LAST_CHECKPOINT
 
 _NETWORK_IN_CHECKPOINT = "orderer.experts.0.network."
 _TABLE = "vocabulary.table"
@@ -23,43 +24,55 @@ _FIRST_DEFAULT_MEANS = (
 )
 
 
-def task_of(network: Network, built_in: str | None, options: object, texts: Sequence[Extract], folder: Path) -> str:
-    """Return the task of a fit whose checkpoints are in `folder`.
+class Stopped(NamedTuple):
+    """An unfinished fit from a built-in model."""
 
-    Args:
-        built_in: the name of the built-in model that `network` is from, if it is. That changes between releases, so
-            the name is hashed in place of its weights, and `network` takes on those of a checkpoint of this task.
-    """
+    task: str
+    network_state: dict[str, Tensor]
+    is_from_first_default: bool
 
-    def hashed(start: Iterable[str]) -> str:
-        digest = hashlib.sha256("".join([ascii(options), *start]).encode())
-        for text in texts:
+
+@dataclass(frozen=True)
+class Tasks:
+    """The tasks that a fit with these options and texts would have, by what it starts from."""
+
+    options: object
+    texts: Sequence[Extract]
+
+    def from_weights(self, network: Network) -> str:
+        """They count roughly, since machines may differ in the last bits of a random start."""
+        means = (f"{list(each.shape)} {each.detach().double().abs().mean():.3g}" for each in network.parameters())
+        return self._hashed(means)
+
+    def from_built_in(self, name: str) -> str:
+        """The name counts in place of the weights, which change between releases."""
+        return self._hashed([name])
+
+    def stopped_in(self, path: Path, built_in: str) -> Stopped | None:
+        """Return what the checkpoint at `path` holds, if it is of this fit from any release's model of that name."""
+        if (checkpoint := read_checkpoint(path)) is None:
+            return None
+        task = checkpoint["sentorder"][1]
+        state = {
+            key.removeprefix(_NETWORK_IN_CHECKPOINT): value
+            for key, value in checkpoint["state_dict"].items()
+            if key.startswith(_NETWORK_IN_CHECKPOINT)
+        }
+        if task == self.from_built_in(built_in):
+            return Stopped(task, state, is_from_first_default=False)
+        if built_in == "default" and _TABLE in state and task == self._hashed(_first_default(state)):
+            return Stopped(task, state, is_from_first_default=True)
+        return None
+
+    def _hashed(self, start: Iterable[str]) -> str:
+        digest = hashlib.sha256("".join([ascii(self.options), *start]).encode())
+        for text in self.texts:
             digest.update(ascii((text.sentences, text.references)).encode())
         return digest.hexdigest()
 
-    if built_in is None:
-        # Roughly, since machines may differ in the last bits of a random start.
-        return hashed(f"{list(each.shape)} {each.detach().double().abs().mean():.3g}" for each in network.parameters())
-    task = hashed([built_in])
-    if (checkpoint := read_checkpoint(folder / LAST_CHECKPOINT)) is None:
-        return task
-    saved_task: str = checkpoint["sentorder"][1]
-    state = {
-        key.removeprefix(_NETWORK_IN_CHECKPOINT): value
-        for key, value in checkpoint["state_dict"].items()
-        if key.startswith(_NETWORK_IN_CHECKPOINT)
-    }
-    may_be_of_first_default = built_in == "default" and _TABLE in state
-    if saved_task != task and not (
-        may_be_of_first_default and saved_task == hashed(_first_default(network, state[_TABLE]))
-    ):
-        return task
-    network.load_state_dict(state)
-    return saved_task
 
-
-def _first_default(network: Network, table: Tensor) -> list[str]:
-    """Describe the start of a fit from the first `default`, whose table of words had grown to the size of this one."""
-    shapes = [table.shape, *(parameter.shape for name, parameter in network.named_parameters() if name != _TABLE)]
-    means = [f"{_FIRST_DEFAULT_TABLE_SUM / table.numel():.3g}", *_FIRST_DEFAULT_MEANS.split()]
-    return [f"{list(shape)} {mean}" for shape, mean in zip(shapes, means, strict=True)]
+def _first_default(state: dict[str, Tensor]) -> list[str]:
+    """Describe the first `default` as `from_weights` did, once its table of words had grown to the size of this one."""
+    shapes = [list(value.shape) for value in state.values() if value.is_floating_point()]
+    means = [f"{_FIRST_DEFAULT_TABLE_SUM / state[_TABLE].numel():.3g}", *_FIRST_DEFAULT_MEANS.split()]
+    return [f"{shape} {mean}" for shape, mean in zip(shapes, means, strict=False)]
