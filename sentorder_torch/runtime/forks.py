@@ -1,6 +1,6 @@
 """What a forked process, such as a worker of `datasets.map` or of a web server, must not keep of its parent's.
 
-It has the parent's locks and OpenMP pool, but not the threads, and would wait for them for ever. Importing this module
+It has the parent's locks and pools, but not their threads, and would wait for them for ever. Importing this module
 guards against both, and all that computes imports it, through `backends`.
 """
 
@@ -52,6 +52,7 @@ def _keep_to_one_thread() -> None:
     global _is_forked
     _is_forked = True
     torch.set_num_threads(1)
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"  # that library guards its own pool only if this was never set
 
 
 _after_fork(_keep_to_one_thread)
