@@ -67,6 +67,8 @@ def test_the_commands_run(sentorder, files, page):
         if "cuda" in arguments or command in ("join", "reproduce"):  # which need a GPU, its output, or corpora
             known = {name for each in get_command(app).commands[command].params for name in each.opts}
             assert {each for each in arguments if each.startswith("-")} <= known
+        elif command == "check":
+            sentorder(command, *arguments, status=3)
         else:
             sentorder(command, *arguments, *["--epochs", "1"] * ("lexical" in arguments))
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from ..io.blocks import STANDARD_STREAM
-from ..io.readers.drafts import markdown_in
+from ..io.readers.drafts import markdown_in_folders
 from ..io.readers.inputs import ReadOptions
 from ..io.readers.paths import expanded
 from .groups import grouped
@@ -54,7 +54,7 @@ def check(
     with importing_quickly():
         from ..jobs.checking import check_files
 
-    paths = [file for path in expanded(inputs) for file in markdown_in(path)]
+    paths = markdown_in_folders(expanded(inputs))
     with saying_if_interrupted(), reading("Checking", paths, output) as on_bytes:
         tally = check_files(
             paths,

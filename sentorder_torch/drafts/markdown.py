@@ -14,10 +14,11 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 from .draft import BYTE_ORDER_MARK, LINE_BREAK, Lines
 
 _TOML_FRONT_MATTER = re.compile(r"\+\+\+[ \t]*[\r\n].*?[\r\n]\+\+\+[ \t]*(?=[\r\n]|\Z)", re.DOTALL)
-# CommonMark takes these for text: directives, admonitions, templates, footnotes, definitions, formulas and grids.
+# CommonMark takes these for text: directives, admonitions, templates, footnotes, definitions, formulas and grids;
+# and headings and items that lack a plain space.
 _OTHER_DIALECT = re.compile(
     r"(?:^|[\r\n])[ \t]*(?::::|!!! |\?\?\?\+? |=== \"|\{[%{:#]|\[\^[^\]]+\]:|: |\$\$|\\begin\{|\\\[|\||\+[-=]{2}|\.\. "
-    r"|import .* from ['\"]|export (?:const|default) |>>> )"
+    r"|import .* from ['\"]|export (?:const|default) |>>> |##|[#*+>-]\xa0)"
 )
 # Jekyll's and Hugo's fences for code, which may run over blank lines.
 _OTHER_FENCE = re.compile(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..drafts.draft import Unit
 from ..io.blocks import OnBytes
+from ..io.readers.drafts import markdown_in_folders
 from ..models.ordering import OrderingRun
 from ..models.panel import Panel
 from ..models.scoring import ScoringRun
@@ -62,6 +63,8 @@ def order_files(
     if repair:  # a job that an earlier release began names neither
         options |= {"repair": repair, "boldness": boldness}
     job = replace(job, reading=replace(job.reading, expects_prose=repair or diff or unit == "paragraph"))
+    if diff:
+        job = replace(job, inputs=markdown_in_folders(job.inputs))
     opened = open_job(job, on_bytes)
     with closing(opened.first):
         if writes_drafts(job, opened, repair, unit, diff):

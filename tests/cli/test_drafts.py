@@ -56,6 +56,7 @@ def test_a_diff_covers_the_files_that_change(order):
         Path(name).write_text(text)
     lines = order("empty.md right.md draft.md plain.txt --diff").out.splitlines()
     assert [line for line in lines if line.startswith("+++")] == ["+++ draft.md", "+++ plain.txt"]
+    assert order(". --diff").out == order("draft.md --diff").out
 
 
 @pytest.mark.parametrize("text", ["", "\n\n", "# Only a title", "```\nNo prose. At all here.\n```\n"])
@@ -83,6 +84,11 @@ def test_a_repair_takes_titles_and_lists_among_plain_paragraphs_for_what_they_ar
     Path("prose.txt").write_text(layout.format("The river rose fast. Rain fell."))
     done = order("prose.txt --repair")
     assert (done.out, done.err) == (layout.format("Rain fell. The river rose fast."), "")
+
+
+def test_a_repair_keeps_the_lines_of_one_sentence_together(order):
+    Path("prose.txt").write_text("We left,\nas the river rose.\nRain fell on the town.\n")
+    assert order("prose.txt --repair").out == "Rain fell on the town.\nWe left,\nas the river rose.\n"
 
 
 def test_several_inputs_follow_each_other_whole(order):
@@ -116,6 +122,7 @@ def test_explanations_and_gzip(order):
         ("draft.md --diff -o out.jsonl", "--diff is for a text"),
         ("in.jsonl --diff", "in.jsonl holds records"),
         ("in.jsonl --unit paragraph", "in.jsonl holds records"),
+        ("paper.tex --repair", "the markup of .tex files"),
         ("mixed.md", "mixed.md:3: the file mixes UTF-8"),
         ("long.md --decoder exact -o out.md", "long.md:3: "),
     ],
@@ -124,6 +131,7 @@ def test_refusals(order, line, message):
     Path("link.md").symlink_to("draft.md")
     Path("mixed.md").write_bytes("# é\né\n".encode() + b"\xe9\n")
     Path("long.md").write_text("# Long\n\n" + "Rain fell. " * 21)
+    Path("paper.tex").write_text("\\section{Floods}\nRain fell.\n")
     write("in.jsonl", {"sentences": ["One."]})
     assert message in order(line, status=1).err
     assert Path("draft.md").read_text() == DRAFT

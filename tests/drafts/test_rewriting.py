@@ -31,6 +31,7 @@ def turned(text, format="markdown", unit="sentence"):
         f"---\ntitle: {TWO}\n\nnote: {TWO}\n---",
         f"+++\ntitle = 1\n\n{TWO}\n\n+++",
         f"# {TWO}",
+        f"#\xa0A title\n{TWO}",
         f"{TWO}\n===",
         f"```\n{TWO}\n\n{TWO}\n```",
         f"    {TWO}",

@@ -3,14 +3,16 @@
 import glob
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 from pathlib import Path
 
 from ...drafts.draft import Draft
-from ...text.splitting import holds_several
+from ...text.endings import ends_sentence
+from ...text.splitting import holds_several, is_torn
 from ..record import FileName, Place, Record
 
 MARKDOWN_ENDINGS = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd")
+OTHER_MARKUP_ENDINGS = (".html", ".htm", ".xml", ".tex", ".rst", ".adoc", ".org", ".rtf", ".typ")
 _FENCE = re.compile(r"```[\w+-]*\s*$")
 _TABLE_RULE = re.compile(r"\|(?: ?:?-{3,}:? ?\|)+\s*$")
 _HEADING = re.compile(r"#{1,6} \S")
@@ -25,17 +27,23 @@ def looks_like_markdown(lines: Sequence[str], ending: str) -> bool:
 
 
 def looks_like_prose(lines: Sequence[str]) -> bool:
-    """Do the lines of several sentences mostly stand alone? Then the others are titles and list items."""
+    """Do sentences run on over lines? Or do lines of several mostly stand alone, among titles and list items?"""
+    if 10 * sum(starmap(is_torn, pairwise(lines))) > len(lines) and any(map(ends_sentence, lines)):
+        return True
     padded = ["", *lines, ""]
     alone = [not (padded[at] + padded[at + 2]).strip() for at, line in enumerate(lines) if holds_several(line)]
     return 2 * sum(alone) > len(alone)
 
 
-def markdown_in(path: str) -> list[str]:
-    """Return the Markdown files anywhere in a folder, but for hidden ones and packages'; or else the path itself."""
+def markdown_in_folders(paths: Sequence[str]) -> list[str]:
+    """Replace each folder by the Markdown files anywhere in it, if it has any but hidden ones and packages'."""
+    return [file for path in paths for file in _markdown_in(path) or [path]]
+
+
+def _markdown_in(path: str) -> list[str]:
     names = glob.glob("**/*.*", root_dir=path, recursive=True) if Path(path).is_dir() else []  # noqa: PTH207
     own = (Path(name) for name in sorted(names) if "node_modules" not in Path(name).parts)
-    return [str(path / name) for name in own if name.suffix.lower() in MARKDOWN_ENDINGS] or [path]
+    return [str(path / name) for name in own if name.suffix.lower() in MARKDOWN_ENDINGS]
 
 
 def passage_records(draft: Draft, name: str) -> Iterator[Record]:

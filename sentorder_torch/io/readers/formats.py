@@ -16,7 +16,7 @@ from ..blocks import display_name, is_blank
 from ..fields import Columns
 from ..signatures import COMPRESSED_ENDINGS
 from . import perm
-from .drafts import looks_like_markdown, looks_like_prose
+from .drafts import OTHER_MARKUP_ENDINGS, looks_like_markdown, looks_like_prose
 from .json_formats import LIST_OF_TEXTS
 from .table_formats import story_header, table_header
 from .text_formats import END_OF_SENTENCE
@@ -65,6 +65,11 @@ def recognise(path: str, head: Sequence[tuple[int, str]], columns: Columns, expe
     filled = [line for line in lines if not is_blank(line)]
     if not filled:
         return Format.JSONL if ending(path) in (*_JSON_ENDINGS, ".csv", ".tsv") else Format.TEXT
+    if expects_prose and ending(path) in OTHER_MARKUP_ENDINGS:
+        raise InputError(
+            f"{display_name(path)}: the markup of {ending(path)} files would be taken for words; convert it to "
+            "Markdown, or give --format paragraphs if it is plain prose"
+        )
     if perm.is_member(Path(path)):
         return Format.PERM
     if _STARTS_LIKE_JSON.match(filled[0]):
