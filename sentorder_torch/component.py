@@ -54,6 +54,9 @@ class Component(nn.Module):
         """About how much memory its work takes, by which batches are sized."""
         return Cost()
 
+    def _freeze(self) -> None:
+        """Keep what each call would derive from the weights. The caller promises never to change or move them."""
+
     def check(self, extract: Extract) -> None:
         """Raise `InputError` for an extract that it cannot take."""
 

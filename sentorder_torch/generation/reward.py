@@ -113,15 +113,18 @@ class CoherenceReward:
         return replace(verdict, aspects=_aspects(self.orderer.panel, verdict.sentences))
 
     def _verdicts(self, completions: Sequence[Completion], prompts: Sequence[object]) -> list[Verdict]:
-        panel = self.orderer.panel
+        run = self._run()
+        panel = run.panel
         drafts = [self._draft(*pair, panel) for pair in zip(completions, prompts, strict=True)]
         # Each text is scored once, since its place in a batch could change the last bit of its score.
         texts = list(dict.fromkeys(draft.sentences for draft in drafts if draft.sentences))
-        # Without warnings, because early generations are often noise.
-        run = ScoringRun(panel, "coherence" if panel.can_judge else None, with_warnings=False)
-        scores = run.scores_in_batches((Extract(text), [range(len(text))]) for text in texts)
-        by_text = {text: score for text, (score,) in zip(texts, scores, strict=True)}
+        by_text = dict(zip(texts, _scores(run, list(map(Extract, texts))), strict=True))
         return [_verdict(draft, by_text.get(draft.sentences, math.nan), panel.can_judge) for draft in drafts]
+
+    def _run(self) -> ScoringRun:
+        """It gives no warnings, because early generations are often noise."""
+        panel = self.orderer.panel
+        return ScoringRun(panel, "coherence" if panel.can_judge else None, with_warnings=False)
 
     def _draft(self, completion: Completion, prompt: object, panel: Panel) -> Draft:
         """A generation that cannot be scored has no sentences, and its one flaw says why."""
@@ -135,6 +138,15 @@ class CoherenceReward:
         except InputError as error:  # too long for the model
             return Draft((), (str(error),))
         return draft
+
+
+@torch.no_grad()
+def _scores(run: ScoringRun, texts: Sequence[Extract]) -> list[float]:
+    if len(texts) != 1 or run.panel.device.type != "cpu":
+        return [score for (score,) in run.scores_in_batches((text, [range(len(text))]) for text in texts)]
+    # For one text, planning batches would cost more than the network does.
+    order = torch.arange(len(texts[0]), device="cpu")[None]
+    return [run.scorer(run.panel.batch(texts, run.reads_words))(order, order.new_zeros(1)).item()]
 
 
 def _verdict(draft: Draft, score: float, is_coherence: bool) -> Verdict:

@@ -4,8 +4,11 @@ import threading
 from functools import cache
 from typing import Any
 
+import torch
+
 # Absolute, because verl may load this file by its path.
 from sentorder_torch.generation.reward import CoherenceReward
+from sentorder_torch.models.scoring import ScoringRun
 
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -27,11 +30,23 @@ def compute_score(
     The keywords are that class's, and come from verl's `reward_kwargs`. What else verl passes is not used.
     """
     with _ONE_AT_A_TIME:  # verl calls from many threads
-        return _reward(model, language, min_sentences, starts_in_reasoning)(completions=[solution_str])[0]
+        reward = _reward(model, language, min_sentences, starts_in_reasoning)
+        with torch.inference_mode():
+            return reward(completions=[solution_str])[0]
+
+
+class _FrozenReward(CoherenceReward):
+    """Nobody else holds its model, so what costs more than scoring one text is done once."""
+
+    def __init__(self, model: str, **options: Any) -> None:
+        super().__init__(model, **options)
+        self._kept_run = super()._run()
+        self._kept_run.panel.freeze()
+
+    def _run(self) -> ScoringRun:
+        return self._kept_run
 
 
 @cache
 def _reward(model: str, language: str, min_sentences: int, starts_in_reasoning: bool) -> CoherenceReward:
-    return CoherenceReward(
-        model, language=language, min_sentences=min_sentences, starts_in_reasoning=starts_in_reasoning
-    )
+    return _FrozenReward(model, language=language, min_sentences=min_sentences, starts_in_reasoning=starts_in_reasoning)

@@ -130,7 +130,7 @@ class Panel:
     def fingerprint(self) -> str:
         """Return a short hash of the weights and of every expert's tensors."""
         digest = hashlib.sha256(self.weights.cpu().numpy().tobytes())
-        for module in dict.fromkeys(self._modules()):
+        for module in self._modules:
             for tensor in (*module.parameters(recurse=False), *module.buffers(recurse=False)):
                 digest.update(tensor.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
         return digest.hexdigest()[:12]
@@ -141,7 +141,13 @@ class Panel:
 
     def without_dropout(self) -> AbstractContextManager[None]:
         """An orderer inside someone's module is put in training mode with it, and must still order and score alike."""
-        return evaluating(self._modules())
+        return evaluating(self._list_modules() if torch.compiler.is_compiling() else self._modules)
+
+    @torch.no_grad()
+    def freeze(self) -> None:
+        """Make small batches cheaper, for a model on the CPU that nobody will train or move."""
+        for component in self._components:
+            component._freeze()
 
     @property
     def device(self) -> torch.device:
@@ -178,9 +184,14 @@ class Panel:
         """Whether one batch keeps every core busy."""
         return any(component._is_heavy for component in self._components)
 
-    def _modules(self) -> list[nn.Module]:
+    def _list_modules(self) -> list[nn.Module]:
         """List them anew, because `torch.compile` cannot trace a cached property. A shared one may come twice."""
         return [module for expert in self.experts for module in expert.modules()]
+
+    @cached_property
+    def _modules(self) -> list[nn.Module]:
+        seen = set[nn.Module]()
+        return [module for expert in self.experts for _, module in expert.named_modules(seen)]
 
     @cached_property
     def _feeder(self) -> Feeder:
@@ -188,7 +199,7 @@ class Panel:
 
     @cached_property
     def _components(self) -> list[Component]:
-        return list(dict.fromkeys(module for module in self._modules() if isinstance(module, Component)))
+        return [module for module in self._modules if isinstance(module, Component)]
 
     @cached_property
     def _checks(self) -> list[Callable[[Extract], None]]:

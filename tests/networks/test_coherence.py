@@ -11,6 +11,7 @@ from sentorder_torch import Orderer
 from sentorder_torch.batches.sentences import Pieces
 from sentorder_torch.errors import InputError
 from sentorder_torch.networks.coherence.wording import WORDING
+from sentorder_torch.networks.lexical.vocabulary import Vocabulary
 from sentorder_torch.text.pieces import WORD, pieces
 from tests.texts import ABSTRACT, FIRE, MATCH
 
@@ -71,6 +72,8 @@ def test_other_models_have_no_such_score():
 )
 def test_the_kernel_counts_words_as_torch_does(sentences):
     text = Pieces(*map(torch.from_numpy, pieces(list(map(" ".join, sentences)))))
-    keys = torch.from_numpy(pieces(["the kite"])[0][:, WORD]).sort().values
-    arguments = text, keys, torch.tensor([True, False, False]), 2, 3
+    vocabulary = Vocabulary(4)
+    vocabulary.keys = torch.from_numpy(pieces(["the kite"])[0][:, WORD]).sort().values
+    vocabulary.common = torch.tensor([True, False, False])
+    arguments = text, vocabulary, 2, 3
     assert torch.equal(*(WORDING.run(backend, torch.device("cpu"), *arguments) for backend in ("numba", "torch")))

@@ -12,6 +12,7 @@ from .review import Review
 
 ASPECTS = ("order", "flow", "unity", "opening", "variety", "language", "substance")
 _FLOOR = -8.0
+_MEAN, _LEAST = range(2)
 _OF_UNFAMILIAR_TEXT = -4.0
 
 
@@ -51,39 +52,61 @@ class Critic(Component, name="critic"):
 
     def weigh(self, signs: list[Tensor], lengths: Tensor) -> Tensor:
         """Take `[P, k]` signs for each aspect, and `[P]` lengths. A text of one sentence has biases of its own."""
-        logits = [(own * softplus(weights)).sum(1) for own, weights in zip(signs, self.weights, strict=True)]
+        weighed = torch.cat(signs, 1) * softplus(torch.cat(list(self.weights.parameters())))
+        logits = [own.sum(1) for own in weighed.split_with_sizes([own.shape[1] for own in signs], 1)]
         return logsigmoid(torch.stack(logits, 1) + self.biases[(lengths < 2).long()])
 
 
 def signs_of(review: Review) -> list[Tensor]:
     """Return the signs of each aspect, `[P, k]`. Every one is higher in a better text."""
     wording = review.wording.float()
-    sentences = live_mask(review.lengths, wording.shape[1])
-    joins = sentences & (torch.arange(wording.shape[1], device=wording.device) > 0)
-    among_others = sentences & (review.lengths > 1)[:, None]
-
-    def pooled(values: Tensor, counted: Tensor) -> list[Tensor]:
-        values = values.float().clamp(min=_FLOOR).where(counted, 0)
-        return [values.sum(1) / counted.sum(1).clamp(min=1), values.amin(1)]
-
-    def of_readers(remark: str, counted: Tensor) -> list[Tensor]:
-        return [sign for reader in review.readers for sign in pooled(getattr(reader, remark), counted)]
-
-    def share(part: int, whole: int) -> Tensor:
-        return wording[:, :, part] / (wording[:, :, whole] + 1)
-
-    unknown = (wording[:, :, counts.WORDS] - wording[:, :, counts.KNOWN]) / (wording[:, :, counts.WORDS] + 1)
-    repeated_runs = pooled(-4 * share(counts.RUNS_IN_TEXT, counts.RUNS).square(), sentences)
-    repeated_words = pooled(-4 * share(counts.CONTENT_IN_TEXT, counts.CONTENT).pow(4), sentences)
-    stutters = pooled(-4 * share(counts.CONTENT_IN_SENTENCE, counts.CONTENT).square(), sentences)
-    thinness = pooled(-4 / (wording[:, :, counts.CONTENT] + 1), sentences)
+    places = torch.arange(wording.shape[1], device=wording.device)
+    sentences = places < review.lengths[:, None]
+    joins = sentences & (places > 0)
+    counted_in = {
+        "in_order": joins,
+        "joins": joins,
+        "belongs": joins,
+        "at_home": sentences & (review.lengths > 1)[:, None],
+        "stands_alone": (places == 0).expand_as(sentences),
+        "fluent": sentences,
+        "apt": sentences,
+    }
+    count = wording.unbind(2)
+    out_of = (wording + 1).unbind(2)
+    faults = {
+        "unknown": ((count[counts.WORDS] - count[counts.KNOWN]) / out_of[counts.WORDS]).square(),
+        "repeated_runs": (count[counts.RUNS_IN_TEXT] / out_of[counts.RUNS]).square(),
+        "repeated_words": (count[counts.CONTENT_IN_TEXT] / out_of[counts.CONTENT]).pow(4),
+        "stutters": (count[counts.CONTENT_IN_SENTENCE] / out_of[counts.CONTENT]).square(),
+        "thinness": out_of[counts.CONTENT].reciprocal(),
+    }
+    of = _pooled(
+        *((name, getattr(reader, name), counted) for name, counted in counted_in.items() for reader in review.readers),
+        *((name, -4 * fault, sentences) for name, fault in faults.items()),
+    )
     signs = (
-        of_readers("in_order", joins),
-        of_readers("joins", joins),
-        of_readers("belongs", joins) + of_readers("at_home", among_others),
-        [reader.stands_alone[:, 0].float().clamp(min=_FLOOR) for reader in review.readers],
-        repeated_runs + repeated_words,
-        [*of_readers("fluent", sentences), pooled(-4 * unknown.square(), sentences)[0], stutters[1]],
-        [*of_readers("apt", sentences), thinness[0], repeated_words[0], stutters[0]],
+        of["in_order"],
+        of["joins"],
+        of["belongs"] + of["at_home"],
+        of["stands_alone"][_MEAN::2],
+        of["repeated_runs"] + of["repeated_words"],
+        [*of["fluent"], of["unknown"][_MEAN], of["stutters"][_LEAST]],
+        [*of["apt"], of["thinness"][_MEAN], of["repeated_words"][_MEAN], of["stutters"][_MEAN]],
     )
     return [torch.stack(own, 1) for own in signs]
+
+
+def _pooled(*named: tuple[str, Tensor, Tensor]) -> dict[str, list[Tensor]]:
+    """Take names, `[P, n]` values and where those count. Give each name the mean and the least of each of its values.
+
+    They are pooled together, since for one text the number of operations is the whole cost.
+    """
+    names, values, masks = zip(*named, strict=True)
+    counted = torch.stack(masks)
+    kept = torch.stack(values).float().clamp(min=_FLOOR).where(counted, 0)
+    means = kept.sum(2) / counted.sum(2).clamp(min=1)
+    pooled: dict[str, list[Tensor]] = {name: [] for name in names}
+    for name, mean, least in zip(names, means.unbind(), kept.amin(2).unbind(), strict=True):
+        pooled[name] += [mean, least]
+    return pooled

@@ -7,24 +7,24 @@ from ...batches.sentences import Pieces
 from ...ops.hashes import index_in, keyed_by_extract
 from ...runtime.backends import Computation
 from ...text import pieces as columns
-from .wording_counts import MIXER
+from .wording_counts import MIXER, Lexicon
 
 
-def _counts(text: Pieces, keys: Tensor, common: Tensor, size: int, width: int) -> Tensor:
-    """Return `[B, n, COUNTS]`, given the `[V]` keys of a vocabulary and its `[V + 1]` common words."""
+def _counts(text: Pieces, lexicon: Lexicon, size: int, width: int) -> Tensor:
+    """Return `[B, n, COUNTS]`."""
     sentence, _ = text.places()
     stems = text.values[:, columns.STEM]
     words = (stems != 0).nonzero()[:, 0]
     sentence, stems = sentence[words], stems[words]
-    rows = index_in(keys, text.values[words, columns.WORD])
-    is_content = ~common[rows]
+    rows = index_in(lexicon.keys, text.values[words, columns.WORD])
+    is_content = ~lexicon.common[rows]
     extract = sentence // width
     ends_run = torch.zeros_like(is_content)
     ends_run[2:] = sentence[2:] == sentence[:-2]
     runs = ((stems.roll(2) * MIXER + stems.roll(1)) * MIXER + stems) * MIXER
     counted = [
         torch.ones_like(is_content),
-        rows < len(keys),
+        rows < len(lexicon.keys),
         is_content,
         _recurs(keyed_by_extract(stems, extract, size), is_content),
         _recurs(keyed_by_extract(stems, sentence, size * width), is_content),
@@ -41,11 +41,10 @@ def _recurs(keys: Tensor, counted: Tensor) -> Tensor:
     return counted & (torch.zeros_like(keys).index_add_(0, kinds, counted.long())[kinds] > 1)
 
 
-def _example(like: Pieces, *_: object) -> tuple[Pieces, Tensor, Tensor, int, int]:
+def _example(like: Pieces, lexicon: Lexicon, *_: object) -> tuple[Pieces, Lexicon, int, int]:
     sentences = ["The kite flew and flew.", "So the kite flew.", "A kite!", ""]
     text = Pieces(*map(torch.from_numpy, columns.pieces(sentences))).to(like.values.device)
-    keys = text.values[:3, columns.WORD].sort().values
-    return text, keys, torch.arange(4, device=keys.device) == 0, 2, 2
+    return text, lexicon, 2, 2
 
 
 WORDING = Computation("the count of repeated words", _counts, _example)

@@ -1,6 +1,6 @@
 """The columns of `wording.WORDING`, and its kernel for a CPU."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ...batches.sentences import Pieces
 from ...runtime.jit import inlined, kernel
-from ...runtime.lookup import bits_for, directory_of, find
+from ...runtime.lookup import bits_for, find
 from ...text.pieces import STEM, WORD
 
 WORDS, KNOWN, CONTENT, CONTENT_IN_TEXT, CONTENT_IN_SENTENCE, RUNS, RUNS_IN_TEXT = range(7)
@@ -18,9 +18,20 @@ COUNTS = 7
 MIXER = 0x2545F4914F6CDD1D
 
 
-def counts(text: Pieces, keys: Tensor, common: Tensor, size: int, width: int) -> Tensor:
+class Lexicon(Protocol):
+    """The words that a network knows."""
+
+    keys: Tensor
+    """`[V]` hashes, ascending."""
+    common: Tensor
+    """`[V + 1]` bool: the words that say nothing of a topic."""
+
+    def directory(self) -> Any: ...
+
+
+def counts(text: Pieces, lexicon: Lexicon, size: int, width: int) -> Tensor:
     lengths = text.counts.contiguous().numpy().reshape(size, width)
-    vocabulary = keys.numpy(), directory_of(keys.numpy()), common.numpy()
+    vocabulary = lexicon.keys.numpy(), lexicon.directory(), lexicon.common.numpy()
     return torch.from_numpy(_count(text.values.contiguous().numpy(), lengths, *vocabulary))
 
 

@@ -87,6 +87,7 @@ class Lexical(Network, name="lexical"):
         self.topic = nn.Linear(size, TOPICS)
         self.likeness = nn.Linear(TOPICS, LIKENESSES, bias=False)
         self.pairs = PairNetwork(width, PAIR_FEATURES, pair_width, 0.1, judges)
+        self._packed: PackedWeights | None = None
 
     def config(self) -> dict[str, Any]:
         # Earlier releases can open a model that does not name these arguments.
@@ -115,9 +116,7 @@ class Lexical(Network, name="lexical"):
     def reviewer(self, batch: Batch) -> Reviewer:
         tables = self(batch)
         text = batch.text.pieces_of(self)
-        wording = WORDING.run(
-            "auto", batch.device, text, self.vocabulary.keys, self.vocabulary.common, *batch.document.shape
-        )
+        wording = WORDING.run("auto", batch.device, text, self.vocabulary, *batch.document.shape)
 
         def review(order: Tensor, extract: Tensor) -> Review:
             lengths = batch.lengths[extract]
@@ -128,8 +127,13 @@ class Lexical(Network, name="lexical"):
 
         return review
 
+    def _freeze(self) -> None:
+        self._packed = self.packed_weights()
+
     def packed_weights(self) -> PackedWeights:
         """Lay out the weights as the kernels read them."""
+        if self._packed is not None:
+            return self._packed
         pairs = self.pairs
         update = packed(pairs.update[0])
         text_rows = slice(self.width, 2 * self.width)
@@ -154,7 +158,7 @@ class Lexical(Network, name="lexical"):
             judge_features=packed(pairs.judge.features),
         )
         contiguous = Layers(*(layer.contiguous() for layer in layers))
-        return PackedWeights(contiguous, self._sizes, self.vocabulary.keys, self.vocabulary.common)
+        return PackedWeights(contiguous, self._sizes, self.vocabulary)
 
     @property
     def _sizes(self) -> tuple[int, int, int]:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ...batches.sentences import Pieces
 from ...runtime.jit import called, inlined, kernel
-from ...runtime.lookup import bits_for, directory_of, find
+from ...runtime.lookup import bits_for, find
 from ...runtime.simd import WIDTH, aligned, data, larger, load, pointer, prefetch, root, store
 from ...runtime.threads import run_in_parts
 from ...text.pieces import CAPITALISED, ENDING, NUMBER, PUNCTUATION, SHAPE, SHAPES, STEM, UPPER, WORD, YEAR
@@ -72,9 +72,9 @@ def tables(network: Packable, text: Pieces, lengths: Tensor, mask: Tensor) -> Ta
     if pieces.shape != (totals.sum(), _COLUMNS) or counts.min(initial=0) < 0:
         raise ValueError("the batch's pieces do not match their counts")
     weights = network.packed_weights()
-    keys = weights.keys.numpy()
+    vocabulary = weights.vocabulary
     addresses = Layers(*(layer.data_ptr() for layer in weights.layers))
-    model = (addresses, weights.sizes, keys, directory_of(keys), weights.common.numpy())
+    model = (addresses, weights.sizes, vocabulary.keys.numpy(), vocabulary.directory(), vocabulary.common.numpy())
     inputs = (pieces, counts, totals.cumsum() - totals, lengths.numpy().clip(0, width))
     of_pairs = np.zeros((len(weights.layers.of_pair), size, width, width), np.float32)
     of_sentences = np.zeros((len(weights.layers.of_sentence), size, width), np.float32)

@@ -8,6 +8,7 @@ from torch.nn.functional import embedding
 
 from ...component import Component
 from ...ops.hashes import index_in
+from ...runtime.lookup import directory_of
 from ...runtime.simd import aligned
 
 MIXER = 0x2545F4914F6CDD1D
@@ -39,6 +40,14 @@ class Vocabulary(Component, name="vocabulary"):
         self.register_buffer("common", torch.zeros(2, dtype=torch.bool))
         self.table = nn.Parameter(torch.zeros(2, dimensions))
         self.prior: _Prior | None = None
+        self._directory: Any = None
+
+    def _freeze(self) -> None:
+        self._directory = self.directory()
+
+    def directory(self) -> Any:
+        """Return what a CPU kernel finds the `keys` by."""
+        return directory_of(self.keys.numpy()) if self._directory is None else self._directory
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *arguments: Any) -> None:
         stored = state_dict.get(prefix + "table")

@@ -46,10 +46,7 @@ class PackedWeights(NamedTuple):
     layers: Layers
     sizes: tuple[int, int, int]
     """The widths of a word's vector, a sentence's and a pair's."""
-    keys: Tensor
-    """`[V]`: the vocabulary's hashes, ascending."""
-    common: Tensor
-    """`[V + 1]` bool: the words that say nothing of a topic."""
+    vocabulary: Vocabulary
 
 
 class Packable(Protocol):
