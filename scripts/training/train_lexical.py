@@ -7,6 +7,7 @@ import argparse
 import random
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from damage import Damage, Line
@@ -26,6 +27,17 @@ WORD_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS_IN_AN_EPOCH = 200_000
 _COUNTED_ROWS = 122_000  # with the pretrained words, this fills 10 MB
 _SENTENCES_IN_A_BATCH = 640
+
+
+class Stage(NamedTuple):
+    """Epochs over which the rates rise quickly, to a share of their peaks, and then fall to nothing."""
+
+    epochs: int
+    height: float
+    emphasis: dict[str, float]
+
+
+STAGES = (Stage(6, 1, {}), Stage(2, 0.5, {"abstracts": 2.4, "wikipedia-leads-other": 1.8, "advice": 0.7}))
 
 
 def started(model: Orderer, train: Corpora) -> Lexical:
@@ -67,7 +79,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--start", type=Path, required=True, help="the folder of a model with a lexical network")
     parser.add_argument("--name", default="lexical", help="of the result in the work folder")
-    parser.add_argument("--epochs", type=int, default=6)
     parser.add_argument("--rate", type=float, default=2e-3)
     parser.add_argument("--word-rate", type=float, default=0.04)
     parser.add_argument("--word-dropout", type=float, default=0.12)
@@ -90,15 +101,16 @@ def main() -> None:
     reading = Reading(False, None, (network.view(),))
     damage = Damage(workshop.train, random.Random())
 
-    for epoch in range(done, options.epochs):
+    epochs = [(stage, within) for stage in STAGES for within in range(stage.epochs)]
+    for epoch, (stage, within) in enumerate(epochs[done:], done):
         damage.chance.seed(epoch)
-        texts = [damage.for_tables(text) for text in drawn(workshop.train, TEXTS_IN_AN_EPOCH, damage.chance)]
-        steps = list(batches(texts, damage.chance))
+        texts = drawn(workshop.train, TEXTS_IN_AN_EPOCH, damage.chance, stage.emphasis)
+        steps = list(batches(list(map(damage.for_tables, texts)), damage.chance))
         totals = torch.zeros(2)
         for step, lines in enumerate(steps):
-            elapsed = (epoch + step / len(steps)) / options.epochs
+            elapsed = (within + step / len(steps)) / stage.epochs
             for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * min(elapsed / 0.02 + 1e-3, 1 - elapsed)
+                group["lr"] = group["peak"] * stage.height * min(elapsed / 0.02 + 1e-3, 1 - elapsed)
             tables = network(make_batch([Extract([line.text for line in each]) for each in lines], reading))
             truth = Truth.of(lines)
             each_kind = torch.stack([order_loss(tables, truth).mean(), judgement_loss(tables, truth).mean()])

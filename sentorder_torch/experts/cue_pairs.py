@@ -97,6 +97,8 @@ def _unwrapped(values: Tensor) -> tuple[Tensor, Tensor]:
 def _example(like: Tensor, _: Tensor) -> tuple[Tensor, Tensor]:
     found = torch.randint(-9, 13, (8, 4, cues.ROWS, 2), generator=torch.Generator().manual_seed(0)).clamp(min=-1)
     found[..., cues.TAG] &= 7
+    first, second = found[:, :, cues.FIRST_FIELD, cues.VALUE], found[:, :, cues.SECOND_FIELD, cues.VALUE]
+    second.copy_(second.clamp(min=1).where(first >= 0, -1))  # a numeric date has both of its fields, or neither
     return found.to(like), torch.ones(8, 4, dtype=torch.bool, device=like.device)
 
 
