@@ -25,7 +25,7 @@ from sentorder_torch.encoders import Terms
 from sentorder_torch.experts import Cues, Dates, Precedent, Succedent, Topics
 from sentorder_torch.experts.learned import LEARNED
 from sentorder_torch.models import presets, storage
-from sentorder_torch.models.repairing import best_moves, needed_gain
+from sentorder_torch.models.repairing import best_moves, needed_worth
 from sentorder_torch.networks import Lexical, Network, PairReader, Tables
 from sentorder_torch.networks.pretrained.recall import Recall
 from sentorder_torch.ops.problem import Problem
@@ -54,6 +54,10 @@ def assembled(network: Network, name: str) -> Orderer:
     return Orderer(experts, weights, decoder="consensus", score_method="likelihood", notes={"built_in": name}).eval()
 
 
+def cues_of(model: Orderer) -> Cues:
+    return next(expert for expert in model.experts if isinstance(expert, Cues))
+
+
 def batches_of(model: Orderer, texts: Sequence[Sequence[Line]]) -> list[tuple[Batch, Truth]]:
     chunks = chunked(sorted(texts, key=len), 128)
     return [
@@ -76,7 +80,7 @@ def minimise(
 
 def fit_cues(model: Orderer, texts: Sequence[Sequence[Line]]) -> None:
     """Learn how far each kind of cue can be trusted, beyond what the network already makes of it."""
-    cues = next(expert for expert in model.experts if isinstance(expert, Cues))
+    cues = cues_of(model)
     with torch.no_grad():
         parts = [(batch, truth, cues.network(batch)) for batch, truth in batches_of(model, texts)]
 
@@ -103,8 +107,8 @@ def boldnesses(model: Orderer, texts: Sequence[Sequence[Line]]) -> dict[str, flo
     margins = []
     for batch, _ in batches_of(model, texts):
         problem = Problem.of(model.preferences(batch), batch.lengths, model.weights)
-        gain = best_moves(problem, torch.arange(batch.width).repeat(len(batch), 1))[2]
-        margins.append(gain - needed_gain(batch.lengths, 0.5))
+        worth = best_moves(problem, torch.arange(batch.width).repeat(len(batch), 1)).worth
+        margins.append((worth - needed_worth(batch.lengths, 0.5)).clamp(min=-20))
     return {
         name: round(float((-torch.cat(margins).quantile(1 - share)).sigmoid()), 3)
         for name, share in RIGHT_TEXTS_MOVED.items()
@@ -132,22 +136,16 @@ def main() -> None:
         model = assembled(network, name)
         marked = [lines_of(Text("written/cued", "", sentences, [])) for sentences in written("markers")]
         fit_cues(model, marked * 3 + [damage.excerpt(text, 10) for text in held_back(5000, {"written/cued": 8})])
-        workshop.save(
-            "cues", [each.detach() for expert in model.experts if isinstance(expert, Cues) for each in expert._gate()]
-        )
     else:
-        scout = deepcopy(Orderer.load().panel.judge)
+        default = Orderer.load()
+        scout = deepcopy(default.panel.judge)
         assert isinstance(scout, Lexical)
         scout.critic = None
         network = PairReader(scout, *workshop.load("encoder"), HIDDEN)
         network.heads = workshop.load("heads")
         network.recall = Recall.of(*workshop.load("recall")) if workshop.has("recall") else Recall()
         model = assembled(network, name)
-        for ours, stored in zip(
-            (each for expert in model.experts if isinstance(expert, Cues) for each in expert._gate()),
-            workshop.load("cues"),
-            strict=True,
-        ):
+        for ours, stored in zip(cues_of(model)._gate(), cues_of(default)._gate(), strict=True):
             ours.copy_(stored)
 
     # Each part is fitted on the same openings, so that `accurate` reads few new pairs.

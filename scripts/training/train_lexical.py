@@ -64,6 +64,13 @@ def started(model: Orderer, train: Corpora) -> Lexical:
     return network
 
 
+def optimiser_for(network: Lexical, rate: float, word_rate: float) -> TableAdamW:
+    table = network.vocabulary.table
+    dense = [each for each in network.parameters() if each is not table]
+    groups = [{"params": dense, "peak": rate}, {"params": [table], "peak": word_rate, "rows": True}]
+    return TableAdamW(groups, weight_decay=0.05, foreach=True)
+
+
 def batches(texts: list[list[Line]], chance: random.Random) -> Iterator[list[list[Line]]]:
     """Yield texts of like length together, in a random order."""
     groups: list[list[list[Line]]] = [[]]
@@ -91,11 +98,7 @@ def main() -> None:
     if workshop.has(progress):
         done, network, optimiser = workshop.load(progress)
     else:
-        done, network = 0, started(Orderer.load(options.start), workshop.train)
-        table = network.vocabulary.table
-        dense = [each for each in network.parameters() if each is not table]
-        groups = [{"params": dense, "peak": options.rate}, {"params": [table], "peak": options.word_rate, "rows": True}]
-        optimiser = TableAdamW(groups, weight_decay=0.05, foreach=True)
+        done, network, optimiser = 0, started(Orderer.load(options.start), workshop.train), None
     network.regularise(dropout=0.05, word_dropout=options.word_dropout, bigram_dropout=0.5)
     network.train()
     reading = Reading(False, None, (network.view(),))
@@ -103,6 +106,8 @@ def main() -> None:
 
     epochs = [(stage, within) for stage in STAGES for within in range(stage.epochs)]
     for epoch, (stage, within) in enumerate(epochs[done:], done):
+        if within == 0:
+            optimiser = optimiser_for(network, options.rate, options.word_rate)
         damage.chance.seed(epoch)
         texts = drawn(workshop.train, TEXTS_IN_AN_EPOCH, damage.chance, stage.emphasis)
         steps = list(batches(list(map(damage.for_tables, texts)), damage.chance))
@@ -119,9 +124,10 @@ def main() -> None:
             optimiser.step()
             optimiser.zero_grad()
             totals += each_kind.detach() / len(steps)
+        if epoch + 1 == STAGES[0].epochs:
+            network.vocabulary.absorb_prior()
         workshop.save(progress, (epoch + 1, network, optimiser))
         print(f"epoch {epoch + 1}: losses of order and judgement {totals.tolist()}", flush=True)
-    network.vocabulary.absorb_prior()
     workshop.save(options.name, network.eval())
 
 

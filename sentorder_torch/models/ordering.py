@@ -32,7 +32,7 @@ from .confidence import calibrated, expected_share
 from .decisions import Decisions
 from .explaining import explain_orders
 from .panel import Opinions, Panel
-from .repairing import moves_by_extract, needed_gain, repaired, settled_boldness
+from .repairing import moves_by_extract, needed_worth, repaired, settled_boldness
 from .settings import Decoder
 
 
@@ -160,7 +160,7 @@ class OrderingRun:
             explicit = self.panel.explicit_order(batch, opinions) & unfamiliar[:, None, None]
             binding = explicit if problem.must_precede is None else explicit | problem.must_precede
             problem = replace(problem, must_precede=binding)
-        return problem, needed_gain(problem.lengths, self.boldness).masked_fill(unfamiliar, torch.inf)
+        return problem, needed_worth(problem.lengths, self.boldness).masked_fill(unfamiliar, torch.inf)
 
     def _input_order(self, batch: Batch, must_precede: Tensor | None) -> Tensor:
         """Return orders, `[B, n]`, as near to the input's as the `[B, n, n]` constraints allow."""

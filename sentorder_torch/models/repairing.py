@@ -8,13 +8,18 @@ from torch import Tensor
 
 from ..batches.constraints import reachable
 from ..errors import InputError
-from ..ops.moves import likelihoods, mended_constraints, moved, rough_gains
+from ..ops.moves import harms, likelihoods, mended_constraints, moved, rough_gains
 from ..ops.padding import live_mask
 from ..ops.problem import Problem
 from ..records.results import Move
 from .settings import Settings
 
-_SHORTLIST = 4
+_SHORTLIST = 6
+_COST_OF_HARM = 0.7
+"""Of making a text worse, where restoring it is worth 1."""
+_LEAST_SHARE = 1e-4
+"""Of its odds, that rivals leave a move. A text that is surely wrong is mended even if they disagree on how."""
+_LEAST_GAIN = 1e-3
 _EVEN_ODDS = 0.5
 
 
@@ -29,6 +34,17 @@ class Round(NamedTuple):
     is_forced: Tensor
 
 
+class Choice(NamedTuple):
+    """The best move of each of B orders, `[B]` each."""
+
+    source: Tensor
+    target: Tensor
+    gain: Tensor
+    worth: Tensor
+    """The log-odds that it restores the text, less the risk that it harms it, up to a term that `needed_worth` gives."""
+    is_forced: Tensor
+
+
 def settled_boldness(settings: Settings, boldness: float | None) -> float:
     """Check a boldness, or return the model's own."""
     if settings.calibration is None:
@@ -40,17 +56,17 @@ def settled_boldness(settings: Settings, boldness: float | None) -> float:
     return boldness
 
 
-def needed_gain(lengths: Tensor, boldness: float) -> Tensor:
-    """Return the `[B]` gains at which a move is as likely to be right as no move.
+def needed_worth(lengths: Tensor, boldness: float) -> Tensor:
+    """Return the `[B]` worths at which a move is as good as no move.
 
-    Boldness is the chance, before the text is read, that a sentence is out of place. A text has (n - 1)^2 moves.
+    Boldness is the chance, before the text is read, that one of its n sentences is at one of the n - 1 other places.
     """
     log_odds = torch.tensor(boldness, dtype=torch.float64).logit().item()
-    return (2 * (lengths - 1).clamp(min=1).log() - log_odds).clamp(min=1e-3)
+    return (lengths * (lengths - 1)).clamp(min=1).log() - log_odds
 
 
 def repaired(problem: Problem, needed: Tensor) -> tuple[Tensor, list[Round]]:
-    """Make each extract's best move while it gains more than is `needed`, `[B]`, or mends a constraint.
+    """Make each extract's best move while it is worth more than is `needed`, `[B]`, or mends a constraint.
 
     Returns:
         The `[B, n]` orders, padded with -1, and the moves in turn. The host waits once for each round.
@@ -60,16 +76,16 @@ def repaired(problem: Problem, needed: Tensor) -> tuple[Tensor, list[Round]]:
     extracts = (problem.lengths > 1).nonzero()[:, 0]
     rounds = []
     while len(extracts):
-        source, target, gain, is_forced = best_moves(problem.select(extracts), order[extracts])
-        made = (is_forced | (gain > needed[extracts])).nonzero()[:, 0]
+        source, target, gain, worth, is_forced = best_moves(problem.select(extracts), order[extracts])
+        made = (is_forced | (worth > needed[extracts])).nonzero()[:, 0]
         extracts, source, target = extracts[made], source[made], target[made]
         rounds.append(Round(extracts, order[extracts, source], source, target, gain[made], is_forced[made]))
         order[extracts] = moved(order[extracts], source, target)
     return order.where(live_mask(problem.lengths, problem.width), -1), rounds
 
 
-def best_moves(problem: Problem, order: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """Return each completed order's best move, `[B]` each: its two places, its gain, and if it mends a constraint."""
+def best_moves(problem: Problem, order: Tensor) -> Choice:
+    """Choose a move for each of the `[B, n]` completed orders: one that mends a constraint, if any does."""
     rough = rough_gains(problem, order).flatten(1)
     is_forced = torch.zeros(problem.size, dtype=torch.bool, device=problem.device)
     if problem.must_precede is not None:
@@ -83,8 +99,20 @@ def best_moves(problem: Problem, order: Tensor) -> tuple[Tensor, Tensor, Tensor,
     targets = shortlist % problem.width
     candidates = moved(order[:, None].expand(-1, shortlist.shape[1], -1), sources, targets)
     scores = likelihoods(problem, torch.cat([order[:, None], candidates], 1))
-    gain, best = (scores[:, 1:] - scores[:, :1]).where(ranked > -math.inf, -math.inf).max(1, keepdim=True)
-    return sources.gather(1, best)[:, 0], targets.gather(1, best)[:, 0], gain[:, 0], is_forced
+    gains = (scores[:, 1:] - scores[:, :1]).where(ranked > -math.inf, -math.inf)
+    worths = _worths(sources, targets, gains)
+    best = gains.where(is_forced[:, None], worths).argmax(1, keepdim=True)
+    source, target, gain, worth = (each.gather(1, best)[:, 0] for each in (sources, targets, gains, worths))
+    return Choice(source, target, gain, worth, is_forced)
+
+
+def _worths(sources: Tensor, targets: Tensor, gains: Tensor) -> Tensor:
+    """Weigh `[B, K]` moves, each against the chance that a rival is right and that it then makes the text worse."""
+    # Two neighbours change places if either of them was moved.
+    log_odds = gains + math.log(2) * ((sources - targets).abs() == 1)
+    rivals = log_odds[:, None].where(harms(sources, targets), -math.inf).logsumexp(2)
+    share_left = (1 - _COST_OF_HARM * (rivals - log_odds).exp()).clamp(min=_LEAST_SHARE)
+    return (log_odds + share_left.log()).where(gains > _LEAST_GAIN, -math.inf)
 
 
 def moves_by_extract(rounds: list[Round], size: int) -> list[list[Move]]:

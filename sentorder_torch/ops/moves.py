@@ -55,6 +55,18 @@ def mended_constraints(must_precede: Tensor, order: Tensor) -> Tensor:
     return across(edges.mT - edges)
 
 
+def harms(sources: Tensor, targets: Tensor) -> Tensor:
+    """Take `[B, K]` moves. Return `[B, K, K]` bool: were the second one right, the first would leave more pairs wrong.
+
+    Moves in separate parts of a text can both be right, so they do not count.
+    """
+    low, high = sources.minimum(targets), sources.maximum(targets)
+    overlap = high[:, :, None].minimum(high[:, None]) - low[:, :, None].maximum(low[:, None])
+    passes = (low[:, :, None] <= sources[:, None]) & (sources[:, None] <= high[:, :, None])
+    reversed_by_both = overlap.where(sources[:, :, None] == sources[:, None], passes & passes.mT)
+    return (overlap >= 0) & ((high - low)[:, :, None] > 2 * reversed_by_both)
+
+
 def likelihoods(problem: Problem, orders: Tensor) -> Tensor:
     """Return the `[B, K]` log-probabilities of `[B, K, n]` completed orders, with no regard to constraints."""
     free = replace(problem, must_precede=None)

@@ -1,8 +1,8 @@
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 
 import torch
 
-from sentorder_torch.ops.moves import across, mended_constraints, moved
+from sentorder_torch.ops.moves import across, harms, mended_constraints, moved
 
 ORDER = [3, 0, 4, 1, 2]
 
@@ -38,3 +38,18 @@ def test_mended_constraints_are_counted_less_the_broken():
         [kept(plainly_moved(ORDER, source, target)) - kept(ORDER) for target in range(5)] for source in range(5)
     ]
     assert mended_constraints(edges, torch.tensor([ORDER]))[0].tolist() == expected
+
+
+def test_a_move_harms_if_it_leads_away_from_a_rival_in_the_same_part_of_the_text():
+    moves = list(permutations(range(6), 2))
+
+    def distance(first, second):
+        return sum(second.index(u) > second.index(v) for u, v in combinations(first, 2))
+
+    def is_harmful(move, rival):
+        start = list(range(6))
+        made, right = plainly_moved(start, *move), plainly_moved(start, *rival)
+        return min(move) <= max(rival) and min(rival) <= max(move) and distance(made, right) > distance(start, right)
+
+    found = harms(*torch.tensor([moves]).unbind(2))
+    assert found[0].tolist() == [[is_harmful(move, rival) for rival in moves] for move in moves]
