@@ -135,7 +135,9 @@ def main() -> None:
         network = workshop.load(workshop.options.network)
         model = assembled(network, name)
         marked = [lines_of(Text("written/cued", "", sentences, [])) for sentences in written("markers")]
-        fit_cues(model, marked * 3 + [damage.excerpt(text, 10) for text in held_back(5000, {"written/cued": 8})])
+        logs = [damage.logged(damage.excerpt(text, 6)) for text in held_back(300, {})]
+        ordinary = [damage.excerpt(text, 10) for text in held_back(5000, {"written/cued": 8})]
+        fit_cues(model, marked * 5 + logs + ordinary)
     else:
         default = Orderer.load()
         scout = deepcopy(default.panel.judge)

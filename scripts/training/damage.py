@@ -4,6 +4,7 @@ import random
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from open_texts import GENRE, PASSAGES, Corpora, Text
@@ -14,6 +15,13 @@ _WORD = re.compile(r"[^\W\d_]+(?:'\w+)?")
 _FILLERS = "thing things something stuff X topic item matter someone place aspect issue factor point area".split()  # noqa: SIM905
 _FRAME_SHARE = 0.04
 """A word in this share of a corpus's texts is part of its formulas, which a template keeps."""
+_STAMPS = {
+    timedelta(minutes=40): ("%H:%M ", "[%H:%M:%S] ", "%Y-%m-%d %H:%M ", "%b %d %H:%M ", "%I:%M %p: ", "At %H:%M, "),
+    timedelta(hours=14): ("%Y-%m-%d %H:%M ", "%Y-%m-%dT%H:%M:%SZ ", "%a %H:%M ", "%d/%m/%Y %H:%M - ", "%d %B, %H:%M: "),
+    timedelta(days=12): ("%Y-%m-%d: ", "%d %B: ", "%B %d - ", "%m/%d/%Y ", "On %d %B, ", "On %B %d, %Y, "),
+    timedelta(days=150): ("%B %Y: ", "In %B %Y, ", "%d %b %Y - "),
+}
+"""The longest step between two entries of a log, and the forms of their stamps."""
 
 
 class Line(NamedTuple):
@@ -144,6 +152,18 @@ class Damage:
             title = f"{label}{self.chance.choice(':|-')} {title}"
         title = title.title() if self.chance.random() < 0.6 else title[0].upper() + title[1:]
         return [Line(title, 0, -1, None), *lines]
+
+    def logged(self, lines: Sequence[Line]) -> list[Line]:
+        """Make a log of the sentences, in which only the stamps tell the order."""
+        chance = self.chance
+        step, forms = chance.choice(list(_STAMPS.items()))
+        form = chance.choice(forms)
+        moment = datetime(1990, 1, 1) + timedelta(days=chance.uniform(0, 13_000))
+        entries = []
+        for place, line in enumerate(chance.sample(lines, len(lines))):
+            moment += step * chance.uniform(0.2, 1)
+            entries.append(Line(moment.strftime(form) + line.text, 0, place, None))
+        return entries
 
     def for_tables(self, text: Text) -> list[Line]:
         """Give a form of the text for a network to learn its tables from. Most are sound."""

@@ -23,7 +23,7 @@ def _compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
     values, tags = _with_numeric_dates(*found.long().unbind(3))
     closings = values[:, :, cues.CLOSING]
     is_letter = (closings == cues.FAREWELL).any(1, keepdim=True)
-    closings.masked_fill_((closings == cues.SIGNATURE) & ~is_letter, -1)
+    closings.masked_fill_(((closings == cues.SIGNATURE) | (closings == cues.PARTING)) & ~is_letter, -1)
     greetings = values[:, :, cues.GREETING]
     greetings.masked_fill_(~(greetings == cues.SALUTATION).any(1, keepdim=True), -1)
     is_stated = values >= 0

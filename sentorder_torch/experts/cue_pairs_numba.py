@@ -53,7 +53,7 @@ def _read(found: Any, values: Any, tags: Any) -> None:
         has_farewell |= values[CLOSING, u] == cues.FAREWELL
         has_salutation |= values[GREETING, u] == cues.SALUTATION
     for u in range(len(found)):
-        if values[CLOSING, u] == cues.SIGNATURE and not has_farewell:
+        if values[CLOSING, u] in (cues.SIGNATURE, cues.PARTING) and not has_farewell:
             values[CLOSING, u] = -1
         if not has_salutation:
             values[GREETING, u] = -1

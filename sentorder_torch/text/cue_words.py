@@ -34,10 +34,12 @@ from .pieces import STEM, WORD, pieces
     QUARTER,
     GREETING,
     PLEASANTRY,
+    PARTING_START,
+    PARTING_END,
     FAREWELL,
     SIGN,
     LINK,
-) = range(27)
+) = range(29)
 """The classes of a piece. A piece of class `READ_DIGITS` is looked up again, by a hash that keeps its digits."""
 
 STEP, RELEASE = 1, 2
@@ -65,6 +67,7 @@ _MONTHS = (
 )
 _WEEKDAYS = "monday/mon tuesday/tue/tues wednesday/wed thursday/thu/thur/thurs friday/fri saturday sunday"
 _DAYPARTS = "dawn/sunrise morning/breakfast lunch/lunchtime afternoon evening/dusk/sunset/dinner/supper bedtime"
+_PARTING_STARTS, _PARTING_ENDS = "look/looking let feel any hesitate", "forward know free questions contact/call/ask/get/reach"
 _FAREWELLS = {
     ALWAYS: "regards sincerely faithfully cheers warmly respectfully cordially",
     BEFORE_COMMA: "best thanks love yours wishes you soon care again gratefully truly",
@@ -113,6 +116,8 @@ def _entries() -> Iterator[tuple[str, int, int]]:
     yield from (("am", MERIDIEM, 0), ("pm", MERIDIEM, 12))
     yield from _numbered(GREETING, "dear/dearest/hi/hello/hey/greetings/hiya/whom")
     yield from _numbered(PLEASANTRY, "hope/writing")
+    yield from _numbered(PARTING_START, _PARTING_STARTS)
+    yield from _numbered(PARTING_END, _PARTING_ENDS)
     for value, words in _FAREWELLS.items():
         yield from ((word, FAREWELL, value) for word in words.split())
     yield from _numbered(LINK, _LINKS, 0)

@@ -51,8 +51,8 @@ FLAG_BITS = 2
 
 SALUTATION, PLEASANTRY = 0, 1
 """The values of a greeting. "Thanks for ..." is a pleasantry only in a text with a salutation."""
-FAREWELL, SIGNATURE, POSTSCRIPT = 1, 2, 3
-"""The values of a closing. What looks like a signature is one only in a text with a farewell."""
+PARTING, FAREWELL, SIGNATURE, POSTSCRIPT = 1, 2, 3, 4
+"""The values of a closing. A parting ("Let me know ...") or a signature is one only in a text with a farewell."""
 
 HOUR = 3600
 _LONGEST_NAME = 4
@@ -181,9 +181,11 @@ def _read_frame(sentence: _Sentence, start: int) -> None:
     is_dotted = _is(sentence, start, words.LETTER, _P) and _is(sentence, start + 2, words.LETTER, _S)
     if is_dotted or _is(sentence, start, words.FAREWELL, words.POSTSCRIPT):
         _note(sentence, CLOSING, POSTSCRIPT, start, 0)
+    is_unpunctuated = sentence.length <= _LONGEST_NAME and sentence.classes[sentence.length - 1] != words.SIGN
     for at in range(min(4, sentence.length) if sentence.length <= _LONGEST_CLOSING and not greets else 0):
         is_signed = _sign(sentence, at + 1) == _COMMA and sentence.length - at <= 5
         is_signed = is_signed and (at + 2 == sentence.length or sentence.classes[sentence.length - 1] != words.SIGN)
+        is_signed = is_signed or (at == 0 and is_unpunctuated)
         if sentence.classes[at] == words.FAREWELL:
             is_alone = at + 1 == sentence.length or sentence.classes[at + 1] == words.SIGN
             if is_signed or (sentence.values[at] == words.ALWAYS and is_alone):
@@ -290,6 +292,9 @@ def _read_word(sentence: _Sentence, at: int) -> int:
         _note(sentence, CLOCK, value * HOUR - (value == 24), at, 0)
     elif kind == words.DAYPART:
         _note(sentence, DAYPART, value, at, 0)
+    elif kind == words.PARTING_START:
+        if _is(sentence, at + 1, words.PARTING_END, value) or _is(sentence, at + 2, words.PARTING_END, value):
+            _note(sentence, CLOSING, PARTING, _LEADING_PIECES, 0)
     elif kind == words.QUARTER:
         _note(sentence, LABEL, value, at, _QUARTERS)
     elif kind == words.CARDINAL:

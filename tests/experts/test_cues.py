@@ -24,6 +24,7 @@ IN_ORDER = {
     "month first": ["01/28/2024 Opened.", "02/03/2024 Checked.", "03/01/2024 Closed."],
     "versions": ["Version 1.2.0 was slow.", "v1.10.0 was fast.", "Version 2.0 was small."],
     "letter": ["Dear Ms Ito,", "The parcel came.", "Kind regards, Omar"],
+    "parting": ["The parcel came.", "Let me know what I owe you.", "Love from Omar"],
 }
 WHOLE_TEXTS = [
     ["1. Our code is publicly available.", "2. However, it is slow.", "3. In this paper, we propose a method."],
@@ -54,6 +55,7 @@ def test_each_kind_of_cue_is_read(kind):
     [
         ["It cost $1999.", "It cost $2012."],
         ["Prices rose 1.5%.", "Wages rose 2.5%."],
+        ["They look forward to it.", "It is in a week."],
         ["It may rain.", "They march on."],
         ["J. K. Lee spoke.", "K. L. Roy left."],
         ["Day 2 was wet.", "Week 1 was dry."],
