@@ -8,7 +8,7 @@ import numpy as np
 from built_in import Trial, run
 from measuring import table
 
-from sentorder_torch.rewards import CoherenceReward
+from sentorder_torch.generation import CoherenceReward
 
 SUMMARIES = ("benchmarks/spark-abstracts", "benchmarks/multiling-abstracts", "benchmarks/timeline-backgrounds")
 UNSEEN_TEMPLATES = Path(__file__).parent / "written" / "unseen-templates.txt"
