@@ -42,6 +42,7 @@ def files(sentorder):
     write("held-out.jsonl", *({"sentences": text} for text in stories(8, seed=1)))
     write("theirs.jsonl", *({"id": each["id"], "order": list(range(len(each["sentences"])))} for each in records))
     Path("news.txt").write_text("\n\n".join(map("\n".join, texts)))
+    Path("draft.md").write_text("# News\n\n" + "The old bridge fell into the river on Friday. " * 2)
     Path("sentences.csv").write_text("id,sentence,date\n1,It rose.,01/05/2024\n1,It fell.,02/03/2024\n")
     shutil.copytree(ROOT / "examples", "examples")
     for folder in ("shards", "perms"):
@@ -82,6 +83,7 @@ def test_the_readmes_session(sentorder, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda each: each.name)
 def test_the_links_lead_somewhere(page):
-    for name, anchor in re.findall(r"\]\(((?!http)[^)#]*)#?([^)]*)\)", page.read_text()):
+    prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+    for name, anchor in re.findall(r"\]\(((?!http)[^)#]*)#?([^)]*)\)", prose):
         titles = re.findall(r"(?m)^#+ (.*)", (page.parent / (name or page.name)).read_text())
         assert anchor in {"", *(re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles)}
