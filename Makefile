@@ -6,10 +6,10 @@ READY := .venv/installed
 
 install: $(READY)
 
-# The tested torch goes in first; left to choose, pip would fetch the newest.
+# The tested torch goes in first, with the Triton that its CUDA build pins; left to choose, pip would fetch the newest.
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet torch==2.13.0
+	$(BIN)/pip install --quiet torch==2.13.0 "triton==3.7.1; sys_platform == 'linux'"
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@
 

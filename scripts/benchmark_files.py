@@ -28,6 +28,7 @@ from sentorder_torch.experts import Probabilistic
 from sentorder_torch.io.readers.inputs import Input, ReadOptions
 from sentorder_torch.jobs import job, running
 from sentorder_torch.jobs.cache import packed
+from sentorder_torch.jobs.stages import loads_of
 from sentorder_torch.jobs.tasks import Ordering
 from sentorder_torch.jobs.workers import usable_cores
 from sentorder_torch.models import presets
@@ -107,14 +108,16 @@ def stage_shares(orderer: Orderer, path: Path, rounds: int) -> Iterator[str]:
     stages, chunks = running.stages_of(job_for(path), Ordering(run), first, None), list(islice(first.chunks(), 10))
     reads = list(map(stages.read, chunks))
     buckets = [stages.tokenise(each.extracts) for each in reads]
-    outcomes = [stages.compute(own, read.requests) for own, read in zip(buckets, reads, strict=True)]
+    loads = [loads_of(own, read.requests) for own, read in zip(buckets, reads, strict=True)]
+    members = [[indices for indices, _ in own] for own in buckets]
+    outcomes = list(map(stages.compute, loads))
     batches: list[Batch] = [batch.to(device) for each in buckets for _, batch in each]
 
     def consult_experts() -> list[Problem]:
         return [run.problem(batch, run.panel.consult(batch)) for batch in batches]
 
     problems = consult_experts()
-    bodies = [stages.write(*each).body for each in zip(chunks, reads, outcomes, strict=True)]
+    bodies = [stages.write(*each).body for each in zip(chunks, reads, members, outcomes, strict=True)]
     count = sum(len(each.extracts) for each in reads)
     with path.open("rb") as file:
         text = sum(map(len, islice(file, count)))
@@ -126,7 +129,7 @@ def stage_shares(orderer: Orderer, path: Path, rounds: int) -> Iterator[str]:
 
     def write() -> None:
         with path.with_suffix(".out").open("wb") as file:
-            file.writelines(stages.write(*each).body for each in zip(chunks, reads, outcomes, strict=True))
+            file.writelines(stages.write(*each).body for each in zip(chunks, reads, members, outcomes, strict=True))
 
     work: dict[str, tuple[int, Callable[[], object]]] = {
         "Read, parse and check": (
@@ -140,10 +143,7 @@ def stage_shares(orderer: Orderer, path: Path, rounds: int) -> Iterator[str]:
     }
     jobs: dict[str, Job] = {name: (count, step) for name, (_, step) in work.items()}
     jobs |= {f"{name} floor": (count, np.ones(size // 8, np.int64).sum) for name, (size, _) in work.items()}
-    jobs["compute"] = (
-        count,
-        lambda: [stages.compute(own, read.requests) for own, read in zip(buckets, reads, strict=True)],
-    )
+    jobs["compute"] = (count, lambda: list(map(stages.compute, loads)))
     times = {name: 1e6 / rate for name, rate in rates(jobs, str(device), rounds).items()}
     rest = max(0, times["compute"] - times["Experts"] - times["Decode"])
     total = rest + sum(times[name] for name in work)

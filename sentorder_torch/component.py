@@ -57,6 +57,10 @@ class Component(nn.Module):
     def _freeze(self) -> None:
         """Keep what each call would derive from the weights. The caller promises never to change or move them."""
 
+    def _precision(self, device_type: str) -> str | None:
+        """Name the type of its matrix products on that kind of device, unless it is that of its weights."""
+        return None
+
     def check(self, extract: Extract) -> None:
         """Raise `InputError` for an extract that it cannot take."""
 

@@ -10,6 +10,7 @@ from ..records.origin import UNKNOWN
 from ..runtime.devices import is_out_of_memory
 from .batch import Batch
 from .buckets import Done, Item
+from .coding import decoded
 from .sentences import Sources
 
 Work = Callable[[Batch, Sequence[Item]], Iterable[Done]]
@@ -33,11 +34,12 @@ class Feeder:
         size = len(items) * batch.width * (batch.width + _CELLS_OF_A_SENTENCE)
         if size <= self.room or len(items) == 1:
             try:
-                return work(_sent(briefed(batch), self.device), items)
+                return work(decoded(_sent(briefed(batch), self.device)), items)
             except RuntimeError as error:  # the retry waits until the traceback has let go of its tensors
                 if not is_out_of_memory(error):
                     raise
             self._note_failure(batch, size)
+        batch = decoded(batch)
         halves = (slice(0, len(items) // 2), slice(len(items) // 2, len(items)))
         return [done for half in halves for done in self.run(work, _part(batch, half), items[half], briefed)]
 
@@ -54,7 +56,7 @@ class Feeder:
 def _sent(batch: Batch, device: torch.device) -> Batch:
     if batch.device == device:
         return batch
-    if device.type == "cuda":  # from pinned memory, the host does not wait for the copy
+    if device.type == "cuda":  # from pinned memory, the host does not wait for the copy; a tray is pinned already
         return batch.pin_memory().to(device, non_blocking=True)
     return batch.to(device)
 

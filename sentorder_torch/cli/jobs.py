@@ -11,6 +11,7 @@ from ..io.blocks import STANDARD_STREAM
 from ..io.readers.inputs import ReadOptions
 from ..jobs.destinations import input_files
 from ..jobs.job import Job, OnError
+from ..jobs.ranks import parse_shard
 from .groups import grouped
 from .interrupts import saying_if_interrupted
 from .options import Device, Inputs, Model, Output, OutputFormat, Prefix, read_options
@@ -49,9 +50,13 @@ def job_options(
         float | None, _option("MB", "The input that a worker takes. [default: 1; 4 on a GPU]")
     ] = None,
     cache: Annotated[Path | None, _option("FOLDER", "Keep the tokenised text here, for the next run.")] = None,
+    shard: Annotated[
+        str | None, _option("I/N", "Do only part I of N, counted from 0, for `sentorder join` to put together.")
+    ] = None,
 ) -> Job:
+    own_shard = None if shard is None else parse_shard(shard)
     return Job(
-        inputs=input_files(inputs, output),
+        inputs=input_files(inputs, output, own_shard),
         reading=read,
         output=output,
         output_format=output_format,
@@ -68,6 +73,7 @@ def job_options(
         batch_memory=batch_memory,
         chunk_size=chunk_size,
         cache=cache,
+        shard=own_shard,
     )
 
 

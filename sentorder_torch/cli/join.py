@@ -11,7 +11,7 @@ from ..jobs.job import Counts
 
 
 def join(output: Annotated[str, typer.Argument(metavar="OUTPUT", help="What the ranks were given as -o.")]) -> None:
-    """Join the parts that the ranks of a torchrun job wrote, into the file that one process would have written.
+    """Join the parts that shards or torchrun's ranks wrote, into the file that one process would have written.
 
     Example: sentorder join ordered.jsonl
     """

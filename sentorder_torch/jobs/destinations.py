@@ -9,12 +9,12 @@ from ..io.output import check_destination, is_stream, resolved
 from ..io.readers.paths import expanded
 from .job import Job
 from .parts import existing_parts, part_name, rejects_name, work_folder
-from .ranks import Rank
+from .ranks import Rank, Shard
 
 
-def input_files(patterns: Sequence[str], output: str) -> list[str]:
-    """Return the files that the patterns match. Under torchrun, refuse a pattern that the ranks' parts would match."""
-    if Rank.of_this_process().world > 1:
+def input_files(patterns: Sequence[str], output: str, shard: Shard | None = None) -> list[str]:
+    """Return the files that the patterns match. In a shared job, refuse a pattern that the ranks' parts would match."""
+    if Rank.of_this_process(shard).world > 1:
         part = Path(part_name(output, 0, 1)).absolute()
         if any(part.match(str(Path(pattern).absolute())) for pattern in patterns):
             raise InputError(f"the parts of {output} would match the input's pattern; write them in another folder")
@@ -25,7 +25,7 @@ def destinations(job: Job, rank: Rank) -> tuple[str, str | None]:
     """This process's output and rejects."""
     output, rejects, is_shared = job.output, job.rejects, rank.world > 1
     if is_stream(output) and (job.resume or is_shared):
-        raise InputError(f"{'--resume' if job.resume else 'torchrun'} needs an output file; give -o FILE")
+        raise InputError(f"{'--resume' if job.resume else rank.launcher} needs an output file; give -o FILE")
     if rejects is None and job.on_error != "fail" and not is_stream(output):
         rejects = rejects_name(output)
     if rejects is not None and (rejects == STANDARD_STREAM or resolved(rejects) == resolved(output)):

@@ -39,7 +39,9 @@ def writes_drafts(job: Job, opened: Opened, repair: bool, unit: Unit, diff: bool
         is_long_job = job.resume or job.cache is not None
         return is_asked_for or is_markdown or (repair and format in DRAFT_FORMATS and not is_long_job)
     if is_asked_for or is_markdown:
-        raise InputError("--on-error, --keep and torchrun are for records; leave them out, or write .jsonl")
+        raise InputError(
+            f"--on-error, --keep and {opened.rank.launcher} are for records; leave them out, or write .jsonl"
+        )
     return False
 
 

@@ -14,6 +14,7 @@ from ..io.readers.inputs import ReadOptions
 from ..io.writers import OutputFormat
 from ..sources.articles import files_in
 from .parts import LOCAL
+from .ranks import Shard, check_shard
 
 OnError = Literal["fail", "skip", "keep"]
 
@@ -49,6 +50,7 @@ class Job:
     batch_memory: float | None = None
     chunk_size: float | None = None
     cache: Path | None = None
+    shard: Shard | None = None
     task_options: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -56,6 +58,8 @@ class Job:
             raise InputError("--rejects needs --on-error skip or keep")
         if self.min_similarity is not None and self.sources is None:
             raise InputError("--min-similarity needs --sources")
+        if self.shard is not None:
+            check_shard(*self.shard)
         if self.chunk_size is not None and not 0.001 <= self.chunk_size <= 1024:
             raise InputError(f"--chunk-size must be from 0.001 to 1024 MB, got {self.chunk_size}")
 

@@ -9,11 +9,12 @@ import os
 import shutil
 import sys
 import warnings
-import zlib
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+
+from zlib_ng.zlib_ng import crc32, crc32_combine
 
 from ..errors import InputError, SentorderWarning
 from ..io.output import replacing
@@ -21,9 +22,9 @@ from ..io.writers.framing import Frame
 from ..io.writers.parquet_spool import write_spool
 from .job import Counts
 from .parts import Mark, mark_of, work_folder
+from .spots import Spot, Stored
 from .stages import Written
 
-_WORTH_WRITING_OUT = 1 << 18
 _FILES = ("journal", "output", "rejects")
 
 
@@ -42,20 +43,23 @@ class _Growing:
     def add(self, data: bytes) -> None:
         self.file.write(data)
         self.file.flush()
-        if hasattr(os, "posix_fadvise") and len(data) > _WORTH_WRITING_OUT:
-            os.posix_fadvise(self.file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)  # so that the disk works while we do
-        self.size, self.checksum = self.size + len(data), zlib.crc32(data, self.checksum)
+        self.count(Stored(len(data), crc32(data)))
+
+    def count(self, added: Stored) -> None:
+        self.size += added.size
+        self.checksum = crc32_combine(self.checksum, added.checksum, added.size)
 
     def checksum_up_to(self, size: int) -> int | None:
         self.file.seek(self.size)
         data = self.file.read(size - self.size)
-        return zlib.crc32(data, self.checksum) if self.size + len(data) == size else None
+        return crc32(data, self.checksum) if self.size + len(data) == size else None
 
 
 class Journal:
     def __init__(self, output: str, frame: Frame) -> None:
         self.output, self.frame, self.folder = output, frame, work_folder(output)
         self.progress, self._open = Progress(), ExitStack()
+        self._reserved = 0
         if self.folder.is_file() or {each.name for each in self.folder.glob("*")} - set(_FILES):
             raise InputError(f"{self.folder} is needed for the unfinished output, but holds something else")
         self.folder.mkdir(exist_ok=True)
@@ -76,7 +80,7 @@ class Journal:
         """With `resume` None, go on only if the unfinished run was the same job."""
         self._log.seek(0)
         earlier, kept = _parsed(self._log.readline()), 0
-        changed = [name for name in identity if earlier and earlier.get(name) != identity[name]]
+        changed = [name for name in (*identity, *earlier) if earlier.get(name) != identity.get(name)] if earlier else []
         if resume and changed:
             raise InputError(
                 f"cannot resume, because the {changed[0]} changed since {self.output} was begun; "
@@ -93,10 +97,18 @@ class Journal:
             self._append(identity)
         if not self.progress.chunks:
             self._body.add(self.frame.header)
+        self._reserved = self._body.size
+
+    def reserve(self, size: int) -> Spot:
+        """Return the place of the next chunk's output. Places may be filled in any order."""
+        spot = Spot(Path(self._body.file.name), self._reserved, self.frame.lead(self._reserved, size))
+        self._reserved += len(spot.lead) + size
+        return spot
 
     def add(self, written: Written, progress: Progress) -> None:
-        self._body.add(self.frame.lead(self._body.size, written.body))
-        self._body.add(written.body)
+        """Record the next chunk, whose place has been filled."""
+        assert written.in_output is not None
+        self._body.count(written.in_output)
         self._rejects.add(written.rejects)
         self._append([progress, [(each.size, each.checksum) for each in (self._body, self._rejects)]])
 
@@ -118,7 +130,7 @@ class Journal:
             mark = mark_of(target)
         else:
             end = self.frame.end(self._body.size)
-            mark = [self._body.size + len(end), zlib.crc32(end, self._body.checksum)]
+            mark = [self._body.size + len(end), crc32(end, self._body.checksum)]
             body.write(end)
             body.flush()
             os.fsync(body.fileno())

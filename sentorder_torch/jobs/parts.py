@@ -17,6 +17,8 @@ from ..io.writers.framing import Frame
 _STEP = 1 << 20
 LOCAL = ("input's modification time", "sources' modification time")
 """What differs between machines that each hold a copy of the input."""
+DEVICE_KIND = "kind of device"
+"""A rank resumes only on the kind that it began on, but a cluster may give each rank another."""
 
 
 Mark = list[int]
@@ -102,7 +104,7 @@ def _check_one_job(parts: Sequence[str], receipts: Sequence[Mapping[str, Any]]) 
     for index, receipt in enumerate(receipts):
         for name, value in receipt["job"].items():
             other = first_here.setdefault(receipt["machine"], index) if name in LOCAL else 0
-            if receipts[other]["job"].get(name) != value:
+            if name != DEVICE_KIND and receipts[other]["job"].get(name) != value:
                 raise InputError(f"{parts[index]} and {parts[other]} are from different jobs: the {name} differs")
 
 

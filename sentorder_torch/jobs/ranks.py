@@ -1,6 +1,7 @@
-"""Sharing a job between the ranks of torchrun. Each works out its own share, so none ever waits for another."""
+"""Sharing a job between shards, or the ranks of torchrun. Each works out its own share, and waits for no other."""
 
 import os
+import re
 import warnings
 from collections.abc import Generator, Sequence
 from contextlib import closing
@@ -12,26 +13,70 @@ from ..errors import InputError, SentorderWarning
 from ..io.blocks import STANDARD_STREAM, OnBytes
 from ..io.readers.inputs import Chunk, Input, ReadOptions, each_input
 
+Shard = tuple[int, int]
+"""A task's number, from 0, and how many tasks there are."""
+
+_MOST_SHARDS = 99_999  # a part's name has five digits for them
+_COUNTS_OF_TASKS = {
+    "SLURM_PROCID": ("SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"),
+    "SLURM_ARRAY_TASK_ID": ("SLURM_ARRAY_TASK_COUNT",),
+    "JOB_COMPLETION_INDEX": (),
+}
+"""The variables in which schedulers number a task, each with those that may say how many there are."""
+
 
 class Rank(NamedTuple):
     number: int = 0
     world: int = 1
-    local: int = 0
+    local: int | None = None
+    """Its number on this machine, under torchrun."""
     on_this_machine: int = 1
     is_launched: bool = False
 
     @classmethod
-    def of_this_process(cls) -> "Rank":
-        """RANK alone is not enough: other launchers and cluster shells set it too."""
+    def of_this_process(cls, shard: Shard | None = None) -> "Rank":
+        """The ranks of torchrun divide the `shard`. RANK alone is not enough: other launchers and shells set it too."""
+        index, shards = shard or (0, 1)
         if "TORCHELASTIC_RUN_ID" not in os.environ:
-            return cls()
+            return cls(index, shards, is_launched=shard is not None)
         number, world, local, here = (
             int(os.environ[name]) for name in ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE")
         )
-        return cls(number, world, local, here, True)
+        return cls(index * world + number, shards * world, local, here, True)
 
     def device(self, name: str) -> str:
-        return f"cuda:{self.local}" if name == "cuda" and self.is_launched else name
+        return f"cuda:{self.local}" if name == "cuda" and self.local is not None else name
+
+    @property
+    def launcher(self) -> str:
+        """What a message calls the cause of the sharing."""
+        return "--shard" if self.local is None else "torchrun"
+
+
+def parse_shard(text: str) -> Shard:
+    found = re.fullmatch(r"\s*([0-9]{1,9})/([0-9]{1,9})\s*", text)
+    if found is None:
+        raise InputError(f"--shard must be I/N, such as 0/8 for the first of eight tasks; got {text!r}")
+    return int(found[1]), int(found[2])
+
+
+def check_shard(index: int, count: int) -> None:
+    if not 1 <= count <= _MOST_SHARDS:
+        raise InputError(f"--shard I/N takes an N from 1 to {_MOST_SHARDS}, got {count}")
+    if not 0 <= index < count:
+        raise InputError(f"--shard counts from 0, so with {count} tasks I must be from 0 to {count - 1}, got {index}")
+
+
+def warn_if_one_of_many_tasks() -> None:
+    for number, counts in _COUNTS_OF_TASKS.items():
+        count = next((name for name in counts if name in os.environ), None)
+        if number in os.environ and (not counts or (count is not None and os.environ[count] != "1")):
+            message = (
+                f"{number} says that this is one of several tasks, and each will do all of its input; to share the "
+                f"work give --shard ${number}/{f'${count}' if count else 'N'}, or else --shard 0/1"
+            )
+            warnings.warn(message, SentorderWarning, stacklevel=2)
+            return
 
 
 def share(

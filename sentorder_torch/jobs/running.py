@@ -8,6 +8,8 @@ from contextlib import ExitStack, closing
 from itertools import islice
 from typing import NamedTuple
 
+import torch
+
 from ..errors import DeviceFull, InputError, SentorderWarning
 from ..io.blocks import BLOCK_SIZE, STANDARD_STREAM, OnBytes
 from ..io.output import is_stream
@@ -27,7 +29,7 @@ from .cache import Cache
 from .destinations import destinations
 from .job import Counts, Job
 from .journal import Journal, Progress
-from .ranks import Rank, share
+from .ranks import Rank, share, warn_if_one_of_many_tasks
 from .stages import Stages, Written
 from .tasks import Task
 from .workers import Results, on_cores
@@ -54,7 +56,9 @@ class Opened(NamedTuple):
 
 
 def open_job(job: Job, on_bytes: OnBytes | None) -> Opened:
-    rank = Rank.of_this_process()
+    rank = Rank.of_this_process(job.shard)
+    if job.shard is None and rank.local is None:
+        warn_if_one_of_many_tasks()
     return Opened(rank, *destinations(job, rank), *first_with_records(job.inputs, job.reading, on_bytes))
 
 
@@ -73,9 +77,9 @@ def run_job(
         usual = BLOCK_SIZE if task.panel.device.type == "cpu" else _CHUNK_ON_A_GPU
         size = int(job.chunk_size * 2**20) if job.chunk_size else usual
         chunks = stack.enter_context(closing(share(rank, first, paths, job.reading, size, on_bytes)))
-        run = stack.enter_context(on_cores(stages, job.workers, rank, first.sample()))
+        run = stack.enter_context(on_cores(stages, job.workers, rank, size, first.sample()))
         if is_stream(output):
-            summary = Summary(_streamed(job, stages, run(chunks), rejects), output, rejects)
+            summary = Summary(_streamed(job, stages, run(chunks, None), rejects), output, rejects)
         else:
             summary = _journalled(job, rank, stages, run, chunks, Summary(Counts(), output, rejects))
     if len(first.shape.start) > 2 and all(map(_is_one_sentence, first.shape.start)):
@@ -130,6 +134,15 @@ def _readings(task: Task) -> object:
     return [task.panel.reading(has_sources, task.reads_words).key for has_sources in (False, True)]
 
 
+def _arithmetic(panel: Panel) -> dict[str, str]:
+    """Name what the last bits of a result depend on, beside the job's options."""
+    on_cpu = panel.device.type == "cpu"
+    return {
+        "precision": panel.precision,
+        parts.DEVICE_KIND: "CPU" if on_cpu else torch.cuda.get_device_name(panel.device),
+    }
+
+
 def _streamed(job: Job, stages: Stages, results: Iterator[tuple[Chunk, Written]], rejects: str | None) -> Counts:
     counts = Counts()
     with ExitStack() as stack:
@@ -149,19 +162,19 @@ def _streamed(job: Job, stages: Stages, results: Iterator[tuple[Chunk, Written]]
 def _journalled(
     job: Job, rank: Rank, stages: Stages, run: Results, chunks: Iterator[Chunk], summary: Summary
 ) -> Summary:
-    identity = job.identity(presets.folder_of(job.model), _readings(stages.task))
+    identity = job.identity(presets.folder_of(job.model), _readings(stages.task)) | _arithmetic(stages.task.panel)
     output = summary.output
     frame = stages.frame
     if rank.world > 1 and (receipt := parts.read_receipt(output, summary.rejects)) and receipt["job"] == identity:
         return summary._replace(counts=Counts(*receipt["counts"]), resumed_from=receipt["counts"][0])
     with closing(Journal(output, frame)) as journal:
-        # torchrun restarts the same command, so there resuming needs no flag.
+        # A launcher restarts the same command, so there resuming needs no flag.
         journal.begin(identity, job.resume or (None if rank.is_launched else False))
         earlier = progress = journal.progress
         if _checksum(0, *(chunk.checksum() for chunk in islice(chunks, earlier.chunks))) != earlier.input_checksum:
             raise InputError(f"cannot resume, because the input changed; delete {journal.folder} to start again")
         try:
-            for chunk, written in run(chunks):
+            for chunk, written in run(chunks, journal.reserve):
                 checksum = _checksum(progress.input_checksum, chunk.checksum())
                 reached = Progress(progress.chunks + 1, checksum, progress.counts.plus(written.counts))
                 journal.add(written, reached)

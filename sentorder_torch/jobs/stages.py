@@ -1,9 +1,11 @@
 """The way of one chunk: read, tokenise, compute, write. All but `compute` can run in a worker with no device."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
+from ..batches.batch import Batch
 from ..batches.buckets import buckets
 from ..errors import InputError, RunError
 from ..io.json_text import encode_json
@@ -20,7 +22,11 @@ from ..sources.locating import Library
 from ..text.spelling import printable
 from .cache import Bucket, Cache
 from .job import Counts, OnError
+from .spots import Spot, Stored
 from .tasks import Task
+
+Load = tuple[Batch, list[Any]]
+"""A batch, and the request of each of its extracts."""
 
 
 class Written(NamedTuple):
@@ -29,6 +35,15 @@ class Written(NamedTuple):
     counts: Counts
     notes: list[str]
     """For standard error."""
+    in_output: Stored | None = None
+    """Set once the body has been written, and is no longer held."""
+
+    @property
+    def size(self) -> int:
+        return len(self.body)
+
+    def stored(self, spot: Spot) -> "Written":
+        return self._replace(body=b"", in_output=spot.fill(self.body))
 
 
 class Read(NamedTuple):
@@ -58,7 +73,9 @@ class Stages:
 
     def whole(self, chunk: Chunk) -> Written:
         read = self.read(chunk)
-        return self.write(chunk, read, self.compute(self.tokenise(read.extracts), read.requests))
+        batches = self.tokenise(read.extracts)
+        computed = self.compute(loads_of(batches, read.requests))
+        return self.write(chunk, read, [members for members, _ in batches], computed)
 
     def read(self, chunk: Chunk) -> Read:
         """Check every record, however it was parsed. A bad one stops the job or is set aside, as `on_error` says."""
@@ -100,15 +117,14 @@ class Stages:
 
         return make() if self.cache is None else self.cache.get(extracts, make)
 
-    def compute(self, batches: list[Bucket], requests: Sequence[Any]) -> list[Any]:
-        outcomes: dict[int, Any] = {}
-        for members, batch in batches:
-            done = self.task.panel.on_device(self.task.compute, batch, [requests[at] for at in members])
-            outcomes.update(zip(members, done, strict=True))
-        return list(map(outcomes.__getitem__, range(len(requests))))
+    def compute(self, loads: Sequence[Load]) -> list[Iterable[Any]]:
+        """Return the outcomes of each batch, unread, since that takes a step in Python for each."""
+        return [self.task.panel.on_device(self.task.compute, *load) for load in loads]
 
-    def write(self, chunk: Chunk, read: Read, outcomes: list[Any]) -> Written:
-        columns = self.task.columns(read.extracts, outcomes)
+    def write(self, chunk: Chunk, read: Read, members: list[list[int]], computed: list[Iterable[Any]]) -> Written:
+        """Take each batch's indices among the extracts, and its outcomes."""
+        outcomes = dict(zip(chain.from_iterable(members), chain.from_iterable(computed), strict=True))
+        columns = self.task.columns(read.extracts, list(map(outcomes.__getitem__, range(len(outcomes)))))
         if self.library is not None:
             columns["found_in"] = read.found
         notes: list[str] = []
@@ -138,6 +154,10 @@ class Stages:
                 notes += _notes(record, extract, values)
             rows.append(Row(record, values, extract.sentences, values.get("order")))
         return rows, notes
+
+
+def loads_of(batches: Sequence[Bucket], requests: Sequence[Any]) -> list[Load]:
+    return [(batch, list(map(requests.__getitem__, members))) for members, batch in batches]
 
 
 def _reject(record: Record) -> bytes:

@@ -184,6 +184,13 @@ class Panel:
         """Whether one batch keeps every core busy."""
         return any(component._is_heavy for component in self._components)
 
+    @property
+    def precision(self) -> str:
+        """The types that the experts compute in on this device, such as `"bfloat16, float32"`."""
+        types = {str(each.dtype).removeprefix("torch.") for expert in self.experts for each in expert.parameters()}
+        lowered = {component._precision(self.device.type) for component in self._components}
+        return ", ".join(sorted(filter(None, types | lowered))) or "float32"
+
     def _list_modules(self) -> list[nn.Module]:
         """List them anew, because `torch.compile` cannot trace a cached property. A shared one may come twice."""
         return [module for expert in self.experts for module in expert.modules()]

@@ -97,3 +97,44 @@ def test_only_the_whole_parts_of_one_job_are_joined(sentorder, ranks):
 
 def test_each_rank_takes_its_own_gpu():
     assert [Rank(5, 8, 1, 4, True).device(name) for name in ("cuda", "cuda:3", "cpu")] == ["cuda:1", "cuda:3", "cpu"]
+
+
+def test_shards_resume_unasked_and_join_into_what_one_process_writes(sentorder, corpus):
+    line = f"order in.jsonl {OPTIONS}"
+    sentorder(f"{line} whole.jsonl")
+    for shard in (2, 0, 1):
+        assert f"out-0000{shard}-of-00003.jsonl" in sentorder(f"{line} out.jsonl --shard {shard}/3").err
+    assert "resumed after" in sentorder(f"{line} out.jsonl --shard 1/3").err
+    sentorder("join out.jsonl")
+    for name in ("jsonl", "rejects.jsonl"):
+        assert Path(f"out.{name}").read_bytes() == Path(f"whole.{name}").read_bytes()
+
+
+def test_torchrun_divides_a_shard(ranks):
+    assert "out-00005-of-00006" in ranks(f"order in.jsonl {OPTIONS} out.jsonl --shard 2/3", 2, [1])[0]
+
+
+@pytest.mark.parametrize(
+    ("shard", "cause"),
+    [("2/2", "counts from 0"), ("0/0", "from 1 to"), ("/4", "must be I/N"), ("0/2", "--shard needs")],
+)
+def test_a_shard_that_cannot_be_is_refused(sentorder, corpus, shard, cause):
+    assert cause in sentorder(f"order clean.jsonl --shard {shard}", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("variables", "advice"),
+    [
+        ({"SLURM_PROCID": "1", "SLURM_NTASKS": "4"}, "--shard $SLURM_PROCID/$SLURM_NTASKS"),
+        ({"SLURM_ARRAY_TASK_ID": "0", "SLURM_ARRAY_TASK_COUNT": "2"}, "--shard $SLURM_ARRAY_TASK_ID/"),
+        ({"JOB_COMPLETION_INDEX": "0"}, "--shard $JOB_COMPLETION_INDEX/N"),
+        ({"SLURM_PROCID": "0", "SLURM_NTASKS": "4", "SLURM_STEP_NUM_TASKS": "1"}, ""),
+    ],
+)
+def test_a_schedulers_task_warns_unless_it_is_a_shard(sentorder, corpus, monkeypatch, variables, advice):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    said = sentorder("order clean.jsonl").err
+    assert advice in said
+    assert bool(said) == bool(advice)
+    assert not sentorder("order clean.jsonl --shard 0/1").err

@@ -11,6 +11,7 @@ import torch
 
 from sentorder_torch.jobs import journal
 from sentorder_torch.jobs.parts import rejects_name
+from sentorder_torch.jobs.spots import Spot
 from sentorder_torch.jobs.tasks import Ordering
 
 LINE = "order in.jsonl --chunk-size 0.004 --on-error skip --workers 2 -o"
@@ -21,17 +22,22 @@ DYING = [sys.executable, Path(__file__).with_name("dying.py")]
 def stop(sentorder, corpus, monkeypatch):
     """Run until the disk fills, in the middle of a write."""
 
-    def run(line, after=20):
-        add, calls = journal._Growing.add, iter(range(after, -1, -1))
+    def run(line, after=6):
+        fill, reserve, calls = Spot.fill, journal.Journal.reserve, count(after, -1)
 
-        def filling(growing, data):
-            if not next(calls):
-                growing.file.write(data[: len(data) // 2])
+        def filling(spot, body):
+            if spot.path.name == "full":
+                fill(spot._replace(path=spot.path.with_name("output")), body[: len(body) // 2])
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-            add(growing, data)
+            return fill(spot, body)
+
+        def reserving(*arguments):  # this runs in the parent, which alone can count the chunks
+            spot = reserve(*arguments)
+            return spot if next(calls) else spot._replace(path=spot.path.with_name("full"))
 
         with monkeypatch.context() as patched:
-            patched.setattr(journal._Growing, "add", filling)
+            patched.setattr(Spot, "fill", filling)
+            patched.setattr(journal.Journal, "reserve", reserving)
             message = sentorder(line, status=1).err
         assert "the same command with --resume goes on" in message
         return message
@@ -50,7 +56,7 @@ def test_resuming_after_a_full_disk_ends_with_the_same_bytes(sentorder, stop, en
     options = "--keep id" if ending == "parquet" else ""
     sentorder(f"{LINE} whole.{ending} {options}")
     stop(f"{LINE} out.{ending} {options}")
-    stop(f"{LINE} out.{ending} {options} --resume", 7)
+    stop(f"{LINE} out.{ending} {options} --resume", 2)
     assert not Path(f"out.{ending}").exists()
     done = sentorder(f"{LINE} out.{ending} {options} --resume --workers 1")
     assert done.err.startswith(f"Ordered 298 records into out.{ending}; resumed after 1")
@@ -90,6 +96,14 @@ def test_a_changed_job_does_not_resume(sentorder, stop, options, cause):
     stop(f"{LINE} out.jsonl")
     assert f"because the {cause} changed" in sentorder(f"{LINE} out.jsonl --resume {options}", status=1).err
     assert "resumed after" in sentorder(f"{LINE} out.jsonl --resume").err
+
+
+@pytest.mark.parametrize("name", ["precision", "kind of device"])
+def test_other_arithmetic_does_not_resume(sentorder, stop, name):
+    stop(f"{LINE} out.jsonl")
+    path = Path("out.jsonl.partial/journal")
+    path.write_text(path.read_text().replace(f'"{name}": "', f'"{name}": "another '))
+    assert f"because the {name} changed" in sentorder(f"{LINE} out.jsonl --resume", status=1).err
 
 
 def test_an_edit_that_keeps_the_size_and_time_is_noticed(sentorder, stop):

@@ -26,10 +26,16 @@ def test_every_way_of_running_writes_the_same_bytes(sentorder, corpus, monkeypat
         monkeypatch.setattr(pool, "_CAN_FORK", False)
     elif way == "computing in the parent":  # as it does for a GPU
         run_chunks = workers.run_chunks
-        monkeypatch.setattr(workers, "run_chunks", lambda *arguments: run_chunks(*arguments[:-1], True))
+        monkeypatch.setattr(
+            workers,
+            "run_chunks",
+            lambda *given: run_chunks(*given[:2], given[2]._replace(computes_here=True), given[3]),
+        )
     elif way == "one record at a time":
         monkeypatch.setattr(parsed, "read_in_bulk", lambda _: None)
     assert sentorder(line, 2) == expected
+    sentorder(line, 2, "-o", "out.jsonl")
+    assert Path("out.jsonl").read_text() == expected.out
 
 
 def test_the_command_gives_the_orders_of_the_library(sentorder, corpus, device):
@@ -143,7 +149,8 @@ def test_chunks_in_flight_are_bounded(sentorder, corpus, monkeypatch):
 
     monkeypatch.setattr(workers, "run_chunks", watched)
     sentorder("order clean.jsonl --chunk-size 0.001 --workers 2")
-    assert (len(taken) > 40, max(ahead)) == (True, 4)
+    assert len(taken) > 40
+    assert 2 <= max(ahead) <= 4
 
 
 def test_texts_that_are_all_one_sentence_warn(sentorder):

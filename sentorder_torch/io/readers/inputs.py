@@ -3,7 +3,6 @@
 import os
 import sys
 import warnings
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
@@ -12,6 +11,8 @@ from itertools import chain, dropwhile, groupby, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple, Protocol
+
+from zlib_ng.zlib_ng import crc32
 
 from ...drafts.draft import Draft, Unit
 from ...errors import InputError, SentorderWarning, check_choice, in_python_terms, located
@@ -83,7 +84,7 @@ class _BlockChunk(NamedTuple):
         return _under(self.schema, self.parse(self.block))
 
     def checksum(self) -> int:
-        return zlib.crc32(self.block.data)
+        return crc32(self.block.data)
 
 
 class _ParsedChunk(NamedTuple):
@@ -369,7 +370,7 @@ def _gathered(records: Iterable[Record], size: int) -> Iterator[_ParsedChunk]:
     for record in records:
         content = record.line or ascii(record.rows or record.fields).encode()
         parsed.append(record)
-        room, crc = room - len(content), zlib.crc32(content, crc)
+        room, crc = room - len(content), crc32(content, crc)
         if room <= 0:
             yield _ParsedChunk(parsed, crc)
             parsed, room, crc = [], size, 0

@@ -38,9 +38,9 @@ class Frame(NamedTuple):
     def packed(self, data: bytes) -> bytes:
         return gzip.compress(data, 4, mtime=0) if self.is_gzipped and data else data
 
-    def lead(self, written: int, body: bytes) -> bytes:
-        """What goes before a `body`, after the `written` bytes that began with the header."""
-        return self.separator if body and written > len(self.header) else b""
+    def lead(self, written: int, size: int) -> bytes:
+        """What goes before a chunk of that `size`, after the `written` bytes that began with the header."""
+        return self.separator if size and written > len(self.header) else b""
 
     def end(self, written: int) -> bytes:
         return gzip.compress(b"", mtime=0) if self.is_gzipped and not written else self.footer
@@ -54,7 +54,7 @@ def writing(path: str, frame: Frame, sources: Sequence[str]) -> Iterator[Callabl
 
         def write(body: bytes) -> None:
             nonlocal written
-            written += file.write(frame.lead(written, body)) + file.write(body)
+            written += file.write(frame.lead(written, len(body))) + file.write(body)
             file.flush()
 
         yield write

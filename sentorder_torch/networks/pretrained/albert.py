@@ -63,6 +63,9 @@ class Albert(Component, name="albert"):
     def heads(self) -> int:
         return self.width // _HEAD_WIDTH
 
+    def _precision(self, device_type: str) -> str:
+        return "bfloat16" if device_type == "cuda" else "int8"
+
     @torch.no_grad()
     def forward(self, pairs: Packed) -> Tensor:
         """Return `[P, SUMMARY_PARTS, width]` in float32. Pairs of like length are read together."""

@@ -1,0 +1,104 @@
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import torch
+
+from sentorder_torch import Orderer
+from sentorder_torch.batches.coding import coded, decoded
+from sentorder_torch.errors import DeviceFull, SentorderWarning
+from sentorder_torch.jobs import workers
+from sentorder_torch.jobs.ranks import Rank
+from sentorder_torch.jobs.stages import Stages
+from sentorder_torch.jobs.trays import Tray, pinned_for
+from sentorder_torch.models.ordering import OrderingRun
+from sentorder_torch.runtime.devices import in_full_float32
+from tests.stories import stories
+
+
+@pytest.fixture(scope="module")
+def panel():
+    return Orderer.load().panel
+
+
+def tensors_of(batch):
+    found = []
+    batch._map(lambda tensor: found.append(tensor) or tensor)
+    return found
+
+
+@pytest.mark.parametrize("room", [1 << 12, 1 << 20])
+def test_a_batch_comes_through_a_tray_whether_or_not_it_fits(panel, room):
+    batch = panel.briefed(panel.batch(list(map(panel.check, stories(100)))))
+    tray = Tray(room)
+    lent = tray.lend(coded(batch))
+    assert (len(lent.outline) < 4000) == (room == 1 << 20)
+    for found, expected in zip(tensors_of(decoded(tray.borrow(lent))), tensors_of(batch), strict=True):
+        assert found.dtype == expected.dtype
+        assert torch.equal(found, expected)
+    assert tray.take(tray.put(bytes(1 << 16))) == bytes(1 << 16)
+    assert 3 * sum(each.nbytes for each in tensors_of(coded(batch).text)) < sum(
+        each.nbytes for each in tensors_of(batch.text)
+    )
+
+
+def test_a_coded_batch_can_be_halved():
+    panel = Orderer.load().panel
+    batch = panel.briefed(panel.batch(list(map(panel.check, stories(4)))))
+    run = OrderingRun(panel)
+
+    def decide(part, _):
+        if len(part) > 2:
+            raise torch.OutOfMemoryError
+        return run.decide(part)
+
+    with pytest.warns(SentorderWarning, match="being halved"):
+        assert list(panel.on_device(decide, coded(batch), range(4))) == list(run.decide(batch))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="workers are threads")
+def test_the_parent_of_a_card_only_computes_and_a_chunk_is_parsed_once(sentorder, corpus, monkeypatch):
+    run_chunks, read = workers.run_chunks, Stages.read
+
+    def noted(stages, chunk):
+        with Path("reads").open("a") as file:
+            print(os.getpid(), chunk.checksum(), file=file)
+        return read(stages, chunk)
+
+    def as_for_a_card(stages, chunks, crew, reserve):
+        return run_chunks(stages, chunks, crew._replace(computes_here=True), reserve)
+
+    monkeypatch.setattr(Stages, "read", noted)
+    monkeypatch.setattr(workers, "run_chunks", as_for_a_card)
+    sentorder("order clean.jsonl -o out.jsonl --chunk-size 0.004 --workers 2")
+    reads = [line.split() for line in Path("reads").read_text().splitlines() if not line.endswith(" 0")]
+    assert len({chunk for _, chunk in reads}) == len(reads) > 10
+    assert str(os.getpid()) not in dict(reads)
+
+
+def test_memory_that_cannot_be_pinned_gets_a_line_and_the_rest_is_released(monkeypatch):
+    answers, released = iter([0, 2]), []
+    driver = SimpleNamespace(cudaHostRegister=lambda *_: next(answers), cudaHostUnregister=released.append)
+    monkeypatch.setattr(torch.cuda, "cudart", lambda: driver)
+    with pytest.raises(DeviceFull, match="fewer --workers"), pinned_for(torch.device("cuda"), [Tray(64), Tray(64)]):
+        pass
+    assert len(released) == 1
+
+
+def test_tf32_is_off_during_a_job_and_back_after_it():
+    products = torch.backends.cuda.matmul
+    with in_full_float32():
+        products.fp32_precision = "tf32"
+        with in_full_float32():
+            assert products.fp32_precision == "ieee"
+        assert products.fp32_precision == "tf32"
+
+
+def test_cores_follow_the_quota_and_a_card_ignores_openmp(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
+    monkeypatch.setattr(workers.proclimits, "get_cpu_limit", lambda: 7.5)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert workers.cores_for(Rank(), on_cpu=True) == 1
+    assert workers.cores_for(Rank(), on_cpu=False) == 8
+    assert workers.cores_for(Rank(0, 2, 0, 2, True), on_cpu=True) == 4
