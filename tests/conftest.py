@@ -14,6 +14,7 @@ from hypothesis import HealthCheck, settings
 
 from sentorder_torch import Orderer
 from sentorder_torch.cli import main
+from sentorder_torch.runtime.first_run import compile_from_now_on
 from tests.stories import stories
 
 settings.register_profile(
@@ -21,6 +22,7 @@ settings.register_profile(
 )
 settings.register_profile("long", settings.get_profile("repeatable"), derandomize=False, max_examples=20_000)
 settings.load_profile("repeatable")
+compile_from_now_on()  # so that what a test runs does not depend on the tests before it
 
 if "PYTEST_XDIST_WORKER" in os.environ:
     # OpenMP's threads spin while they wait, which starves the other workers of a busy machine.

@@ -38,9 +38,10 @@ def test_the_wheel_runs_the_main_job_and_caches_its_kernels_outside_a_read_only_
     variables = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
     options = {"input": "It was rebuilt in May. The bridge fell in March.", "text": True, "capture_output": True}
     command = [environment / "bin" / "sentorder", "order", "-"]
-    first, second = (subprocess.run(command, cwd=tmp_path, env=variables, **options) for _ in range(2))
-    assert first.stdout == second.stdout == "The bridge fell in March. It was rebuilt in May.\n", first.stderr
-    assert (first.stderr.startswith("Compiling the CPU kernels"), second.stderr) == (True, "")
+    compiling = [*command, "--backend", "numba"]
+    runs = [subprocess.run(each, cwd=tmp_path, env=variables, **options) for each in (command, compiling, compiling)]
+    assert {run.stdout for run in runs} == {"The bridge fell in March. It was rebuilt in May.\n"}, runs[0].stderr
+    assert [run.stderr.partition(",")[0] for run in runs] == ["", "Compiling the CPU kernels", ""]
 
 
 @pytest.mark.parametrize("command", ["", *get_command(app).commands])

@@ -63,6 +63,12 @@ def buckets(extracts: Sequence[Extract], budget: Budget) -> Iterator[list[int]]:
         waiting = waiting[count:]
 
 
+def work_in(extracts: Sequence[Extract]) -> int:
+    """Measure a batch in characters, with a pair of its sentences as a quarter of one."""
+    lengths, _, characters = _sizes(extracts)
+    return int(characters.sum() + (lengths**2).sum() // 4)
+
+
 def _sizes(extracts: Sequence[Extract]) -> tuple[Ids, Ids, Ids]:
     """Count each extract's sentences, the sentences of its sources, and the characters of both."""
     texts = list(map(attrgetter("sentences"), extracts))

@@ -100,7 +100,7 @@ def share(
                 yield from opened.chunks(size, part)
             elif length // 2 in part:
                 if opened.ids and len(paths) > 1:
-                    message = "under torchrun, rows of one id in several files are taken for several texts"
+                    message = f"under {rank.launcher}, rows of one id in several files are taken for several texts"
                     warnings.warn(f"{message}, but for the parts of the first table", SentorderWarning, stacklevel=2)
                 if length > 1.5 * (high - low):
                     message = (

@@ -22,6 +22,7 @@ from ..batches.coding import coded
 from ..errors import InputError
 from ..io.readers.inputs import Chunk
 from ..runtime.devices import in_full_float32
+from ..runtime.first_run import compile_from_now_on
 from ..runtime.forks import usable_threads
 from .pool import Errand, Steps, pool
 from .ranks import Rank
@@ -124,6 +125,7 @@ def run_chunks(
 
 def _warm_up(stages: Stages, crew: Crew) -> None:
     """Load the kernels once, before the fork."""
+    compile_from_now_on()
     with suppress(InputError):
         stages = replace(stages, cache=None)
         stages.whole(crew.sample)

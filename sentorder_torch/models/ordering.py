@@ -27,6 +27,7 @@ from ..records.extract import Extract, ExtractLike
 from ..records.results import Result
 from ..runtime.backends import Backend, resolve_backend
 from ..runtime.devices import fetched
+from ..runtime.first_run import compile_from_now_on
 from . import cautions
 from .confidence import calibrated, expected_share
 from .decisions import Decisions
@@ -54,6 +55,8 @@ class OrderingRun:
         self.decoder = decoder or panel.settings.decoder
         self.seed = seed
         self.backend = resolve_backend(backend, panel.device)
+        if backend == "numba":
+            compile_from_now_on()
         self.min_confidence = min_confidence
         self.explain = explain
         check_choice("decoder", self.decoder, get_args(Decoder))

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ..batches.batch import Batch, Briefing
-from ..batches.buckets import Done, Item
+from ..batches.buckets import Done, Item, work_in
 from ..batches.constraints import joined, may_have_origins, must_precede, without_circles
 from ..batches.devices import Feeder, Work
 from ..batches.from_text import make_batch
@@ -24,6 +24,7 @@ from ..networks import Network, Tables
 from ..ops.preferences import Preference, table_of
 from ..records.extract import Extract, ExtractLike, as_extract
 from ..runtime.dropout import evaluating
+from ..runtime.first_run import has_allowance, small_work
 from ..runtime.memory import Budget, Cost
 from ..text.views import Reading
 from .settings import Settings
@@ -93,7 +94,8 @@ class Panel:
     def batch(self, extracts: Sequence[Extract], with_words: bool = False) -> Batch:
         """Put checked extracts in one batch on the CPU, with only what `reading` asks for."""
         has_sources = any(any(extract.documents) for extract in extracts)
-        return make_batch(extracts, self.reading(has_sources, with_words))
+        with small_work(work_in(extracts) if has_allowance() else 0):
+            return make_batch(extracts, self.reading(has_sources, with_words))
 
     def briefed(self, batch: Batch) -> Batch:
         """Add to a batch on the CPU what the host can know of it, so that a device neither waits nor works in vain."""
@@ -104,7 +106,8 @@ class Panel:
 
     def on_device(self, work: Work[Item, Done], batch: Batch, items: Sequence[Item]) -> Iterable[Done]:
         """Call `work` with a batch from `batch`, briefed and on the device; in halves, if memory runs out."""
-        return self._feeder.run(work, batch, items, self.briefed)
+        with small_work(0):
+            return self._feeder.run(work, batch, items, self.briefed)
 
     def consult(self, batch: Batch) -> Opinions:
         """Ask every expert about a batch that is on the panel's device. Gradients and dropout are as they were set."""

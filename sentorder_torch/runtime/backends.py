@@ -3,6 +3,7 @@
 import pkgutil
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Generic, Literal, NamedTuple, TypeVar, TypeVarTuple, get_args
 
 import torch
@@ -10,6 +11,7 @@ import torch
 from ..errors import InputError, SentorderWarning, check_choice
 from .building import OwnRandomNumbers
 from .devices import is_out_of_memory
+from .first_run import NotCompiled, is_small, with_stand_in
 from .forks import ProcessLock
 
 Backend = Literal["auto", "torch", "numba", "triton"]
@@ -34,6 +36,7 @@ def resolve_backend(backend: Backend, device: torch.device) -> Backend:
 class _Kernel(NamedTuple):
     path: str
     suits: Callable[..., bool] | None
+    rounds: bool
 
 
 class Computation(Generic[*Arguments, Returned]):
@@ -62,17 +65,33 @@ class Computation(Generic[*Arguments, Returned]):
         self.example = example
         self.tolerance = tolerance
         self._kernels: dict[Backend, _Kernel] = {}
+        self._not_compiled: set[Backend] = set()
         self._checked: dict[tuple[Backend, torch.device], Callable[[*Arguments], Returned] | None] = {}
 
-    def register(self, backend: Backend, path: str, suits: Callable[..., bool] | None = None) -> None:
-        """Add the kernel at `path`, as `"package.module:function"`. Calls that it `suits` use it; by default, all."""
-        self._kernels[backend] = _Kernel(path, suits)
+    def register(
+        self, backend: Backend, path: str, suits: Callable[..., bool] | None = None, rounds: bool = False
+    ) -> None:
+        """Add the kernel at `path`, as `"package.module:function"`. Calls that it `suits` use it; by default, all.
+
+        Args:
+            rounds: it differs from the definition by more than the last bits, so even a small run waits for it.
+        """
+        self._kernels[backend] = _Kernel(path, suits, rounds)
 
     def run(self, backend: Backend, device: torch.device, *arguments: *Arguments) -> Returned:
         """Compute with the backend's kernel if there is a sound one for these arguments, or else by the definition."""
         if torch.compiler.is_compiling():
             return self.definition(*arguments)
         backend = resolve_backend(backend, device)
+        if not is_small() or backend not in self._kernels or self._kernels[backend].rounds:
+            return self._run(backend, device, arguments)
+        if backend not in self._not_compiled:
+            with suppress(NotCompiled), with_stand_in():
+                return self._run(backend, device, arguments)
+            self._not_compiled.add(backend)
+        return self.definition(*arguments)
+
+    def _run(self, backend: Backend, device: torch.device, arguments: tuple[*Arguments]) -> Returned:
         kernel = self._kernel_for(backend, device, arguments)
         if kernel is None:
             return self.definition(*arguments)
@@ -103,7 +122,7 @@ class Computation(Generic[*Arguments, Returned]):
             self._check(function, device, arguments)
             self._checked[backend, device] = function
         except Exception as error:  # importers, compilers and launchers share no exception type
-            if is_out_of_memory(error):
+            if is_out_of_memory(error) or isinstance(error, NotCompiled):
                 raise
             self._give_up(backend, device, error)
 

@@ -7,6 +7,7 @@ from typing import Any, cast
 import numba
 from numba.core import event
 
+from .first_run import refuse_to_compile_if_needless
 from .kernel_cache import cache_for
 
 _PACKAGE = __name__.partition(".")[0]
@@ -23,11 +24,12 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says, once, why a first run waits."""
+    """Says, once, why a first run waits, unless it need not."""
 
     has_spoken = False
 
     def on_start(self, started: Any) -> None:
+        refuse_to_compile_if_needless()
         if not self.has_spoken and started.data["dispatcher"].py_func.__module__.startswith(f"{_PACKAGE}."):
             self.has_spoken = True
             logging.getLogger(_PACKAGE).warning("Compiling the CPU kernels, which takes up to a minute, once.")

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .jit import inlined, kernel
+from .interpreting import interpretable_kernel, stand_in
+from .jit import inlined
 from .simd import WIDTH, count_from, data, first, load_where
 
 _BITS = 15
@@ -24,7 +25,7 @@ def _bucket(key: int) -> int:
     return (key >> (64 - _BITS)) + (1 << (_BITS - 1))
 
 
-@kernel
+@interpretable_kernel
 def directory_of(keys: Any) -> Any:
     """Where each bucket of the ascending `keys` begins."""
     directory = np.zeros((1 << _BITS) + 1, np.int32)
@@ -44,3 +45,11 @@ def find(keys: Any, directory: Any, key: int) -> Any:
     inside = count_from(at) < end
     found = first(inside & (load_where(data(keys), at, inside) == key))
     return at + found if found < WIDTH else len(keys)
+
+
+def _find_in_python(keys: Any, directory: Any, key: int) -> int:
+    at = int(keys.searchsorted(key))
+    return at if at < len(keys) and keys[at] == key else len(keys)
+
+
+stand_in(find, _find_in_python)

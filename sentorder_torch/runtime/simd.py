@@ -14,6 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from .interpreting import stand_in
 from .jit import inlined
 
 WIDTH = 16
@@ -283,6 +284,9 @@ def prefetch(_: Any, base: Any, offset: Any) -> Any:
 def data(array: Any) -> Any:
     """Numba frees an array as soon as only pointers to it are in use, so it must be the kernel's argument."""
     return pointer(array.ctypes.data, array.dtype.type(0))
+
+
+stand_in(data, np.ravel)
 
 
 @inlined

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..runtime.jit import inlined, kernel
+from ..runtime.interpreting import interpretable_kernel
+from ..runtime.jit import inlined
 
 
 class Alphabet:
@@ -27,7 +28,7 @@ class Alphabet:
         return described, ends
 
 
-@kernel
+@interpretable_kernel
 def _look_up(known: Any, codes: Any, described: Any) -> int:
     """Returns how many are not known."""
     missing = 0

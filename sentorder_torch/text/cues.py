@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..runtime.jit import called, inlined, kernel
+from ..runtime.interpreting import interpretable_kernel
+from ..runtime.jit import called, inlined
 from ..runtime.lookup import find
 from ..runtime.simd import data
 from . import cue_words as words
@@ -87,7 +88,7 @@ def cues(pieces: Ids, counts: Ids) -> tuple[Any, Ids]:
     return found, np.ones(len(counts), np.int64)
 
 
-@kernel
+@interpretable_kernel
 def _read(
     pieces: Any, counts: Any, keys: Any, directory: Any, classes: Any, values: Any, scratch: Any, found: Any
 ) -> None:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime.jit import inlined, kernel
+from ..runtime.interpreting import interpretable_kernel
+from ..runtime.jit import inlined
 from ..runtime.lookup import bits_for, directory_of, find
 from ..runtime.simd import data
 from .lexicon import known_lemmas
@@ -49,7 +50,7 @@ def _without_clitics(text: Any, begin: int, end: int) -> tuple[int, int]:
     return longest_begin, longest_end
 
 
-@kernel
+@interpretable_kernel
 def _term_sets(characters: Any, spans: Any, ids: Any, counts: Any, keys: Any, directory: Any, lemmas: Any) -> Any:
     terms, term_counts = np.empty(len(ids) + 1, np.int64), np.zeros(len(counts), np.int64)
     bits, text = bits_for(2 * counts.max() if len(counts) else 0, 10), data(characters)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..runtime.first_run import small_work
 from .pieces import STEM, pieces
 from .spelling import squeezed
 from .splitting import language_of, split_text
@@ -130,7 +131,8 @@ def parted_at(document: Sequence[str], matches: Sequence[Match]) -> tuple[tuple[
 
 def _stems(sentences: Sequence[str]) -> tuple[Any, Any, int]:
     """Each sentence's row and stems, once each; and the number of rows."""
-    table, counts = pieces(sentences)
+    with small_work(sum(map(len, sentences))):
+        table, counts = pieces(sentences)
     rows = np.arange(len(counts)).repeat(counts)
     hashes = table[:, STEM]
     ascending = np.lexsort((hashes, rows))

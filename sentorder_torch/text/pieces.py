@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime.jit import inlined, kernel
+from ..runtime.interpreting import interpretable_kernel
+from ..runtime.jit import inlined
 from ..runtime.simd import data
 from . import japanese
 from .characters import Alphabet, absorbed, mixed, seeded
@@ -113,7 +114,7 @@ def _year(text: Any, begin: int, end: int) -> Any:
     return value if 1000 <= value < 2100 else 0
 
 
-@kernel
+@interpretable_kernel
 def _split(characters: Any, ends: Any, segmented: bool) -> Any:
     most, text = len(ends), data(characters)
     for at in range(1, len(characters)):

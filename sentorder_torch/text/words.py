@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..runtime.jit import inlined, kernel
+from ..runtime.interpreting import interpretable_kernel
+from ..runtime.jit import inlined
 from ..runtime.lookup import bits_for
 from ..runtime.simd import data
 from .characters import Alphabet, absorbed, mixed, seeded
@@ -101,7 +102,7 @@ def hash_of(text: Any, begin: int, end: int) -> Any:
     return mixed(value)
 
 
-@kernel
+@interpretable_kernel
 def _hash_each(characters: Any, ends: Any) -> Any:
     ids = np.empty(len(ends), np.int64)
     for word, end in enumerate(ends):
@@ -109,7 +110,7 @@ def _hash_each(characters: Any, ends: Any) -> Any:
     return ids
 
 
-@kernel
+@interpretable_kernel
 def _find_spans(characters: Any, ends: Any) -> Any:
     most, text = len(ends), data(characters)
     for at in range(1, len(characters)):
@@ -146,7 +147,7 @@ def _find_spans(characters: Any, ends: Any) -> Any:
     return spans[:found], ids[:found], counts
 
 
-@kernel
+@interpretable_kernel
 def _number_types(ids: Any) -> Any:
     """Each token's type, and each type's first token."""
     bits = bits_for(2 * len(ids))
