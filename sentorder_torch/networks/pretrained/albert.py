@@ -1,28 +1,23 @@
 """ALBERT (Lan et al. 2020), frozen: one shared layer, applied many times to a pair of sentences."""
 
-from typing import NamedTuple
+from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, linear, scaled_dot_product_attention
+from torch.nn.functional import gelu, layer_norm, linear, scaled_dot_product_attention
 
 from ...component import Component
 from ...runtime.backends import Computation
 from .albert_parts import EPSILON, SUMMARY_PARTS, Packed, summarised
+from .grouping import groups_of
 from .rounded import HIGHEST_WEIGHT, Rounded
 
 _HEAD_WIDTH = 64
-_TOKENS_AT_ONCE = {"cpu": 1 << 10}
-_TOKENS_AT_ONCE_ELSEWHERE = 1 << 16
-
-
-class _Dense(NamedTuple):
-    """The weight and bias of each product."""
-
-    attention_in: tuple[Tensor, Tensor]
-    attention_out: tuple[Tensor, Tensor]
-    widen: tuple[Tensor, Tensor]
-    narrow: tuple[Tensor, Tensor]
+_MASK_ALIGNMENT = 16
+# The tokens of one pass, and the padding that costs less than another pass. The CPU's kernel pads nothing.
+_TOKENS_ON_A_CPU = (1 << 10, 1 << 10)
+_TOKENS_ELSEWHERE = (1 << 16, 1 << 11)
 
 
 class Albert(Component, name="albert"):
@@ -72,11 +67,14 @@ class Albert(Component, name="albert"):
         device = pairs.ids.device
         summaries = torch.empty(len(pairs.lengths), SUMMARY_PARTS, self.width, device=device)
         lengths, by_length = pairs.lengths.sort(stable=True)
-        group = lengths.cumsum(0) // _TOKENS_AT_ONCE.get(device.type, _TOKENS_AT_ONCE_ELSEWHERE)
-        with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
-            for members in by_length.split(group.unique_consecutive(return_counts=True)[1].tolist()):
-                if len(members):
-                    summaries[members] = SUMMARIES.run("auto", device, self, pairs.select(members)).float()
+        pairs = pairs.select(by_length)
+        sizes = lengths.cpu().numpy()
+        ends = np.append(0, sizes.cumsum()).tolist()
+        budget, slack = _TOKENS_ON_A_CPU if device.type == "cpu" else _TOKENS_ELSEWHERE
+        with torch.autocast(device.type, enabled=False):
+            for group in groups_of(sizes, lambda length: length, budget, slack):
+                part = pairs.run(group, slice(ends[group.start], ends[group.stop]))
+                summaries[by_length[group]] = SUMMARIES.run("auto", device, self, part)
         return summaries
 
     def embed(self, pairs: Packed) -> Tensor:
@@ -88,24 +86,45 @@ class Albert(Component, name="albert"):
 
     def _summaries(self, pairs: Packed) -> Tensor:
         """Define the encoder in PyTorch. Only attention sees padding."""
-        dense = _Dense(*(layer.dense() for layer in (self.attention_in, self.attention_out, self.widen, self.narrow)))
-        is_token = torch.arange(int(pairs.lengths.max()), device=pairs.ids.device) < pairs.lengths[:, None]
-        tokens = (pairs.starts[:, None] + is_token.cumsum(1) - 1).flatten()
-        slots = pairs.owners * is_token.shape[1] + pairs.places
-        states = middle = self.project(self.embed(pairs))
+        dtype = _type_on(pairs.ids.device)
+        layers = (self.attention_in, self.attention_out, self.widen, self.narrow)
+        attention_in, attention_out, widen, narrow = ([each.to(dtype) for each in layer.dense()] for layer in layers)
+        attention_norm, output_norm = (
+            partial(
+                layer_norm,
+                normalized_shape=[self.width],
+                weight=norm.weight.to(dtype),
+                bias=norm.bias.to(dtype),
+                eps=EPSILON,
+            )
+            for norm in (self.attention_norm, self.output_norm)
+        )
+        longest = int(pairs.lengths.max())
+        # Fused attention copies a mask whose rows are not aligned.
+        is_token = (
+            torch.arange(-(-longest // _MASK_ALIGNMENT) * _MASK_ALIGNMENT, device=pairs.ids.device)
+            < pairs.lengths[:, None]
+        )
+        bias = torch.zeros_like(is_token, dtype=dtype).masked_fill_(~is_token, -torch.inf)[:, None, None, :longest]
+        starts = pairs.starts
+        tokens = (starts[:, None] + is_token[:, :longest].cumsum(1) - 1).flatten()
+        slots = pairs.owners * longest + pairs.places
+        states = middle = self.project(self.embed(pairs)).to(dtype)
         for layer in range(1, self.layers + 1):
-            padded = linear(states, *dense.attention_in)[tokens].view(*is_token.shape, 3, self.heads, _HEAD_WIDTH)
+            padded = linear(states, *attention_in).index_select(0, tokens).view(-1, longest, 3, self.heads, _HEAD_WIDTH)
             queries, keys, values = padded.permute(2, 0, 3, 1, 4)
-            mixed = scaled_dot_product_attention(queries, keys, values, is_token[:, None, None])
-            mixed = mixed.transpose(1, 2).reshape(-1, self.width)[slots]
+            mixed = scaled_dot_product_attention(queries, keys, values, bias).transpose(1, 2).reshape(-1, self.width)
             if layer == self.layers:
-                states, mixed = states[pairs.starts], mixed[pairs.starts]
-            states = self.attention_norm(states + linear(mixed, *dense.attention_out))
-            hidden = gelu(linear(states, *dense.widen), approximate="tanh")
-            states = self.output_norm(states + linear(hidden, *dense.narrow))
+                states, slots = states[starts], slots[starts]
+            states = attention_norm(states + linear(mixed.index_select(0, slots), *attention_out))
+            states = output_norm(states + linear(gelu(linear(states, *widen), approximate="tanh"), *narrow))
             if layer == self.middle_layer:
                 middle = states
         return summarised(pairs, states, middle)
+
+
+def _type_on(device: torch.device) -> torch.dtype:
+    return torch.bfloat16 if device.type == "cuda" else torch.float32
 
 
 def random_albert(words: int) -> Albert:
@@ -122,17 +141,19 @@ def random_albert(words: int) -> Albert:
     return encoder
 
 
-def _example(like: Albert, _: Packed) -> tuple[Albert, Packed]:
+def _example(like: Albert, *_: object) -> tuple[Albert, Packed]:
     encoder = random_albert(40)
     device = like.word_vectors.device
     lengths = torch.tensor([5, 19], device=device)
     return encoder.to(device), Packed.of(torch.arange(24, device=device), lengths, lengths // 2)
 
 
-def _suits_numba(encoder: Albert, _: Packed) -> bool:
+def _suits_numba(encoder: Albert, *_: object) -> bool:
     return encoder.word_scales.dtype == torch.float32 and torch.backends.mkldnn.is_available()
 
 
 # The kernel rounds every product's inputs to 8 bits.
 SUMMARIES = Computation("the pretrained encoder", Albert._summaries, _example, tolerance=0.1)
-SUMMARIES.register("numba", "sentorder_torch.networks.pretrained.albert_numba:summaries", suits=_suits_numba)
+SUMMARIES.register(
+    "numba", "sentorder_torch.networks.pretrained.albert_numba:summaries", suits=_suits_numba, rounds=True
+)

@@ -40,6 +40,11 @@ class Packed(NamedTuple):
         """`[T]`: 0 in a first sentence, and 1 in a second."""
         return (self.places >= self.first_lengths[self.owners]).long()
 
+    def run(self, pairs: slice, tokens: slice) -> "Packed":
+        """Return neighbouring pairs, given where their tokens are."""
+        owners = self.owners[tokens] - pairs.start
+        return Packed(self.ids[tokens], self.lengths[pairs], self.first_lengths[pairs], owners, self.places[tokens])
+
     def select(self, pairs: Tensor) -> "Packed":
         kept = Pieces(self.ids, self.lengths).select(pairs, pairs >= 0)
         return Packed.of(kept.values, kept.counts, self.first_lengths[pairs])

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import count
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -23,11 +24,13 @@ from ...text.views import View
 from ..base import Network
 from ..pairs import VectorNetwork
 from ..tables import Tables
+from .grouping import groups_of
 from .subwords import content_hashes, subwords_view
 
 MAX_TOKENS = 8192
-_CELLS_AT_ONCE = {"cpu": 1 << 20}
-_CELLS_AT_ONCE_ELSEWHERE = 1 << 25
+# The pairs of tokens in one pass, and the padding that costs less than another pass.
+_LIMITS_ON_A_CPU = (1 << 20, 1 << 6)
+_LIMITS_ELSEWHERE = (1 << 25, 1 << 11)
 _ACROSS = -2.0
 """Added to attention between sentences. With positions that restart, it is how a token tells its own sentence."""
 # A configuration may name code for the library to fetch, and a model folder must never run any.
@@ -109,10 +112,19 @@ class Transformer(Network, name="transformer"):
         grid = packed.new_zeros(3, size, max(1, longest))
         grid[2] = -1
         grid[:, *slots] = packed
-        step = max(1, _CELLS_AT_ONCE.get(batch.device.type, _CELLS_AT_ONCE_ELSEWHERE) // grid.shape[2] ** 2)
-        vectors = torch.cat([self._pool(part, width) for part in grid.split(size if self.training else step, 1)])
+        vectors = (
+            self._pool(grid, width) if self.training or not size else self._pool_by_length(grid, counts.sum(1), width)
+        )
         tables: Tables = self.head(vectors, batch.mask)
         return tables
+
+    def _pool_by_length(self, grid: Tensor, lengths: Tensor, width: int) -> Tensor:
+        """Do as `_pool` does, but encode texts of like `[B]` lengths together, with little padding."""
+        lengths, by_length = lengths.clamp(min=1).sort(stable=True)
+        sizes = lengths.cpu().numpy()
+        groups = groups_of(sizes, np.square, *(_LIMITS_ON_A_CPU if grid.is_cpu else _LIMITS_ELSEWHERE))
+        parts = [self._pool(grid[:, by_length[group], : sizes[group.stop - 1]], width) for group in groups]
+        return torch.cat(parts)[by_length.argsort()]
 
     def _pool(self, grid: Tensor, width: int) -> Tensor:
         """Encode a `[3, B, T]` grid, and return each sentence's first state and mean state, `[B, n, 2 h]`."""
