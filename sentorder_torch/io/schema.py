@@ -6,14 +6,15 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, repeat
+from operator import itemgetter, methodcaller
 from typing import Any, NamedTuple
 
 from ..errors import InputError, RunError, SentorderWarning, check_choice
 from ..records.dates import settle
 from ..records.extract import Extract, parse_record
 from ..records.keys import RECORD_KEYS, SENTENCE_KEYS
-from ..records.parsing import dates_in
+from ..records.parsing import are_bare_texts, dates_in, is_bare_layout
 from ..records.shapes import in_our_shape
 from ..records.values import describe_keys
 from ..text.splitting import language_of, split_text
@@ -70,6 +71,32 @@ class Schema(NamedTuple):
             return parse_record(ours, self.date_format or "")
         except InputError as error:
             raise type(error)(f"{error}{hint(str(error), fields)}") from None
+
+    def bare_sentences(
+        self, records: Sequence[dict[str, Any]], layouts: set[tuple[str, ...]]
+    ) -> list[list[str]] | None:
+        """Return each record's sentences, if `extract` would find no more in any, and nothing to complain of.
+
+        Args:
+            layouts: the different tuples of keys that the records have.
+        """
+        name = self.text_field
+        if set(dict(self.columns)) - {"sentences"} or not all(name in keys for keys in layouts):
+            return None
+        renamed = (
+            tuple(key for key in dict.fromkeys((*keys, "sentences")) if key not in self.taken) for keys in layouts
+        )
+        if not all(map(is_bare_layout, renamed)):
+            return None
+        texts = list(map(itemgetter(name), records))
+        if self.columns and set(map(type, texts)) == {str} and not any(map(methodcaller("startswith", "["), texts)):
+            texts = list(map(split_text, texts, repeat(self.language or "en")))
+        return texts if are_bare_texts(texts) else None
+
+    @property
+    def text_field(self) -> str:
+        """The user's name for the sentences."""
+        return dict(self.columns).get("sentences", "sentences")
 
     def _split(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """Return the record under our names, with a paragraph split and lists taken out of their cells."""

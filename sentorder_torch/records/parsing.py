@@ -1,9 +1,8 @@
 """Checking a record, the dict that a line of JSON Lines holds, and finding the fields of its extract."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, repeat
-from operator import itemgetter
 from typing import Any
 
 from ..errors import InputError, SentorderWarning
@@ -58,19 +57,15 @@ def extract_fields(record: Mapping[str, Any], date_format: str | None) -> dict[s
     return fields
 
 
-def bare_sentences(records: Sequence[dict[str, Any]], layouts: Iterable[tuple[str, ...]]) -> list[list[str]] | None:
-    """Return each record's sentences, if `extract_fields` would find no more in any, and nothing to complain of.
+def is_bare_layout(keys: tuple[str, ...]) -> bool:
+    """Would `extract_fields` read only the sentences of a record with these keys, and warn of none?"""
+    return STRUCTURE_KEYS.isdisjoint(keys) and not record_key_warnings(keys)
 
-    Args:
-        layouts: the different tuples of keys that the records have.
-    """
-    for keys in layouts:
-        if "sentences" not in keys or not STRUCTURE_KEYS.isdisjoint(keys) or record_key_warnings(keys):
-            return None
-    texts = list(map(itemgetter("sentences"), records))
-    if set(map(type, texts)) != {list} or set(map(type, chain.from_iterable(texts))) != {str}:
-        return None
-    return texts if max(map(len, texts)) <= MAX_SENTENCES else None
+
+def are_bare_texts(texts: Sequence[Any]) -> bool:
+    """Would it take each of these as a record's sentences, just as they are?"""
+    are_strings = set(map(type, texts)) == {list} and set(map(type, chain.from_iterable(texts))) == {str}
+    return are_strings and max(map(len, texts)) <= MAX_SENTENCES
 
 
 def dates_in(record: Mapping[str, Any]) -> Iterator[object]:

@@ -81,10 +81,10 @@ _GLANCE = 40
 
 def cuts(text: str, language: str) -> list[int]:
     """Return the offset at which each sentence of `text` ends, but for the last."""
-    proposed = _outside_pairs(text, list(_proposed(text, language)))
+    proposed = outside_pairs(text, list(_proposed(text, language)))
     if not proposed:
         return []
-    words = [_next_word(text, cut) for cut in (0, *proposed)]
+    words = [next_word(text, cut) for cut in (0, *proposed)]
     uses_capitals = sum(word[:1].isupper() for word in words) >= sum(word.islower() for word in words)
     kept = []
     begin = 0
@@ -115,7 +115,12 @@ def _ordinary_word(language: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{_ORDINARY_WORDS[language]})(?=\. ++(?![IVX]+\b[^ ]|[IVX]{{2}})\D)")
 
 
-def _outside_pairs(text: str, proposed: list[int]) -> list[int]:
+def is_ordinary_word(word: str) -> bool:
+    """Is it English that sentencex takes for an abbreviation?"""
+    return _ordinary_word("en").search(f"{word}. Then") is not None
+
+
+def outside_pairs(text: str, proposed: list[int]) -> list[int]:
     """A quotation, a bracket or emphasis stays whole, since its halves would not make sense apart."""
     if not proposed:
         return proposed
@@ -125,7 +130,7 @@ def _outside_pairs(text: str, proposed: list[int]) -> list[int]:
     return [cut for cut in proposed if cut not in inside]
 
 
-def _next_word(text: str, at: int) -> str:
+def next_word(text: str, at: int) -> str:
     found = _NEXT_WORD.match(text, at)
     return found[1] if found else ""
 

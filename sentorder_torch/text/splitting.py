@@ -9,6 +9,7 @@ from typing import Any
 from ..errors import InputError
 from .boundaries import cuts
 from .endings import ends_sentence
+from .plain_prose import plain_sentences
 from .separators import marked, stripped
 
 LIST_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d{1,3}[.)])[ \t]", re.MULTILINE)
@@ -46,6 +47,14 @@ def sentence_spans(text: str, language: str) -> list[Span]:
 
     A line break is a space here, unless it borders a blank line or a heading, or a list item follows.
     """
+    if sentences := _plain(text, language):
+        spans = []
+        end = 0
+        for sentence in sentences:
+            begin = text.index(sentence, end)
+            end = begin + len(sentence)
+            spans.append((begin, end))
+        return spans
     found = marked(text)
     if found is None:
         return list(_spans(text, language))
@@ -61,7 +70,14 @@ def split_paragraph(text: str, language: str) -> list[str]:
 
 def split_text(text: str, language: str) -> list[str]:
     """Return the sentences of `text_spans`."""
-    return [text[begin:end] for begin, end in text_spans(text, language)]
+    return _plain(text, language) or [text[begin:end] for begin, end in text_spans(text, language)]
+
+
+def _plain(text: str, language: str) -> list[str] | None:
+    """Return the sentences of a plain paragraph in English, and None for any other text."""
+    if language != "en":
+        return None
+    return plain_sentences(text, lambda part: [part[begin:end] for begin, end in _in_block(part, 0, len(part), "en")])
 
 
 def text_spans(text: str, language: str) -> list[Span]:

@@ -38,6 +38,18 @@ def test_every_way_of_running_writes_the_same_bytes(sentorder, corpus, monkeypat
     assert Path("out.jsonl").read_text() == expected.out
 
 
+@pytest.mark.parametrize("odd", [None, "", '["A list.", "In a cell."]', ["A list."], 7])
+def test_running_text_is_read_alike_in_bulk(sentorder, corpus, monkeypatch, odd):
+    write("in.jsonl", *({"text": " ".join(each["sentences"])} for each in corpus[:60]), {"text": odd})
+    line = f"order in.jsonl --field text {SMALL} --on-error keep --workers 1"
+    read_in_bulk, were_read = parsed.read_in_bulk, []
+    monkeypatch.setattr(parsed, "read_in_bulk", lambda chunk: were_read.append(read_in_bulk(chunk)) or were_read[-1])
+    expected = sentorder(line)
+    assert were_read[0] is not None
+    monkeypatch.setattr(parsed, "read_in_bulk", lambda _: None)
+    assert sentorder(line) == expected
+
+
 def test_the_command_gives_the_orders_of_the_library(sentorder, corpus, device):
     written = parse(sentorder(f"order clean.jsonl {SMALL} --workers 3 --device {device}").out)
     assert [each["id"] for each in written] == list(range(300))

@@ -353,9 +353,9 @@ class _LaterPart(Input):
 
 
 def read_in_bulk(chunk: Chunk) -> Bare | None:
-    """Read the whole chunk at once if it is JSON Lines of bare sentences, and otherwise return None."""
-    if isinstance(chunk, _BlockChunk) and chunk.parse is line_records and not chunk.schema.columns:
-        return bare_records(chunk.block)
+    """Read the whole chunk at once if it is JSON Lines of bare sentences or running text, and otherwise return None."""
+    if isinstance(chunk, _BlockChunk) and getattr(chunk.parse, "func", chunk.parse) is line_records:
+        return bare_records(chunk.block, chunk.schema)
     return None
 
 

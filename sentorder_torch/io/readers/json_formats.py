@@ -11,10 +11,10 @@ import msgspec
 from ...errors import InputError
 from ...records.extract import Extract, bare_extracts
 from ...records.orders import parse_order
-from ...records.parsing import bare_sentences
 from ...records.values import as_list, describe
 from ..blocks import Block, Damaged, count_byte, split_lines
 from ..record import MAX_RECORD, TOO_LARGE, FileName, Place, Record, unreadable
+from ..schema import Schema
 
 MAX_DEPTH = 100
 _TOO_DEEP = f"the JSON is nested too deeply; the limit is {MAX_DEPTH} levels"
@@ -47,7 +47,7 @@ class Bare(NamedTuple):
     extracts: list[Extract]
 
 
-def bare_records(block: Block) -> Bare | None:
+def bare_records(block: Block, schema: Schema) -> Bare | None:
     """Read a block with no step in Python for each record.
 
     Returns None if any record needs `line_records`, which also names what is wrong with it.
@@ -63,9 +63,9 @@ def bare_records(block: Block) -> Bare | None:
         return None
     keys = set(map(tuple, fields))
     names = set[str]().union(*keys)
-    if len(names) > _MOST_COLUMNS or (texts := bare_sentences(fields, keys)) is None:
+    if len(names) > _MOST_COLUMNS or "shuf_sents" in names or (texts := schema.bare_sentences(fields, keys)) is None:
         return None
-    for name in names - {"sentences"}:
+    for name in names - {schema.text_field}:
         column = list(map(methodcaller("get", name), fields))
         if not {dict, list}.isdisjoint(map(type, column)) and _is_too_deep(column):
             return None
