@@ -9,7 +9,6 @@ import json
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -18,7 +17,7 @@ from typing import Any
 import made_up
 import numpy as np
 import torch
-from measuring import Job, machine, rates, table
+from measuring import Job, job_for, machine, order_file, rates, table
 from text_baselines import WORD, FiveExperts, cached_lemma, only_tokenise, terms
 
 from sentorder_torch import Orderer
@@ -26,7 +25,7 @@ from sentorder_torch.batches.batch import Batch
 from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.experts import Probabilistic
 from sentorder_torch.io.readers.inputs import Input, ReadOptions
-from sentorder_torch.jobs import job, running
+from sentorder_torch.jobs import running
 from sentorder_torch.jobs.cache import packed
 from sentorder_torch.jobs.stages import loads_of
 from sentorder_torch.jobs.tasks import Ordering
@@ -39,15 +38,6 @@ from sentorder_torch.text import tokens
 _COPIES = 10
 
 Records = Sequence[dict[str, Any]]
-
-
-def job_for(path: Path) -> job.Job:
-    """The model is passed in loaded, as start-up is left out; the one named here costs nothing."""
-    return job.Job(inputs=[str(path)], output=str(path.with_suffix(".out")), model="chronological")
-
-
-def order_file(orderer: Orderer, path: Path, **options: Any) -> None:
-    running.run_job(replace(job_for(path), **options), lambda _: Ordering(OrderingRun(orderer.panel)))
 
 
 def compared(jobs: dict[str, Job], device: str, rounds: int) -> Iterator[str]:
@@ -167,7 +157,7 @@ def main() -> None:
     options = parser.parse_args()
     tokens._cache.room = 0  # so that nothing is gained from repeating a file
     warnings.simplefilter("ignore", SentorderWarning)
-    texts = read(options.abstracts) if options.abstracts else list(made_up.Writer().texts(min(options.texts, 10_000)))
+    texts = read(options.abstracts) if options.abstracts else list(made_up.like_abstracts(min(options.texts, 10_000)))
     texts = list(islice(cycle(texts), options.texts))
     sourced = read(options.extracts) if options.extracts else list(made_up.Writer().extracts(options.texts // 100))
     counts = Probabilistic().fit(document["sentences"] for each in sourced for document in each["documents"])

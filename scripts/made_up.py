@@ -1,9 +1,9 @@
-"""Records in made-up words with Zipf's frequencies, for benchmarks that must run with no outside data."""
+"""Made-up records, for benchmarks that must run with no outside data."""
 
 import json
 import random
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ _COMMON = "the of and to in we a is that for on this with".split()  # noqa: SIM9
 
 
 class Writer:
-    """With `new_words`, a tenth of the words have never been seen before."""
+    """Writes words with Zipf's frequencies. With `new_words`, a tenth of them have never been seen before."""
 
     def __init__(self, new_words: bool = False) -> None:
         self.chance, self.new_words = random.Random(0), new_words
@@ -43,6 +43,21 @@ class Writer:
 
     def _word(self, length: int) -> str:
         return "".join(self.chance.choices("abcdefghijklmnopqrstuvwxyz", k=length))
+
+
+def like_abstracts(count: int, length: int | None = None) -> Iterator[dict[str, Any]]:
+    """Yield English that the built-in models know, as long as abstracts: 2 to 30 sentences of about 150 characters.
+
+    Each sentence joins two of one model-written summary.
+    """
+    chance = random.Random(0)
+    files = sorted(Path(__file__).with_name("written").glob("summaries-*.txt"))
+    texts = [line.split(" | ") for path in files for line in path.read_text(encoding="utf-8").splitlines()]
+    for number in range(count):
+        text = chance.choice(texts)
+        size = length or min(max(round(chance.lognormvariate(1.7, 0.35)), 2), 30)
+        sentences = [f"{each[:-1]}, and {chance.choice(text).lower()}" for each in islice(cycle(text), size)]
+        yield {"id": number, "sentences": chance.sample(sentences, size)}
 
 
 def save(path: Path, records: Iterable[dict[str, Any]]) -> Path:

@@ -4,9 +4,17 @@ import platform
 import statistics
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import product
+from pathlib import Path
+from typing import Any
 
 import torch
+
+from sentorder_torch import Orderer
+from sentorder_torch.jobs import job, running
+from sentorder_torch.jobs.tasks import Ordering
+from sentorder_torch.models.ordering import OrderingRun
 
 Job = tuple[int, Callable[[], object]]
 
@@ -21,6 +29,15 @@ def rates(jobs: dict[str, Job], device: str, rounds: int = 7) -> dict[str, float
             torch.cuda.synchronize(device)
         seconds[name].append(time.perf_counter() - began)
     return {name: jobs[name][0] / statistics.median(times[1:]) for name, times in seconds.items()}
+
+
+def job_for(path: Path) -> job.Job:
+    """The model is passed in loaded, as start-up is left out; the one named here costs nothing."""
+    return job.Job(inputs=[str(path)], output=str(path.with_suffix(".out")), model="chronological")
+
+
+def order_file(orderer: Orderer, path: Path, **options: Any) -> None:
+    running.run_job(replace(job_for(path), **options), lambda _: Ordering(OrderingRun(orderer.panel)))
 
 
 def machine(device: str) -> str:
