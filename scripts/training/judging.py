@@ -31,8 +31,16 @@ FAULTS = {
     "hollow": ("substance",),
 }
 """Each kind of damage, and the aspects that it is sure to harm."""
-_SOUND_FOR_EACH_HARMED = torch.tensor([16 if each in ("variety", "language", "substance") else 3 for each in ASPECTS])
-"""Gross faults are rare in what users score, so those aspects must leave sound texts alone."""
+_SOUND_FOR_EACH_HARMED = {
+    "order": 3,
+    "flow": 1,
+    "unity": 3,
+    "opening": 6,
+    "variety": 16,
+    "language": 16,
+    "substance": 16,
+}
+"""Gross faults are rare in what users score, so those aspects must leave sound texts alone. Weak joins are common."""
 FALSE_ALARMS = {"foreign": 0.008, "opening": 0.008, "join": 0.005, "repeat": 0.004}
 """The share of sound paragraphs that each kind of finding may be raised on."""
 
@@ -107,11 +115,12 @@ def fit_critic(panel: Panel, network: Network, cases: Sequence[Case]) -> Critic:
     is_unharmed = is_sound[:, None].repeat(1, len(ASPECTS))
     is_unharmed[:, ASPECTS.index("opening")] = is_whole
 
+    odds = torch.tensor([_SOUND_FOR_EACH_HARMED[aspect] for aspect in ASPECTS])
     critic = Critic(len(reviews[0].readers)).requires_grad_()
     optimiser = torch.optim.Adam(critic.parameters(), 0.05)
     for _ in range(500):
         logs = critic.weigh(signs, lengths)
-        each_aspect = _SOUND_FOR_EACH_HARMED * _mean(logs, is_unharmed) + _mean(_log_of_the_rest(logs), is_harmed)
+        each_aspect = odds * _mean(logs, is_unharmed) + _mean(_log_of_the_rest(logs), is_harmed)
         overall = 2 * _mean(logs.sum(1), is_whole) + _mean(_log_of_the_rest(logs.sum(1)), ~is_sound)
         optimiser.zero_grad()
         (-each_aspect.sum() - overall).backward()

@@ -27,7 +27,7 @@ class Dates(NetworkExpert, name="dates"):
 
     def __init__(self, network: Network) -> None:
         super().__init__(network)
-        self.register_buffer("costs", torch.tensor([[4.0, 1.0], [4.0, 0.7]]))
+        self.register_buffer("costs", torch.tensor([[6.0, 1.0], [4.0, 0.7]]))
         self.register_buffer("opener", torch.tensor([[1.0, 8.0, 2.0], [-1.0, 2.0, 0.0]]))
 
     def _is_silent(self, batch: Batch, briefing: Briefing) -> bool:

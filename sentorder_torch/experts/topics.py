@@ -11,8 +11,8 @@ from ..ops.preferences import Contextual
 from .learned import NetworkExpert
 from .waiting import earliness, waiting
 
-_COST = 3.0
-"""In log-odds, of placing a sentence while one of an earlier topic waits, where the two are surely apart."""
+_HIGHEST_COST = 9.0
+"""In log-odds, of placing a sentence while one of an earlier topic waits. It must hold back even a clear opener."""
 _FEWEST_SENTENCES = 4
 _LEAD_FOR_SIZE = 0.5
 
@@ -30,7 +30,7 @@ class Topics(NetworkExpert, name="topics"):
 
     def __init__(self, network: Network) -> None:
         super().__init__(network)
-        self.register_buffer("parting", torch.tensor([0.0, -1.0]))
+        self.register_buffer("parting", torch.tensor([-0.5, -3.0]))
 
     def _opinion(self, batch: Batch, tables: Tables) -> Contextual:
         if tables.judgement is None:
@@ -61,4 +61,4 @@ class Topics(NetworkExpert, name="topics"):
         begin, full = self.parting.to(between)
         apart = ((between.maximum(together - 1) - begin) / (full - begin)).clamp(0, 1) * (size - 1).clamp(0, 1)
         rank = share @ earliness[:, :, None].to(share) + _LEAD_FOR_SIZE * size.log()
-        return (_COST * apart.minimum(apart.mT)).where(others & (rank > rank.mT), 0)
+        return (_HIGHEST_COST * apart.minimum(apart.mT)).where(others & (rank > rank.mT), 0)

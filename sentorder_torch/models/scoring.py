@@ -152,7 +152,9 @@ class ScoringRun:
         similarities: Similarities = encoder(batch)
         topicality = similarities.topicality()
         if self._with_warnings:
-            self._no_known_word.warn_if(lambda: ((batch.lengths > 1) & ~similarities.norms.any(1)).any())
+            self._no_known_word.warn_if(
+                lambda: ((batch.lengths > 1) & batch.word_counts.any(1) & ~similarities.norms.any(1)).any()
+            )
 
         def score(order: Tensor, extract: Tensor) -> Tensor:
             lengths = batch.lengths[extract]

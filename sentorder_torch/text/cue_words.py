@@ -67,7 +67,10 @@ _MONTHS = (
 )
 _WEEKDAYS = "monday/mon tuesday/tue/tues wednesday/wed thursday/thu/thur/thurs friday/fri saturday sunday"
 _DAYPARTS = "dawn/sunrise morning/breakfast lunch/lunchtime afternoon evening/dusk/sunset/dinner/supper bedtime"
-_PARTING_STARTS, _PARTING_ENDS = "look/looking let feel any hesitate", "forward know free questions contact/call/ask/get/reach"
+_PARTING_STARTS, _PARTING_ENDS = (
+    "look/looking let feel any hesitate",
+    "forward know free questions contact/call/ask/get/reach",
+)
 _FAREWELLS = {
     ALWAYS: "regards sincerely faithfully cheers warmly respectfully cordially",
     BEFORE_COMMA: "best thanks love yours wishes you soon care again gratefully truly",
