@@ -127,6 +127,15 @@ def test_the_command_reads_a_spreadsheet_with_its_own_names(sentorder, report):
     assert "pair_accuracy, with 95% intervals" in Path("page.html").read_text()
 
 
+def test_a_spreadsheet_with_capitals_and_several_ratings_in_a_cell(sentorder, report):
+    table = FRAME.assign(
+        sentences=FRAME.sentences.map(json.dumps), coherence=[[each - 1, each + 1] for each in FRAME.coherence]
+    )
+    table.rename(columns=str.title).to_csv("in.csv", index=False)
+    done = sentorder("bench ratings in.csv --field sentences --column score --json")
+    assert json.loads(done.out)["results"]["score"] == report.results["rivals.good"]
+
+
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [

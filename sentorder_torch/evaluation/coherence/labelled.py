@@ -81,10 +81,13 @@ def _own(record: Record) -> Mapping[str, Any]:
 
 
 def _value(record: Record, field: str) -> Any:
+    """A spreadsheet's `System` is the field `system`, unless that is there too."""
     value: Any = _own(record)
     while isinstance(value, Mapping):
         if field in value:
             return value[field]
+        if alike := [key for key in value if str(key).strip().casefold() == field.casefold()]:
+            return value[alike[0]]
         outer, _, field = field.partition(".")
         value = value.get(outer) if field else None
     return _ABSENT
@@ -96,6 +99,8 @@ def _label(value: Any) -> str | None:
 
 
 def _mean(value: Any) -> float:
+    if isinstance(value, str) and value.startswith("[") and value.endswith("]"):  # a list in a cell of CSV
+        value = value[1:-1].replace(",", " ").split()
     if isinstance(value, list | tuple | np.ndarray):
         numbers = [number for number in map(_number, np.ravel(np.array(value, object))) if not math.isnan(number)]
         return math.fsum(numbers) / len(numbers) if numbers else math.nan
