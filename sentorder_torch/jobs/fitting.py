@@ -8,7 +8,6 @@ from typing import Any
 
 from torch import distributed
 
-from ..encoders import Encoder, SentenceTransformer
 from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM, OnBytes, read_lines
 from ..io.folders import check_writable
@@ -18,8 +17,6 @@ from ..models import storage
 from ..models.orderer import Orderer
 from ..training.fitting import Recipe, fit
 from ..training.stops import saying_how_to_resume
-
-_SENTENCE_TRANSFORMER = "sentence-transformer:"
 
 
 def fit_files(
@@ -58,7 +55,7 @@ def fit_files(
     if words is not None:
         options["words"] = [line for _, line in read_lines(words, reading.encoding)]
     if encoder is not None:
-        options["encoder"] = _named_encoder(encoder)
+        options["encoder"] = encoder
     if init:
         options["init"] = _named_models(init, recipe)
     if background is not None:
@@ -84,15 +81,6 @@ def _save_or_rescue(orderer: Orderer, output: Path) -> None:
             orderer.save(refuge)
             error.add_note(f"it is in {refuge} instead")
         raise
-
-
-def _named_encoder(name: str) -> Encoder:
-    if name.startswith(_SENTENCE_TRANSFORMER):
-        return SentenceTransformer(name.removeprefix(_SENTENCE_TRANSFORMER))
-    encoder = Orderer.load(name).encoder
-    if encoder is None:
-        raise InputError(f"the model {name} has no similarity to use")
-    return encoder
 
 
 def _named_models(names: Sequence[str], recipe: Recipe) -> Orderer | list[Orderer | None] | None:

@@ -99,6 +99,8 @@ class Orderer(nn.Module):
 
         Write `./name` for a folder with a built-in name. Only a name that starts with `hf:` is looked for online.
         """
+        if not isinstance(model, str | os.PathLike):
+            raise InputError(f"model must be a name or a folder, got {describe(model)}")
         target = usable_device(device)
         if (folder := presets.folder_of(model)) is None:
             return moved(cls(*presets.FROM_PAPERS[str(model)]()), target).eval()

@@ -1,14 +1,16 @@
 """`fit`: from a corpus to a new model."""
 
 import inspect
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable
 from typing import Any, Literal, get_args
 
 import torch
 
+from ..encoders import Encoder, SentenceTransformer
 from ..errors import InputError, check_choice
+from ..intake.corpora import CorpusLike, texts_of
 from ..models.orderer import Orderer
-from ..records.extract import ExtractLike
 from ..runtime.devices import usable_device
 from .recipes.bollegala2005 import fit_bollegala2005
 from .recipes.bromberg2006 import fit_bromberg2006
@@ -16,6 +18,8 @@ from .recipes.weights import fit_weights
 from .stops import saying_how_to_resume
 
 Recipe = Literal["bollegala2005", "bromberg2006", "lexical", "transformer", "weights"]
+
+_SENTENCE_TRANSFORMER = "sentence-transformer:"
 
 
 def _lexical() -> Callable[..., Orderer]:
@@ -41,7 +45,7 @@ _RECIPES: dict[Recipe, Callable[[], Callable[..., Orderer]]] = {
 
 
 def fit(
-    corpus: Iterable[ExtractLike],
+    corpus: CorpusLike,
     recipe: Recipe,
     *,
     seed: int = 0,
@@ -50,7 +54,8 @@ def fit(
 ) -> Orderer:
     """Fit a new model, and leave it on `device`. Each iterable is read once, as a stream.
 
-    A corpus is in the right order, or has `references`.
+    A corpus is a path, or any iterable or column of texts; one that is a string is split. Each text is in the right
+    order, or has `references`. A model may be given by its name or folder.
 
     `"lexical"` trains a small network, and `"transformer"` fine-tunes a Hugging Face encoder. Their options:
 
@@ -76,7 +81,8 @@ def fit(
     - `weigh_by`: `"hedge"`, or `"gradient"` for the weights under which the corpus is likeliest.
     - `analyser`: `"japanese"`, to find nouns and verbs by morphological analysis.
     - `beta`: Hedge's rate, 0.5 by default, or `"tuned"` to suit the number of examples.
-    - `encoder`: the similarity to use in place of shared nouns and verbs.
+    - `encoder`: the similarity to use in place of shared nouns and verbs: an `Encoder`, the name or folder of a
+      model that has one, or `"sentence-transformer:NAME"`.
     - `extra_experts`: your own, to weigh beside the five. They are copied, and not trained.
 
     `"bromberg2006"` fits LSA, with each text of the corpus as a document. Its options:
@@ -92,5 +98,19 @@ def fit(
     for name in options:
         if name not in known:
             raise InputError(f"the recipe {recipe} has no option {name!r}; it takes {', '.join(known)}")
+    for name in ("dev", "background"):
+        if options.get(name) is not None:
+            options[name] = texts_of(name, options[name])
+    if isinstance(options.get("encoder"), str | os.PathLike):
+        options["encoder"] = _named_encoder(options["encoder"])
     with saying_how_to_resume("checkpoints" in known, options.get("checkpoints")):
-        return run(corpus, seed, usable_device(device), **options)
+        return run(texts_of("corpus", corpus), seed, usable_device(device), **options)
+
+
+def _named_encoder(name: str | os.PathLike[str]) -> Encoder:
+    if isinstance(name, str) and name.startswith(_SENTENCE_TRANSFORMER):
+        return SentenceTransformer(name.removeprefix(_SENTENCE_TRANSFORMER))
+    encoder = Orderer.load(name).encoder
+    if encoder is None:
+        raise InputError(f"the model {name} has no similarity to use")
+    return encoder

@@ -105,7 +105,7 @@ def test_an_expert_gains_nothing_from_large_values():
         ([["A.", "B."]], {"recipe": "other"}, "recipe must be one of"),
         ([["A.", "B."]], {"background": []}, "background corpus has no sentences"),
         ([["A.", "B."]], {"dimensions": 5}, "has no option 'dimensions'; it takes background"),
-        ("corpus.jsonl", {}, "iterable of extracts, got one str"),
+        ({"sentences": ["A.", "B."]}, {}, "iterable of texts in corpus, got one dict"),
     ],
 )
 def test_bad_arguments_are_named(corpus, options, message):

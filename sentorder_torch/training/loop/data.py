@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -13,9 +13,10 @@ from ...batches.batch import Batch
 from ...batches.buckets import buckets
 from ...batches.from_text import make_batch
 from ...errors import InputError, check_count
-from ...models.orderer import Orderer
+from ...intake.corpora import CorpusLike, texts_of
+from ...models.orderer import ModelLike, as_orderer
 from ...ops.padding import padded
-from ...records.extract import Extract, ExtractLike, numbered
+from ...records.extract import Extract, numbered
 from ...runtime.memory import Budget, Cost
 from ...text.views import Reading
 
@@ -52,7 +53,7 @@ class DataHooks:
 
     Args:
         orderer: the model that the batches are for.
-        train, dev: texts in the right order, or with `references`. They are held in memory.
+        train, dev: corpora, as `fit` takes them. They are held in memory.
         batch_size: for all processes together.
     """
 
@@ -61,9 +62,9 @@ class DataHooks:
 
     def __init__(
         self,
-        orderer: Orderer,
-        train: Iterable[ExtractLike],
-        dev: Iterable[ExtractLike] = (),
+        orderer: ModelLike,
+        train: CorpusLike,
+        dev: CorpusLike = (),
         *,
         batch_size: int = 32,
         seed: int = 0,
@@ -71,9 +72,9 @@ class DataHooks:
     ) -> None:
         super().__init__()
         check_count("batch_size", batch_size)
-        panel = orderer.panel
-        self.train = [text for text in numbered(panel.check, train) if len(text) > 1]
-        self.dev = [text for text in numbered(panel.check, dev) if len(text) > 1]
+        panel = as_orderer(orderer, "orderer").panel
+        self.train = [text for text in numbered(panel.check, texts_of("train", train)) if len(text) > 1]
+        self.dev = [text for text in numbered(panel.check, texts_of("dev", dev)) if len(text) > 1]
         if not self.train:
             raise InputError("the corpus has no text of two or more sentences")
         self.batch_size = batch_size

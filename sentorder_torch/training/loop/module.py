@@ -10,7 +10,7 @@ from ... import losses, ops
 from ...errors import InputError
 from ...metrics import kendall_tau
 from ...metrics.running_mean import RunningMean
-from ...models.orderer import Orderer
+from ...models.orderer import ModelLike, as_orderer
 from ...networks import Transformer
 from ...networks.lexical.vocabulary import Vocabulary
 from .data import Example
@@ -29,6 +29,7 @@ class ModuleHooks(torch.nn.Module):
     `load_from_checkpoint` needs `orderer=`, a model of the same shape.
 
     Args:
+        orderer: a model, or the name or folder of one to load. It is kept in the attribute of this name.
         learning_rate: for all but a lexical network's table of words and a transformer's pretrained encoder.
         word_learning_rate, pretrained_learning_rate: for those.
     """
@@ -38,7 +39,7 @@ class ModuleHooks(torch.nn.Module):
 
     def __init__(
         self,
-        orderer: Orderer,
+        orderer: ModelLike,
         *,
         learning_rate: float = 1e-3,
         word_learning_rate: float = 0.3,
@@ -47,6 +48,7 @@ class ModuleHooks(torch.nn.Module):
         pairwise_weight: float = 2.0,
     ) -> None:
         super().__init__()
+        orderer = as_orderer(orderer, "orderer")
         if not any(each.requires_grad for each in orderer.parameters()):
             raise InputError("the model has no parameter to train; weigh its experts with the recipe weights")
         self.orderer = orderer

@@ -1,12 +1,13 @@
 """The `weights` recipe: new weights for experts that stay as they are."""
 
+import os
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 
 import torch
 
 from ...errors import InputError
-from ...models.orderer import Orderer
+from ...models.orderer import ModelLike, Orderer, as_orderer
 from ...records.extract import ExtractLike
 from ..corpus import spooled
 from ..hedge import Beta
@@ -18,13 +19,14 @@ def fit_weights(
     seed: int,
     device: torch.device,
     *,
-    init: Orderer | Sequence[Orderer] = (),
+    init: ModelLike | Sequence[ModelLike] = (),
     weigh_by: WeighBy = "gradient",
     beta: Beta | None = None,
 ) -> Orderer:
-    models = deepcopy([init] if isinstance(init, Orderer) else list(init or ()))
-    if not models or not all(isinstance(each, Orderer) for each in models):
+    given = [init] if isinstance(init, Orderer | str | os.PathLike) else list(init or ())
+    if not given or None in given:
         raise InputError("the recipe weights needs init: one or more models, whose experts it weighs")
+    models = deepcopy([as_orderer(each, "init") for each in given])
     analysers = {each.analyser for each in models}
     if len(analysers) > 1:
         raise InputError("the models have different analysers, so their experts cannot be mixed")
