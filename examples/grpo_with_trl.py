@@ -1,7 +1,7 @@
 """TRL's GRPOTrainer, with the coherence of a generation as its reward.
 
 pip install trl
-python examples/grpo_with_trl.py [--model NAME|FOLDER] [--steps 100]
+python examples/grpo_with_trl.py [--model NAME|FOLDER] [--steps 150]
 Without --model, the policy is a tiny random one whose tokens are whole sentences, so that it learns on a CPU in a
 minute. A real run needs a second reward for content: this one does not read the prompt.
 """
@@ -42,7 +42,7 @@ def tiny_policy() -> tuple[transformers.PreTrainedModel, transformers.PreTrained
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")
-    parser.add_argument("--steps", type=int, default=100)
+    parser.add_argument("--steps", type=int, default=150)
     options = parser.parse_args()
     torch.manual_seed(0)
     is_tiny = options.model is None
@@ -55,7 +55,8 @@ def main() -> None:
             num_generations=16,
             per_device_train_batch_size=16,
             max_completion_length=4 if is_tiny else 200,
-            learning_rate=1e-2 if is_tiny else 1e-6,
+            learning_rate=3e-3 if is_tiny else 1e-6,
+            lr_scheduler_type="constant",
             use_cpu=not torch.cuda.is_available(),
             bf16=False,
             logging_steps=10,

@@ -21,3 +21,12 @@ def test_an_example_gains_on_held_out_texts(name, monkeypatch, capsys):
     assert len(before) == 2
     for (old, old_margin), (new, new_margin) in zip(before, after, strict=True):
         assert float(new) - float(new_margin) > float(old) + float(old_margin)
+
+
+def test_trls_trainer_raises_the_reward(monkeypatch, capsys):
+    pytest.importorskip("trl")
+    monkeypatch.setattr(sys, "argv", ["grpo_with_trl.py"])
+    with torch.random.fork_rng([]):
+        runpy.run_path(str(EXAMPLES / "grpo_with_trl.py"), run_name="__main__")
+    first, *_, last = map(float, capsys.readouterr().out.split("by ten steps:")[1].split())
+    assert last > first + 0.3

@@ -81,6 +81,9 @@ class CoherenceReward:
         starts_in_reasoning: bool = False,
     ) -> None:
         check_count("min_sentences", min_sentences, 2)
+        for argument, value in {"language": language, "name": name}.items():
+            if not isinstance(value, str):
+                raise InputError(f"{argument} must be a string, got {describe(value)}")
         self.orderer = as_orderer("default" if orderer is None else orderer, "orderer")
         self.language = language
         self.min_sentences = min_sentences

@@ -1,3 +1,4 @@
+import math
 import pickle
 import runpy
 from concurrent.futures import ThreadPoolExecutor
@@ -114,6 +115,7 @@ def test_it_says_why(reward):
     verdict = reward.explain(FLAWED["cut off"])
     assert (verdict.flaws, verdict.sentences) == (["it is cut off"], list(ABSTRACT))
     assert verdict.reward == reward(completions=[FLAWED["cut off"]])[0]
+    assert verdict.score == pytest.approx(math.prod(verdict.aspects.values()), rel=1e-4)
     assert "takes up to 1024" in reward.explain(FLAWED["too long"]).flaws[0]
 
 
@@ -122,6 +124,8 @@ def test_it_takes_a_models_name_and_its_own():
     assert (named.__name__, len(named.orderer.experts), named.explain(GOOD).aspects) == ("order", 5, {})
     with pytest.raises(InputError, match="orderer must be an Orderer, or a model's name"):
         CoherenceReward(3)
+    with pytest.raises(InputError, match="language must be a string, got null"):
+        CoherenceReward(language=None)
 
 
 def test_verl_calls_it_by_keyword_from_threads_and_may_load_it_by_path(reward):

@@ -3,9 +3,11 @@ import torch
 from torchmetrics import MetricCollection
 
 from sentorder_torch import metrics
+from sentorder_torch.errors import InputError
 from sentorder_torch.integrations import torchmetrics as classes
 from sentorder_torch.ops.padding import padded
 from tests.stories import shuffled, stories
+from tests.texts import FIRE, MATCH
 
 REFERENCE = padded([each.references[0] for each in shuffled([*stories(40), ["Alone."], []])])
 ORDER = torch.arange(5).where(REFERENCE >= 0, -1)
@@ -51,3 +53,15 @@ def test_a_collection_does_not_merge_metrics_that_agree_on_the_first_batch():
         (1 + each(ORDER, REFERENCE).nanmean().item()) / 2 for each in (metrics.kendall_tau, metrics.perfect_match)
     ]
     assert [each.item() for each in collection.compute().values()] == pytest.approx(expected)
+
+
+def test_coherence_is_the_mean_score_of_the_texts_with_words(default):
+    texts = [" ".join(FIRE), FIRE[::-1], MATCH[0]]
+    metric = classes.Coherence(default)
+    metric.update([*texts[:2], "", [".", "!"]])
+    metric.update(texts[2])
+    expected = sum(default.score_many(texts, method="coherence")) / 3
+    assert metric.compute().item() == pytest.approx(expected, abs=1e-4)
+    assert (list(metric.parameters()), metric.state_dict()) == ([], {})
+    with pytest.raises(InputError, match="needs the model default or accurate"):
+        classes.Coherence("bollegala2005")
