@@ -38,6 +38,7 @@ _REGIONS = {
 }
 _AMBIGUOUS = {"IST": "India, Ireland or Israel", "AST": "the Atlantic or Arabia", "GST": "the Gulf or South Georgia"}
 _SPELT_OUT = re.compile(r"(?i)\b([ECMP])(?:astern|entral|ountain|acific)(?: (?:(S)tandard|(D)aylight))?(?: Time|$)")
+_DOTTED = re.compile(r"\b([ECMP])\.(?:([SD])\.)?T\b\.?")
 _IN_BRACKETS = re.compile(r"(?<![+-]\d{4} )\(([A-Z]{2,4})\)")
 _PLACE = re.compile(r"(?<=[\dMm])(?: |\[| \[)((?:[A-Z][A-Za-z_-]+/){1,2}[A-Z][A-Za-z_-]+)\]?$")
 
@@ -65,7 +66,8 @@ def zone_named(name: str) -> tzinfo:
 
 
 def abbreviated(text: str) -> str:
-    """Respell "Eastern Time" and "(ET)" as "ET"."""
+    """Respell "Eastern Time", "E.T." and "(ET)" as "ET"."""
+    text = _DOTTED.sub(r"\1\2T", text)
     return _IN_BRACKETS.sub(r"\1", _SPELT_OUT.sub(lambda found: found.expand(r"\1\2\3T").upper(), text))
 
 

@@ -154,3 +154,9 @@ def test_mistakes_are_named(sentorder, change, options, message):
 def test_ratings_that_are_all_alike_are_refused():
     with pytest.raises(InputError, match="nothing to agree with"):
         bench.ratings([each | {"coherence": 3} for each in RECORDS], len)
+
+
+def test_a_row_of_totals_is_spoken_of(sentorder):
+    Path("in.csv").write_text("name,summary,coherence,score\na,It froze.,2,1\nb,It thawed.,4,2\nTotal,,6,3\n")
+    done = sentorder("bench ratings in.csv --field summary --column score")
+    assert "in.csv:4: a rating without a text is counted (1 in all)" in done.err

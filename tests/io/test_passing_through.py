@@ -25,6 +25,7 @@ AWKWARD = {
     "blob": pa.array([b"\xfe", b""], pa.large_binary()),
     "price": pa.array([Decimal("1.50"), None], pa.decimal128(4, 2)),
     "kind": pa.array(["x", "x"]).dictionary_encode(),
+    "unused": pa.nulls(2),
     "view": pa.array(["x", "x"], pa.string_view()),
     "tags": pa.array([[("a", "b")], []], pa.map_(pa.string(), pa.string())),
     "far": pa.array([float("inf"), 0.5], pa.float32()),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...errors import InputError, in_python_terms, located
+from ...errors import InputError, SentorderWarning, in_python_terms, located
 from ...io.record import Record
 from ...models.settings import ScoreMethod
 from .. import statistics
@@ -64,6 +64,9 @@ def ratings(
     kept = np.flatnonzero(~np.isnan(rated))
     if np.ptp(rated[kept]) == 0:
         raise InputError(f"every text has the same {rating!r}, so there is nothing to agree with")
+    if empty := [table.records[index].place for index in kept if not any(table.texts[index].sentences)]:
+        message = f"{empty[0]}: a rating without a text is counted ({len(empty)} in all); take out any row of totals"
+        warnings.warn(message, SentorderWarning, stacklevel=2)
     given = table.columns(columns)
     if twice := given.keys() & {*models, *_BASELINES}:
         raise InputError(f"{min(twice)!r} names both a column and a system; rename one")

@@ -96,13 +96,17 @@ def _write(schemas: Callable[[Any], Iterable[Any]], tables: Callable[[Any], Iter
         with arrow.parquet.ParquetWriter(file, schema) as writer:
             group: list[Any] = []
             for table in filter(len, tables(arrow)):
-                has = set(table.column_names)
-                columns = [
-                    table[each.name] if each.name in has else arrow.nulls(len(table), each.type) for each in schema
-                ]
-                group.append(arrow.table(columns, schema.names).cast(schema))
+                group.append(arrow.table([_column(arrow, table, field) for field in schema], schema=schema))
                 if sum(each.nbytes for each in group) >= _BYTES_IN_A_ROW_GROUP:
                     writer.write_table(arrow.concat_tables(group))
                     group = []
             if group:
                 writer.write_table(arrow.concat_tables(group))
+
+
+def _column(arrow: Any, table: Any, field: Any) -> Any:
+    """One that has its type is not cast, since that damages a list of objects with a key that is always null."""
+    if field.name not in table.column_names:
+        return arrow.nulls(len(table), field.type)
+    column = table[field.name]
+    return column if column.type == field.type else column.cast(field.type)
