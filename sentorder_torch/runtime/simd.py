@@ -42,7 +42,7 @@ def _constant(element: Any, values: Any) -> Any:
     return ir.Constant(ir.VectorType(element, WIDTH), [element(value) for value in values])
 
 
-def _repeat(builder: Any, scalar: Any) -> Any:
+def repeated(builder: Any, scalar: Any) -> Any:
     empty = ir.Constant(ir.VectorType(scalar.type, WIDTH), ir.Undefined)
     first = builder.insert_element(empty, scalar, _INT32(0))
     return builder.shuffle_vector(first, empty, _constant(_INT32, [0] * WIDTH))
@@ -50,7 +50,7 @@ def _repeat(builder: Any, scalar: Any) -> Any:
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
     """`value` as `lanes`; a scalar is cast and repeated."""
-    return value if kind == lanes else _repeat(builder, context.cast(builder, value, kind, lanes.dtype))
+    return value if kind == lanes else repeated(builder, context.cast(builder, value, kind, lanes.dtype))
 
 
 def _common(*kinds: Any) -> Lanes | None:
@@ -58,7 +58,7 @@ def _common(*kinds: Any) -> Lanes | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
@@ -107,7 +107,7 @@ for _name, _symbol in {"lt": "<", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 @intrinsic
 def full(_: Any, value: Any) -> Any:
     """`value` in every lane."""
-    return Lanes(value)(value), lambda context, builder, signature, arguments: _repeat(builder, arguments[0])
+    return Lanes(value)(value), lambda context, builder, signature, arguments: repeated(builder, arguments[0])
 
 
 @intrinsic
@@ -139,7 +139,7 @@ def magnitude(_: Any, lanes: Any) -> Any:
     """The absolute value of float lanes."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call(builder, f"llvm.fabs.{_suffix(lanes.dtype)}", arguments[0].type, arguments[0])
+        return call(builder, f"llvm.fabs.{_suffix(lanes.dtype)}", arguments[0].type, arguments[0])
 
     return lanes(lanes), build
 
@@ -147,7 +147,7 @@ def magnitude(_: Any, lanes: Any) -> Any:
 @intrinsic
 def root(_: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call(builder, f"llvm.sqrt.{_suffix(lanes.dtype)}", arguments[0].type, arguments[0])
+        return call(builder, f"llvm.sqrt.{_suffix(lanes.dtype)}", arguments[0].type, arguments[0])
 
     return lanes(lanes), build
 
@@ -158,7 +158,7 @@ def multiply_add(_: Any, lanes: Any, factor: Any, addend: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values = [_spread(context, builder, *pair, lanes) for pair in zip(arguments, signature.args, strict=True)]
-        return _call(builder, f"llvm.fmuladd.{_suffix(lanes.dtype)}", values[0].type, *values)
+        return call(builder, f"llvm.fmuladd.{_suffix(lanes.dtype)}", values[0].type, *values)
 
     return lanes(lanes, factor, addend), build
 
@@ -226,6 +226,14 @@ def pointer(_: Any, address: Any, like: Any) -> Any:
     return types.CPointer(like)(address, like), build
 
 
+@intrinsic
+def shifted(_: Any, base: Any, offset: Any) -> Any:
+    """Return a pointer to `base[offset]`."""
+    return base(base, types.int64), lambda context, builder, signature, arguments: builder.gep(
+        arguments[0], arguments[1:]
+    )
+
+
 def _lanes_at(context: Any, builder: Any, dtype: Any, base: Any, offset: Any) -> Any:
     return builder.bitcast(builder.gep(base, [offset]), context.get_value_type(Lanes(dtype)).as_pointer())
 
@@ -263,7 +271,7 @@ def load_where(_: Any, base: Any, offset: Any, mask: Any) -> Any:
         zeros = ir.Constant(context.get_value_type(lanes), None)
         address = _lanes_at(context, builder, base.dtype, *arguments[:2])
         name = f"llvm.masked.load.{_suffix(base.dtype)}.p0"
-        return _call(builder, name, zeros.type, address, _INT32(1), arguments[2], zeros)
+        return call(builder, name, zeros.type, address, _INT32(1), arguments[2], zeros)
 
     return lanes(base, types.int64, mask), build
 
@@ -274,7 +282,7 @@ def prefetch(_: Any, base: Any, offset: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = builder.bitcast(builder.gep(arguments[0], [arguments[1]]), cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT32(0), _INT32(2), _INT32(1))
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT32(0), _INT32(2), _INT32(1))
         return context.get_dummy_value()
 
     return types.none(base, types.int64), build

@@ -18,8 +18,9 @@ from ...text.pieces import CAPITALISED, ENDING, NUMBER, PUNCTUATION, SHAPE, SHAP
 from ..pairs import tables_of
 from ..tables import Tables
 from .familiarity import is_unfamiliar
-from .layers_numba import ROWS, dot, layer_norm, linear, relu, tanh, zeros
+from .layers_numba import dot, layer_norm, linear, relu, tanh, zeros
 from .mentions import MOST_SENTENCES
+from .tiles_numba import ROWS
 from .vocabulary import MIXER
 from .weights import LIKENESSES, MATCHES, PAIR_FEATURES, PLACES_FROM_END, POSITIONS, SPREADS, TOPICS, Layers, Packable
 
@@ -226,7 +227,9 @@ def _match(text: _Text, layers: Layers, rows: _Rows, mentions: int) -> None:
                 store(windows, window + size + lane, _vector(text, layers, at, lane))
                 store(windows, window + 2 * size + lane, zeros() if is_last else _vector(text, layers, at + 1, lane))
         target = _floats(rows.contexts, begin * 2 * MATCHES)
-        linear(_floats(layers.mention), 3 * size, 2 * MATCHES, windows, target, 2 * MATCHES, ROWS)
+        linear(
+            _floats(layers.mention), 3 * size, 2 * MATCHES, windows, target, 2 * MATCHES, min(ROWS, mentions - begin)
+        )
     contexts, end = _floats(rows.contexts), 0
     for lane in range(0, mentions * 2 * MATCHES, WIDTH):
         store(contexts, lane, tanh(load(contexts, lane)))
