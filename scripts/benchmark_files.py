@@ -6,6 +6,7 @@ Example: python scripts/benchmark_files.py --abstracts abstracts.jsonl.gz --extr
 import argparse
 import gc
 import json
+import resource
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -16,8 +17,11 @@ from typing import Any
 
 import made_up
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import torch
 from measuring import Job, job_for, machine, order_file, rates, table
+from numpy.typing import NDArray
 from text_baselines import WORD, FiveExperts, cached_lemma, only_tokenise, terms
 
 from sentorder_torch import Orderer
@@ -25,6 +29,7 @@ from sentorder_torch.batches.batch import Batch
 from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.experts import Probabilistic
 from sentorder_torch.io.readers.inputs import Input, ReadOptions
+from sentorder_torch.io.writers import OutputFormat
 from sentorder_torch.jobs import running
 from sentorder_torch.jobs.cache import packed
 from sentorder_torch.jobs.stages import loads_of
@@ -33,6 +38,7 @@ from sentorder_torch.jobs.workers import usable_cores
 from sentorder_torch.models import presets
 from sentorder_torch.models.ordering import OrderingRun
 from sentorder_torch.ops.problem import Problem
+from sentorder_torch.runtime.first_run import compile_from_now_on
 from sentorder_torch.text import tokens
 
 _COPIES = 10
@@ -49,8 +55,17 @@ def compared(jobs: dict[str, Job], device: str, rounds: int) -> Iterator[str]:
 def abstracts(orderer: Orderer, records: Records, path: Path, with_minilm: bool, rounds: int) -> Iterator[str]:
     device, count = str(orderer.device), len(records)
     vocabulary = {word: 0 for each in records[:12_000] for text in each["sentences"] for word in WORD.findall(text)}
+    parquet = path.with_suffix(".parquet")
+    pq.write_table(pa.Table.from_pylist(records), parquet)
+    prose = made_up.save(path.with_name("prose.jsonl"), map(as_running_text, records))
+    from_field = ReadOptions(columns=(("sentences", "text"),))
     jobs: dict[str, Job] = {
         "`sentorder order`": (count, partial(order_file, orderer, path)),
+        "The same from Parquet to Parquet": (
+            count,
+            partial(order_file, orderer, parquet, output_format=OutputFormat.PARQUET),
+        ),
+        "The same with running text in a field": (count, partial(order_file, orderer, prose, reading=from_field)),
         "The same on one core": (count, partial(order_file, orderer, path, workers=1)),
         "The same with `--cache`": (count, partial(order_file, orderer, path, cache=path.with_suffix(".cache"))),
         "Python that only parses and looks words up": (count, partial(only_tokenise, path, vocabulary)),
@@ -63,6 +78,29 @@ def abstracts(orderer: Orderer, records: Records, path: Path, with_minilm: bool,
         sentences = [text for each in few for text in each["sentences"]]
         jobs["Encoding with all-MiniLM-L6-v2"] = (len(few), partial(encoder.encode, sentences))
     return compared(jobs, device, rounds)
+
+
+def as_running_text(record: dict[str, Any]) -> dict[str, Any]:
+    others = {name: value for name, value in record.items() if name != "sentences"}
+    return others | {"text": " ".join(record["sentences"])}
+
+
+def parents_share(orderer: Orderer, records: Records, path: Path, rounds: int) -> str:
+    """Compare CPU times with two workers. Taking off those of a job a tenth as long leaves start-up out."""
+    short = made_up.save(path.with_name("short.jsonl"), records[: len(records) // 10])
+
+    def used() -> NDArray[np.float64]:
+        return np.array([sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)])
+
+    def cost(texts: Path) -> NDArray[np.float64]:
+        texts.with_suffix(".out").unlink(missing_ok=True)
+        before = used()
+        order_file(orderer, texts, workers=2)
+        return used() - before
+
+    seconds = np.median([cost(path) - cost(short) for _ in range(rounds)], 0)
+    parent, workers = 1e6 * seconds / (len(records) - len(records) // 10)
+    return f"{parent:.2f} | {workers:.1f} | {parent / workers:.1%}"
 
 
 def extracts(orderer: Orderer, fitted: Probabilistic, path: Path, rounds: int) -> Iterator[str]:
@@ -155,8 +193,10 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
+    compile_from_now_on()
     tokens._cache.room = 0  # so that nothing is gained from repeating a file
     warnings.simplefilter("ignore", SentorderWarning)
+    warnings.filterwarnings("error", ".*kernel is unusable")  # the fallback would be timed in its place
     texts = read(options.abstracts) if options.abstracts else list(made_up.like_abstracts(min(options.texts, 10_000)))
     texts = list(islice(cycle(texts), options.texts))
     sourced = read(options.extracts) if options.extracts else list(made_up.Writer().extracts(options.texts // 100))
@@ -171,6 +211,8 @@ def main() -> None:
         )
         header = "Work | A second | Ours against it"
         table("The built-in model, from file to file", header, abstracts(default, texts, bare, options.minilm, rounds))
+        shares = [parents_share(default, texts, bare, rounds)]
+        table("CPU microseconds a text, with two workers", "Parent | Workers | The parent against them", shares)
         table("The five experts, from file to file", header, extracts(five, counts, full, rounds))
         torch.set_num_threads(1)
         with torch.no_grad():
