@@ -124,7 +124,7 @@ def main() -> None:
     name = workshop.options.model
     torch.manual_seed(0)
     chance = random.Random(0)
-    damage = Damage(workshop.held_back, chance)
+    damage = Damage(workshop.held_back, chance, is_held_back=True)
 
     def held_back(count: float, emphasis: dict[str, float]) -> list[Text]:
         return drawn(workshop.held_back, int(count), chance, emphasis)

@@ -7,14 +7,18 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from open_texts import GENRE, PASSAGES, Corpora, Text
+from lemminflect import getAllLemmas, getInflection
+from open_texts import GENRE, PASSAGES, Corpora, Text, written
 
 from sentorder_torch.text.lexicon import is_content_word
 
 _WORD = re.compile(r"[^\W\d_]+(?:'\w+)?")
 _FILLERS = "thing things something stuff X topic item matter someone place aspect issue factor point area".split()  # noqa: SIM905
-_FRAME_SHARE = 0.04
+_FORMULA_SHARE = 0.04
 """A word in this share of a corpus's texts is part of its formulas, which a template keeps."""
+_SLOT = re.compile(r"([@#])(s\b)?")
+"""In a written frame, each of the two signs stands for a noun."""
+_FRAMES_HELD_BACK_ONE_IN = 4
 _STAMPS = {
     timedelta(minutes=40): ("%H:%M ", "[%H:%M:%S] ", "%Y-%m-%d %H:%M ", "%b %d %H:%M ", "%I:%M %p: ", "At %H:%M, "),
     timedelta(hours=14): ("%Y-%m-%d %H:%M ", "%Y-%m-%dT%H:%M:%SZ ", "%a %H:%M ", "%d/%m/%Y %H:%M - ", "%d %B, %H:%M: "),
@@ -44,12 +48,22 @@ def lines_of(text: Text, source: int = 0) -> list[Line]:
 
 
 class Damage:
-    """Does one kind of harm at a time. Strangers' sentences and words come from `corpora`."""
+    """Does one kind of harm at a time.
 
-    def __init__(self, corpora: Corpora, chance: random.Random) -> None:
+    Args:
+        corpora: where strangers' sentences and words come from.
+        is_held_back: use the written frames that no network is trained on.
+    """
+
+    def __init__(self, corpora: Corpora, chance: random.Random, is_held_back: bool = False) -> None:
         self.corpora = {name: texts for name, texts in corpora.items() if texts}
         self.chance = chance
-        self._frames = {name: _frame_words(texts) for name, texts in self.corpora.items()}
+        self._formulas = {name: _formula_words(texts) for name, texts in self.corpora.items()}
+        self._frames = [
+            frame for at, frame in enumerate(written("frames")) if (at % _FRAMES_HELD_BACK_ONE_IN == 0) == is_held_back
+        ]
+        words = {word for texts in self.corpora.values() for text in texts[:50] for word in text.sentences[0].split()}
+        self._nouns = sorted(word for word in words if word.islower() and getAllLemmas(word).get("NOUN") == (word,))
 
     def excerpt(self, text: Text, longest: int) -> list[Line]:
         """Take a run of sentences, most often from the start."""
@@ -110,13 +124,31 @@ class Damage:
         return line if text == line.text else line._replace(text=text, fluent=False)
 
     def hollowed(self, text: Text, lines: Sequence[Line]) -> list[Line]:
+        """Make an empty template, of no more lines than these."""
+        return self._filled_frame()[: len(lines)] if self.chance.random() < 0.55 else self._emptied(text, lines)
+
+    def _filled_frame(self) -> list[Line]:
+        """Put any nouns into a written frame, which keeps its grammar."""
+        stock = self._nouns if self.chance.random() < 0.85 else _FILLERS
+        nouns = dict(zip("@#", self.chance.sample(stock, 2), strict=True))
+        if self.chance.random() < 0.4:
+            nouns["#"] = nouns["@"]
+
+        def fill(slot: re.Match[str]) -> str:
+            noun = nouns[slot[1]] if self.chance.random() < 0.9 else self.chance.choice(stock)
+            return str(getInflection(noun, "NNS")[0]) if slot[2] else noun
+
+        sentences = [_SLOT.sub(fill, each) for each in self.chance.choice(self._frames)]
+        return [Line(each[0].upper() + each[1:], 0, place, None, apt=False) for place, each in enumerate(sentences)]
+
+    def _emptied(self, text: Text, lines: Sequence[Line]) -> list[Line]:
         """Keep the frame of each sentence, and swap or empty its content."""
         strange = [word for each in self.stranger(text).sentences for word in _content_words(each)] or _FILLERS
         far = self.chance.choice(self.corpora[self.chance.choice(list(self.corpora))])
         distant = [word.lower() for each in far.sentences for word in _content_words(each)] or _FILLERS
         few = self.chance.choices(distant, k=self.chance.randint(1, 3))
         stock = self.chance.choice([strange, distant, few, few + _FILLERS[:3], _FILLERS])
-        frame = self._frames[text.corpus] if self.chance.random() < 0.7 else frozenset()
+        frame = self._formulas[text.corpus] if self.chance.random() < 0.7 else frozenset()
         is_shortened = self.chance.random() < 0.5
 
         def hollow(line: Line) -> Line:
@@ -188,8 +220,8 @@ class Damage:
         elif kind < 0.40:
             share = chance.choice((0.3, 1))
             lines = [self.scrambled(line) if chance.random() < share else line for line in lines[:6]]
-        elif kind < 0.43:
-            lines = self.hollowed(text, lines[: chance.randint(1, 6)])
+        elif kind < 0.44:
+            lines = self.hollowed(text, lines[: chance.randint(2, 6)])
         return self.cased(text, lines)
 
     def garbled(self, line: Line) -> Line:
@@ -226,7 +258,7 @@ def _content_words(sentence: str) -> list[str]:
     return [word for word in _WORD.findall(sentence) if is_content_word(word.lower())]
 
 
-def _frame_words(texts: Sequence[Text]) -> frozenset[str]:
+def _formula_words(texts: Sequence[Text]) -> frozenset[str]:
     sample = texts[:: max(1, len(texts) // 500)]
     counts = Counter(word for text in sample for word in set(_WORD.findall(" ".join(text.sentences[:8]).lower())))
-    return frozenset(word for word, count in counts.items() if count > max(2, _FRAME_SHARE * len(sample)))
+    return frozenset(word for word, count in counts.items() if count > max(2, _FORMULA_SHARE * len(sample)))

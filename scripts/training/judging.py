@@ -41,7 +41,7 @@ _SOUND_FOR_EACH_HARMED = {
     "substance": 16,
 }
 """Gross faults are rare in what users score, so those aspects must leave sound texts alone. Weak joins are common."""
-FALSE_ALARMS = {"foreign": 0.008, "opening": 0.008, "join": 0.005, "repeat": 0.004}
+FALSE_ALARMS = {"foreign": 0.008, "opening": 0.003, "join": 0.005, "repeat": 0.004}
 """The share of sound paragraphs that each kind of finding may be raised on."""
 
 

@@ -37,7 +37,10 @@ class Stage(NamedTuple):
     emphasis: dict[str, float]
 
 
-STAGES = (Stage(6, 1, {}), Stage(2, 0.5, {"abstracts": 2.4, "wikipedia-leads-other": 1.8, "advice": 0.7}))
+STAGES = (
+    Stage(6, 1, {}),
+    Stage(4, 0.6, {"abstracts": 2.1, "news": 1.1, "stories": 1.25, "wikipedia-leads-other": 1.6, "advice": 0.7}),
+)
 
 
 def started(model: Orderer, train: Corpora) -> Lexical:
@@ -89,7 +92,7 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=2e-3)
     parser.add_argument("--word-rate", type=float, default=0.04)
     parser.add_argument("--word-dropout", type=float, default=0.12)
-    parser.add_argument("--judgement-weight", type=float, default=0.7)
+    parser.add_argument("--judgement-weight", type=float, default=1.0)
     workshop = Workshop(parser)
     options = workshop.options
     progress = f"{options.name}-progress"
