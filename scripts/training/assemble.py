@@ -42,7 +42,7 @@ WEIGHTS = {
     "succedent": 0.2,
 }
 """They were chosen on dev splits, and the last two on summaries with sources."""
-RIGHT_TEXTS_MOVED = {"boldness": 0.07, "boldness_to_check": 0.012}
+RIGHT_TEXTS_MOVED = {"boldness": 0.09, "boldness_to_check": 0.012}
 _FOR_REPAIR = {"abstracts": 0.3, "reference": 0.4, "advice": 0.3, "written/stories": 3, "written/summaries": 5}
 _TEXTS = {"default": 12_000, "accurate": 700}
 

@@ -235,6 +235,12 @@ class Damage:
         )
         return line._replace(text=text, fluent=False)
 
+    def clipped(self, line: Line) -> Line:
+        """Keep the first words of a sentence, as a system that compresses too hard does."""
+        words = line.text.split()
+        kept = words[: self.chance.randint(3, max(3, len(words) // 2))]
+        return line._replace(text=" ".join(kept).rstrip(",;:.") + ".")
+
     def echoed(self, line: Line) -> Line:
         """Say a sentence again: whole, or without a few of its words."""
         words = line.text.split()

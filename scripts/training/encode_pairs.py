@@ -21,7 +21,7 @@ _EMPHASIS = {
     "written/summaries": 6,
     "written/captions": 4,
     "written/howto": 3,
-    "news": 1.2,
+    "news": 1.7,
     "abstracts": 1.2,
     "reference": 0.7,
     "advice": 0.6,

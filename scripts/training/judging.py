@@ -29,18 +29,20 @@ FAULTS = {
     "scrambled": ("language",),
     "garbled": ("language",),
     "hollow": ("substance",),
+    "clipped": ("substance",),
 }
 """Each kind of damage, and the aspects that it is sure to harm."""
 _SOUND_FOR_EACH_HARMED = {
     "order": 3,
     "flow": 1,
-    "unity": 3,
-    "opening": 6,
+    "unity": 6,
+    "opening": 10,
     "variety": 16,
-    "language": 16,
-    "substance": 16,
+    "language": 32,
+    "substance": 1,
 }
-"""Gross faults are rare in what users score, so those aspects must leave sound texts alone. Weak joins are common."""
+"""Gross faults are rare in what users score, so those aspects must leave sound texts alone. Weak joins and thin
+sentences are common."""
 FALSE_ALARMS = {"foreign": 0.008, "opening": 0.003, "join": 0.005, "repeat": 0.004}
 """The share of sound paragraphs that each kind of finding may be raised on."""
 
@@ -77,6 +79,8 @@ def damaged(text: Text, lines: list[Line], fault: str, damage: Damage) -> list[L
             return [damage.scrambled(line) if place == at or share else line for place, line in enumerate(lines)]
         case "garbled":
             return list(map(damage.garbled, lines))
+        case "clipped":
+            return list(map(damage.clipped, lines))
         case "hollow":
             return damage.hollowed(text, lines)
     return lines

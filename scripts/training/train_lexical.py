@@ -1,4 +1,4 @@
-"""Train the lexical network of both built-in models on order and on judgement. An epoch takes four minutes a core.
+"""Train the lexical network of both built-in models on order and on judgement. An epoch takes two minutes a core.
 
 It starts from the network of an earlier model, under a vocabulary made anew, and resumes after its last whole epoch.
 """
@@ -95,7 +95,7 @@ def main() -> None:
     parser.add_argument("--judgement-weight", type=float, default=1.0)
     workshop = Workshop(parser)
     options = workshop.options
-    progress = f"{options.name}-progress"
+    progress, halfway = f"{options.name}-progress", f"{options.name}-halfway"
 
     torch.manual_seed(0)
     if workshop.has(progress):
@@ -129,8 +129,12 @@ def main() -> None:
             totals += each_kind.detach() / len(steps)
         if epoch + 1 == STAGES[0].epochs:
             network.vocabulary.absorb_prior()
+            workshop.save(halfway, network)
         workshop.save(progress, (epoch + 1, network, optimiser))
         print(f"epoch {epoch + 1}: losses of order and judgement {totals.tolist()}", flush=True)
+    # The later stage overfits a little, and the mean of the two does better than either.
+    for late, early in zip(network.parameters(), workshop.load(halfway).parameters(), strict=True):
+        late.detach().lerp_(early.detach(), 0.5)
     workshop.save(options.name, network.eval())
 
 
