@@ -32,7 +32,9 @@ def fit(
         list[str], typer.Argument(metavar="CORPUS...", help='Texts in the right order, or with "references".')
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to save the model in.")],
-    recipe: Annotated[Recipe, typer.Option(help="What to fit.")],
+    recipe: Annotated[
+        Recipe | None, typer.Option(help="What to fit. Required, unless --init is default or accurate: then lexical.")
+    ] = None,
     dev: Annotated[
         list[str] | None, _learned("texts for early stopping. [default: a tenth, held back]", metavar="CORPUS")
     ] = None,
@@ -91,6 +93,7 @@ def fit(
 
     Example: sentorder fit summaries.jsonl -o model --recipe lexical --dev held-out.jsonl
     """
+    recipe = recipe or _recipe_for(init or [])
     from ..jobs.fitting import fit_files
 
     options = given(
@@ -125,6 +128,12 @@ def fit(
         orderer = fit_files(corpora, output, recipe.value, reading=read, on_bytes=on_bytes, **options)
     if orderer is not None:
         print(_summary(orderer, output), file=sys.stderr)
+
+
+def _recipe_for(init: list[str]) -> Recipe:
+    if len(init) != 1 or init[0] not in _STARTS:
+        raise typer.BadParameter(f"it is required; choose from {', '.join(Recipe)}", param_hint="'--recipe'")
+    return Recipe.LEXICAL
 
 
 def _show_epoch(epoch: int, tau: float) -> None:

@@ -15,7 +15,7 @@ from sentorder_torch.networks.pretrained.albert import random_albert
 from sentorder_torch.training.recipes import lexical
 from sentorder_torch.training.recipes.learning import train_and_dev
 from sentorder_torch.training.words import frequent
-from tests.commands import parse
+from tests.commands import parse, write
 
 CORPUS = parse((Path(__file__).parents[1] / "fixtures" / "checkpoint-1" / "corpus.jsonl").read_text())
 # What release 0.1.0 wrote for `fit(CORPUS, "lexical", init="default", epochs=2, checkpoints=...)`.
@@ -91,3 +91,10 @@ def test_a_fit_resumes_after_its_built_in_model_has_changed(tokenizer, tmp_path)
     for _ in ("with one epoch to go", "with none"):
         resumed = fit(CORPUS, "lexical", init=small_accurate(tokenizer, 20), **options)
         torch.testing.assert_close(resumed.experts[0].state_dict(), unbroken, atol=0, rtol=0)
+
+
+def test_a_built_in_start_implies_its_recipe(sentorder):
+    write("in.jsonl", *CORPUS)
+    sentorder("fit in.jsonl -o model --init default --epochs 1")
+    assert Orderer.load("model").notes["recipe"] == "lexical"
+    assert "'--recipe': it is required" in sentorder("fit in.jsonl -o other --init model", status=2).err
