@@ -104,3 +104,10 @@ def test_bad_input_has_another_status_than_a_finding(check, line, message):
     assert message in check(line, status=1).err
     assert Path("draft.md").read_text() == REPEATING
     assert not list(Path().glob("out*"))
+
+
+def test_the_manuals_draft_has_something_to_mend(sentorder):
+    draft = Path(__file__).parents[2] / "examples" / "draft.md"
+    Path("draft.md").write_bytes(draft.read_bytes())
+    assert sentorder("check draft.md", status=3).out.startswith("draft.md:8:51: misplaced: ")
+    assert "\n+The Alder Street bridge" in sentorder("order draft.md --repair --diff").out
