@@ -65,7 +65,7 @@ def card_against_cores(model: str, lines: Sequence[bytes], device: str, folder: 
             count, rate = steady_rate(Orderer.load(model, device=each), lines, folder, seconds)
             rates.append(rate)
             orders.append(orders_in(folder / "texts.out"))
-            yield f"{each} | {count:,} | {rate:,.0f}"
+            yield f"{each} | {count:,} | {rate:,.1f}"
 
     print(f"{machine(device)}, {usable_cores()} cores")
     table(f"`{model}`, from file to file", "Device | Texts | Texts a second", rows())
