@@ -17,8 +17,6 @@ from typing import Any
 
 import made_up
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import torch
 from measuring import Job, job_for, machine, order_file, rates, table
 from numpy.typing import NDArray
@@ -28,6 +26,7 @@ from sentorder_torch import Orderer
 from sentorder_torch.batches.batch import Batch
 from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.experts import Probabilistic
+from sentorder_torch.io.arrow import pyarrow
 from sentorder_torch.io.readers.inputs import Input, ReadOptions
 from sentorder_torch.io.writers import OutputFormat
 from sentorder_torch.jobs import running
@@ -56,7 +55,7 @@ def abstracts(orderer: Orderer, records: Records, path: Path, with_minilm: bool,
     device, count = str(orderer.device), len(records)
     vocabulary = {word: 0 for each in records[:12_000] for text in each["sentences"] for word in WORD.findall(text)}
     parquet = path.with_suffix(".parquet")
-    pq.write_table(pa.Table.from_pylist(records), parquet)
+    pyarrow().parquet.write_table(pyarrow().Table.from_pylist(records), parquet)
     prose = made_up.save(path.with_name("prose.jsonl"), map(as_running_text, records))
     from_field = ReadOptions(columns=(("sentences", "text"),))
     jobs: dict[str, Job] = {
