@@ -235,6 +235,25 @@ class Damage:
         )
         return line._replace(text=text, fluent=False)
 
+    def tossed(self, text: Text, lines: Sequence[Line]) -> list[Line]:
+        """Make word salad, as a search for high rewards does: strangers' content words go in anywhere."""
+        stock = [word for _ in range(5) for word in _content_words(" ".join(self.stranger(text).sentences))] or _FILLERS
+        added = self.chance.uniform(0.6, 2)
+
+        def toss(line: Line) -> Line:
+            words = line.text.split()
+            for word in self.chance.choices(stock, k=round(added * len(words))):
+                words.insert(self.chance.randrange(len(words)), word)
+            return line._replace(text=" ".join(words[: self.chance.randint(20, 45)]), fluent=False)
+
+        return list(map(toss, lines))
+
+    def run_on(self, text: Text, line: Line) -> Line:
+        """Let a sentence run on through others, to seventy words or more."""
+        others = " ".join(self.stranger(text).sentences + text.sentences).replace(".", "").split()
+        words = (line.text.rstrip(".").split() + 20 * others)[: self.chance.randint(70, 150)]
+        return line._replace(text=" ".join(words) + ".", fluent=False)
+
     def clipped(self, line: Line) -> Line:
         """Keep the first words of a sentence, as a system that compresses too hard does."""
         words = line.text.split()

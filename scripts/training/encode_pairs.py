@@ -53,7 +53,7 @@ def pair_from(text: Text, damage: Damage) -> list[Line]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shards", type=int, nargs=2, default=(0, 60), metavar=("FROM", "TO"))
+    parser.add_argument("--shards", type=int, nargs=2, default=(0, 46), metavar=("FROM", "TO"))
     workshop = Workshop(parser)
     encoder, tokenizer = workshop.load("encoder")
     read = subwords_view(tokenizer, rejoins=True).read

@@ -15,7 +15,7 @@ from sentorder_torch.models.panel import Panel
 from sentorder_torch.networks import Network
 from sentorder_torch.networks.coherence.critic import ASPECTS, Critic, signs_of
 from sentorder_torch.networks.coherence.doubts import KINDS, doubts_of
-from sentorder_torch.networks.coherence.review import Review
+from sentorder_torch.networks.coherence.review import Remarks, Review
 from sentorder_torch.ops.padding import live_mask
 
 FAULTS = {
@@ -28,10 +28,14 @@ FAULTS = {
     "repeat": ("variety",),
     "scrambled": ("language",),
     "garbled": ("language",),
+    "salad": ("language",),
+    "run-on": ("language",),
     "hollow": ("substance",),
     "clipped": ("substance",),
 }
 """Each kind of damage, and the aspects that it is sure to harm."""
+_FOOL_A_NETWORK = ("salad", "run-on")
+"""A search finds such texts that a network likes, so the critic must tell them by its plain counts alone."""
 _SOUND_FOR_EACH_HARMED = {
     "order": 3,
     "flow": 1,
@@ -79,6 +83,10 @@ def damaged(text: Text, lines: list[Line], fault: str, damage: Damage) -> list[L
             return [damage.scrambled(line) if place == at or share else line for place, line in enumerate(lines)]
         case "garbled":
             return list(map(damage.garbled, lines))
+        case "salad":
+            return damage.tossed(text, lines)
+        case "run-on":
+            return [*lines[:at], damage.run_on(text, lines[at]), *lines[at + 1 :]]
         case "clipped":
             return list(map(damage.clipped, lines))
         case "hollow":
@@ -110,6 +118,8 @@ def reviews_of(panel: Panel, network: Network, texts: Sequence[Sequence[str]]) -
 def fit_critic(panel: Panel, network: Network, cases: Sequence[Case]) -> Critic:
     """Each aspect learns to tell its own faults from sound texts, and their product to tell all from them."""
     reviews = list(reviews_of(panel, network, [case.sentences for case in cases]))
+    is_fooled = torch.tensor([case.fault in _FOOL_A_NETWORK for case in cases])
+    reviews = list(map(_without_doubts, reviews, is_fooled.split([len(review.lengths) for review in reviews])))
     signs = [torch.cat(parts) for parts in zip(*map(signs_of, reviews), strict=True)]
     lengths = torch.cat([review.lengths for review in reviews])
     is_sound = torch.tensor([case.fault is None for case in cases])
@@ -138,6 +148,12 @@ def alarms_for(panel: Panel, network: Network, paragraphs: Sequence[Case]) -> Te
     worst = torch.cat([doubts_of(review).amax(1) for review in reviews])
     worst[torch.tensor([not case.opens for case in paragraphs]), KINDS.index("opening")] = math.nan
     return torch.stack([worst[:, at].nanquantile(1 - FALSE_ALARMS[kind]) for at, kind in enumerate(KINDS)])
+
+
+def _without_doubts(review: Review, is_fooled: Tensor) -> Review:
+    """Have the readers find nothing wrong with these `[P]` texts."""
+    readers = [Remarks(*(each.masked_fill(is_fooled[:, None], 0) for each in reader)) for reader in review.readers]
+    return review._replace(readers=readers)
 
 
 def _log_of_the_rest(logs: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Train the heads of `accurate` on the encoded pairs. Two minutes."""
+"""Train the heads of `accurate` on the encoded pairs. One minute."""
 
 import argparse
 import math

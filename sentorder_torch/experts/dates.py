@@ -10,6 +10,9 @@ from ..ops.preferences import Contextual
 from .learned import NetworkExpert
 from .waiting import chance_of_opening, waiting
 
+_MORE_FOR_A_PAIR = 8.0
+"""Added to the cost of an exact date, over the number of other sentences: a network is too sure of very short texts."""
+
 
 class Dates(NetworkExpert, name="dates"):
     """Prefers the earlier date, and the earlier place in one source, as far as the match to that source is sure.
@@ -27,8 +30,8 @@ class Dates(NetworkExpert, name="dates"):
 
     def __init__(self, network: Network) -> None:
         super().__init__(network)
-        self.register_buffer("costs", torch.tensor([[6.0, 1.0], [4.0, 0.7]]))
-        self.register_buffer("opener", torch.tensor([[1.0, 8.0, 2.0], [-1.0, 2.0, 0.0]]))
+        self.register_buffer("costs", torch.tensor([[3.0, 1.0], [4.0, 0.7]]))
+        self.register_buffer("opener", torch.tensor([[2.0, 12.0, 2.0], [-1.0, 2.0, 0.0]]))
 
     def _is_silent(self, batch: Batch, briefing: Briefing) -> bool:
         return not briefing.has_origins
@@ -39,6 +42,7 @@ class Dates(NetworkExpert, name="dates"):
         similarity = torch.ones_like(tables.opens) if batch.similarity is None else batch.similarity
         sureness = similarity[:, :, None] * similarity[:, None]
         of_date, of_source = (torch.where(sureness == 1, exact, rough * sureness.sqrt()) for exact, rough in self.costs)
+        of_date = of_date + (sureness == 1) * _MORE_FOR_A_PAIR / _others(batch)[:, :, None]
         costs = of_date * batch.date_order() + of_source * batch.source_order()
         return waiting(costs * (1 - self._opens_clearly(batch, tables, similarity == 1))[:, None])
 
@@ -46,5 +50,10 @@ class Dates(NetworkExpert, name="dates"):
         """Return `[B, n]`, from 0 to 1. One of two sentences always looks like an opener, so it must look more so."""
         least, more_for_a_pair, for_a_lead = torch.where(is_exact[..., None], *self.opener).unbind(2)
         chances = chance_of_opening(tables, batch.mask, for_a_lead * (batch.position == 0))
-        needed = least + more_for_a_pair / (batch.mask.sum(1, keepdim=True) - 1).clamp(min=1)
+        needed = least + more_for_a_pair / _others(batch)
         return (chances.logit(1e-6) - needed).clamp(0, 1)
+
+
+def _others(batch: Batch) -> Tensor:
+    """Return `[B, 1]`: how many other sentences each has, and at least 1."""
+    return (batch.mask.sum(1, keepdim=True) - 1).clamp(min=1)

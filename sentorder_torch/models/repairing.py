@@ -41,7 +41,7 @@ class Choice(NamedTuple):
     target: Tensor
     gain: Tensor
     worth: Tensor
-    """The log-odds that it restores the text, less the risk that it harms it, up to a term that `needed_worth` gives."""
+    """The log-odds that it restores the text, less the risk of harm, up to a term that `needed_worth` gives."""
     is_forced: Tensor
 
 

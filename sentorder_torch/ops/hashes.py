@@ -1,7 +1,14 @@
-"""Searching among 64-bit hashes."""
+"""Combining 64-bit hashes, and searching among them."""
 
 import torch
 from torch import Tensor
+
+MIXER = 0x2545F4914F6CDD1D
+
+
+def bigrams(words: Tensor, position: Tensor) -> Tensor:
+    """`[T]`: a hash of each word with the one before it, or with the start of its sentence."""
+    return (words.roll(1).where(position > 0, 1) * MIXER + words) * MIXER
 
 
 def index_in(known: Tensor, ids: Tensor) -> Tensor:

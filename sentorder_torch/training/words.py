@@ -12,7 +12,8 @@ from torch.nn.functional import embedding_bag, normalize
 
 from ..batches.buckets import chunked
 from ..batches.sentences import Pieces
-from ..networks.lexical.vocabulary import WordVectors, bigrams
+from ..networks.lexical.vocabulary import WordVectors
+from ..ops.hashes import bigrams
 from ..ops.padding import padded
 from ..records.extract import Extract
 from ..runtime.hub import pretrained

@@ -13,6 +13,10 @@ from .review import Review
 ASPECTS = ("order", "flow", "unity", "opening", "variety", "language", "substance")
 _FLOOR = -8.0
 _MEAN, _LEAST = range(2)
+_MOST_WORDS, _MOST_ODD_PAIRS = 50, 0.45
+"""Few sound sentences have more words, or a larger share that make no known pair. Word salad often has."""
+_ALLOWANCE = 5
+"""Added to the words that the share is of, since a short sentence's share varies widely."""
 _OF_UNFAMILIAR_TEXT = -4.0
 
 
@@ -31,7 +35,7 @@ class Critic(Component, name="critic"):
     def __init__(self, readers: int) -> None:
         super().__init__()
         self.readers = readers
-        sizes = (2 * readers, 2 * readers, 4 * readers, readers, 4, 2 * readers + 2, 2 * readers + 3)
+        sizes = (2 * readers, 2 * readers, 4 * readers, readers, 4, 2 * readers + 4, 2 * readers + 3)
         self.weights = nn.ParameterList(torch.full((size,), -1.0) for size in sizes)
         self.biases = nn.Parameter(torch.zeros(2, len(ASPECTS)))
         self.register_buffer("alarms", torch.ones(len(KINDS)))
@@ -74,11 +78,14 @@ def signs_of(review: Review) -> list[Tensor]:
     }
     count = wording.unbind(2)
     out_of = (wording + 1).unbind(2)
+    odd_pairs = (count[counts.WORDS] - count[counts.PAIRED]) / (count[counts.WORDS] + _ALLOWANCE)
     faults = {
         "unknown": ((count[counts.WORDS] - count[counts.KNOWN]) / out_of[counts.WORDS]).square(),
         "repeated_runs": (count[counts.RUNS_IN_TEXT] / out_of[counts.RUNS]).square(),
         "repeated_words": (count[counts.CONTENT_IN_TEXT] / out_of[counts.CONTENT]).pow(4),
         "stutters": (count[counts.CONTENT_IN_SENTENCE] / out_of[counts.CONTENT]).square(),
+        "odd_pairs": _excess(odd_pairs, _MOST_ODD_PAIRS),
+        "rambling": _excess(count[counts.WORDS], _MOST_WORDS),
         "thinness": out_of[counts.CONTENT].reciprocal(),
     }
     of = _pooled(
@@ -91,10 +98,18 @@ def signs_of(review: Review) -> list[Tensor]:
         of["belongs"] + of["at_home"],
         of["stands_alone"][_MEAN::2],
         of["repeated_runs"] + of["repeated_words"],
-        [*of["fluent"], of["unknown"][_MEAN], of["stutters"][_LEAST]],
+        [
+            *of["fluent"],
+            *(of[name][_MEAN] for name in ("unknown", "odd_pairs")),
+            *(of[name][_LEAST] for name in ("stutters", "rambling")),
+        ],
         [*of["apt"], of["thinness"][_MEAN], of["repeated_words"][_MEAN], of["stutters"][_MEAN]],
     )
     return [torch.stack(own, 1) for own in signs]
+
+
+def _excess(values: Tensor, limit: float) -> Tensor:
+    return (values / limit - 1).relu()
 
 
 def _pooled(*named: tuple[str, Tensor, Tensor]) -> dict[str, list[Tensor]]:

@@ -4,15 +4,15 @@ import torch
 from torch import Tensor
 
 from ...batches.sentences import Pieces
-from ...ops.hashes import index_in, keyed_by_extract
+from ...ops.hashes import MIXER, bigrams, index_in, keyed_by_extract
 from ...runtime.backends import Computation
 from ...text import pieces as columns
-from .wording_counts import MIXER, Lexicon
+from .wording_counts import Lexicon
 
 
 def _counts(text: Pieces, lexicon: Lexicon, size: int, width: int) -> Tensor:
     """Return `[B, n, COUNTS]`."""
-    sentence, _ = text.places()
+    sentence, position = text.places()
     stems = text.values[:, columns.STEM]
     words = (stems != 0).nonzero()[:, 0]
     sentence, stems = sentence[words], stems[words]
@@ -30,6 +30,7 @@ def _counts(text: Pieces, lexicon: Lexicon, size: int, width: int) -> Tensor:
         _recurs(keyed_by_extract(stems, sentence, size * width), is_content),
         ends_run,
         _recurs(keyed_by_extract(runs, extract, size), ends_run),
+        index_in(lexicon.keys, bigrams(text.values[:, columns.WORD], position)[words]) < len(lexicon.keys),
     ]
     totals = stems.new_zeros(size * width, len(counted)).index_add_(0, sentence, torch.stack(counted, 1).long())
     return totals.view(size, width, len(counted))

@@ -7,15 +7,16 @@ import torch
 from torch import Tensor
 
 from ...batches.sentences import Pieces
+from ...ops.hashes import MIXER
 from ...runtime.jit import inlined, kernel
 from ...runtime.lookup import bits_for, find
 from ...text.pieces import STEM, WORD
 
-WORDS, KNOWN, CONTENT, CONTENT_IN_TEXT, CONTENT_IN_SENTENCE, RUNS, RUNS_IN_TEXT = range(7)
-"""A sentence's words; the known ones; its content words, and those that recur in its text, and in itself; and its runs
-of three words, and those that recur in its text. Words are compared by their stems."""
-COUNTS = 7
-MIXER = 0x2545F4914F6CDD1D
+WORDS, KNOWN, CONTENT, CONTENT_IN_TEXT, CONTENT_IN_SENTENCE, RUNS, RUNS_IN_TEXT, PAIRED = range(8)
+"""A sentence's words; the known ones; its content words, and those that recur in its text, and in itself; its runs of
+three words, and those that recur in its text; and the words that make a known pair with what comes before them.
+Repeats are found by their stems."""
+COUNTS = 8
 
 
 class Lexicon(Protocol):
@@ -66,7 +67,9 @@ def _count(pieces: Any, lengths: Any, known: Any, directory: Any, common: Any) -
                 stem = pieces[piece, STEM]
                 if not stem:
                     continue
-                row = find(known, directory, pieces[piece, WORD])
+                word, previous = pieces[piece, WORD], pieces[piece - 1, WORD] if piece > at else 1
+                row = find(known, directory, word)
+                totals[sentence, PAIRED] += find(known, directory, (previous * MIXER + word) * MIXER) < len(known)
                 totals[sentence, WORDS] += 1
                 totals[sentence, KNOWN] += row < len(known)
                 if not common[row]:

@@ -8,6 +8,7 @@ from torch.nn.functional import normalize
 
 from ...batches.batch import Batch
 from ...batches.sentences import Pieces
+from ...ops.hashes import bigrams
 from ...ops.padding import completed, is_mask
 from ...runtime.backends import Computation
 from ...runtime.memory import Cost
@@ -22,7 +23,7 @@ from ..pairs import PairNetwork
 from ..tables import Tables
 from .familiarity import is_unfamiliar
 from .mentions import Mentions, find_mentions
-from .vocabulary import Vocabulary, bigrams
+from .vocabulary import Vocabulary
 from .weights import (
     LIKENESSES,
     MATCHES,

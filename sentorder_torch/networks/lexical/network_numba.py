@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from ...batches.sentences import Pieces
+from ...ops.hashes import MIXER
 from ...runtime.jit import called, inlined, kernel
 from ...runtime.lookup import bits_for, find
 from ...runtime.simd import WIDTH, aligned, data, larger, load, pointer, prefetch, root, store
@@ -21,7 +22,6 @@ from .familiarity import is_unfamiliar
 from .layers_numba import dot, layer_norm, linear, relu, tanh, zeros
 from .mentions import MOST_SENTENCES
 from .tiles_numba import ROWS
-from .vocabulary import MIXER
 from .weights import LIKENESSES, MATCHES, PAIR_FEATURES, PLACES_FROM_END, POSITIONS, SPREADS, TOPICS, Layers, Packable
 
 _PIECES_WORTH_A_THREAD = 1 << 11

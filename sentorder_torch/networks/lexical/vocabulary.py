@@ -11,13 +11,7 @@ from ...ops.hashes import index_in
 from ...runtime.lookup import directory_of
 from ...runtime.simd import aligned
 
-MIXER = 0x2545F4914F6CDD1D
 _INITIAL_SPREAD = 0.02
-
-
-def bigrams(words: Tensor, position: Tensor) -> Tensor:
-    """`[T]`: a hash of each word with the one before it, or with the start of its sentence."""
-    return (words.roll(1).where(position > 0, 1) * MIXER + words) * MIXER
 
 
 class WordVectors(NamedTuple):

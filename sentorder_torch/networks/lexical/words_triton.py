@@ -11,9 +11,10 @@ import triton.language as tl
 from torch import Tensor
 
 from ...batches.sentences import Pieces
+from ...ops import hashes
 from ...runtime.launching import launch
 from ...text import pieces
-from . import mentions, vocabulary
+from . import mentions
 
 WORD = tl.constexpr(pieces.WORD)
 ENDING = tl.constexpr(pieces.ENDING)
@@ -24,7 +25,7 @@ PIECE = tl.constexpr(5)
 """The columns of a piece."""
 NUMBER = tl.constexpr(pieces.NUMBER)
 PUNCTUATION = tl.constexpr(pieces.PUNCTUATION)
-MIXER = tl.constexpr(vocabulary.MIXER)
+MIXER = tl.constexpr(hashes.MIXER)
 MOST_SENTENCES = tl.constexpr(mentions.MOST_SENTENCES)
 
 ROW, BIGRAM_ROW, SENTENCE, POSITION, FROM_END, SPREAD, MENTION, FIRST_MENTION, FACTS = map(tl.constexpr, range(9))

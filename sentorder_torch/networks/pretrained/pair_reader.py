@@ -7,6 +7,7 @@ from torch.nn.functional import logsigmoid, pad
 from ...batches.batch import Batch
 from ...batches.sentences import Pieces
 from ...errors import InputError
+from ...ops.hashes import MIXER
 from ...ops.padding import completed, live_mask
 from ...records.extract import Extract
 from ...runtime.memory import Cost
@@ -27,7 +28,6 @@ MAX_TOKENS = 1024
 _MOST_TOKENS_A_CHARACTER = 20  # Unicode has ligatures that stand for whole phrases
 _PAIRS_A_SENTENCE, _PAIRS_SPARED, _PAIRS_ALWAYS = 3, 8, 6
 _PAIRS_AT_ONCE = 1 << 13
-_MIXER = 0x2545F4914F6CDD1D
 
 
 class PairReader(Network, name="pair-reader"):
@@ -118,7 +118,7 @@ class PairReader(Network, name="pair-reader"):
             summaries: Tensor = self.encoder(joined(text, firsts, seconds))
             return summaries
         hashes = content_hashes(text)
-        keys = hashes[firsts] * _MIXER + hashes[seconds].where(seconds >= 0, 0)
+        keys = hashes[firsts] * MIXER + hashes[seconds].where(seconds >= 0, 0)
         return self.recall.rows_for(keys, lambda new: self.encoder(joined(text, firsts[new], seconds[new])))
 
     def _cost(self) -> Cost:

@@ -11,12 +11,12 @@ import torch
 from torch import Tensor
 
 from ...batches.sentences import Pieces
+from ...ops.hashes import MIXER
 from ...runtime.extras import need
 from ...text.spelling import untokenised
 from ...text.tokens import Ids
 from ...text.views import View
 
-_MIXER = 0x2545F4914F6CDD1D
 _TOKENISERS_SPACE = re.compile(r" (?=[.,;:!?%)\]](?:\s|$)|'(?:s|re|ve|ll|d|m)\b)|(?<=[(\[$]) ")
 
 
@@ -49,5 +49,5 @@ class _Subwords:
 def content_hashes(text: Pieces) -> Tensor:
     """Return a hash of each sentence's ids, `[S]`: a way to rank sentences that owes nothing to their input order."""
     sentence, position = text.places()
-    mixed = (text.values * _MIXER + position) * _MIXER
-    return torch.zeros_like(text.counts).index_add_(0, sentence, (mixed ^ (mixed >> 29)) * _MIXER)
+    mixed = (text.values * MIXER + position) * MIXER
+    return torch.zeros_like(text.counts).index_add_(0, sentence, (mixed ^ (mixed >> 29)) * MIXER)
