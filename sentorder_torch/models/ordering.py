@@ -15,7 +15,9 @@ from torch import Tensor
 from .. import ops
 from ..batches.batch import Batch
 from ..batches.buckets import in_batches
+from ..batches.constraints import may_have_origins
 from ..errors import InputError, Once, check_choice
+from ..experts import Dates
 from ..ops.agreement import abstain
 from ..ops.consensus_search import net_precedence, order_by
 from ..ops.exact_search import check_length
@@ -206,6 +208,12 @@ class OrderingRun:
             precedence = None
         if precedence is None:
             precedence = net_precedence(problem, self.backend, seed=self.seed)
+        are_dates = [isinstance(expert, Dates) for expert in self.panel.experts]
+        if any(are_dates) and may_have_origins(batch):
+            # Their costs are set to win, and overstate how often they are right. So the text alone has half the say.
+            weights = problem.weights.masked_fill(torch.tensor(are_dates, device=problem.device), 0)
+            of_text = net_precedence(replace(problem, weights=weights), self.backend, seed=self.seed)
+            precedence = (precedence + of_text) / 2
         return expected_share(precedence, order, problem.lengths)
 
     def _confidences(

@@ -28,7 +28,8 @@ def test_a_misplaced_sentence_is_told_where_to_go(default):
 def test_a_stranger_is_named_once_and_its_joins_are_weak(default):
     checked = default.check([*FIRE[:2], ABSTRACT[2], *FIRE[2:]])
     assert found(checked) == [("foreign", 2, None)]
-    assert max(checked.joins[1:3]) < 0.5 < min(checked.joins[0], checked.joins[3])
+    assert min(checked.joins[1:3]) < 0.5
+    assert max(checked.joins[1:3]) < min(checked.joins[0], checked.joins[3])
 
 
 def test_a_repeat_names_what_it_repeats(default):

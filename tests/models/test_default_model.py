@@ -10,14 +10,8 @@ from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.models.confidence import calibrate, calibrated
 from sentorder_torch.models.presets import DEFAULT_FOLDER
 from sentorder_torch.runtime.memory import Budget
+from tests.texts import ABSTRACT, FIRE, MATCH
 
-ABSTRACT = [
-    "Summaries drawn from several articles are often hard to follow.",
-    "In this paper, we propose a method that learns the order of their sentences.",
-    "The method compares each pair of sentences with a small network.",
-    "Experiments show that it outperforms strong baselines.",
-    "Our code is publicly available.",
-]
 FOREIGN = [
     ["Die Brücke über den Fluss stürzte am Montag ein.", "Sie soll bis zum Sommer wieder aufgebaut werden."],
     ["Le pont sur la rivière s'est effondré lundi matin.", "Il sera reconstruit avant l'été, selon le maire."],
@@ -51,16 +45,34 @@ def test_constraints_bind_every_decoder(model, decoder):
     assert (order[0], order[-1], order.index(3) < order.index(1)) == (4, 0, True)
 
 
+def dated(sentences):
+    return [{"text": text, "date": f"202{index}"} for index, text in enumerate(sentences)]
+
+
 def test_dates_lead_and_the_text_places_what_is_undated(model):
-    sentences = list(ABSTRACT)
-    sentences[2:4] = {"text": ABSTRACT[2], "date": "2024-02"}, {"text": ABSTRACT[3], "date": "2024-01-05"}
-    assert model.order(sentences).order == [0, 1, 3, 2, 4]
-    assert model.order({"sentences": sentences, "before": [[2, 3]]}).order == [0, 1, 2, 3, 4]
+    sentences = [*FIRE[:2], *dated(FIRE[:1:-1])[::-1]]
+    assert model.order(FIRE).order == [0, 1, 2, 3]
+    assert model.order(sentences).order == [0, 1, 3, 2]
+    assert model.order({"sentences": sentences, "before": [[2, 3]]}).order == [0, 1, 2, 3]
 
 
-def test_dates_do_not_make_it_sure_of_an_order_that_the_text_is_against(model):
-    dated = [{"text": text, "date": f"202{index}"} for index, text in enumerate(ABSTRACT[::-1])]
-    assert (model.order(dated).order, model.order(dated).confidence) == ([0, 1, 2, 3, 4], 0.5)
+@pytest.mark.parametrize("pair", [FIRE[1::-1], MATCH[::-2], [" ".join(FIRE[2:]), " ".join(FIRE[:2])]])
+def test_two_dated_passages_come_out_in_date_order(model, pair):
+    assert model.order(pair).order == [1, 0]
+    assert model.order(dated(pair)).order == [0, 1]
+
+
+def test_a_clear_opener_comes_first_whatever_its_date_unless_dates_bind(model):
+    sentences = dated([*FIRE[1:], *MATCH[1:], FIRE[0]])
+    assert model.order(sentences).order[0] == 5
+    strict = Orderer.load()
+    strict.keep_date_order = True
+    assert strict.order(sentences).order == [0, 1, 2, 3, 4, 5]
+
+
+def test_the_confidence_counts_dates(model):
+    with_them, without, against = (model.order(each).confidence for each in (dated(FIRE), FIRE, dated(FIRE[::-1])))
+    assert with_them > without > against
 
 
 def test_training_mode_changes_no_order_or_score_and_is_kept():
@@ -143,10 +155,10 @@ def corpus(benchmarks, name):
 @pytest.mark.parametrize(
     ("protocol", "name", "metric", "floor"),
     [
-        (bench.ordering, "open/acl-abstracts.test", "kendall_tau", 0.77),
-        (bench.ordering, "open/wikinews.test", "kendall_tau", 0.28),
-        (bench.ordering, "benchmarks/nips.test", "kendall_tau", 0.71),
-        (bench.ordering, "benchmarks/rocstories.dev", "kendall_tau", 0.32),
+        (bench.ordering, "open/acl-abstracts.dev", "kendall_tau", 0.79),
+        (bench.ordering, "open/wikinews.dev", "kendall_tau", 0.40),
+        (bench.ordering, "benchmarks/nips.dev", "kendall_tau", 0.71),
+        (bench.ordering, "benchmarks/rocstories.dev", "kendall_tau", 0.55),
         (bench.discrimination, "benchmarks/earthquakes.test", "accuracy", 0.90),
         (bench.discrimination, "benchmarks/accidents.test", "accuracy", 0.80),
     ],
