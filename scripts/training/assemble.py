@@ -99,6 +99,7 @@ def fit_blend(model: Orderer, reader: PairReader, texts: Sequence[Sequence[Line]
         return order_loss(tables, truth) + judgement_loss(tables, truth)
 
     minimise(reader.blend.parameters(), loss_of, parts, 0.03, 250)
+    reader.blend.hedge()
 
 
 @torch.no_grad()

@@ -9,6 +9,8 @@ from ..tables import Judgement, Tables
 from .albert_parts import SUMMARY_PARTS
 
 _SPREAD_TO_OTHERS = 1.0
+_ANSWER_ON_ORDER = 6
+"""Its place among the terms that a `Blend` weighs for each pair."""
 
 
 class Answers(NamedTuple):
@@ -58,6 +60,15 @@ class Blend(nn.Module):
         super().__init__()
         self.of_pair = nn.Parameter(torch.zeros(13, 5))
         self.of_sentence = nn.Parameter(torch.zeros(4, 2))
+
+    @torch.no_grad()
+    def hedge(self) -> None:
+        """Move the correction of `before` halfway to the plainest one, which adds the encoder's answer as it is.
+
+        Weights that were fitted on short texts of the scout's own genres do worse than that on long ones.
+        """
+        self.of_pair[:, 0] /= 2
+        self.of_pair[_ANSWER_ON_ORDER, 0] += 0.5 / 2  # a pair's precedence counts its entry twice
 
     def forward(self, tables: Tables, asked: tuple[Tensor, ...], answers: Answers) -> Tables:
         """Take the `[P]` extracts, first sentences and second sentences that were asked about."""
