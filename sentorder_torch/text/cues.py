@@ -238,8 +238,9 @@ def _read_marker(sentence: _Sentence, start: int) -> int:
             if kind == words.LETTER:
                 _note(sentence, LETTER, value, 0, 0)
             return start + 1
-    elif _is(sentence, start, words.LABEL, words.STEP) and _count(sentence, start + 1):
-        if not (_sign(sentence, start + 2) == _STOP and _is_digits(sentence, start + 3)):
+    elif _is(sentence, start, words.LABEL, words.STEP):
+        has_number = _is_digits(sentence, start + 1) or _count(sentence, start + 1) > 0
+        if has_number and not (_sign(sentence, start + 2) == _STOP and _is_digits(sentence, start + 3)):
             _note(sentence, NUMBER, _count(sentence, start + 1), 0, words.STEP)
     elif kind == words.OTHER and _is_digits(sentence, start + 1):
         goes_on = sentence.classes[start + 2] == words.SIGN and _is_digits(sentence, start + 3)

@@ -12,6 +12,7 @@ IN_ORDER = {
     "brackets": ["(a) Wait.", "(b) Look.", "(c) Leave."],
     "roman": ["iii) Wait.", "iv) Look.", "v) Leave."],
     "steps": ["Step one: wait.", "Step 2: look.", "Step III: leave."],
+    "steps from nought": ["Step 0: wait.", "Step 1: look.", "Step 2: leave."],
     "labels": ["Day 2: rain.", "On the third day it cleared.", "Day 11: home."],
     "ordinals": ["First, wait.", "Secondly, look.", "Finally, leave."],
     "clock": ["09:15 Opened.", "10:02 Checked.", "13:00 Closed."],
