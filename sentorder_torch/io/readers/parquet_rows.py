@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ...errors import InputError, RunError
 from ..arrow import explained, pyarrow, retyped
 from ..blocks import OnBytes
@@ -110,10 +108,12 @@ class Table:
         row_size = sum(_least_size(leaf) for leaf in leaves if not _is_mostly_dictionary(leaf)) // group.num_rows
         rows = max(1, size // max(_LEAST_BYTES_IN_A_ROW, row_size))
         repeated = [leaf.path_in_schema for leaf in leaves if _may_grow(leaf)]
+        from .row_sizes import runs, sizes_of_rows  # `--help` should not wait for NumPy
+
         with self._opened(metadata=self.metadata, read_dictionary=repeated) as file:
             for batch in file.iter_batches(rows, [index], use_threads=False):
-                sizes = sum(map(_row_sizes, batch.columns), np.zeros(len(batch), np.int64))
-                for begin, end in _runs(sizes, size):
+                sizes = sizes_of_rows(batch)
+                for begin, end in runs(sizes, size):
                     yield None if sizes[begin] > MAX_RECORD else self._decoded(batch[begin:end])
 
     def _decoded(self, batch: Any) -> Any:
@@ -159,39 +159,6 @@ def typed(records: Iterable[Record], schema: Any, columns: Mapping[str, str]) ->
     for record in records:
         record.types = types
         yield record
-
-
-def _runs(sizes: Any, size: int) -> Iterator[tuple[int, int]]:
-    """Yield the bounds of runs of rows with about `size` bytes. A row that is too large stands alone."""
-    room = min(2 * size, MAX_RECORD)
-    if sizes.max(initial=0) <= MAX_RECORD and sizes.sum() <= 2 * size:
-        yield 0, len(sizes)
-        return
-    totals = np.append(0, sizes.cumsum())
-    begin = 0
-    while begin < len(sizes):
-        end = max(begin + 1, int(totals.searchsorted(totals[begin] + room, "right")) - 1)
-        yield begin, end
-        begin = end
-
-
-def _row_sizes(column: Any) -> Any:
-    """Return the `[rows]` bytes that each value takes once decoded."""
-    arrow = pyarrow()
-    kinds = arrow.types
-    type = column.type
-    if isinstance(type, arrow.BaseExtensionType):
-        return _row_sizes(column.storage)
-    if kinds.is_dictionary(type):
-        entries = np.append(_row_sizes(column.dictionary), 0)
-        return entries[column.indices.cast("int64").fill_null(-1).to_numpy()]
-    if kinds.is_struct(type):
-        return sum(map(_row_sizes, column.flatten()), np.zeros(len(column), np.int64))
-    if kinds.is_list(type) or kinds.is_large_list(type) or kinds.is_map(type):
-        return np.diff(np.append(0, _row_sizes(column.values).cumsum())[column.offsets.to_numpy()])
-    if type in (arrow.string(), arrow.large_string(), arrow.binary(), arrow.large_binary()):
-        return arrow.compute.binary_length(column).fill_null(0).to_numpy().astype(np.int64)
-    return np.full(len(column), column.nbytes // max(1, len(column)))
 
 
 def _values(column: Any) -> Any:
