@@ -16,6 +16,8 @@ DATES = [
 ]
 
 sentences = st.lists(st.sampled_from(WORDS), max_size=4).map(lambda words: " ".join(words) + ".")
+_unsourced = st.lists(st.sampled_from(["crane", "storm", "rained"]), min_size=1, max_size=3).map(" ".join)
+"""A sentence without a `doc` is looked for in its record's documents, and these are never found there."""
 texts = st.lists(sentences, min_size=1, max_size=5)
 _maybe_dated = st.fixed_dictionaries({}, optional={"date": st.sampled_from(DATES)})
 
@@ -28,11 +30,12 @@ def records(draw, min_size=0, max_size=6):
     items = []
     for _ in range(draw(st.integers(min_size, max_size))):
         kind = draw(st.sampled_from(["sourced", "sourced", "sourced", "rewritten", "free"]))
-        item = {} if kind == "sourced" and documents else {"text": draw(sentences) + " ", **draw(_maybe_dated)}
+        wording = _unsourced if kind == "free" and documents else sentences
+        item = {} if kind == "sourced" and documents else {"text": draw(wording) + " ", **draw(_maybe_dated)}
         if kind != "free" and documents:
             document = draw(st.sampled_from(documents))
             item |= {"doc": document["id"], "index": draw(st.integers(0, len(document["sentences"]) - 1))}
         elif kind != "free":
             item |= {"doc": draw(st.sampled_from("xy")), "index": draw(st.integers(0, 3))}
         items.append(item)
-    return {"documents": documents, "sentences": items}
+    return {"documents": documents if any("doc" in item for item in items) else [], "sentences": items}

@@ -238,7 +238,7 @@ def test_inductor_compiles_the_loss_and_every_decoder_with_their_checks(device):
         ("greedy", ["auto", True]),
         ("top_k", [3, 8, "agreement", "auto", True]),
         ("exact", ["likelihood", 1 << 20, "auto", True]),
-        ("leads", ["numba", True, 8, 1.0, 0]),
+        ("net_precedence", ["numba", True, 8, 1.0, 0]),
         ("sample", [torch.full((4, 4, 2), 0.5, dtype=torch.float64), 1.0, True]),
     ],
 )

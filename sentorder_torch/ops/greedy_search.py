@@ -50,6 +50,7 @@ def greedy(
     Returns:
         `[B, n]` int64 sentence indices, first to last, padded with -1.
 
+    >>> import torch
     >>> greedy(torch.tensor([[[0.5, 0.1, 0.8], [0.9, 0.5, 0.7], [0.2, 0.3, 0.5]]]))
     tensor([[1, 0, 2]])
     """

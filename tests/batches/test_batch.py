@@ -19,7 +19,8 @@ from tests.strategies import records
 
 
 def live_tables(orderer, batch):
-    tables = [*map(table_of, orderer.preferences(batch)), orderer.must_precede(batch).float()]
+    tables, binding = list(map(table_of, orderer.preferences(batch))), orderer.must_precede(batch)
+    tables.append(torch.zeros_like(tables[0]) if binding is None else binding.float())
     return [table[row, real][:, real] for table in tables for row, real in enumerate(batch.mask)]
 
 

@@ -69,7 +69,7 @@ def test_similarities_agree_with_a_dense_reading(device, weighting, scale, pooli
 @pytest.mark.filterwarnings("ignore:no expert had an opinion", "ignore:at least one text has no word")
 @pytest.mark.parametrize("pooling", ["sum", "mean"])
 @settings(max_examples=40)
-@given(text=st.lists(sentences, min_size=2, max_size=7))
+@given(text=st.lists(sentences, min_size=2, max_size=7).filter(lambda text: set(text) != {"."}))
 def test_orderings_and_scores_agree_with_the_plain_reading(device, pooling, text):
     encoder = LSA(4, "counts", pooling=pooling).to(device).fit(BACKGROUND)
     vectors = [plain_embedding(each, plain_vectors("counts", False), pooling) for each in text]

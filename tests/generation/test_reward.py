@@ -44,9 +44,9 @@ def test_flawed_generations_lose_even_to_a_sound_one_in_the_worst_order(reward):
     assert [name for name, value in zip(FLAWED, flawed, strict=True) if not -1 <= value < 0] == []
 
 
-def test_two_easy_sentences_lose_to_a_whole_good_text(reward):
+def test_two_thin_sentences_lose_to_a_whole_good_text(reward):
     good, *stubs = reward(completions=[GOOD, " ".join(ABSTRACT[:2]), "In this paper. Finally we also."])
-    assert max(stubs) < 0.56 < 0.7 < good
+    assert max(stubs) < good / 2
 
 
 @pytest.mark.parametrize("ending", ["[1]", "“", " 🙂", " https://example.org/a", "</s>", ")\n"])

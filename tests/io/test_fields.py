@@ -118,7 +118,7 @@ def test_what_is_no_date_is_left_alone(read):
 
 
 def test_a_key_that_is_nowhere_is_an_error(read):
-    with pytest.raises(InputError, match="--field date=on names no key"):
+    with pytest.raises(InputError, match=r'fields=\{"date": "on"} names no key'):
         read({"sentences": [{"text": LATE}]}, date="on")
     with pytest.raises(InputError, match=r"no row at the start has 'metadata\.on'"):
         read({"body": LATE, "metadata": {}}, text="body", date="metadata.on")

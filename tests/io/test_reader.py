@@ -202,7 +202,7 @@ def test_the_order_of_day_and_month_is_settled_once_for_a_file(tmp_path):
     assert dates("01/02/2024", "13/02/2024") == dates("2024-02-01", "2024-02-13")
     assert dates("01/02/2024", "02/13/2024") == dates("2024-01-02", "2024-02-13")
     assert dates("01/02/2024", date_format="month-first") == dates("2024-01-02")
-    with pytest.raises(InputError, match=r"in.jsonl:1: .*could be day-first or month-first.*--date-format"):
+    with pytest.raises(InputError, match=r"in.jsonl:1: .*could be day-first or month-first.*date_format="):
         dates("01/02/2024", *["2024"] * 1000, "13/02/2024")
-    with pytest.raises(InputError, match=r"in.jsonl:2: .*is not day-first.*--date-format"):
+    with pytest.raises(InputError, match=r"in.jsonl:2: .*is not day-first.*date_format="):
         dates("13/02/2024", "02/13/2024")

@@ -75,10 +75,10 @@ def test_other_layouts(read, content, fields, texts):
         ('id,sentence\n1,A.\n1,"B.\n1,C.\n', "csv:3: not valid CSV"),
         ("id,sentence\n1,A.\n1,C.\n,B.\n", "csv:4: the row has no id"),
         ("id,sentence,date\n1,A.,2024\n1,It wa", "csv:3: the last row is cut off"),
-        ("id,sentence,text\n1,A.,B.\n", "give --field text=COLUMN"),
-        ("id,text\n1,It fell. It rose.\n2,It sank. Oh no.\n", "give --field sentences=text"),
+        ("id,sentence,text\n1,A.,B.\n", 'give fields={"text": "COLUMN"}'),
+        ("id,text\n1,It fell. It rose.\n2,It sank. Oh no.\n", 'give fields={"sentences": "text"}'),
         ("id,text,doc,index\n1,A.,a,-1\n1,B.,a,0\n", "index must be an integer from 0"),
-        ("id,text,date\n1,A.,01/02/2024\n1,B.,03/02/2024\n", "give --date-format"),
+        ("id,text,date\n1,A.,01/02/2024\n1,B.,03/02/2024\n", "give date_format="),
     ],
 )
 def test_what_would_be_misread_is_refused(read, content, message):

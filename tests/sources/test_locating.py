@@ -112,7 +112,7 @@ def test_a_series_is_matched_by_label_and_many_extracts_share_the_sources(ordere
 def test_the_command_says_which_were_not_found(sentorder, tmp_path):
     folder(tmp_path, "2024-03-02.txt", "2024-05-13.txt")
     Path("news/summary.txt").write_text("\n".join([*SUMMARY, "Cats purr."]))
-    done = sentorder("order news/summary.txt --sources news")
+    done = sentorder("order news/summary.txt --sources news --model chronological")
     assert [line for line in done.out.splitlines() if line in SUMMARY] == SUMMARY[::-1]
     assert done.err == (
         "news/summary.txt:1: not found in the sources: Cats purr.\nOrdered 1 record; 1 sentence not found in news.\n"

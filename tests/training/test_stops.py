@@ -29,6 +29,14 @@ def corpus(sentorder):
     write("in.jsonl", *({"sentences": text} for text in CORPUS))
 
 
+@pytest.fixture(autouse=True)
+def _ctrl_c_is_heard():
+    """A shell starts a background job with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.fixture(scope="module")
 def unbroken():
     return fit(CORPUS, "lexical", **OPTIONS).state_dict()
