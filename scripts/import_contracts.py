@@ -9,7 +9,7 @@ from importlinter import Contract, ContractCheck, output
 class NoCircles(Contract):
     """The built-in `acyclic_siblings` misses a circle through a package's own `__init__`."""
 
-    def check(self, graph: ImportGraph, verbose: bool) -> ContractCheck:
+    def check(self, graph: ImportGraph, verbose: bool, **_: object) -> ContractCheck:
         importers = {module: graph.find_modules_that_directly_import(module) for module in graph.modules}
         try:
             TopologicalSorter(importers).prepare()

@@ -15,19 +15,22 @@ from sentorder_torch.evaluation.protocols import Title
 from sentorder_torch.models.settings import Decoder
 from sentorder_torch.ops.padding import padded
 
-DEV = {
+Sources = dict[str, tuple[str, int | None]]
+"""Each corpus's file, and how many of its texts' first sentences are kept."""
+
+DEV: Sources = {
     "ROCStories": ("benchmarks/rocstories.dev", None),
     "Wikinews, first 12 sentences": ("open/wikinews.dev", 12),
     "Multi-News summaries": ("benchmarks/spark-abstracts", None),
     "MultiLing summaries": ("benchmarks/multiling-abstracts", None),
     "NIPS abstracts": ("benchmarks/nips.dev", None),
 }
-TEST = {
+TEST: Sources = {
     "NIPS abstracts": ("benchmarks/nips.test", None),
     "ACL abstracts": ("open/acl-abstracts.test", None),
     "Wikinews, first 12 sentences": ("open/wikinews.test", 12),
 }
-LONG = {
+LONG: Sources = {
     "Wikinews, dev": ("open/wikinews.dev", None),
     "Wikinews, test": ("open/wikinews.test", None),
     "Earthquakes, test": ("benchmarks/earthquakes.test", None),
@@ -36,7 +39,7 @@ LONG = {
 UNSEEN_MARKERS = Path(__file__).parent / "written" / "unseen-markers.txt"
 
 
-def quality(title: str, corpora: dict[str, tuple[str, int | None]], trial: Trial) -> None:
+def quality(title: str, corpora: Sources, trial: Trial) -> None:
     def row(label: str, texts: list[Extract]) -> str:
         report = bench.ordering(texts, trial.model)
         cells = interval(report, "kendall_tau"), f"{mean(report, 'perfect_match'):.1%}"

@@ -144,7 +144,8 @@ def main() -> None:
         scout = deepcopy(default.panel.judge)
         assert isinstance(scout, Lexical)
         scout.critic = None
-        network = PairReader(scout, *workshop.load("encoder"), HIDDEN)
+        encoder, tokenizer = workshop.load("encoder")
+        network = PairReader(scout, encoder, tokenizer, HIDDEN)
         network.heads = workshop.load("heads")
         network.recall = Recall.of(*workshop.load("recall")) if workshop.has("recall") else Recall()
         model = assembled(network, name)

@@ -16,7 +16,7 @@ from sentorder_torch.text.pieces import STEM, pieces
 WRITTEN = Path(__file__).parents[1] / "written"
 
 # Thousands of texts in an epoch. Wikipedia is over half of the open texts, and users mostly bring other kinds.
-MIX = {
+MIX: dict[str, dict[str, float]] = {
     "news": {
         "wikinews.train": 10,
         "wikinews-full": 22,

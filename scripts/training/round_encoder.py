@@ -31,7 +31,7 @@ def inputs_of(model: Any, layers: dict[str, torch.nn.Module], batches: list[Any]
             rows[name].append(given.view(*is_token.shape, -1)[is_token & (torch.rand(is_token.shape) < _ROWS_KEPT)])
 
         hooks = [
-            layer.register_forward_pre_hook(lambda _, given, name=name: keep(name, given[0]))  # type: ignore[misc]
+            layer.register_forward_pre_hook(lambda _, given, name=name: keep(name, given[0]))
             for name, layer in layers.items()
         ]
         model(**batch)

@@ -1,5 +1,6 @@
 """`sentorder bench`"""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from enum import StrEnum
 from typing import Annotated, Any
@@ -24,7 +25,7 @@ class Protocol(StrEnum):
 
 
 _OF_RIGHT_TEXTS = [each for each in Protocol if each is not Protocol.RATINGS]
-_TAKEN_BY = {
+_TAKEN_BY: dict[str, Sequence[Protocol]] = {
     "permutations": [Protocol.DISCRIMINATION],
     "method": [Protocol.DISCRIMINATION, Protocol.RATINGS],
     "decoder": [Protocol.ORDERING, Protocol.LEAD],

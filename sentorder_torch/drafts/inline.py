@@ -84,7 +84,7 @@ def _other_dialect(state: StateInline, silent: bool) -> bool:
 def _nestings(tokens: Sequence[Token]) -> Iterator[int]:
     """Yield 1 for each token that opens something, and -1 for each that closes it. An unpaired tag does neither."""
     open_tags: dict[str, list[int]] = {}
-    paired = {}
+    paired: dict[int, int] = {}
     for index, token in enumerate(tokens):
         if token.type == "html_inline" and (tag := _TAG.match(token.content)):
             waiting = open_tags.setdefault(tag[2].lower(), [])

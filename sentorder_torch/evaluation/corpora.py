@@ -60,9 +60,9 @@ def place_in(name: str, index: int) -> Place:
 def rows_of(values: Any, name: str) -> Iterator[Any]:
     """Go through a column, or through a whole table of Polars, Arrow or pandas as records."""
     if hasattr(values, "iter_rows"):
-        return iter(values.iter_rows(named=True))
+        return chain(values.iter_rows(named=True))
     if columns.is_table(values):
-        return iter(values.to_pylist() if hasattr(values, "to_pylist") else values.to_dict("records"))
+        return chain(values.to_pylist() if hasattr(values, "to_pylist") else values.to_dict("records"))
     try:
         return columns.rows_of("texts", values)
     except InputError:

@@ -64,7 +64,7 @@ def repair(
 
     def measures(repairs: Sequence[_Drafts]) -> dict[str, Measure]:
         made = list(map(texts_of, texts, repairs))
-        values = {
+        values: dict[str, Any] = {
             "restored": [damaged in right for (_, damaged), right in zip(made, references, strict=True)],
             "worse": taus(each.damaged for each in repairs) < taus_before - _TAU_ROUNDING,
             "left_alone": [kept == right[0] for (kept, _), right in zip(made, references, strict=True)],

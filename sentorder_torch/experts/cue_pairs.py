@@ -28,8 +28,8 @@ def _compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
     greetings.masked_fill_(~(greetings == cues.SALUTATION).any(1, keepdim=True), -1)
     is_stated = values >= 0
     values, is_wrapped = _unwrapped(values)
-    for kind, value in OF_THE_BODY.items():
-        values[:, :, kind] = values[:, :, kind].masked_fill(mask & ~is_stated[:, :, kind], value)
+    for row, value in OF_THE_BODY.items():
+        values[:, :, row] = values[:, :, row].masked_fill(mask & ~is_stated[:, :, row], value)
 
     family = (tags >> cues.FLAG_BITS).where(values >= 0, -1)
     comparable = (family[:, :, None] == family[:, None]) & (values >= 0)[:, None]

@@ -93,4 +93,4 @@ class Cues(NetworkExpert, name="cues"):
         """Return `[B, n, ROWS, 2]`, with -1 in padding."""
         text = batch.text.pieces_of(self)
         with_none = torch.cat([text.values.new_full((1, cues.ROWS, 2), -1), text.values])
-        return with_none[text.counts.cumsum(0) * text.counts].unflatten(0, batch.document.shape)
+        return torch.unflatten(with_none[text.counts.cumsum(0) * text.counts], 0, batch.document.shape)

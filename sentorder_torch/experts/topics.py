@@ -61,4 +61,4 @@ class Topics(NetworkExpert, name="topics"):
         begin, full = self.parting.to(between)
         apart = ((between.maximum(together - 1) - begin) / (full - begin)).clamp(0, 1) * (size - 1).clamp(0, 1)
         rank = share @ earliness[:, :, None].to(share) + _LEAD_FOR_SIZE * size.log()
-        return (_HIGHEST_COST * apart.minimum(apart.mT)).where(others & (rank > rank.mT), 0)
+        return torch.where(others & (rank > rank.mT), _HIGHEST_COST * apart.minimum(apart.mT), 0)

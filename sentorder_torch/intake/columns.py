@@ -35,9 +35,10 @@ def rows_of(name: str, values: Any) -> Iterator[Any]:
             each.to_pylist() if hasattr(each, "to_pylist") else each.to_list() for each in slices
         )
     try:
-        return iter(values)
+        items: Iterator[Any] = iter(values)
     except TypeError:
         raise InputError(f"expected an iterable of {name}, got {describe(values)}") from None
+    return items
 
 
 def beside_dates(texts: Iterable[Any], dates: Iterable[Any]) -> Iterator[tuple[Any, Any]]:

@@ -71,8 +71,8 @@ class Intake:
 
     def take(self, value: Text, dates: Any = None) -> tuple[Extract, Fields]:
         """Return a text's extract, and the fields for its result. `dates` has one for each sentence or passage."""
-        is_usual = type(value) is list and len(value) > 1 and dates is None and self._reads_lists_as_they_are
-        if is_usual and all(map(isinstance, value, repeat(str))):
+        is_usual = dates is None and self._reads_lists_as_they_are
+        if is_usual and type(value) is list and len(value) > 1 and all(map(isinstance, value, repeat(str))):
             return as_extract(value), None
         extract, given = self._read(value)
         fields: dict[str, Any] = {} if given is None else {"given": given}

@@ -110,7 +110,7 @@ def _records(run: CheckingRun, source: Input) -> Iterator[Examined]:
     results = run.results_in_batches((_as_stated(run, record), True) for record in ahead)
     for record, checked in zip(records, results, strict=True):
         line = record.place.line
-        lines = record.row_lines or [line] * len(checked.sentences)
+        lines: Sequence[int | None] = record.row_lines or [line] * len(checked.sentences)
         remarks = remarks_on(checked, [(each, None) for each in lines])
         yield Examined(record.place.file.name, line, record.fields.get("id"), checked, remarks)
 

@@ -55,7 +55,7 @@ class _Worker:
     """The parent's side. Its one thread puts the questions in turn, so the parent never waits to send one."""
 
     def __init__(self, ask: _Ask, thread: ThreadPoolExecutor) -> None:
-        self.submit = partial(thread.submit, ask)
+        self.submit: Callable[[int, Any], Future[_Answer]] = lambda *question: thread.submit(ask, *question)
         self.unanswered: set[Future[_Answer]] = set()
 
 

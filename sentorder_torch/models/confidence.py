@@ -26,7 +26,8 @@ def expected_share(precedence: Tensor, order: Tensor, lengths: Tensor) -> Tensor
 
 def calibrated(calibration: Calibration, estimates: ArrayLike) -> NDArray[np.float64]:
     """Turn the model's `[B]` estimates into confidences."""
-    return np.interp(np.asarray(estimates, np.float64), *np.array(calibration).T)
+    said, found = np.array(calibration).T
+    return np.asarray(np.interp(np.asarray(estimates, np.float64), said, found))
 
 
 def calibrate(estimates: Tensor, shares: Tensor) -> list[list[float]]:

@@ -37,7 +37,7 @@ def extract_fields(record: Mapping[str, Any], date_format: str | None) -> dict[s
     if count > MAX_SENTENCES:
         raise InputError(f"the extract has {count} sentences; the limit is {MAX_SENTENCES}")
 
-    fields = {"sentences": items, "id": record.get("id"), "group": record.get("group")}
+    fields: dict[str, Any] = {"sentences": items, "id": record.get("id"), "group": record.get("group")}
     are_strings = all(map(isinstance, items, repeat(str)))
     if are_strings and is_bare:
         return fields

@@ -164,7 +164,7 @@ def _comparisons(names: list[str], measures: list[Measure], design: _Design, see
     p_values = np.minimum(statistics.paired_p_values(by_unit, seed), statistics.sign_flip_bounds(by_unit))
     figures = np.column_stack([_means(differences, design.units, seed), p_values])
 
-    inputs_scored = [np.count_nonzero(~np.isnan(each)) for each in by_input]
+    inputs_scored = [int(np.count_nonzero(~np.isnan(each))) for each in by_input]
     shared = [int(each.weights.sum()) for each in differences]
     for row, (one, other) in enumerate(pairs):
         if 2 * shared[row] < max(1, min(inputs_scored[one], inputs_scored[other])):

@@ -62,7 +62,7 @@ class _Product:
         aside = np.empty((len(rows), OUTLIERS + 2), np.float32)
         _round(rows, *self.inputs, levels, aside)
         weights = (self.packed, self.scale, self.zero_points, None)
-        as_floats = (1.0, 0, torch.float32, "none", [], "")
+        as_floats: tuple[Any, ...] = (1.0, 0, torch.float32, "none", [], "")
         products = torch.ops.onednn.qlinear_pointwise(torch.from_numpy(levels), 1.0, 0, *weights, *as_floats).numpy()
         _restore(products, aside, self.corrections, activate)
         return products
