@@ -42,6 +42,7 @@ WEIGHTS = {
     "succedent": 0.2,
 }
 """They were chosen on dev splits, and the last two on summaries with sources."""
+OWN_WEIGHTS: dict[str, dict[str, float]] = {"default": {}, "accurate": {"follows": 1.12}}
 RIGHT_TEXTS_MOVED = {"boldness": 0.09, "boldness_to_check": 0.012}
 _FOR_REPAIR = {"abstracts": 0.3, "reference": 0.4, "advice": 0.3, "written/stories": 3, "written/summaries": 5}
 _TEXTS = {"default": 12_000, "accurate": 700}
@@ -50,7 +51,7 @@ _TEXTS = {"default": 12_000, "accurate": 700}
 def assembled(network: Network, name: str) -> Orderer:
     terms = Terms()
     experts = [*(kind(network) for kind in (*LEARNED, Cues, Topics, Dates)), Precedent(terms), Succedent(terms)]
-    weights = [WEIGHTS[expert.name] for expert in experts]
+    weights = [(WEIGHTS | OWN_WEIGHTS[name])[expert.name] for expert in experts]
     return Orderer(experts, weights, decoder="consensus", score_method="likelihood", notes={"built_in": name}).eval()
 
 

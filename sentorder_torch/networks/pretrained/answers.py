@@ -9,8 +9,9 @@ from ..tables import Judgement, Tables
 from .albert_parts import SUMMARY_PARTS
 
 _SPREAD_TO_OTHERS = 1.0
-_ANSWER_ON_ORDER = 6
-"""Its place among the terms that a `Blend` weighs for each pair."""
+_DOUBT_OF_UNREAD_JOINS = 0.65
+_FOLLOWS, _FOLLOWS_IF_ASKED, _ANSWER_ON_ORDER = 1, 5, 6
+"""Their places among the terms that a `Blend` weighs for each pair."""
 
 
 class Answers(NamedTuple):
@@ -63,12 +64,15 @@ class Blend(nn.Module):
 
     @torch.no_grad()
     def hedge(self) -> None:
-        """Move the correction of `before` halfway to the plainest one, which adds the encoder's answer as it is.
+        """Trust the scout less than a fit on short texts of its own genres does, which does better on others.
 
-        Weights that were fitted on short texts of the scout's own genres do worse than that on long ones.
+        The correction of `before` moves halfway to the plainest one, which adds the encoder's answer as it is, and
+        `follows` counts for less in the pairs that the encoder did not read.
         """
         self.of_pair[:, 0] /= 2
         self.of_pair[_ANSWER_ON_ORDER, 0] += 0.5 / 2  # a pair's precedence counts its entry twice
+        self.of_pair[_FOLLOWS, 1] -= _DOUBT_OF_UNREAD_JOINS
+        self.of_pair[_FOLLOWS_IF_ASKED, 1] += _DOUBT_OF_UNREAD_JOINS
 
     def forward(self, tables: Tables, asked: tuple[Tensor, ...], answers: Answers) -> Tables:
         """Take the `[P]` extracts, first sentences and second sentences that were asked about."""
