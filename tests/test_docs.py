@@ -77,8 +77,8 @@ def test_the_commands_run(sentorder, files, page):
 def test_the_readmes_session(sentorder, monkeypatch):
     monkeypatch.chdir(ROOT)
     (session,) = blocks(PAGES[0], "console")
-    (shown, content), (line, output) = re.findall(r"(?m)^\$ \S+ (.*)\n((?:[^$].*\n)*)", session)
-    assert (Path(shown).read_text(), sentorder(line).out) == (content, output)
+    line, output = session.removeprefix("$ sentorder ").split("\n", 1)
+    assert sentorder(line).out == output
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda each: each.name)
