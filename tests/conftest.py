@@ -86,9 +86,10 @@ def sentorder(tmp_path, monkeypatch, capsys):
 
     def run(line, *more, stdin="", status=0):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
-        with warnings.catch_warnings(action="always"), pytest.raises(SystemExit) as stopped:
+        with warnings.catch_warnings(action="always"):
             warnings.simplefilter("ignore", ResourceWarning)  # as Python does; it may be of an earlier test's file
-            main([*line.split(), *map(str, more)])
+            with pytest.raises(SystemExit) as stopped:
+                main([*line.split(), *map(str, more)])
         out, err = capsys.readouterr()
         assert stopped.value.code == status, err
         return SimpleNamespace(out=out, err=err)
