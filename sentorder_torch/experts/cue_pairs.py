@@ -4,8 +4,21 @@ import torch
 from torch import Tensor
 
 from ..runtime.backends import Computation
-from ..text import cues
-from .cue_rules import GAP_OF_MORE, GAP_OF_TWO, HIGHEST, OF_THE_BODY, PERIODS, CuePairs
+from ..text import cue_kinds as cues
+from ..text.cue_words import STEP
+from .cue_rules import (
+    COUNTDOWN_FROM,
+    ERA_REACH,
+    FEWEST_PLAUSIBLE,
+    GAP_OF_MORE,
+    GAP_OF_TWO,
+    HIGHEST,
+    HIGHEST_START,
+    OF_THE_BODY,
+    PERIODS,
+    CuePairs,
+    Traits,
+)
 
 
 def has_cues(found: Tensor) -> Tensor:
@@ -21,6 +34,10 @@ def compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
 
 def _compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
     values, tags = _with_numeric_dates(*found.long().unbind(3))
+    values = _borne_out(values, tags)
+    _drop_unclear_dates(values, tags)
+    counts_down = (found[:, :, cues.COUNTS_DOWN, cues.VALUE] >= 0).any(1)[:, None]
+    _turn_round(values, counts_down)
     closings = values[:, :, cues.CLOSING]
     is_letter = (closings == cues.FAREWELL).any(1, keepdim=True)
     closings.masked_fill_(((closings == cues.SIGNATURE) | (closings == cues.PARTING)) & ~is_letter, -1)
@@ -42,21 +59,64 @@ def _compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
     is_unique = (equals <= 1).all(1, keepdim=True).expand_as(values)
     is_consecutive = is_unique & (differences.amax(2) - differences.amin(2) + 1 == peers)
     leads = (tags & cues.LEADS > 0) & is_stated
-    traits = [
-        leads,
-        tags & cues.HAS_RIVAL > 0,
-        peers / mask.sum(1).clamp(min=1)[:, None, None],
-        peers.clamp(min=1, max=8).log(),
-        1 / equals.clamp(min=1),
-        is_consecutive,
-        is_wrapped[:, None].expand_as(values),
-        (leads.sum(1) / is_stated.sum(1).clamp(min=1))[:, None].expand_as(values),
-    ]
-    # Two lists share their numbers, and an initial looks like a list's letter.
+    traits = Traits(
+        leads=leads,
+        has_rival=(tags & cues.HAS_RIVAL > 0) & is_stated,
+        share=peers / mask.sum(1).clamp(min=1)[:, None, None],
+        log_peers=peers.clamp(min=1, max=8).log(),
+        rarity=1 / equals.clamp(min=1),
+        is_consecutive=is_consecutive,
+        is_wrapped=is_wrapped[:, None].expand_as(values),
+        share_leading=(leads.sum(1) / is_stated.sum(1).clamp(min=1))[:, None].expand_as(values),
+    )
     is_numbering = torch.zeros_like(is_unique)
-    is_numbering[:, :, cues.NUMBER] = is_unique[:, :, cues.NUMBER]
+    is_numbering[:, :, cues.NUMBER] = ~counts_down
     is_numbering[:, :, cues.ROMAN : cues.LETTER + 1] = is_consecutive[:, :, cues.ROMAN : cues.LETTER + 1]
     return CuePairs(kind, precedes, is_numbering.gather(2, kind), torch.stack([each.float() for each in traits], 3))
+
+
+def _borne_out(values: Tensor, tags: Tensor) -> Tensor:
+    """Take `[B, n, KINDS]` values and tags, and return the values with -1 for each cue that its text leaves in doubt.
+
+    A cue that is not sure needs a sure peer, or enough peers of which one is plausible. In a list, they must also be
+    consecutive. A marker that comes twice shows two lists, and nothing says which item is of which.
+    """
+    kinds = torch.arange(cues.KINDS, device=values.device)
+    is_marker = (kinds >= cues.NUMBER) & (kinds <= cues.LETTER)
+    is_list = is_marker | (kinds == cues.LABEL)
+    family, doubt = tags >> cues.FLAG_BITS, tags & cues.DOUBT
+    is_peer = (family[:, :, None] == family[:, None]) & (values >= 0)[:, None]
+    peers, of_peers = is_peer.sum(2), values[:, None]
+    lowest, highest = of_peers.where(is_peer, HIGHEST).amin(2), of_peers.where(is_peer, -1).amax(2)
+    least_doubt = doubt[:, None].where(is_peer, cues.DOUBT).amin(2)
+    is_repeated = ((of_peers == values[:, :, None]) & is_peer).sum(2) > 1
+    is_repeated &= (doubt == cues.SURE) | is_list
+    has_repeat = (is_repeated[:, None] & is_peer).any(2)
+
+    is_run = ~has_repeat & (highest - lowest + 1 == peers)
+    are_enough = (least_doubt == cues.PLAUSIBLE) & (peers >= FEWEST_PLAUSIBLE) & (~is_list | (lowest <= HIGHEST_START))
+    stands = (doubt == cues.SURE) | (((least_doubt == cues.SURE) | are_enough) & (is_run | ~is_list))
+    is_step = (kinds == cues.LABEL) & (family == STEP)
+    stands &= ~(has_repeat & (is_marker | is_step | (kinds == cues.ORDINAL)))
+    return values.where(stands, -1)
+
+
+def _drop_unclear_dates(values: Tensor, tags: Tensor) -> None:
+    """Take `[B, n, KINDS]` each, and set to -1 the years whose era, and the dates whose year, the text leaves open."""
+    years, months, days = (values[:, :, kind] for kind in (cues.YEAR, cues.MONTH, cues.DAY))
+    earliest = years.where(years >= 0, HIGHEST).amin(1, keepdim=True)
+    months.masked_fill_((years < 0) & (years.amax(1, keepdim=True) > earliest + 1), -1)
+    days.masked_fill_(months < 0, -1)
+    is_near = (earliest < cues.YEAR_ZERO) & ((years + earliest - 2 * cues.YEAR_ZERO).abs() < ERA_REACH)
+    years.masked_fill_(is_near & (tags[:, :, cues.YEAR] & cues.HAS_ERA == 0), -1)
+
+
+def _turn_round(values: Tensor, counts_down: Tensor) -> None:
+    """Reverse the list numbers and ordinals of `[B, n, KINDS]` values, in the texts that `[B, 1]` bool marks."""
+    for kind in (cues.NUMBER, cues.ORDINAL):
+        numbers = values[:, :, kind]
+        is_counted = counts_down & (numbers > 0) & (numbers < COUNTDOWN_FROM)
+        numbers.copy_((COUNTDOWN_FROM - numbers).where(is_counted, numbers))
 
 
 def _with_numeric_dates(values: Tensor, tags: Tensor) -> tuple[Tensor, Tensor]:
@@ -96,7 +156,7 @@ def _unwrapped(values: Tensor) -> tuple[Tensor, Tensor]:
 
 def _example(like: Tensor, _: Tensor) -> tuple[Tensor, Tensor]:
     found = torch.randint(-9, 13, (8, 4, cues.ROWS, 2), generator=torch.Generator().manual_seed(0)).clamp(min=-1)
-    found[..., cues.TAG] &= 7
+    found[..., cues.TAG] = found[..., cues.TAG].clamp(min=0) * 3
     first, second = found[:, :, cues.FIRST_FIELD, cues.VALUE], found[:, :, cues.SECOND_FIELD, cues.VALUE]
     second.copy_(second.clamp(min=1).where(first >= 0, -1))  # a numeric date has both of its fields, or neither
     return found.to(like), torch.ones(8, 4, dtype=torch.bool, device=like.device)

@@ -7,13 +7,27 @@ import torch
 from torch import Tensor
 
 from ..runtime.jit import called, kernel
-from ..text import cues
-from ..text.cues import CLOSING, DAY, FLAG_BITS, GREETING, KINDS, MONTH, TAG, VALUE
-from .cue_rules import GAP_OF_MORE, GAP_OF_TWO, HIGHEST, OF_THE_BODY, PERIODS, TRAITS, CuePairs
+from ..text import cue_kinds as cues
+from ..text.cue_kinds import CLOSING, DAY, FLAG_BITS, GREETING, KINDS, MONTH, TAG, VALUE
+from ..text.cue_words import STEP
+from .cue_rules import (
+    COUNTDOWN_FROM,
+    ERA_REACH,
+    FEWEST_PLAUSIBLE,
+    GAP_OF_MORE,
+    GAP_OF_TWO,
+    HIGHEST,
+    HIGHEST_START,
+    OF_THE_BODY,
+    PERIODS,
+    TRAITS,
+    CuePairs,
+    Traits,
+)
 
 _PERIODS = np.array([PERIODS.get(kind, 0) for kind in range(KINDS)])
 _OF_THE_BODY = np.array([OF_THE_BODY.get(kind, -1) for kind in range(KINDS)])
-_LEADS, _HAS_RIVAL, _SHARE, _LOG_PEERS, _RARITY, _IS_CONSECUTIVE, _IS_WRAPPED, _SHARE_LEADING = range(TRAITS)
+_COLUMN = Traits(*range(TRAITS))
 
 
 def compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
@@ -38,8 +52,8 @@ def _spread(found: Any, row: int) -> int:
 
 
 @called
-def _read(found: Any, values: Any, tags: Any) -> None:
-    """Fill `[KINDS, n]` values and tags, with numeric dates settled, and without what only a letter has."""
+def _read(found: Any, values: Any, tags: Any, stands: Any) -> None:
+    """Fill `[KINDS, n]` values and tags, with numeric dates settled, and without what the text does not bear out."""
     is_day_first = _spread(found, cues.FIRST_FIELD) > _spread(found, cues.SECOND_FIELD)
     has_farewell = has_salutation = False
     for u in range(len(found)):
@@ -50,6 +64,11 @@ def _read(found: Any, values: Any, tags: Any) -> None:
             month, flags = second if is_day_first else first, found[u, cues.FIRST_FIELD, TAG]
             values[MONTH, u], tags[MONTH, u] = month - 1, flags
             values[DAY, u], tags[DAY, u] = first if is_day_first else second, flags | month << FLAG_BITS
+    for kind in range(KINDS):
+        if _count(values[kind]):
+            _drop_doubtful(values[kind], tags[kind], kind, stands)
+    _drop_unclear_dates(values, tags)
+    for u in range(len(found)):
         has_farewell |= values[CLOSING, u] == cues.FAREWELL
         has_salutation |= values[GREETING, u] == cues.SALUTATION
     for u in range(len(found)):
@@ -93,8 +112,65 @@ def _are_peers(values: Any, tags: Any, u: int, v: int) -> Any:
 
 
 @called
-def _describe(values: Any, tags: Any, length: int, traits: Any) -> bool:
-    """Fill the `[n, TRAITS]` traits that compare a cue with its peers. Returns whether no two peers are equal."""
+def _has_repeat(values: Any, tags: Any, u: int, only_sure: bool) -> bool:
+    """Return whether two of u's peers are equal."""
+    for v in range(len(values)):
+        if _are_peers(values, tags, u, v) and not (only_sure and tags[v] & cues.DOUBT):
+            for w in range(len(values)):
+                if w != v and values[w] == values[v] and _are_peers(values, tags, v, w):
+                    return True
+    return False
+
+
+@called
+def _drop_doubtful(values: Any, tags: Any, kind: int, stands: Any) -> None:
+    """Do as `cue_pairs._borne_out` does, to one kind's `[n]` values."""
+    is_marker = cues.NUMBER <= kind <= cues.LETTER
+    is_list = is_marker or kind == cues.LABEL
+    for u in range(len(values)):
+        stands[u] = False
+    for u in range(len(values)):
+        peers, first, lowest, highest, least_doubt = 0, u, HIGHEST, -1, cues.DOUBT
+        for v in range(len(values)):
+            if _are_peers(values, tags, u, v):
+                peers, first, least_doubt = peers + 1, min(first, v), min(least_doubt, tags[v] & cues.DOUBT)
+                lowest, highest = min(lowest, values[v]), max(highest, values[v])
+        if not peers or first < u:  # a family is settled at its first cue
+            continue
+        must_be_unique = is_marker or kind == cues.ORDINAL or (is_list and tags[u] >> FLAG_BITS == STEP)
+        has_repeat = (is_list or must_be_unique) and _has_repeat(values, tags, u, not is_list)
+        is_run = not has_repeat and highest - lowest + 1 == peers
+        are_enough = least_doubt == cues.PLAUSIBLE and peers >= FEWEST_PLAUSIBLE
+        are_enough = are_enough and (not is_list or lowest <= HIGHEST_START)
+        is_borne_out = (least_doubt == cues.SURE or are_enough) and (is_run or not is_list)
+        for v in range(len(values)):
+            if _are_peers(values, tags, u, v) and not (has_repeat and must_be_unique):
+                stands[v] = is_borne_out or tags[v] & cues.DOUBT == cues.SURE
+    for u in range(len(values)):
+        if not stands[u]:
+            values[u] = -1
+
+
+@called
+def _drop_unclear_dates(values: Any, tags: Any) -> None:
+    """Do as `cue_pairs._drop_unclear_dates` does, to `[KINDS, n]` values."""
+    years, earliest, latest = values[cues.YEAR], HIGHEST, -1
+    for u in range(len(years)):
+        if years[u] >= 0:
+            earliest, latest = min(earliest, years[u]), max(latest, years[u])
+    for u in range(len(years)):
+        if years[u] < 0 and latest > earliest + 1:
+            values[MONTH, u] = -1
+        if values[MONTH, u] < 0:
+            values[DAY, u] = -1
+        is_near = earliest < cues.YEAR_ZERO and abs(years[u] + earliest - 2 * cues.YEAR_ZERO) < ERA_REACH
+        if is_near and not tags[cues.YEAR, u] & cues.HAS_ERA:
+            years[u] = -1
+
+
+@called
+def _describe(values: Any, tags: Any, length: int, traits: Any) -> None:
+    """Fill the `[n, TRAITS]` traits that compare a cue with its peers."""
     is_unique = True
     for u in range(len(values)):
         peers = equals = 0
@@ -104,13 +180,12 @@ def _describe(values: Any, tags: Any, length: int, traits: Any) -> bool:
                 peers, equals = peers + 1, equals + (values[v] == values[u])
                 lowest, highest = min(lowest, values[v]), max(highest, values[v])
         is_unique &= equals <= 1
-        traits[u, _SHARE] = peers / max(length, 1)
-        traits[u, _LOG_PEERS] = np.log(min(max(peers, 1), 8))
-        traits[u, _RARITY] = 1 / max(equals, 1)
-        traits[u, _IS_CONSECUTIVE] = highest - lowest + 1 == peers
+        traits[u, _COLUMN.share] = peers / max(length, 1)
+        traits[u, _COLUMN.log_peers] = np.log(min(max(peers, 1), 8))
+        traits[u, _COLUMN.rarity] = 1 / max(equals, 1)
+        traits[u, _COLUMN.is_consecutive] = highest - lowest + 1 == peers
     for u in range(len(values)):
-        traits[u, _IS_CONSECUTIVE] *= is_unique
-    return is_unique
+        traits[u, _COLUMN.is_consecutive] *= is_unique
 
 
 @kernel
@@ -119,33 +194,37 @@ def _compare(
 ) -> None:
     width = mask.shape[1]
     for text in range(len(found)):
-        _read(found[text], columns[0], columns[1])
-        length = 0
+        _read(found[text], columns[0], columns[1], is_told[0])
+        length, counts_down = 0, False
         for u in range(width):
             length += mask[text, u]
+            counts_down |= found[text, u, cues.COUNTS_DOWN, VALUE] >= 0
             for v in range(width):
                 is_told[u, v] = False
         for kind in range(KINDS):
             values, tags, own = columns[0, kind], columns[1, kind], traits[text, :, kind]
             stated, leading = _count(values), 0
             for u in range(width):
+                if counts_down and kind in (cues.NUMBER, cues.ORDINAL) and 0 < values[u] < COUNTDOWN_FROM:
+                    values[u] = COUNTDOWN_FROM - values[u]
+                has_rival = values[u] >= 0 and tags[u] & cues.HAS_RIVAL > 0
                 is_leading = values[u] >= 0 and tags[u] & cues.LEADS > 0
                 leading += is_leading
-                own[u, _LEADS], own[u, _HAS_RIVAL], own[u, _RARITY] = is_leading, tags[u] & cues.HAS_RIVAL > 0, 1
+                own[u, _COLUMN.leads], own[u, _COLUMN.has_rival], own[u, _COLUMN.rarity] = is_leading, has_rival, 1
             if not stated and _OF_THE_BODY[kind] < 0:
                 continue
 
             may_wrap = _PERIODS[kind] > 0 and (kind != MONTH or _count(columns[0, cues.YEAR]) < 2)
             is_wrapped = may_wrap and _unwrap(values, _PERIODS[kind])
             for u in range(width):
-                own[u, _IS_WRAPPED], own[u, _SHARE_LEADING] = is_wrapped, leading / max(stated, 1)
+                own[u, _COLUMN.is_wrapped], own[u, _COLUMN.share_leading] = is_wrapped, leading / max(stated, 1)
                 if mask[text, u] and values[u] < 0:
                     values[u] = _OF_THE_BODY[kind]
-            is_unique = _describe(values, tags, length, own)
+            _describe(values, tags, length, own)
 
             for u in range(width):
-                is_lettered = cues.ROMAN <= kind <= cues.LETTER and own[u, _IS_CONSECUTIVE] > 0
+                is_lettered = cues.ROMAN <= kind <= cues.LETTER and own[u, _COLUMN.is_consecutive] > 0
                 for v in range(width):
                     if not is_told[u, v] and _are_peers(values, tags, u, v) and values[u] != values[v]:
                         is_told[u, v], kinds[text, u, v], precedes[text, u, v] = True, kind, values[u] < values[v]
-                        binds[text, u, v] = is_lettered or (kind == cues.NUMBER and is_unique)
+                        binds[text, u, v] = is_lettered or (kind == cues.NUMBER and not counts_down)

@@ -12,6 +12,7 @@ from ..networks import Network, Tables
 from ..ops.padding import can_read
 from ..ops.preferences import Contextual
 from ..text import cues
+from ..text.cue_kinds import KINDS, ROWS
 from ..text.views import View, pieces_view
 from .cue_pairs import compare_cues, has_cues
 from .cue_rules import TRAITS, CuePairs
@@ -46,7 +47,7 @@ class Cues(NetworkExpert, name="cues"):
 
     def __init__(self, network: Network) -> None:
         super().__init__(network)
-        self.of_kind = nn.Parameter(0.3 * torch.randn(cues.KINDS, _WIDTH))
+        self.of_kind = nn.Parameter(0.3 * torch.randn(KINDS, _WIDTH))
         self.of_traits = nn.Linear(TRAITS + 1, _WIDTH, bias=False)
         self.trust = nn.Linear(_WIDTH, 2)
         for parameter in self._gate():
@@ -83,7 +84,7 @@ class Cues(NetworkExpert, name="cues"):
 
     def _costs(self, pairs: CuePairs, opening: Tensor) -> Tensor:
         """Return what v costs before u, `[B, n, n]`, given the `[B, n]` chances of opening."""
-        traits = torch.cat([pairs.traits, opening[:, :, None, None].expand(-1, -1, cues.KINDS, 1)], 3)
+        traits = torch.cat([pairs.traits, opening[:, :, None, None].expand(-1, -1, KINDS, 1)], 3)
         hidden = (self.of_traits(traits.to(self.of_kind.dtype)) + self.of_kind).relu()
         as_earlier, as_later = self.trust(hidden).unbind(3)
         learned = softplus(as_earlier.gather(2, pairs.kind) + as_later.gather(2, pairs.kind).mT)
@@ -92,5 +93,5 @@ class Cues(NetworkExpert, name="cues"):
     def _cues_of(self, batch: Batch) -> Tensor:
         """Return `[B, n, ROWS, 2]`, with -1 in padding."""
         text = batch.text.pieces_of(self)
-        with_none = torch.cat([text.values.new_full((1, cues.ROWS, 2), -1), text.values])
+        with_none = torch.cat([text.values.new_full((1, ROWS, 2), -1), text.values])
         return torch.unflatten(with_none[text.counts.cumsum(0) * text.counts], 0, batch.document.shape)

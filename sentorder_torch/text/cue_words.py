@@ -1,22 +1,24 @@
-"""The words and numbers that can write a text's order on it, as a table of the tokeniser's hashes."""
+"""The words and numbers that can write a text's order on it, as a table of the tokeniser's hashes.
 
+A word has one class, which says what cue it may be, and any number of roles, which say what it tells of its neighbours.
+"""
+
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..runtime.lookup import directory_of
-from .pieces import STEM, WORD, pieces
+from .pieces import ENDING, SHAPES, STEM, WORD, pieces
 
 (
     OTHER,
-    DIGITS,
-    PADDED_DIGITS,
-    CARDINAL,
-    ORDINAL,
-    DIGIT_ORDINAL,
-    LAST,
+    SIGN,
+    LINK,
     LETTER,
     ROMAN,
     LABEL,
@@ -25,27 +27,70 @@ from .pieces import STEM, WORD, pieces
     DAYPART,
     HOUR_NAME,
     MERIDIEM,
-    WITH_AM,
-    WITH_PM,
-    DAY_AND_HOUR,
-    DECADE,
-    READ_DIGITS,
-    VERSION,
     QUARTER,
     GREETING,
     PLEASANTRY,
     PARTING_START,
     PARTING_END,
     FAREWELL,
-    SIGN,
-    LINK,
-) = range(29)
-"""The classes of a piece. A piece of class `READ_DIGITS` is looked up again, by a hash that keeps its digits."""
+    COUNTDOWN_START,
+    COUNTDOWN_END,
+    COUNTDOWN,
+    LAST,
+    ORDINAL,
+    DIGIT_ORDINAL,
+    CARDINAL,
+    READ_DIGITS,
+    DAY_AND_HOUR,
+    DIGITS,
+    PADDED_DIGITS,
+    FOUR_DIGITS,
+    DECADE,
+    WITH_AM,
+    WITH_PM,
+    VERSION,
+) = range(33)
+"""The classes of a piece. Numbers come last: in words from `LAST` on, and in digits from `DIGITS` on.
 
+A piece of class `READ_DIGITS` is looked up again, by a hash that keeps its digits.
+"""
+
+(
+    ARTICLE,
+    DETERMINER,
+    PRONOUN,
+    GRAMMAR,
+    VERB,
+    ENDS_IN_S,
+    SUPERLATIVE,
+    UNIT,
+    WHEN,
+    MAYBE_WHEN,
+    AT_HOUR,
+    RANGE,
+    BEFORE_YEAR,
+    AFTER_YEAR,
+    BESIDE_YEAR,
+    AFTER_TIME,
+    HABITUAL,
+    AMBIGUOUS,
+    NEEDS_DATE,
+    FOREIGN,
+    REFERENCE,
+    CITES,
+    MEASURES,
+    REQUIRES,
+    ADVERB,
+    AFTER_ORDINAL,
+) = (1 << bit for bit in range(SHAPES, SHAPES + 26))
+"""The roles, as bits. The bits below them hold a piece's shape. `_ROLES` explains each."""
+
+ENDING_KEY = 1
+"""The bit that is flipped in the hash of an ending, which could otherwise be that of a short word."""
 STEP, RELEASE = 1, 2
 """The values of two labels."""
 LATEST = 9999
-THE, OF, AT, AGE, GOOD, OCLOCK, PERCENT, FOR = range(8)
+THE, OF, AT, AGE, GOOD, OCLOCK, FOR = range(7)
 """The values of linking words."""
 ALWAYS, BEFORE_COMMA, POSTSCRIPT = range(3)
 """The values of farewells: some words end a letter only when a comma and a name follow."""
@@ -56,14 +101,27 @@ _ORDINALS = (
     "eleventh twelfth"
 )
 _ROMANS = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx"
+_REFERENCES = (
+    "part chapter section level rule item task question unit module tip point volume book exercise figure table"
+)
 _LABELS = (
-    "step/schritt/étape/paso/passo/stap/шаг version/release/build/firmware day week month year night part phase stage "
-    "chapter section level round lesson act scene rule item task question episode season session unit module lap leg "
-    "tip point attempt sprint volume book game quarter half inning exercise"
+    "step/schritt/étape/paso/passo/stap/шаг/krok/steg version/release/build/firmware/versión/versione/versão/версия "
+    "day/jour/día/giorno/день week/woche/semaine/semana/settimana/неделя month year night phase stage round lesson act "
+    f"scene episode season session lap leg attempt sprint game quarter half inning {_REFERENCES}"
 )
 _MONTHS = (
     "january/jan february/feb march/mar april/apr may june/jun july/jul august/aug september/sep/sept october/oct "
     "november/nov december/dec"
+)
+_FOREIGN_MONTHS = (
+    "januar februar märz april mai juni juli august september oktober november dezember",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    "januari februari maart/maret april mei/maj juni juli augustus/augusti/agustus september oktober november desember",
+    "stycznia lutego marca kwietnia maja czerwca lipca sierpnia września października listopada grudnia",
+    "января февраля марта апреля мая июня июля августа сентября октября ноября декабря",
 )
 _WEEKDAYS = "monday/mon tuesday/tue/tues wednesday/wed thursday/thu/thur/thurs friday/fri saturday sunday"
 _DAYPARTS = "dawn/sunrise morning/breakfast lunch/lunchtime afternoon evening/dusk/sunset/dinner/supper bedtime"
@@ -76,16 +134,79 @@ _FAREWELLS = {
     BEFORE_COMMA: "best thanks love yours wishes you soon care again gratefully truly",
     POSTSCRIPT: "ps",
 }
-_LINKS = "the/our/my/his/her/their of at age/aged good clock percent/million/billion/per for"
+_LINKS = "the/our/my/his/her/their of/de at age/aged good clock for"
+_ROLES = {
+    ARTICLE: "the a an his her its their our my your",
+    DETERMINER: "the a an his her its their our my your this that these those each every all some any both "
+    "der die das den dem ein eine einen le la les l un une el los las una il lo os het",
+    PRONOUN: "i you he she it we they there them what er sie es wir man il elle ils nous él ella",
+    # Other words that can be neither a name nor what a number counts.
+    GRAMMAR: "as if when while then thus with without into out up on off for do how why please always perhaps plus "
+    "dans sous puis après lors tras após als aus mit für con avec",
+    # Finite verbs, with every word that ends in "ed".
+    VERB: "is are was were has had have does did will would can could may might must should said says wrote found "
+    "made took gave won led met saw went came left got began became built ran told thought knew sang drew spoke also "
+    "later et und war ist hat",
+    # What a number counts or measures, where an ending in "s" does not show it or the number may be a year.
+    UNIT: "people men women children staff feet percent per million billion thousand hundred x km m cm mm nm kg g mg "
+    "lb lbs oz ml l ul µl μl ft mi sq mph rpm hp cc kw mw w hz khz mhz ghz kb mb gb tb px dpi ms bit byte bytes "
+    "pixel pixels kcal calories usd eur gbp euro euros dollar dollars pounds yen years days hours minutes seconds "
+    "times cases words pages votes miles metres meters degrees units cup cups tbsp tsp litres liters "
+    "inches grams ratio dilution scale jahren jahre meter metern fällen menschen personen einwohner einwohnern "
+    "ans años anos anni casos cas casi persone personnes personas pessoas лет человек случаях км м lat osób",
+    # Before a number from 1000 to 2099, these nearly always make it a year.
+    WHEN: "in since during circa early late mid spring summer autumn fall winter born died "
+    "seit en depuis dès em nel sinds sedan în sejak",
+    # These come before amounts as often.
+    MAYBE_WHEN: "by from to until till before after between through around of and for last next this "
+    "von bis ab um vor nach zwischen de du entre vers avant après desde hasta até del dal al tra nell van tot "
+    "från i od do w v roku с до к το",
+    AT_HOUR: "at by until till from before after around about between since to um gegen bis ab à vers las alle às "
+    "om kl klockan в о o",
+    RANGE: "to and or - / bis und à et y e al",
+    BEFORE_YEAR: "year fiscal jahr jahre jahres année año ano anno jaar år året roce rok vuonna năm tahun anul عام سنة",
+    AFTER_YEAR: "年 году года год годах годов г гг році року рік roku r yılında yılı में",
+    # German puts no word before a year: "1948 zog er um", "Er wurde 1948 geboren".
+    BESIDE_YEAR: "er sie es man wurde wurden war erschien",
+    AFTER_TIME: "uhr uur h hrs horas gmt utc cet est edt pst pdt bst",
+    HABITUAL: "every each per a any good",
+    # Also a name, or a word with another meaning.
+    AMBIGUOUS: "march april may june august mon tue tues wed thu thur thurs fri",
+    NEEDS_DATE: "jan feb mar apr jun jul aug sep sept oct nov dec",
+    REFERENCE: _REFERENCES,
+    CITES: "see under per cf repeat than",
+    # In a sentence with one of these, 1:30 is no time of day.
+    MEASURES: "ratio ratios dilute diluted dilution scale odds aspect verse verses score pace price priced sells "
+    "trades traded verhältnis maßstab échelle escala proporción",
+    # In a sentence with one of these, a version is a condition, and no event.
+    REQUIRES: "require requires required need needs supports supported compatible works depends least newer higher",
+    ADVERB: "firstly secondly thirdly fourthly fifthly finally lastly",
+    # German writes an ordinal as a list does: "3. Platz".
+    AFTER_ORDINAL: "platz preis rang jahrhundert weltkrieg liga bundesliga fc klasse stock etage auflage",
+}
+_ERAS_AFTER = {
+    -1: "bc, bce, b.c, v.chr, v.u.z, av.j.-c, avant j.-c, avant notre, a.c, a.de c, до н.э, до нашей, до н.е, p.n.e, "
+    "př.n.l, f.kr, ekr, î.hr, π.χ, tcn, ق.م, before christ, vor christus, antes de cristo",
+    1: "ad, ce, a.d, c.e, n.chr, apr.j.-c, après j.-c, d.c, н.э, n.e, n.l, e.kr, jkr, μ.χ",
+}
+_ERAS_BEFORE = {-1: "bc, b.c., 元前, mö, m.ö., 기원전", 1: "ad, a.d., 公元, 西暦, m.s."}
+ERA_SIGN, ERA_SIDE, ERA_LENGTH, ERA_WORDS = range(4)
+"""The columns of an era: -1 if its years run backwards, else 1; -1 if it stands before the year, else 1; its number of
+pieces; and from there on their hashes, from the year outwards."""
 
 
 class Table(NamedTuple):
-    """Ascending hashes, their directory, and `[V + 1]` classes and values. The last row stands for any other word."""
+    """Ascending hashes, their directory, `[V + 1]` classes, values and roles, and the names of eras, a row each.
+
+    Row V stands for any other word.
+    """
 
     keys: Any
     directory: Any
     classes: Any
     values: Any
+    roles: Any
+    eras: Any
 
 
 def _numbered(kind: int, spellings: str, start: int = 1) -> Iterator[tuple[str, int, int]]:
@@ -96,9 +217,12 @@ def _numbered(kind: int, spellings: str, start: int = 1) -> Iterator[tuple[str, 
 def _entries() -> Iterator[tuple[str, int, int]]:
     """Yield each spelling with its class and value. Of two for one spelling, the first counts."""
     yield from ((str(number), DIGITS, number) for number in range(1000))
+    yield "000", DIGITS, 0
     yield from ((f"{number:02}", PADDED_DIGITS, number) for number in range(10))
-    yield from ((f"{number:04}", DECADE, number) for number in (*range(1000), *range(1000, 2100, 10)))
-    yield "1900s", DECADE, 1900
+    yield from ((f"{number}s", DECADE, number) for number in range(1000, 2100, 10))
+    yield from (
+        (f"{number:04}", FOUR_DIGITS, number) for number in (*range(1000), *range(2100, 3200), *range(3200, 10000, 50))
+    )
     for number in range(60):
         for digits in {str(number), f"{number:02}"}:
             yield from ((digits + ending, DIGIT_ORDINAL, number) for ending in ("st", "nd", "rd", "th"))
@@ -112,7 +236,8 @@ def _entries() -> Iterator[tuple[str, int, int]]:
     yield from _numbered(LETTER, " ".join("abcdefghijklmnopqrstuvwxyz"))
     yield from _numbered(ROMAN, _ROMANS)
     yield from _numbered(LABEL, _LABELS)
-    yield from _numbered(MONTH, _MONTHS)
+    for months in (_MONTHS, *_FOREIGN_MONTHS):
+        yield from _numbered(MONTH, months)
     yield from _numbered(WEEKDAY, _WEEKDAYS, 0)
     yield from _numbered(DAYPART, _DAYPARTS)
     yield from (("midnight", HOUR_NAME, 24), ("noon", HOUR_NAME, 12), ("midday", HOUR_NAME, 12))
@@ -123,8 +248,29 @@ def _entries() -> Iterator[tuple[str, int, int]]:
     yield from _numbered(PARTING_END, _PARTING_ENDS)
     for value, words in _FAREWELLS.items():
         yield from ((word, FAREWELL, value) for word in words.split())
+    yield from _numbered(COUNTDOWN_START, "count/counting/counted lift/blast reverse/descending")
+    yield from _numbered(COUNTDOWN_END, "down off order")
+    yield from _numbered(COUNTDOWN, "countdown/liftoff/blastoff/rebours/regresiva")
     yield from _numbered(LINK, _LINKS, 0)
-    yield from ((sign, SIGN, ord(sign)) for sign in ".,:;!?()[]#*-/%$£€'\"、")
+    yield from ((sign, SIGN, ord(sign)) for sign in ".,:;!?()[]#*-/%$£€'\"、：，。（）¥°")
+
+
+def _endings() -> Iterator[tuple[str, int]]:
+    """Yield the last three letters that give a role to an English word that the table does not have."""
+    for letter in ascii_lowercase:
+        yield f"{letter}ed", VERB
+        yield from ((f"{letter}{second}s", ENDS_IN_S) for second in ascii_lowercase if second not in "sui")
+    yield "est", SUPERLATIVE
+
+
+def _eras() -> Any:
+    rows = []
+    for side, eras in ((1, _ERAS_AFTER), (-1, _ERAS_BEFORE)):
+        for sign, names in eras.items():
+            found, counts = pieces(names.split(", "))
+            rows += [[sign, side, len(name), *name[::side]] for name in np.split(found[:, WORD], counts.cumsum()[:-1])]
+    width = max(map(len, rows))
+    return np.array([row + [0] * (width - len(row)) for row in rows], np.int64)
 
 
 @cache
@@ -138,6 +284,14 @@ def table() -> Table:
             found.setdefault(~row[STEM], (kind, value))  # inverted, since the stem of "8" has the hash of the word ":"
         else:
             found.setdefault(row[WORD], (kind, value))
-    keys = np.array(sorted(found), np.int64)
-    classes, values = np.array([*map(found.get, keys.tolist()), (OTHER, 0)], np.int32).T.copy()
-    return Table(keys, directory_of(keys), classes, values)
+
+    spelt = [(word, role) for role, words in _ROLES.items() for word in words.split()]
+    foreign = set(re.split("[ /]", " ".join(_FOREIGN_MONTHS))) - set(re.split("[ /]", _MONTHS))
+    spelt += [(month, NEEDS_DATE | FOREIGN) for month in sorted(foreign)]
+    roles: dict[int, int] = defaultdict(int)
+    for column, flipped, pairs in ((WORD, 0, spelt), (ENDING, ENDING_KEY, list(_endings()))):
+        for key, (_, role) in zip(pieces([word for word, _ in pairs])[0][:, column].tolist(), pairs, strict=True):
+            roles[key ^ flipped] |= role
+    keys = np.array(sorted({*found, *roles}), np.int64)
+    described = [(*found.get(key, (OTHER, 0)), roles[key]) for key in keys.tolist()]
+    return Table(keys, directory_of(keys), *np.array([*described, (OTHER, 0, 0)], np.int64).T.copy(), _eras())

@@ -7,7 +7,7 @@ from sentorder_torch import Orderer
 from sentorder_torch.experts import Cues, Dates, cue_pairs, cue_pairs_numba
 from sentorder_torch.experts.base import is_silent
 from sentorder_torch.models.ordering import OrderingRun
-from sentorder_torch.text import cues
+from sentorder_torch.text import cue_kinds as cues
 
 PLAIN = ["It was rebuilt.", "The bridge fell."]
 CUED = ["On Monday it shut.", "On Saturday it cracked.", "On Sunday it fell."]
@@ -22,7 +22,9 @@ def test_the_kernel_compares_cues_as_the_definition_does(rarity):
     is_stated = torch.randint(rarity, (300, 1, cues.ROWS), generator=generator) == 0
     is_stated = is_stated & (torch.rand(shape, generator=generator) < 0.7)
     is_stated[:, :, cues.SECOND_FIELD] = is_stated[:, :, cues.FIRST_FIELD]
-    found = torch.stack([values.where(is_stated, -1), torch.randint(6, shape, generator=generator) * is_stated], 3)
+    values[:, :, cues.YEAR] = cues.YEAR_ZERO + 90 * (values[:, :, cues.YEAR] - 3)
+    flags, families = torch.randint(24, shape, generator=generator), torch.randint(4, shape, generator=generator) // 3
+    found = torch.stack([values.where(is_stated, -1), (flags | families << cues.FLAG_BITS) * is_stated], 3)
     mask = torch.arange(6) < torch.randint(7, (300, 1), generator=generator)
     found = found.where(mask[:, :, None, None], -1).int()
     torch.testing.assert_close(cue_pairs_numba.compare_cues(found, mask), cue_pairs._compare_cues(found, mask))
