@@ -2,12 +2,15 @@
 
 sentencex knows each language's marks and abbreviations, and proposes the cuts. It is shown the words alone, since it
 pairs quotes wrongly and knows no markup. A cut that is in doubt is then dropped, because the pieces will be moved.
+
+The rules here are those that no library gives: `scripts/measure_splitting.py` runs sentencex and four other splitters
+on the texts of `tests/fixtures/splitting.txt`, which has cases for these rules.
 """
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 import sentencex
 
@@ -22,14 +25,43 @@ _ORDINARY_WORDS = {
     "it": "[Nn]o|me|te|mai|via|ore|so|fa|sa|va|ha|sia|su|re|ali|ira|nato|ama",
     "sv": "det|med|hon|ut|min|kan|ord|ens|del|jul|sen|ont|art",
 }
+# sentencex lacks these, and takes no list from its caller. `_is_abbreviation` knows most others by their shape.
+_ABBREVIATIONS = {
+    "ca": "av avda pàg núm",
+    "cs": "inž doc mudr judr",
+    "de": "inkl exkl bspw geb gest ehem",
+    "el": "αριθ σελ",
+    "en": "amb assoc atty cllr ft ms mx pt spc ste",
+    "es": "mme avda dña",
+    "fr": "mme mlle ste",
+    "hr": "gosp gđa doc",
+    "hu": "ifj id özv ún",
+    "id": "ir kab kec muh",
+    "it": "avv pag ing",
+    "nl": "mevr",
+    "pl": "zob por gen inż hab im płk",
+    "pt": "av profa pág sra dra eng",
+    "ro": "dna ing",
+    "ru": "рис табл им",
+    "tr": "alb apt av bul cad doç ecz gen krş mah müh örn org ord öğr gör sok şti tic uzm yrd yzb",
+    "vi": "gs pgs tp ts ths",
+}
+_BEFORE_A_WORD = re.compile(r"""[\s(\["“„«]|(?<!\w)['‘]|(?<=l)['’]|(?<!\.)[-–—/](?=[A-Z][a-z])""")
+_CONSONANT = "[bcdfghjklmnpqrstvwxzçčďğłńňřśşšťžбвгджзклмнпрстфхцчшщβγδζθκλμνξπρστφχψ]"
+# "tzw." and "Mgr.", but not the Slavic words in which l or r is the vowel, such as "vlk"
+_WITHOUT_VOWELS = re.compile(rf"(?i)(?!.[lrр].){_CONSONANT}{{1,3}}")
+_DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,3}|(?:[^\W\d_]{1,4}\.-)+[^\W\d_]{1,4}")  # "m.in.", "J.-P."
 _HIDDEN = re.compile(
-    rf"""{CITATION}|</?[a-z]{{1,8}}>|[^\S ]|["'`*_~()\[\]{{}}“”„‘’‚«»‹›「」『』（）《》\ud800-\udfff]"""
+    r"(?![ a-zA-ZÀ-ӿ])"  # which spares most characters all the alternatives
+    rf"""(?:{CITATION}|</?[a-z]{{1,8}}>|[^\S ]|["'`*_~()\[\]{{}}“”„‘’‚«»‹›「」『』（）《》\ud800-\udfff])"""
 )
+_HYPHEN_IN_A_NAME = re.compile(r"[-–—](?=[A-Z][a-z]{1,4}\.)")  # sentencex knows "St.", but not "Tampa-St."
 _APOSTROPHE = re.compile(r"['’](?<=\w.)(?=\w)")
 _INSIDE = 1000
 _PAIRS = {"(": ")", "[": "]", "（": "）", "「": "」", "『": "』", "《": "》", "“": "”", "„": "“”", "«": "»"}
 _ENCLOSED = re.compile(
-    "|".join(
+    "(?![ a-zA-ZÀ-ӿ])(?:"
+    + "|".join(
         [
             *(rf"\{left}(?<![:;].)[^\{left}\{right}]{{1,{_INSIDE}}}+[\{right}]" for left, right in _PAIRS.items()),
             rf"»(?=\w)[^«»]{{1,{_INSIDE}}}+«",
@@ -44,6 +76,7 @@ _ENCLOSED = re.compile(
             ),
         ]
     )
+    + ")"
 )
 _NEXT_WORD = re.compile(r"""[\s"'“‘«„(\[*_—–-]{0,8}+([^\W\d_]*)""")
 _GOES_ON = re.compile(r"\s*[,;:、，]|(?<=[」』）)”])(?:と|って|など|[のをがはにでも])")
@@ -62,8 +95,9 @@ _BEFORE_A_NUMBER = re.compile(
     r"(?i)\b(?:approx|appx|eqs?|eqn|secs?|sect|ch|chap|tab|figs?|vols?|nos|nr|paras?|refs?|rs|est|ca?|pp?|ext|tel|"
     r"jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.$"
 )
-_WRITE_ORDINALS_WITH_A_STOP = frozenset("bs cs da de et fi fo hr hu is lb lv nb nn no pl sk sl sr tr".split())  # noqa: SIM905
+_WRITE_ORDINALS_WITH_A_STOP = frozenset("bs cs da de et eu fi fo hr hu is lb lv nb nn no pl sk sl sr tr".split())  # noqa: SIM905
 _ORDINAL = re.compile(r"(?<![\d:.,])\d{1,3}\.$")
+_ROMAN = re.compile(r"(?=.)X{0,3}(?:IX|IV|V?I{0,3})")
 _GERMAN_OPENER = re.compile(
     r"D(?:er|ie|as|e[nms]|ies\w*|ann|anach|abei|amit|och|ort|a)|E(?:r|s|in\w{0,2})|S(?:ie|eine?|eit|o)|I(?:ch|n|m|hre?)|"
     r"A(?:ber|ls|m|n|uch|uf|us)|Wir|Nach|Mit|Bei|Vo[nmr]|Zu[mr]?|Für|Und"
@@ -97,7 +131,7 @@ def cuts(text: str, language: str) -> list[int]:
 
 def _proposed(text: str, language: str) -> Iterator[int]:
     """Yield sentencex's cuts, each moved past the closing signs and citations that follow it."""
-    shown = _HIDDEN.sub(lambda found: " " * len(found[0]), _APOSTROPHE.sub("x", text))
+    shown = _HIDDEN.sub(lambda found: " " * len(found[0]), _HYPHEN_IN_A_NAME.sub(" ", _APOSTROPHE.sub("x", text)))
     if language in _ORDINARY_WORDS:
         shown = _ordinary_word(language).sub(lambda found: "x" * len(found[0]), shown)
     at = 0
@@ -112,12 +146,15 @@ def _proposed(text: str, language: str) -> Iterator[int]:
 @cache
 def _ordinary_word(language: str) -> re.Pattern[str]:
     """Before a number, as in "No. 5", it is an abbreviation after all."""
-    return re.compile(rf"\b(?:{_ORDINARY_WORDS[language]})(?=\. ++(?![IVX]+\b[^ ]|[IVX]{{2}})\D)")
+    return re.compile(rf"\b(?=\w{{2,6}}+\.)(?:{_ORDINARY_WORDS[language]})(?=\. ++(?![IVX]+\b[^ ]|[IVX]{{2}})\D)")
 
 
-def is_ordinary_word(word: str) -> bool:
-    """Is it English that sentencex takes for an abbreviation?"""
-    return _ordinary_word("en").search(f"{word}. Then") is not None
+def always_ends_sentence(word: str) -> bool:
+    """In English, is a stop after this word cut before any capital?"""
+    shown = _HYPHEN_IN_A_NAME.sub(" ", f"We saw {word.strip('()').replace('_', ' ')}. Xyz was so.")
+    if _ordinary_word("en").search(shown) or _is_abbreviation(word, False, "en"):
+        return False
+    return len(sentencex.segment("en", shown)) == 2
 
 
 def outside_pairs(text: str, proposed: list[int]) -> list[int]:
@@ -152,4 +189,23 @@ def _goes_on(text: str, begin: int, cut: int, word: str, language: str) -> bool:
         return bool(_FIRST_ITEM.search(last) or (is_ordinal and not _GERMAN_OPENER.fullmatch(word)))
     if last[-2:-1] in "mM" and _CLOCK.search(last):
         return _DAY_OR_ZONE.match(text, cut) is not None
+    earlier, _, last_word = last[:-1].rpartition(" ")
+    if _is_abbreviation(last_word, earlier[-1:].isdigit(), language):
+        return not (language == "de" and _GERMAN_OPENER.fullmatch(word))
     return not word and _BEFORE_A_NUMBER.search(last) is not None
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_abbreviation(word: str, follows_a_number: bool, language: str) -> bool:
+    """Is a stop after this word likely to be part of it? After a number, a word without vowels is a unit."""
+    word = _BEFORE_A_WORD.split(word)[-1]
+    if word.lower() in _ABBREVIATIONS.get(language, "").split():
+        return language != "en" or word.istitle()
+    if language == "en" and word.isascii() and ".-" not in word:  # sentencex knows English well
+        return False
+    if language in _WRITE_ORDINALS_WITH_A_STOP and _ROMAN.fullmatch(word):
+        return True
+    if len(word) == 1 and word.isupper():
+        return word.isascii() or language != "vi"  # in which "Á" and "Ý" are places
+    lacks_vowels = _WITHOUT_VOWELS.fullmatch(word) and not word.isupper() and not follows_a_number
+    return bool(lacks_vowels or _DOTTED.fullmatch(word))

@@ -1,6 +1,11 @@
-"""The markers that summarisers and their corpora put between sentences, lines and articles."""
+"""The markers that summarisers and their corpora put between sentences, lines and articles.
+
+Prose may speak of a marker too, as in "Run head -n <n> to see it". One that is in doubt stays in the text as a word.
+"""
 
 import re
+from collections.abc import Iterator
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 from .endings import ends_sentence
@@ -8,14 +13,24 @@ from .endings import ends_sentence
 HIGHLIGHT = "@highlight"
 """In a CNN or Daily Mail story, the article ends and its summary starts at the first such line."""
 
-_ONE_A_SENTENCE = r"<q>|</?t>|<eos>|<EOS>|\[CLS\] ?\[SEP\]|\[SEP\] ?\[CLS\]|\[X_SEP\]|<S_SEP>"
-_LOOSER = (
-    r"<n>|</?s>|NEWLINE_CHAR|\|{5}|story_separator_special_tag|<doc-sep>|^\[CLS\]|\[SEP\](?= ?$)|(?<=[.!?] )\[SEP\]"
-)
+_ONE_A_SENTENCE = r"<q>|</?t>|<(?i:eos)>|\[CLS\] ?\[SEP\]|\[SEP\] ?\[CLS\]|\[X_SEP\]|<S_SEP>"
 _BETWEEN_ARTICLES = re.compile(r"\|{5}|story_separator_special_tag|<doc-sep>")
+_LOOSER = rf"<n>|</?s>|NEWLINE_CHAR|{_BETWEEN_ARTICLES.pattern}|^\[CLS\]|\[SEP\](?= ?$)|(?<=[.!?] )\[SEP\]"
+_MARKER = re.compile(rf"(?P<exact>{_ONE_A_SENTENCE})|{_LOOSER}")
 _HINT = re.compile(r"<|\[[CSX]|NEWLINE_CHAR|\|{5}|story_sep")
-# After "the" or a backtick, a text is speaking of the marker and not using it.
-_MARKER = re.compile(rf"(?<!`)(?<!\b[Tt]he )(?:(?P<exact>{_ONE_A_SENTENCE})|{_LOOSER})")
+_EOS = re.compile("(?P<exact><eos>)", re.IGNORECASE)
+_EOS_WITHOUT_A_STOP = re.compile("<(?<![.!?] <)eos>", re.IGNORECASE)
+_COMMON_IN_PROSE = ("<n>", "<q>", "<s>", "</s>", "<eos>", "[sep]")
+_OPENERS = ("<s>", "</s>", "<t>", "[CLS]")
+
+_FIRST_WORD = re.compile(r"\W*(\w*)")
+_FINAL_MARK = re.compile(r"[.!?](?!\w)|[。！？]")
+_INTRODUCES = re.compile(r"(?i)(?:`|[(\[=/]|(?<!\S)(?:the|an|e\.g\.,?|i\.e\.,?|--?[a-z][a-z-]*) +)$")
+_CLOSES = re.compile(r"[,;:!?)\]/]|[.'\"”’](?![\w.`])")
+_LEADS_ON = re.compile(r"(?i)\b(?:a|and|or|of|to|with|by|as|is|for|at|from|tokens?|markers?|tags?) +$")
+_CARRIES_ON = re.compile(r" +(?:and|or|of|to|with|as|is|are|for|at|when|if|tokens?|markers?|tags?)\b")
+_TOKENISED = re.compile(r" \.(?!\w)")
+_GLANCE = 80
 
 
 class Marking(NamedTuple):
@@ -66,9 +81,7 @@ def marked(text: str) -> Marked | None:
     markers = _markers(text)
     if not markers:
         return None
-    begins = [0, *(found.end() for found in markers)]
-    ends = [*(found.start() for found in markers), len(text)]
-    spans = [span for begin, end in zip(begins, ends, strict=True) if (span := stripped(text, begin, end))]
+    spans = [span for begin, end in _between(text, markers) if (span := stripped(text, begin, end))]
     is_exact = len(spans) > 1 and all(
         found["exact"] for found in markers if spans[0][1] <= found.start() < spans[-1][0]
     )
@@ -86,13 +99,121 @@ def stripped(text: str, begin: int, end: int) -> tuple[int, int] | None:
     return (begin, begin + kept) if kept else None
 
 
+def split_at_eos(line: str) -> list[str]:
+    """Split a line of a corpus that is known to put `<eos>` between its sentences."""
+    if not _EOS_WITHOUT_A_STOP.search(line):
+        return _EOS.split(line)[::2]
+    markers = _in_use(line, list(_EOS.finditer(line)), are_expected=True)
+    return [line[begin:end] for begin, end in _between(line, markers)]
+
+
+def _between(text: str, markers: list[re.Match[str]]) -> Iterator[tuple[int, int]]:
+    begins = [0, *(found.end() for found in markers)]
+    return zip(begins, [*(found.start() for found in markers), len(text)], strict=True)
+
+
 def _markers(text: str) -> list[re.Match[str]]:
     if not _HINT.search(text):
         return []
-    # These are HTML or placeholders too, unless they are used as summarisers use them.
-    others = {"<q>"} if "</q>" in text else set()
-    if not text.lstrip().startswith("<t>"):
-        others |= {"<t>", "</t>"}
+    html = {"<q>"} if "</q>" in text else set()
+    if not (text.lstrip().startswith("<t>") and "</t>" in text):
+        html |= {"<t>", "</t>"}
     if "<s>" in text and not text.lstrip().startswith(("<s>", "</s>")):
-        others |= {"<s>", "</s>"}
-    return [found for found in _MARKER.finditer(text) if found[0] not in others]
+        html |= {"<s>", "</s>"}
+    return _in_use(text, [found for found in _MARKER.finditer(text) if found[0] not in html])
+
+
+class _Gap(NamedTuple):
+    """One marker, or several in a row, with the nearest text on each side."""
+
+    before: str
+    markers: list[re.Match[str]]
+    after: str
+
+    @property
+    def style(self) -> tuple[str, bool]:
+        """The first marker, and whether it touches the text before it."""
+        return self.markers[0][0].lower(), not self.before[-1:].isspace()
+
+
+def _in_use(text: str, markers: list[re.Match[str]], are_expected: bool = False) -> list[re.Match[str]]:
+    """Leave out the markers that the text only speaks of."""
+    gaps = _gaps(text, markers)
+    if not gaps:
+        return []
+    opening = None if gaps[0].before.strip() else gaps.pop(0)
+    if opening and _CARRIES_ON.match(opening.after) and opening.markers[0][0] != "<t>" and not _TOKENISED.search(text):
+        opening = None
+    has_capitals = _first_word(opening.after if opening else text)[:1].isupper()
+    are_sure = [_surely_parts(gap, has_capitals) for gap in gaps]
+    used = gaps
+    if not all(are_sure):
+        styles = {gap.style for gap in compress(gaps, are_sure)}
+        is_prose = _FINAL_MARK.search(text) is not None or (
+            not has_capitals and [gap.style for gap in gaps] == [("<n>", False)]
+        )
+        is_wrapped = opening is not None and opening.markers[0][0] in _OPENERS and not gaps[-1].after.strip()
+        used = []
+        for gap, is_sure in zip(gaps, are_sure, strict=True):
+            is_expected = are_expected or is_wrapped or gap.style in styles or gap.style[0] not in _COMMON_IN_PROSE
+            is_last = bool(used) and not gap.after.strip() and gap.style[0] != "<n>"
+            if is_sure or _seems_to_part(gap, has_capitals, is_prose, is_expected or is_last):
+                used.append(gap)
+    if opening and (used or are_expected or (not gaps and has_capitals and opening.markers[0][0] in _OPENERS)):
+        used = [opening, *used]
+    return [found for gap in used for found in gap.markers]
+
+
+def _gaps(text: str, markers: list[re.Match[str]]) -> list[_Gap]:
+    gaps: list[_Gap] = []
+    parts = [text[begin:end] for begin, end in _between(text, markers)]
+    for found, (before, after) in zip(markers, pairwise(parts), strict=True):
+        if gaps and not before.strip():
+            gaps[-1].markers.append(found)
+            gaps[-1] = gaps[-1]._replace(after=after)
+        else:
+            gaps.append(_Gap(before[-_GLANCE:] if before[-_GLANCE:].strip() else before, [found], after))
+    return gaps
+
+
+def _surely_parts(gap: _Gap, has_capitals: bool) -> bool:
+    """Does a sentence end before it, and another start after it?"""
+    before = gap.before
+    if before.endswith((" .", " . ")) or [found[0] for found in gap.markers[:2]] == ["NEWLINE_CHAR"] * 2:
+        return True
+    if not ends_sentence(before) or _INTRODUCES.search(before) or _CLOSES.match(gap.after):
+        return False
+    return not (has_capitals and before[-1].isspace() and _first_word(gap.after).islower())
+
+
+def _seems_to_part(gap: _Gap, has_capitals: bool, is_prose: bool, is_expected: bool) -> bool:
+    """Judge a marker after a headline or a sentence without a stop, where it might also be a word.
+
+    Args:
+        has_capitals: whether the text starts with a capital.
+        is_prose: whether the text ends its sentences with stops, or has only a lone `<n>`, which is a placeholder.
+        is_expected: whether the rest of the text, or the marker's rare name, shows that such markers are in use.
+    """
+    before, _, after = gap
+    marker, touches = gap.style
+    word = _first_word(after)
+    if _INTRODUCES.search(before) or _CLOSES.match(after):
+        return False
+    if marker == "<q>" and (touches or word.istitle()):  # as HTML, it would have been closed
+        return True
+    if has_capitals and word.islower():
+        return is_expected and (touches or ends_sentence(before))
+    if is_expected:
+        return True
+    if not after.strip():
+        return touches and marker != "<n>"
+    if before[-1].islower() and not after[0].isspace():
+        return True
+    if is_prose or _LEADS_ON.search(before) or _CARRIES_ON.match(after):
+        return False
+    return word.istitle() or not has_capitals
+
+
+def _first_word(text: str) -> str:
+    found = _FIRST_WORD.match(text)
+    return found[1] if found else ""

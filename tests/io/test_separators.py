@@ -87,3 +87,19 @@ def test_a_line_break_inside_a_sentence_is_a_space_where_it_would_end_it(sentord
     write("in.jsonl", {"sentences": ["Ice closed \r\n  the port.", "It\n\nthawed.", "We\nleft."]})
     assert sentorder("convert in.jsonl --output-format text").out == "Ice closed the port.\nIt thawed.\nWe left.\n"
     assert sentorder("convert in.jsonl --output-format paragraphs").out.endswith(" It thawed. We\nleft.\n")
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Run head -n <n> to see it.", "The bridge fell in March."],
+        ["The model emits <eos> when it is done.", "Then it stops."],
+    ],
+)
+def test_a_marker_in_prose_comes_back(sentorder, sentences):
+    Path("in.txt").write_text(" ".join(sentences) + "\n")
+    write("in.jsonl", {"summary": " ".join(sentences)})
+    Path("corpus").write_text(" <eos> ".join(sentences) + "\n")
+    for options in ("in.txt", "in.jsonl --field summary", "corpus"):
+        (record,) = parse(sentorder(f"order {options} --output-format jsonl").out)
+        assert sorted(record["ordered"]) == sorted(sentences)

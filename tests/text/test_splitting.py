@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,42 +9,23 @@ from sentorder_torch.errors import InputError
 from sentorder_torch.text.endings import ends_sentence, is_finished
 from sentorder_torch.text.splitting import sentence_spans, text_spans
 
-ENGLISH = [
-    "Gates open at 7 a.m. Saturday in the park.¦Talks start at 9 p.m. PT and run late.",
-    "The call ended at 4 p.m.¦Nobody rang back.",
-    "It shuts at 6 P.M. Eastern Time on weekdays.¦Plan ahead.",
-    'The bus was late.¦"Will it come?" Ines asked.¦"Not tonight!" the driver said.',
-    "“Run!” Otto shouted.¦They ran.",
-    'She wrote, "It is over. We lost."¦Then she left.',
-    "The mill closed.¦**A fire had gutted it.**¦Masons rebuilt it.",
-    "The mill closed.¦*Nobody minded.*¦_It was old._¦It fell.",
-    "The mill closed.[3, 4]¦It burned.[^a]¦It fell.[5][6]¦It rose. [7-9]¦It stands.",
-    "The mill closed [1].¦It burned (Ames et al., 2020).¦It fell.[Source 2]¦It rose.",
-    "The fair is in May.¦A band will play.",
-    "The judge said no.¦Guards led him out.¦He fell ill.¦Doctors came.",
-    "She lives at No. 5 with Dr. Ames of the U.S. Navy.¦See Fig. 2 for the house.",
-    'A 4" nail split the beam.¦The roof sagged.¦We used a 2" screw.',
-    "It costs approx. 30 euros, e.g. in Riga.¦J. R. Hale paid $3.50.",
-    "Step 1. Boil the water.¦Step 2. Add the rice.",
-    "It runs on ASP.NET and Node.js today.¦See https://example.org/a.b?c=d for more.",
-    "She joined Yahoo! in 2004.¦It grew.",
-    "He waited... and waited.¦Nothing came.",
-    "(It had rained. The road was wet.)¦The van slid.",
-    "the mill closed .¦it burned .¦nobody came .",
-]
-OTHERS = [
-    ("de", "Am 3. Oktober fiel die Mauer nicht.¦Der 5. Anlauf gelang.¦Er wurde 2.¦Dann ging er."),
-    ("fr", "« Tu viens ? » demanda Léa.¦M. Roy sourit."),
-    ("es", "¿Vienes?¦Dijo que no.¦La Sra. Ruiz se fue."),
-    ("ja", "橋が落ちた。¦「直そう。すぐに。」と市長は言った。¦工事が始まった。"),
-    ("zh", "桥塌了。¦他说：“快修。”¦工程开始了。"),
-]
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+# Model-written. A line is a language and a text, with ¦ between its sentences.
+AWKWARD = (FIXTURES / "splitting.txt").read_text("utf-8").splitlines()
 
 
-@pytest.mark.parametrize(("language", "text"), [*(("en", each) for each in ENGLISH), *OTHERS])
-def test_where_text_is_cut(language, text):
+@pytest.mark.parametrize("line", AWKWARD, ids=lambda line: line[:2])
+def test_where_text_is_cut(line):
+    language, text = line.split(" ", 1)
     joined = text.replace("¦", "" if language in ("ja", "zh") else " ")
     assert split_sentences(joined, language=language) == text.split("¦")
+
+
+def test_a_missing_space_after_a_stop_is_a_cut_only_between_plain_words():
+    assert split_sentences("The mill closed.It ran on ASP.NET.", language="en") == [
+        "The mill closed.",
+        "It ran on ASP.NET.",
+    ]
 
 
 @pytest.mark.parametrize("gap", ["\n", "\n\n", "\r\n"])
@@ -70,6 +53,34 @@ def test_summarisers_markers_part_sentences_and_are_dropped(text):
 def test_a_marker_that_is_html_or_is_spoken_of_is_text():
     for text in ("He said <q>go</q> and left.", "Models add the <eos> token last.", "Write `<n>` for a number."):
         assert split_sentences(text, language="en") == [text]
+
+
+@pytest.mark.parametrize("text", (FIXTURES / "markers_as_words.txt").read_text("utf-8").splitlines())
+def test_a_marker_in_prose_neither_cuts_a_sentence_nor_is_lost(text):
+    sentences = split_sentences(text, language="en")
+    assert "".join("".join(sentences).split()) == "".join(text.split())
+    assert all(map(ends_sentence, sentences[:-1]))
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("Run head -n <n> to see it.<n>It works.", "Run head -n <n> to see it.¦It works."),
+        ("It fell .<n>iPhone sales rose .", "It fell .¦iPhone sales rose ."),
+        ("Bridge falls<n>5 hurt in crash", "Bridge falls¦5 hurt in crash"),
+        ("Bridge falls <n> Mayor resigns", "Bridge falls¦Mayor resigns"),
+        ("it fell <eos> it rose", "it fell¦it rose"),
+        ("it fell . <eos> see ( 1 ) <eos> in sum it rose .", "it fell .¦see ( 1 )¦in sum it rose ."),
+        ("it fell in the u.s.<q>` go ' he said", "it fell in the u.s.¦` go ' he said"),
+        ("</s><s>It fell. It rose.</s>", "It fell.¦It rose."),
+        ("<s> it fell </s> <s> it rose </s>", "it fell¦it rose"),
+        ("[CLS] it fell . [SEP] it rose . [SEP]", "it fell .¦it rose ."),
+        ("Photo: AP NEWLINE_CHAR NEWLINE_CHAR by Jo Ames ||||| It fell.", "Photo: AP¦by Jo Ames¦It fell."),
+        ("桥塌了<q>工程开始了", "桥塌了¦工程开始了"),
+    ],
+)
+def test_each_marker_is_judged_by_its_neighbours(text, sentences):
+    assert split_sentences(text, language="en") == sentences.split("¦")
 
 
 @pytest.mark.parametrize("space", "\xa0\u202f\u2009\u3000\u2028\x85")

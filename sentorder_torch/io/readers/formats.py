@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 
 from ...drafts.draft import DraftFormat
 from ...errors import InputError, SentorderWarning
-from ...text.separators import HIGHLIGHT, parts_sentences
+from ...text.separators import HIGHLIGHT, first_marker, parts_sentences
 from ...text.splitting import holds_several, is_torn, is_wrapped
 from ..blocks import display_name, is_blank
 from ..fields import Columns
@@ -80,7 +80,7 @@ def recognise(path: str, head: Sequence[tuple[int, str]], columns: Columns, expe
         return Format.JSONL
     if table_header(head, columns, ending(path) in (".csv", ".tsv")):
         return Format.CSV
-    if 2 * sum(bool(END_OF_SENTENCE.search(line)) for line in filled) > len(filled):
+    if 2 * sum(bool(END_OF_SENTENCE.search(line) and first_marker(line)) for line in filled) > len(filled):
         return _unless_a_table(path, filled, Format.EOS)
     in_blocks = any(map(is_blank, lines[: len(filled)]))
     if ending(path) == ".tsv" or (not in_blocks and 2 * sum("\t" in line.strip() for line in filled) > len(filled)):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from ...errors import Once
-from ...text.separators import marking_of
+from ...text.separators import marking_of, split_at_eos
 from ...text.splitting import split_paragraph
 from ..blocks import Block, Damaged, is_blank
 from ..record import Place, Record, unreadable
@@ -36,7 +36,7 @@ def separated_records(block: Block, separator: re.Pattern[str]) -> Iterator[Reco
             yield unreadable(Place(block.name, number), raw.cause, raw)
             continue
         cells = _unquoted([cell.strip() for cell in line.split("\t") if not is_blank(cell)])
-        parts = cells if separator is TAB else separator.split("\t".join(cells))
+        parts = cells if separator is TAB else split_at_eos("\t".join(cells))
         sentences = [part.strip() for part in parts if not is_blank(part)]
         if len(sentences) == 1:
             warning.warn()
