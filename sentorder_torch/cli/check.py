@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from ..drafts.skipping import skipped_summary
 from ..io.blocks import STANDARD_STREAM
 from ..io.readers.drafts import markdown_in_folders
 from ..io.readers.inputs import ReadOptions
@@ -69,5 +70,7 @@ def check(
             on_bytes=on_bytes,
         )
     print(f"Checked {counted(tally.texts, 'text')}: {counted(tally.findings.total(), 'finding')}.", file=sys.stderr)
+    if tally.skipped:
+        print(f"{skipped_summary(tally.skipped, 'unchecked')}.", file=sys.stderr)
     if tally.findings:
         raise typer.Exit(FOUND_SOMETHING)

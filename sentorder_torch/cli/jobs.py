@@ -85,6 +85,8 @@ def run_and_report(work: Callable[..., "Summary"], job: Job, doing: str, done: s
     is_part = summary.output != job.output
     if is_watched or is_part or job.on_error != "fail" or summary.resumed_from or summary.counts.not_found:
         print(_closing(done, job, summary), file=sys.stderr)
+    for note in summary.notes:
+        print(note, file=sys.stderr)
 
 
 def _closing(verb: str, job: Job, summary: "Summary") -> str:

@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
+from .skipping import Skipped
+
 DraftFormat = Literal["markdown", "paragraphs", "lines", "text"]
 Unit = Literal["sentence", "paragraph"]
 Span = tuple[int, int]
@@ -34,6 +36,7 @@ class Passage:
         keeps_last: the last piece leads on to what follows, or has no final mark.
         opens: nothing comes before it that its first piece could lean on.
         unbreakable: the links, code and emphasis, in which wrapping must not start a line.
+        is_read_only: it is checked, but never rewritten.
     """
 
     pieces: Sequence[Piece]
@@ -41,6 +44,7 @@ class Passage:
     keeps_last: bool = False
     opens: bool = False
     unbreakable: Sequence[Span] = ()
+    is_read_only: bool = False
 
     @property
     def begin(self) -> int:
@@ -89,12 +93,19 @@ class Draft:
 
     Attributes:
         markup_of: gives equal values for two stretches of the text if they have the same structure and markup.
+        skipped: the paragraphs that are not to be rewritten. Those in a component are passages all the same.
     """
 
     text: str
     passages: Sequence[Passage]
     unit: Unit
     markup_of: Callable[[str], object]
+    skipped: Sequence[Skipped] = ()
+
+    @property
+    def unread(self) -> list[Skipped]:
+        """The skipped paragraphs that are not passages."""
+        return [each for each in self.skipped if each.reason != "component"]
 
     @cached_property
     def lines(self) -> Lines:

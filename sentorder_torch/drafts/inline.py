@@ -11,11 +11,17 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from .markdown import MAY_BE_INLINE_MARKUP, Definitions, new_parser
+from .prose import MASK
 
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)")
+_EMPTY_TAG = re.compile(r"<(?:br|img|input|wbr)\b|<[A-Za-z].*/>\Z", re.DOTALL | re.IGNORECASE)
 _VERBATIM = ("code_inline", "math_inline", "other_dialect")
-# CommonMark takes these for text: highlights, wiki links, and a template's values and tags.
-_OTHER_DIALECT = re.compile(r"==(?=\w)[^=]{1,999}(?<=\S)==|\[\[(?!\d)[^\[\]]+\]\](?![(\[])|\{[{%][^{}]+[%}]\}")
+# CommonMark takes these for text: highlights, wiki links, and a template's values (but not its tags).
+_OTHER_DIALECT = re.compile(
+    r"==(?=\w)[^=]{1,999}(?<=\S)==|\[\[(?!\d)[^\[\]]+\]\](?![(\[])"
+    r"|\{\{ *(?!(?:else|end\w*)\b)\.?[A-Za-z_][\w.]* *(?:\|[^{}]+)?\}\}"
+)
+_BRACKETS_AND_QUOTES = frozenset('()[]“”„«»"')
 
 
 class Run(NamedTuple):
@@ -24,6 +30,7 @@ class Run(NamedTuple):
     Attributes:
         reading: what a reader sees of it. For bare text it is as long as the source.
         is_enclosed: it is part of an emphasis, or lies between a tag and its closing one.
+        is_unknown: it is a comment, or a tag that opens or closes something outside the paragraph.
     """
 
     begin: int
@@ -32,11 +39,12 @@ class Run(NamedTuple):
     is_bare: bool
     is_verbatim: bool
     is_enclosed: bool
+    is_unknown: bool = False
 
 
 def runs_in(text: str, begin: int, end: int, definitions: Definitions) -> list[Run]:
     """Cut a paragraph of `text` into runs that cover it."""
-    source = text[begin:end].replace("\r\n", "\n ").replace("\r", "\n")  # which keeps every offset
+    source = _with_line_feeds(text[begin:end])
     if not MAY_BE_INLINE_MARKUP.search(source):  # parsing takes longer than ordering
         return [Run(begin, end, source.replace("\n", " "), is_bare=True, is_verbatim=False, is_enclosed=False)]
     tokens: list[Token] = []
@@ -51,8 +59,33 @@ def runs_in(text: str, begin: int, end: int, definitions: Definitions) -> list[R
         reading = source[low:high].replace("\n", " ") if is_bare else "".join(map(_reading, own))
         is_verbatim = any(token.type in _VERBATIM for token in own[:1])
         is_enclosed = depths[first] > 0 or depths[last] > 0
-        runs.append(Run(begin + low, begin + high, reading, is_bare, is_verbatim, is_enclosed))
+        is_unknown = any(
+            token.type == "html_inline" and depths[at] == depths[at + 1] and not _EMPTY_TAG.match(token.content)
+            for at, token in enumerate(own, first)
+        )
+        runs.append(Run(begin + low, begin + high, reading, is_bare, is_verbatim, is_enclosed, is_unknown))
     return runs
+
+
+def masked(text: str, runs: Sequence[Run]) -> str:
+    """Return the source of the runs with known markup masked, character for character."""
+    parts = []
+    for run in runs:
+        source = _with_line_feeds(text[run.begin : run.end])
+        if run.is_bare or (source[0] == "\\" and source == run.reading):  # a backslash that escapes nothing
+            parts.append(source)
+        elif source[0] in "\\&" and run.reading in _BRACKETS_AND_QUOTES:  # `\(` may open a formula
+            parts.append(run.reading.rjust(len(source), MASK))
+        elif run.reading.isspace() and "\n" in source:
+            parts.append(source.replace("\\", " "))
+        else:
+            parts.append(MASK * len(source))
+    return "".join(parts)
+
+
+def _with_line_feeds(source: str) -> str:
+    """Every offset is kept."""
+    return source.replace("\r\n", "\n ").replace("\r", "\n")
 
 
 @cache
@@ -76,7 +109,7 @@ def _note_start(state: StateInline, silent: bool) -> bool:
 def _other_dialect(state: StateInline, silent: bool) -> bool:
     found = None if silent else _OTHER_DIALECT.match(state.src, state.pos, state.posMax)
     if found is not None:
-        state.push("other_dialect", "", 0).content = found[0][2:-2].replace("\n", " ")
+        state.push("other_dialect", "", 0).content = found[0][2:-2].replace("\n", " ").strip()
         state.pos = found.end()
     return found is not None
 

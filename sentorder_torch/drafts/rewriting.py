@@ -2,12 +2,13 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..errors import SentorderWarning
 from ..records.results import Result
 from .diffs import unified_diff
 from .draft import Draft, Passage
+from .skipping import Skipped
 from .wrapping import Wrapper
 
 
@@ -17,11 +18,13 @@ class Revision:
 
     Attributes:
         changes: for each paragraph or section that changed, its first line in the original, and its result.
+        skipped: the `line` of each paragraph that had to be left as it is, and the `reason`.
     """
 
     text: str
     original: str
     changes: list[tuple[int, Result]]
+    skipped: list[Skipped] = field(default_factory=list)
 
     def diff(self, name: str = "draft") -> str:
         """Return the changes as a unified diff of the file with this name, which is empty if there are none."""
@@ -33,20 +36,24 @@ def rewritten(draft: Draft, results: Sequence[tuple[Passage, Result]], name: str
     wrapper = Wrapper(draft)
     parts = []
     changes = []
+    skipped = list(draft.skipped)
     at = 0
     for passage, result in results:
-        if result.order == sorted(result.order):
+        if passage.is_read_only or result.order == sorted(result.order):
             continue
         line, _ = draft.place(passage.begin)
         source = _rearranged(draft, wrapper, passage, result.order)
         if draft.markup_of(source) != draft.markup_of(draft.source(passage)):
             message = f"{name}:{line}: this is left as it is, because its new order would change its markup"
             warnings.warn(message, SentorderWarning, stacklevel=2)
+            skipped.append(Skipped(line, "markup"))
             continue
         parts += [draft.text[at : passage.begin], source]
         changes.append((line, result))
         at = passage.end
-    return Revision("".join([*parts, draft.text[at:]]), draft.text, changes)
+    return Revision(
+        "".join([*parts, draft.text[at:]]), draft.text, changes, sorted(skipped, key=lambda each: each.line)
+    )
 
 
 def _rearranged(draft: Draft, wrapper: Wrapper, passage: Passage, order: Sequence[int]) -> str:

@@ -1,14 +1,18 @@
 """Finding the sentences of a paragraph, so that no cut falls inside its markup."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from ..text.endings import ends_sentence
 from ..text.splitting import sentence_spans
 from .draft import Passage, Piece, Span
-from .inline import Run, runs_in
+from .inline import Run, masked, runs_in
 from .markdown import Definitions, Paragraph
+from .prose import enclosed_spans, unknown_sign
+from .regions import Regions
+from .skipping import Reason
 
 # Breaks that the writer meant: Markdown's own three, and those before a bullet or after a line in bold.
 _HARD_BREAK = re.compile(
@@ -20,28 +24,64 @@ _LABEL = re.compile(rf"\*\*|__|!\[|(?:[A-Z][a-z]\. )?(?:[\w`*-]+ ){{0,2}}[\w`*-]
 _LABELLED_LINE = re.compile(rf"(?:^|[\r\n]\s*)(?=[A-Z][\w.-]*(?: [\w-]+){{0,2}}:\s|{_NUMBER})")
 _LABEL_OF_AN_ITEM = re.compile(r"[`\[*_]|.{0,60}?(?::| [-\u2013\u2014])\s")
 _CITATIONS = re.compile(r"(?:\s?\[[^\[\]]{1,20}\]){1,9}$")
+# A citation, a picture or a value between two sentences may belong to either, or to neither.
+_ASIDE = re.compile(
+    r"(?:!?\[\[[^\[\]]*\]\]|!?\[[^\[\]]*(?<![.!?])\](?P<target>\([^()]*\)|\[[^\[\]]*\])?|\{\{[^{}]*\}\}|@[\w:-]+"
+    r"|<(?:img[^<>]*|[^<>]*/)>)(?:\s+(?P<next>\w)|\Z)"
+)
 _NOT_SPACE = re.compile(r"\S")
 
 
-def passages_in(text: str, paragraph: Paragraph, definitions: Definitions, language: str) -> Iterator[Passage]:
-    """Yield the paragraph as a passage; or, if it has hard line breaks, each stretch between them."""
-    runs = runs_in(text, paragraph.begin, paragraph.end, definitions)
+def reason_to_skip(text: str, runs: Sequence[Run]) -> Reason | None:
+    """Return None if all in a paragraph is plain prose, or markup that the parser knows."""
+    source = masked(text, runs)
+    if any(run.is_unknown for run in runs) or unknown_sign(source) is not None:
+        return "markup"
+    return "unclosed" if enclosed_spans(source) is None else None
+
+
+def has_loose_markup(text: str, passage: Passage) -> bool:
+    """Is there markup between two sentences, of which we cannot tell where it belongs?"""
+    for index, piece in enumerate(passage.pieces):
+        if aside := _ASIDE.match(text, piece.begin, piece.end):
+            is_link = aside["target"] is not None
+            if aside["next"] is None:
+                is_loose = index > 0 and not is_link
+            else:
+                is_loose = aside["next"].isupper() and (index > 0 or not (is_link or passage.keeps_first))
+            if is_loose and len(passage.pieces) > 1:
+                return True
+    return False
+
+
+def passages_in(
+    text: str, paragraph: Paragraph, runs: Sequence[Run], definitions: Definitions, language: str
+) -> Iterator[Passage]:
+    """Yield the paragraph as a passage; or, if it has hard line breaks, each stretch between them.
+
+    Yield nothing if a stretch would hold half of a link, an emphasis or a quotation.
+    """
     marked = list(_marked_spans(runs))
+    at = paragraph.begin
+    quoted = [(at + begin, at + end) for begin, end in enclosed_spans(masked(text, runs)) or ()]
+    whole = Regions([*marked, *quoted])
     breaks = _breaks(text, paragraph)
-    if any(begin < at < end for at, _ in breaks for begin, end in marked):
-        return  # its stretches would each hold half of a link or an emphasis
+    if any(begin in whole for begin, _ in breaks):
+        return
+    unbreakable = sorted([*marked, *(span for span in quoted if text[span[0]] == "[")])
     edges = [paragraph.begin, *(edge for span in breaks for edge in span), paragraph.end]
     for begin, end in zip(edges[::2], edges[1::2], strict=True):
         end = begin + len(text[begin:end].rstrip())
         own = runs_in(text, begin, end, definitions) if breaks else runs
-        if pieces := _sentences(text, own, language):
+        if pieces := _sentences(text, own, whole, language):
             label = _LABEL_OF_AN_ITEM if paragraph.is_in_list else _LABEL
             has_label = label.match(text, begin, pieces[0].end) is not None
             yield Passage(
                 pieces,
                 keeps_first=has_label or (not own[0].is_verbatim and goes_on(pieces)),
                 keeps_last=not is_complete(pieces[-1].reading),
-                unbreakable=marked,
+                unbreakable=unbreakable[bisect_left(unbreakable, (begin,)) : bisect_left(unbreakable, (end,))],
+                is_read_only=paragraph.skipped_for is not None,
             )
 
 
@@ -78,20 +118,20 @@ def _is_free(run: Run) -> bool:
     return run.is_bare and not run.is_enclosed
 
 
-def _sentences(text: str, runs: Sequence[Run], language: str) -> list[Piece]:
+def _sentences(text: str, runs: Sequence[Run], whole: Regions, language: str) -> list[Piece]:
     reading = "".join(run.reading for run in runs)
     if not reading.strip():
         return []
     # Code holds full stops and quotes of its own, and may start a sentence in lower case.
-    masked = "".join(_as_a_name(run.reading) if run.is_verbatim else run.reading for run in runs)
+    named = "".join(_as_a_name(run.reading) if run.is_verbatim else run.reading for run in runs)
     free_offsets: list[int | None] = []
     for run in runs:
         free_offsets += range(run.begin, run.end) if _is_free(run) else [None] * len(run.reading)
     pieces = []
     begin = runs[0].begin
     read_from = 0
-    for (_, read_to), _ in pairwise(sentence_spans(masked, language)):
-        if (end := _cut_at(reading, free_offsets, read_to)) is not None:
+    for (_, read_to), _ in pairwise(sentence_spans(named, language)):
+        if (end := _cut_at(reading, free_offsets, read_to)) is not None and end not in whole:
             pieces.append(Piece(begin, end, " ".join(reading[read_from:read_to].split())))
             begin = next(_NOT_SPACE.finditer(text, end)).start()
             read_from = read_to

@@ -1,15 +1,19 @@
 """Wrapping a paragraph again, as its writer wrapped it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
 from .draft import LINE_BREAK, Draft, Passage, Piece
+from .prose import STARTS_A_LINE
+from .regions import Regions
 
 _SPACE = re.compile(r"[ \t\r\n]+")
-# At the start of a line, these would begin a list, a heading, a quotation, a fence, a table or HTML.
-_STARTS_A_BLOCK = re.compile(r"(?:[-+*=_:|]+|#+|\d+[.)]|\.\.)$|[>|•]|```|~~~|\$\$|:::|\{[%{:#]|\[\^.*\]:|<(?!\w+:)")
+_STARTS_INLINE_MARKUP = re.compile(r"[*_]{1,3}[^\s*_]|(?:`{1,2}|~~|==|\$)[^\s`~=$]|!\[|<\w+:|\{\{")
+# These may start a line of prose, but would begin a list, a rule or a definition there.
+_STARTS_A_BLOCK = re.compile(r"(?:_+|\d+[.)])$|•|\[.*\]:")
 
 Word = tuple[str, str]
 """The space before a word if it does not start a line, and the word."""
@@ -40,7 +44,8 @@ class Wrapper:
         width = self._usual_width if self._usual_width in widths else widths.start
         gap = next((gap for gap in self.draft.gaps(passage) if not LINE_BREAK.search(gap)), " ")
 
-        words = _glued([word for piece in pieces for word in self._words(passage, piece, gap, width)])
+        whole = self._kept_whole(passage, width)
+        words = _glued([word for piece in pieces for word in self._words(piece, whole, gap)])
         parts = [words[0][1]]
         column = passage.begin - lines.begins[first_row] + len(parts[0])
         for space, word in words[1:]:
@@ -59,8 +64,9 @@ class Wrapper:
     def _usual_width(self) -> int:
         """The narrowest of the widths that most of the draft's wrapped paragraphs could have been wrapped to."""
         possible = [self._possible_widths(each) for each in self.draft.passages if self._breaks_a_sentence(each)]
+        counts = Counter(widths for widths in possible if widths)
         candidates = sorted({widths.start for widths in possible})
-        return max(candidates, key=lambda width: sum(width in widths for widths in possible), default=0)
+        return max(candidates, key=lambda width: sum(n for widths, n in counts.items() if width in widths), default=0)
 
     def _possible_widths(self, passage: Passage) -> range:
         """Return the widths that every line fits, and at which none had room for the next word. It may be empty."""
@@ -70,18 +76,21 @@ class Wrapper:
         with_next_word = (len(row) + 1 + len(_SPACE.split(after.lstrip())[0]) for row, after in pairwise(rows))
         return range(longest, min(with_next_word, default=0))
 
-    def _words(self, passage: Passage, piece: Piece, gap: str, width: int) -> Iterator[Word]:
+    def _kept_whole(self, passage: Passage, width: int) -> Regions:
         """Markup that is on one line and would fit a line is one word. So is markup of any length but emphasis."""
         text = self.draft.text
-        whole = [
+        return Regions(
             (begin, end)
             for begin, end in passage.unbreakable
             if end - begin <= width or text[begin] not in "*_~" or "`" in text[begin:end]
-        ]
+        )
+
+    def _words(self, piece: Piece, whole: Regions, gap: str) -> Iterator[Word]:
+        text = self.draft.text
         at = piece.begin
         for space in _SPACE.finditer(text, piece.begin, piece.end):
             is_break = LINE_BREAK.search(space[0]) is not None
-            if is_break or not any(begin < space.start() < end for begin, end in whole):
+            if is_break or space.start() not in whole:
                 yield gap, text[at : space.start()]
                 gap = " " if is_break else space[0]
                 at = space.end()
@@ -92,7 +101,8 @@ def _glued(words: Sequence[Word]) -> list[Word]:
     """Join each word to the one before, if a line break between them would be markup."""
     glued = [words[0]]
     for space, word in words[1:]:
-        if _STARTS_A_BLOCK.match(word) or glued[-1][1].endswith("\\"):
+        may_start = STARTS_A_LINE.match(word) or _STARTS_INLINE_MARKUP.match(word)
+        if not may_start or _STARTS_A_BLOCK.match(word) or glued[-1][1].endswith("\\"):
             glued[-1] = (glued[-1][0], glued[-1][1] + space + word)
         else:
             glued.append((space, word))

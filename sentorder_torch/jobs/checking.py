@@ -8,6 +8,7 @@ from itertools import tee
 from typing import Literal, NamedTuple, get_args
 
 from ..drafts.remarks import remarks_on
+from ..drafts.skipping import Skipped
 from ..errors import InputError, check_choice, located
 from ..io.blocks import STANDARD_STREAM, OnBytes
 from ..io.output import open_output, resolved
@@ -35,6 +36,8 @@ class Tally(NamedTuple):
     texts: int
     findings: Counter[str]
     """By kind."""
+    skipped: list[tuple[str, Skipped]]
+    """The paragraphs that were not checked, with their files."""
 
 
 def check_files(
@@ -66,6 +69,7 @@ def check_files(
         listings[page] = Page()
     texts = 0
     findings = Counter[str]()
+    skipped: list[tuple[str, Skipped]] = []
     with ExitStack() as stack:
         files = {path: stack.enter_context(open_output(path, *inputs)) for path in listings}
         run = CheckingRun(Orderer.load(model, device=device).panel, boldness)
@@ -75,15 +79,15 @@ def check_files(
 
         for path, listing in listings.items():
             write(path, listing.header)
-        for text in _examined(run, inputs, replace(reading or ReadOptions(), expects_prose=True), on_bytes):
+        for text in _examined(run, inputs, replace(reading or ReadOptions(), expects_prose=True), on_bytes, skipped):
             text = text._replace(remarks=[remark for remark in text.remarks if remark.kind not in ignore])
             texts += 1
             findings.update(remark.kind for remark in text.remarks)
             for path, listing in listings.items():
                 write(path, listing.body(text))
         for path, listing in listings.items():
-            write(path, listing.footer())
-    return Tally(texts, findings)
+            write(path, listing.footer(skipped))
+    return Tally(texts, findings, skipped)
 
 
 def _format_of(output: str) -> str:
@@ -93,16 +97,21 @@ def _format_of(output: str) -> str:
 
 
 def _examined(
-    run: CheckingRun, inputs: Sequence[str], reading: ReadOptions, on_bytes: OnBytes | None
+    run: CheckingRun,
+    inputs: Sequence[str],
+    reading: ReadOptions,
+    on_bytes: OnBytes | None,
+    skipped: list[tuple[str, Skipped]],
 ) -> Iterator[Examined]:
+    """Yield each text, and add to `skipped` the paragraphs that are not read."""
     for source in each_input(inputs, reading, on_bytes):
-        yield from _passages(run, source) if source.format in DRAFT_FORMATS else _records(run, source)
-
-
-def _passages(run: CheckingRun, source: Input) -> Iterator[Examined]:
-    draft = source.draft()
-    for checked, passage, remarks in check_passages(run, draft, source.name):
-        yield Examined(source.name, draft.place(passage.begin)[0], None, checked, remarks)
+        if source.format not in DRAFT_FORMATS:
+            yield from _records(run, source)
+            continue
+        draft = source.draft()
+        skipped += [(source.name, each) for each in draft.unread]
+        for checked, passage, remarks in check_passages(run, draft, source.name, warns=False):
+            yield Examined(source.name, draft.place(passage.begin)[0], None, checked, remarks)
 
 
 def _records(run: CheckingRun, source: Input) -> Iterator[Examined]:

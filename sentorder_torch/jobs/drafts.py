@@ -1,23 +1,28 @@
 """Ordering Markdown or plain prose into the same text with its sentences moved, or into a diff."""
 
 import os
+import shlex
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..drafts.diffs import unified_diff
 from ..drafts.draft import BYTE_ORDER_MARK, Draft, Passage, Unit
 from ..drafts.rewriting import rewritten
+from ..drafts.skipping import Skipped, skipped_summary
 from ..errors import InputError
-from ..io.blocks import OnBytes
+from ..io.blocks import STANDARD_STREAM, OnBytes
 from ..io.readers.drafts import MARKDOWN_ENDINGS
 from ..io.readers.formats import DRAFT_FORMATS, Format, ending
 from ..io.readers.inputs import each_input
+from ..io.signatures import COMPRESSED_ENDINGS
 from ..io.writers import output_format
 from ..io.writers.framing import Frame, writing
 from ..models.explaining import explained
 from ..models.ordering import OrderingRun
 from ..models.revising import order_passages
 from ..records.results import Result
+from ..text.spelling import printable
 from .job import Counts, Job
 from .running import Opened, Summary, library_of
 
@@ -52,20 +57,29 @@ def order_drafts(
     library = library_of(job)
     frame = Frame.of(job.output)
     done = 0
+    skipped: list[tuple[str, Skipped]] = []
+    root = _common_folder(opened.paths)
+    in_the_diff = []
     with writing(job.output, frame, job.inputs) as write:
         for index, source in enumerate(each_input(opened.paths, job.reading, on_bytes, opened.first)):
             draft = source.draft(unit)
             results = order_passages(run, draft, source.name, library, job.batch_memory)
             _explain(draft, results, source.name)
-            text = rewritten(draft, results, source.name).text
+            revision = rewritten(draft, results, source.name)
+            text = revision.text
+            skipped += [(source.name, each) for each in revision.skipped]
             encoded = source.whole_text.encoded
             if diff:
-                data = _diff(encoded(draft.text), encoded(text), source.path)
+                data = _diff(encoded(draft.text), encoded(text), _name_in_a_diff(source.path, root))
+                in_the_diff += [source.path] if data else []
             else:
                 data = encoded(text) if len(job.inputs) == 1 else _as_one_of_several(text, index)
             write(frame.packed(data))
             done += len(results)
-    return Summary(Counts(done), job.output, None)
+    notes = _how_to_apply(in_the_diff, root)
+    if skipped:
+        notes.append(f"{skipped_summary(skipped, 'unchanged')}.")
+    return Summary(Counts(done), job.output, None, notes=notes)
 
 
 def _as_one_of_several(text: str, index: int) -> bytes:
@@ -73,6 +87,36 @@ def _as_one_of_several(text: str, index: int) -> bytes:
     start = "\n" if index else ""
     end = "" if text.endswith("\n") else "\n"
     return f"{start}{text.removeprefix(BYTE_ORDER_MARK)}{end}".encode()
+
+
+def _common_folder(paths: Sequence[str]) -> Path:
+    """Return the current folder, or the nearest above it that holds all the files."""
+    files = [Path(path).resolve() for path in paths if path != STANDARD_STREAM]
+    here = Path.cwd()
+    return next(
+        (folder for folder in (here, *here.parents) if all(file.is_relative_to(folder) for file in files)), here
+    )
+
+
+def _name_in_a_diff(path: str, root: Path) -> str:
+    """`patch` and `git apply` refuse absolute names, `..` and symbolic links, and cannot read a compressed file."""
+    if path == STANDARD_STREAM:
+        return path
+    name = Path(os.path.relpath(Path(path).resolve(), root))
+    return (name.with_suffix("") if name.suffix.lower() in COMPRESSED_ENDINGS else name).as_posix()
+
+
+def _how_to_apply(paths: Sequence[str], root: Path) -> list[str]:
+    """Say what `patch -p0` needs besides, if anything."""
+    notes = []
+    if paths and root != Path.cwd():
+        folder = printable(shlex.quote(str(root)))
+        notes.append(f"The diff names its files from {folder}: apply it with `patch -p0 -d {folder}`.")
+    if packed := [path for path in paths if path.lower().endswith(COMPRESSED_ENDINGS)]:
+        notes.append(
+            printable(f"The diff is of the text inside {', '.join(packed)}: decompress that before applying it.")
+        )
+    return notes
 
 
 def _diff(old: bytes, new: bytes, path: str) -> bytes:

@@ -43,6 +43,8 @@ class Summary(NamedTuple):
     rejects: str | None
     resumed_from: int = 0
     """The records that an earlier run had done."""
+    notes: Sequence[str] = ()
+    """Closing lines that the user must see."""
 
 
 class Opened(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ..drafts.draft import Draft, Passage
 from ..drafts.remarks import Remark, remarks_on
+from ..drafts.skipping import warn_of_skipped
 from ..errors import located
 from ..records.extract import Extract, ExtractLike
 from ..records.results import Checked, Result
@@ -17,14 +18,19 @@ def order_passages(
 ) -> list[tuple[Passage, Result]]:
     """Order each passage in which anything could move. `name` is for errors."""
     passages = [each for each in draft.passages if len(each.pieces) - each.keeps_first - each.keeps_last > 1]
+    passages = [each for each in passages if not each.is_read_only]
     extracts = _extracts(run.check, draft, passages, name)
     if library is not None:
         extracts = [library.locate(extract)[0] for extract in extracts]
     return list(zip(passages, run.results_in_batches(extracts, batch_memory), strict=True))
 
 
-def check_passages(run: CheckingRun, draft: Draft, name: str) -> list[tuple[Checked, Passage, list[Remark]]]:
-    """Check each passage in which anything could be wrong. `name` is for errors."""
+def check_passages(
+    run: CheckingRun, draft: Draft, name: str, *, warns: bool = True
+) -> list[tuple[Checked, Passage, list[Remark]]]:
+    """Check each passage in which anything could be wrong. `name` is for errors, and a warning of what was not read."""
+    if warns:
+        warn_of_skipped(draft.unread, name, "unchecked")
     passages = [each for each in draft.passages if len(each.pieces) > 1 or each.opens]
     extracts = _extracts(run.panel.check, draft, passages, name)
     results = run.results_in_batches(zip(extracts, (passage.opens for passage in passages), strict=True))

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from sentorder_torch import Orderer
+from sentorder_torch.errors import SentorderWarning
 from tests.commands import parse, write
 
 FELL = "The Alder Street bridge collapsed into the river on Friday night."
@@ -57,6 +58,32 @@ def test_a_page_is_written_beside_the_lines(check):
     assert check("draft.md --report page.html").out.startswith("draft.md:8:68: ")
     assert Path("page.html").read_text() == check("draft.md --output-format html").out
     assert "Findings: repeat 1." in Path("page.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("layout", "place"),
+    [
+        ('import {{ Aside }} from "./aside";\n\n<Aside type="tip">\n  {}\n</Aside>\n', "4:134"),
+        ("".join(f"{'  ' * depth}- x\n" for depth in range(12)) + "\n# Next\n\n{}\n", "16:132"),
+    ],
+    ids=["component", "deep list"],
+)
+def test_no_prose_is_passed_over(check, layout, place):
+    Path("a.mdx").write_text(layout.format(f"{FELL} {STRUCK} {FELL}"))
+    done = check("a.mdx")
+    assert f"a.mdx:{place}: repeat: " in done.out
+    assert "unchecked" not in done.err
+
+
+def test_what_is_not_checked_is_counted(check):
+    text = f"<!-- sentorder: ignore -->\n{FELL} {FELL}\n\n%% {FELL} {FELL} %%\n"
+    Path("a.md").write_text(text)
+    counts = "2 paragraphs left unchecked: "
+    counts += "1 in or with markup that is not understood ({0}:4); 1 marked to be ignored ({0}:2)"
+    assert check("a.md", status=0).err == f"Checked 0 texts: 0 findings.\n{counts.format('a.md')}.\n"
+    with pytest.warns(SentorderWarning) as warned:
+        assert Orderer.load().check_draft(text) == []
+    assert [str(each.message) for each in warned] == [counts.format("draft")]
 
 
 def test_a_folder_stands_for_its_markdown(check):

@@ -51,6 +51,63 @@ def test_the_output_and_the_patched_input_are_saved_as_the_input_was(order, mark
     assert Path("my é.md").read_bytes() == new
 
 
+@pytest.mark.parametrize("program", ["patch -p0", "git apply -p0"])
+@pytest.mark.parametrize(
+    ("path", "folder"),
+    [
+        ("{root}/work/in/a.md", "work"),
+        ("../work/in/./a.md", "work"),
+        ("link.md", "work"),
+        ("in/a.md.gz", "work"),
+        ("../other/a.md", "."),
+        ("{root}/other/a.md", "."),
+    ],
+)
+def test_a_diff_applies_however_its_file_was_named(order, monkeypatch, program, path, folder):
+    if shutil.which(program.split()[0]) is None:
+        pytest.skip(f"needs {program}")
+    root = Path.cwd()
+    target = root / ("work/in/a.md" if folder == "work" else "other/a.md")
+    for each in ("work/in", "other"):
+        Path(each).mkdir(parents=True)
+    target.write_text(DRAFT)
+    Path("work/link.md").symlink_to(target)
+    Path("work/in/a.md.gz").write_bytes(gzip.compress(DRAFT.encode()))
+    Path("short").rename("work/short")
+    monkeypatch.chdir("work")
+    done = order("--diff", path.format(root=root))
+    assert (f"patch -p0 -d {root}`" in done.err, "decompress" in done.err) == (folder == ".", path.endswith(".gz"))
+    subprocess.run(program.split(), input=done.out.encode(), cwd=root / folder, check=True, capture_output=True)
+    assert target.read_text() == MENDED
+
+
+def test_a_closing_line_counts_the_paragraphs_that_were_left(order):
+    left = "".join(
+        f"\n\n{each}" for each in ["% It rose very fast. Rain fell."] * 4 + ["> It rose very fast. Rain fell."]
+    )
+    Path("draft.md").write_text(DRAFT + left)
+    done = order("draft.md")
+    assert done.out == MENDED + left
+    assert done.err == (
+        "5 paragraphs left unchanged: 4 in or with markup that is not understood "
+        "(draft.md:14, draft.md:16, draft.md:18, ...); 1 in a block quotation (draft.md:22).\n"
+    )
+    skipped = short_first().order_draft(DRAFT + left).skipped
+    assert [(each.line, each.reason) for each in skipped[-2:]] == [(20, "markup"), (22, "quotation")]
+
+
+def test_records_have_the_constraints_of_their_paragraphs(order):
+    paragraphs = [
+        "The river rose very fast. Rain fell.",
+        "It can also be run without a network. Then run:",
+        "Note: the river rose very fast. Rain fell.",
+        "<Aside>\nThe river rose very fast. Rain fell.\n</Aside>",
+    ]
+    Path("draft.md").write_text("\n\n".join(paragraphs))
+    records = parse(order("draft.md --output-format jsonl").out)
+    assert [record["order"] for record in records] == [[1, 0], [0, 1], [0, 1], [0, 1]]
+
+
 def test_a_diff_covers_the_files_that_change(order):
     for name, text in (("right.md", MENDED), ("empty.md", ""), ("plain.txt", "It rose very fast.\nRain fell.\n")):
         Path(name).write_text(text)

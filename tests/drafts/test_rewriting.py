@@ -79,6 +79,10 @@ def test_markup_moves_whole_with_its_sentence(sentence):
     assert turned(f"Rain fell. {sentence} Roads shut.{end}") == f"Roads shut. {sentence} Rain fell.{end}"
 
 
+def test_a_closing_citation_stays_with_its_sentence():
+    assert turned(f"{TWO} [see @doe99, p. 3]") == "Roads shut. [see @doe99, p. 3] Rain fell."
+
+
 def test_the_model_reads_no_markup():
     (passage,) = read_draft("A *big* [storm](a.html) hit\r\n`town` &amp; <b>port</b>. It ended.", "markdown").passages
     assert passage.record()["sentences"] == ["A big storm hit town & port.", "It ended."]
@@ -130,7 +134,7 @@ def test_a_short_paragraph_is_wrapped_to_the_width_of_the_others():
 
 
 def test_an_order_that_would_make_markup_is_not_taken():
-    text = "Rain fell. # Roads shut.\n"
+    text = "Rain fell. - Roads shut.\n"
     with pytest.warns(SentorderWarning, match="x.md:1: this is left as it is"):
         assert turned(text) == text
 
@@ -212,6 +216,14 @@ BITS += [
     "Ann: ",
     "(a) ",
     "==",
+    '"',
+    "(",
+    "%%",
+    "<Note>",
+    "</Note>",
+    "    ",
+    "<!-- sentorder: ignore -->",
+    "{/* sentorder: ignore */}",
 ]
 
 

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, starmap
 from pathlib import Path
+from typing import Any
 
-from ...drafts.draft import Draft
+from ...drafts.draft import Draft, Passage
 from ...text.endings import ends_sentence
 from ...text.splitting import holds_several, is_torn
 from ..record import FileName, Place, Record
@@ -51,4 +52,12 @@ def passage_records(draft: Draft, name: str) -> Iterator[Record]:
     for passage in draft.passages:
         if len(passage.pieces) > 1 or not passage.keeps_last:
             place = Place(FileName(name), draft.place(passage.begin)[0])
-            yield Record({"id": place.name, "sentences": [piece.reading for piece in passage.pieces]}, place)
+            yield Record({"id": place.name, **_fields(passage)}, place)
+
+
+def _fields(passage: Passage) -> dict[str, Any]:
+    """The sentences, under the constraints that they have in the draft."""
+    fields = {name: value for name, value in passage.record().items() if value is not None}
+    if passage.is_read_only:
+        fields["before"] = [list(pair) for pair in pairwise(range(len(passage.pieces)))]
+    return fields

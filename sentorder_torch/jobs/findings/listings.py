@@ -1,8 +1,10 @@
 """Findings as a linter's lines, and as JSON."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from ...drafts.skipping import Skipped
 from ...io.json_text import encode_json
 from ...text.spelling import printable
 from .examined import Examined, place_name
@@ -20,7 +22,7 @@ class Listing:
         )
         return "".join(lines).encode()
 
-    def footer(self) -> bytes:
+    def footer(self, skipped: Sequence[tuple[str, Skipped]]) -> bytes:
         return b""
 
 
@@ -42,7 +44,7 @@ class JsonArray(Listing):
             self._is_empty = False
         return b"".join(parts)
 
-    def footer(self) -> bytes:
+    def footer(self, skipped: Sequence[tuple[str, Skipped]]) -> bytes:
         return b"]\n" if self._is_empty else b"\n]\n"
 
 

@@ -5,18 +5,18 @@ from a sentence's row to that of the join where it should go.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from html import escape
 
 from ...drafts.remarks import Remark
+from ...drafts.skipping import Skipped, skipped_summary
 from ...text.spelling import printable
 from .examined import Examined, place_name
 from .listings import Listing
 
 _STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1c1e21; max-width: 52rem; margin: 2rem auto; padding: 0 1rem;
-  display: flex; flex-direction: column }
-header { order: -1 }
+body { font: 16px/1.5 system-ui, sans-serif; color: #1c1e21; max-width: 52rem; margin: 2rem auto; padding: 0 1rem }
+header li, header p { overflow-wrap: anywhere }
 h1 { font-size: 1.5rem; margin: 0 }
 h2 { font: 600 .85rem ui-monospace, monospace; margin: 2rem 0 0; overflow-wrap: anywhere }
 small { font-weight: 400; color: #5b6068 }
@@ -48,28 +48,40 @@ class Page(Listing):
     ).encode()
 
     def __init__(self) -> None:
-        self._texts = 0
+        self._sections: list[str] = []
+        self._findings: list[str] = []
         self._kinds = Counter[str]()
 
     def body(self, text: Examined) -> bytes:
-        self._texts += 1
+        """The findings come first, and so the texts are held until the footer."""
+        anchor = f"text-{len(self._sections) + 1}"
+        self._findings += (_listed(text.file, remark, anchor) for remark in text.remarks)
         self._kinds.update(remark.kind for remark in text.remarks)
         title = place_name(text.file, text.line) + ("" if text.id is None else f" ({text.id})")
         coherence = text.checked.coherence
         score = f" <small>coherence {coherence:.2f}</small>" if coherence >= 0 else ""  # NaN, for a text without words
         rows = "\n".join([*_rows(text), *_moves(text)])
-        return f'<section>\n<h2>{_shown(title)}{score}</h2>\n<div class="text">\n{rows}\n</div>\n</section>\n'.encode()
+        heading = f"<h2>{_shown(title)}{score}</h2>"
+        self._sections.append(f'<section id="{anchor}">\n{heading}\n<div class="text">\n{rows}\n</div>\n</section>\n')
+        return b""
 
-    def footer(self) -> bytes:
-        """The counts are known last, and the style sheet shows them first."""
+    def footer(self, skipped: Sequence[tuple[str, Skipped]]) -> bytes:
+        findings = f"<ol>\n{''.join(self._findings)}</ol>\n" if self._findings else ""
+        unchecked = f"<p>{escape(skipped_summary(skipped, 'unchecked', most=None))}.</p>\n" if skipped else ""
         found = ", ".join(f"{kind} {count:,}" for kind, count in self._kinds.most_common()) or "none"
         strong, middling, weak = (f'<span class="join key" style="{_shade(each)}"></span>' for each in (1, _WEAK, 0))
         return (
             "<header>\n<h1>What a reader would stumble on</h1>\n"
-            f"<p>Texts checked: {self._texts:,}. Findings: {found}.</p>\n"
+            f"<p>Texts checked: {len(self._sections):,}. Findings: {found}.</p>\n{findings}{unchecked}"
             f"<p><small>The bar between two sentences shows their join: {strong} strong, {middling} doubtful, "
-            f"{weak} weak. An arrow shows where a sentence should go.</small></p>\n</header>\n</body>\n</html>\n"
+            f"{weak} weak. An arrow shows where a sentence should go.</small></p>\n</header>\n"
+            f"{''.join(self._sections)}</body>\n</html>\n"
         ).encode()
+
+
+def _listed(file: str, remark: Remark, anchor: str) -> str:
+    place = _shown(place_name(file, remark.line, remark.column))
+    return f'<li><a href="#{anchor}">{place}</a> <b>{remark.kind}</b>: {_shown(remark.message)}</li>\n'
 
 
 def _rows(text: Examined) -> Iterator[str]:
