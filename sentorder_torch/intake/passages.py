@@ -1,11 +1,11 @@
 """The text and date of a retrieved passage, such as LangChain's `Document` or LlamaIndex's node, by its attributes."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..errors import InputError
-from ..records.keys import DATE_LIKE
+from ..records.dates import UNDATED, Unsettled, parse_date, settle
 from ..records.values import describe
 
 Key = str | Callable[[Any], Any]
@@ -13,21 +13,29 @@ Key = str | Callable[[Any], Any]
 
 _TEXT_NAMES = ("page_content", "text", "content")
 _METADATA_NAMES = ("metadata", "meta")
-_DATE_NAMES = ("date", "datetime", "datepublished", "seendate")
-_OF_THE_FILE = ("creation_date", "last_modified_date", "last_accessed_date")  # LlamaIndex takes them from the disk
-_PUBLISHED = re.compile(r"published(_?(at|on))?|pub\w*(date|time|year)")
+# The names of a passage's own date, best first, without case or underscores. A due date or a date of indexing says
+# nothing of when the text was written, and LlamaIndex takes its `creation_date` from the disk.
+_DATE_NAMES = (
+    re.compile("date"),
+    re.compile("(date|first)?published(at|on|date|time|datetime|year)?|pub(lish|lication)?(date|time|datetime|year)"),
+    re.compile(
+        "datetime|timestamp|(created|posted)(at|utc)|date(time|utc|gmt|created|posted|issued|filed|sent|written)|"
+        "(article|created|doc|document|email|event|filed|filing|issue|issued|meeting|message|news|post|posted|"
+        "release|report|seen|sent|source|sql|story)date"
+    ),
+)
 _ABSENT = object()
 
 
 def is_passage(item: object) -> bool:
     """Is it neither a string nor the dict that a record has for a sentence?"""
     if isinstance(item, Mapping):
-        return "page_content" in item and "text" not in item
+        return "text" not in item and ("page_content" in item or "content" in item)
     return not isinstance(item, str)
 
 
-def text_and_date(item: object, key: Key | None, date_key: Key | None) -> tuple[str, object]:
-    """Return a passage's text, and its date or None. `key` may lead to a passage inside it, as in (document, score)."""
+def text_of(item: object, key: Key | None) -> tuple[str, object]:
+    """Return a passage's text, and what holds it: `key` may lead to a passage inside it, as in (document, score)."""
     inner = item if key is None else _pick("key", item, key)
     text = inner if isinstance(inner, str) else _first_of(inner, _TEXT_NAMES)
     if not isinstance(text, str):
@@ -35,10 +43,56 @@ def text_and_date(item: object, key: Key | None, date_key: Key | None) -> tuple[
             raise InputError(f"key must give a string, got {describe(inner)}")
         advice = "" if item is None or isinstance(item, float) else "; say how to get its text with key="
         raise InputError(f"must be a string or a passage, got {describe(item)}{advice}")
-    if date_key is not None:
-        return text, _pick("dates", item, date_key, is_optional=True)
-    date = _date_of(inner)
-    return text, _date_of(item) if date is None and inner is not item else date
+    return text, inner
+
+
+def named_date(item: object, date_key: Key) -> object:
+    return _pick("dates", item, date_key, is_optional=True)
+
+
+def possible_dates(*holders: object) -> list[object]:
+    """Return the values whose names suggest that they date a passage, the likeliest first."""
+    named = []
+    for holder in holders:
+        own = holder if isinstance(holder, Mapping) else {"date": _first_of(holder, ("date",))}
+        metadata = _first_of(holder, _METADATA_NAMES)
+        named += [*own.items(), *(metadata.items() if isinstance(metadata, Mapping) else ())]
+    ranked = [(rank, value) for name, value in named if (rank := _rank(str(name), value)) is not None]
+    return [value for _, value in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def readable_dates(possible: Sequence[Sequence[object]], date_format: str | None) -> tuple[list[object], str | None]:
+    """Return the first of each passage's possible dates that can be read, or None; and the format to read them in."""
+    if date_format is None:
+        values = [value for own in possible for value in own]
+        date_format = settle(values)
+        if date_format is not None and any(is_ambiguous(value, date_format) for value in values):
+            date_format = None  # they disagree on the order of day and month
+    return [next((value for value in own if _is_a_date(value, date_format)), None) for own in possible], date_format
+
+
+def is_ambiguous(value: object, date_format: str | None) -> bool:
+    return isinstance(_failure(value, date_format), Unsettled)
+
+
+def _is_a_date(value: object, date_format: str | None) -> bool:
+    return _failure(value, date_format) is None and parse_date(value, date_format) != UNDATED
+
+
+def _failure(value: object, date_format: str | None) -> InputError | None:
+    try:
+        parse_date(value, date_format)
+    except InputError as error:
+        return error
+    return None
+
+
+def _rank(name: str, value: object) -> int | None:
+    name = re.sub(r"[\W_]", "", name.lower())
+    is_an_offset = name == "timestamp" and isinstance(value, int | float) and value < 1e7  # into a recording
+    if value is None or is_an_offset:
+        return None
+    return next((rank for rank, names in enumerate(_DATE_NAMES) if names.fullmatch(name)), None)
 
 
 def _pick(argument: str, item: object, key: Key, is_optional: bool = False) -> object:
@@ -52,31 +106,12 @@ def _pick(argument: str, item: object, key: Key, is_optional: bool = False) -> o
     raise InputError(f"{argument} names {key!r}, which {describe(item)} does not have")
 
 
-def _date_of(item: object) -> object:
-    if isinstance(item, str):
-        return None
-    metadata = _first_of(item, _METADATA_NAMES)
-    own = item if isinstance(item, Mapping) else {"date": getattr(item, "date", None)}
-    for holder in (own, metadata) if isinstance(metadata, Mapping) else (own,):
-        stated = {str(name).lower(): value for name, value in holder.items() if value is not None}
-        names = [name for name in stated if name in _DATE_NAMES or _is_of_publication(name)]
-        if names:
-            return stated["date" if "date" in names else names[0]]
-    return None
-
-
-def _is_of_publication(name: str) -> bool:
-    """`publication` and `published_by` are no dates, and a date of indexing or of a change says nothing of events."""
-    if name in _OF_THE_FILE or not DATE_LIKE.fullmatch(name):
-        return False
-    if name.startswith("pub"):
-        return _PUBLISHED.fullmatch(name) is not None
-    return not any(word in name for word in ("modif", "updat", "access", "index", "ingest", "crawl", "retriev"))
-
-
 def _first_of(item: object, names: tuple[str, ...]) -> object:
     return next((value for name in names if (value := _member(item, name)) is not _ABSENT), None)
 
 
 def _member(item: object, name: str) -> object:
-    return item.get(name, _ABSENT) if isinstance(item, Mapping) else getattr(item, name, _ABSENT)
+    try:
+        return item.get(name, _ABSENT) if isinstance(item, Mapping) else getattr(item, name, _ABSENT)
+    except ValueError:  # as the `text` of LlamaIndex's `NodeWithScore` does, for a node that has none
+        return _ABSENT

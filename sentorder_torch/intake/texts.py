@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Mapping, Sequence
-from itertools import pairwise, repeat
+from itertools import compress, pairwise, repeat
 from typing import Any
 
 from ..errors import InputError, Once, SentorderWarning, in_python_terms, located
@@ -15,7 +15,7 @@ from ..records.values import as_list, describe
 from ..sources import locating
 from ..text.splitting import check_language, holds_several, language_of, text_spans
 from .columns import is_null, plain
-from .passages import Key, is_passage, text_and_date
+from .passages import Key, is_ambiguous, is_passage, named_date, possible_dates, readable_dates, text_of
 
 Text = ExtractLike | str | Sequence[Any]
 """A string to split, a list of sentences or passages, a record or an `Extract`."""
@@ -66,6 +66,9 @@ class Intake:
             Once(f"dates names {dates!r}, which no passage of at least one text has")
             if isinstance(dates, str)
             else None
+        )
+        self._ambiguous = Once(
+            "a date in a passage's metadata has several readings, as 01/02/2024 does, so is unused; give date_format="
         )
         self._has_missed = False
 
@@ -121,26 +124,38 @@ class Intake:
         if not has_keys and all(map(isinstance, items, repeat(str))):
             return as_extract(items), None
         are_passages = [has_keys or is_passage(item) for item in items]
-        sentences = [self._sentence(at, item) if are_passages[at] else item for at, item in enumerate(items)]
+        sentences, date_format = self._sentences(items, are_passages)
         if self._no_dates is not None and sentences and all(map(isinstance, sentences, repeat(str))):
             self._no_dates.warn()
         gaps = ("\n\n",) * (len(items) - 1) if any(are_passages) else None
-        return as_extract({"sentences": sentences}, self._date_format), Given(tuple(items), gaps)
+        return as_extract({"sentences": sentences}, date_format), Given(tuple(items), gaps)
 
     def _split(self, text: str) -> tuple[Extract, Given]:
         spans = text_spans(text, self._language or language_of(text))
         gaps = tuple(_only_space(text[end:begin]) for (_, end), (begin, _) in pairwise(spans))
         return as_extract([text[begin:end] for begin, end in spans]), Given(gaps=gaps)
 
-    def _sentence(self, index: int, item: object) -> str | dict[str, object]:
-        """Write a passage as a record writes a sentence."""
-        with located(f"sentences[{index}]"):
-            text, date = text_and_date(item, self._key, self._date_key)
-        return text if date is None or self.dates is not None else {"text": text, "date": date}
+    def _sentences(self, items: Sequence[Any], are_passages: list[bool]) -> tuple[list[Any], str | None]:
+        """Write the passages as a record writes its sentences. Returns them with the format of their dates."""
+        sentences = list(items)
+        possible: dict[int, list[object]] = {}
+        for index in compress(range(len(items)), are_passages):
+            with located(f"sentences[{index}]"):
+                sentences[index], inner = text_of(items[index], self._key)
+            if self._date_key is not None:
+                sentences[index] = _dated(sentences[index], named_date(items[index], self._date_key))
+            elif self.dates is None:
+                possible[index] = possible_dates(inner, items[index])
+        dates, date_format = readable_dates(list(possible.values()), self._date_format)
+        for (index, values), date in zip(possible.items(), dates, strict=True):
+            sentences[index] = _dated(sentences[index], date)
+            if date is None and any(is_ambiguous(value, date_format) for value in values):
+                self._ambiguous.warn()
+        return sentences, date_format
 
     def _text_or_nothing(self, item: object) -> str:
         try:
-            return text_and_date(item, self._key, None)[0]
+            return text_of(item, self._key)[0]
         except InputError:
             return ""
 
@@ -158,6 +173,10 @@ def stated_order(value: Text, count: int) -> Sequence[int]:
     """Return the `order` of a record, or else the order that the text is in."""
     stated = value.get("order") if isinstance(value, Mapping) else None
     return range(count) if stated is None else parse_order("order", stated, count)
+
+
+def _dated(text: str, date: object) -> str | dict[str, object]:
+    return text if date is None else {"text": text, "date": date}
 
 
 def _only_space(gap: str) -> str:

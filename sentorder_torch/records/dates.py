@@ -18,6 +18,10 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DAY = 86_400_000_000
 _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:[-/](\d\d))?")
 _ISO = re.compile(r"(\d{4}-\d\d-\d\d|\d{8})(?P<time>[T ].+)?")
+_SIGNED = re.compile(r"([+−-](?:\d{4,16}(?=-)|\d{4}))((?:-\d\d){1,2}(?:T.+)?)?")
+_UNKNOWN_PARTS = re.compile(r"(?:-00){1,2}(?:T00:00:00Z)?$")  # as Wikidata writes a year or a month
+_PDF = re.compile(r"D:(\d{4})(\d\d)?(\d\d)?(?:(\d\d(?:\d\d){0,2})(?:Z[0']*|([+-]\d\d)'?(\d\d)?'?)?|Z)?")
+_DAYS_IN_400_YEARS = 146_097
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _THREE_NUMBERS = re.compile(r"(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{1,4})\.?(?:[ ,T]+(\d\d?:.+))?")
 _YEAR = re.compile(r"(?<![\d+.:])(?<!\d\d:\d\d-)(?<! -)(?<!:\d\d -)\d{4}(?!\d)")
@@ -114,10 +118,23 @@ def _parse_text(text: str, format: str | None) -> Span:
     if format is not None and "%" in format:
         with suppress(ValueError, re.error):
             return _parse_by_pattern(text, format)
+    if (signed := _SIGNED.fullmatch(text)) and format not in _MICROSECONDS:
+        return _parse_signed(int(signed[1].replace("−", "-")), signed[2] or "")
+    if pdf := _PDF.fullmatch(text):
+        year, month, day, clock, hours, minutes = pdf.groups("")
+        text = "-".join(filter(None, (year, month, day))) + (clock and f"T{clock}{hours}{minutes}")
     text, place = without_place(abbreviated(text))
     with suppress(ValueError) if _has_words(text) else nullcontext():
         return _parse_plain(text, format, place)
     return _parse_dateline(tidied(text), format, place)
+
+
+def _parse_signed(year: int, rest: str) -> Span:
+    """`datetime` has only the years 1 to 9999, but the calendar repeats every 400. Those beyond an int64 tie."""
+    cycles, year = divmod(year - 2000, 400)
+    span = _parse_plain(f"{2000 + year}{_UNKNOWN_PARTS.sub('', rest)}", None, None)
+    shift = cycles * _DAYS_IN_400_YEARS * _DAY
+    return Span(*(min(max(each + shift, UNDATED.earliest + 1), UNDATED.latest - 1) for each in span))
 
 
 def _has_words(text: str) -> bool:

@@ -15,6 +15,9 @@ import pytest
 
 from sentorder_torch import Orderer, Result
 from sentorder_torch.errors import InputError, SentorderWarning, python_terms
+from sentorder_torch.intake.texts import Intake
+from sentorder_torch.records.dates import UNDATED, parse_date
+from sentorder_torch.records.origin import Origin
 
 FELL, REBUILT, OPENED = "The bridge fell in March.", "It was then rebuilt.", "Finally, it opened again."
 LISTS = [[REBUILT, FELL], [OPENED, FELL, REBUILT]]
@@ -132,6 +135,11 @@ def test_an_endless_stream_is_read_lazily(model):
         (lambda text, day: SimpleNamespace(text=text, metadata={"creation_date": "?", "Date": day}), {}),
         (lambda text, day: SimpleNamespace(content=text, meta={"date": date.fromisoformat(day)}), {}),
         (lambda text, day: {"page_content": text, "metadata": {"date": day}}, {}),
+        (lambda text, day: {"content": text, "meta": {"date": day}}, {}),
+        (lambda text, day: {"content": text, "published_date": day, "score": 0.9}, {}),
+        (lambda text, day: Document(text, {"due_date": "2020-01-01", "created_at": day}), {}),
+        (lambda text, day: Document(text, {"timestamp": "2020-01-01", "date": "3 hours ago", "pubDate": day}), {}),
+        (lambda text, day: Document(text, {"date": f"D:{day.replace('-', '')}163000Z"}), {}),
         (lambda text, day: (Document(text, {"date": day}), 0.9), {"key": lambda pair: pair[0]}),
         (lambda text, day: {"body": text, "date": day}, {"key": "body"}),
         (lambda text, day: Document(text, {"when": day}), {"dates": "when"}),
@@ -143,6 +151,46 @@ def test_passages_come_back_as_the_same_objects(by_date, passage, options):
     for result in by_date.order([late, early], **options), next(by_date.order_many([[late, early]], **options)):
         assert list(map(id, result.items)) == [id(early), id(late)]
         assert (result.sentences, result.text) == (STRINGS[::-1], "\n\n".join(STRINGS[::-1]))
+
+
+def dates_read(*metadata, **options):
+    extract, _ = Intake(**options).take([Document(FELL, each) for each in metadata])
+    return [origin.date for origin in extract.origins or [Origin()] * len(metadata)]
+
+
+@pytest.mark.parametrize("value", ["3 hours ago", "yesterday", "--", "N/A", "", "0000-00-00", 0, True, [], {"y": 1}])
+def test_metadata_that_is_no_date_leaves_a_passage_undated(value):
+    assert dates_read({"date": value}, {"date": "2024-03-01"}) == [UNDATED, parse_date("2024-03-01")]
+
+
+@pytest.mark.parametrize("name", ["due_date", "expiryDate", "date_of_birth", "end_date", "last_modified_date"])
+def test_the_date_of_something_else_is_read_only_if_named(name):
+    assert dates_read({name: "2024-03-01"}) == dates_read({"timestamp": 1999}) == [UNDATED]
+    assert dates_read({name: "2024-03-01"}, dates=name) == [parse_date("2024-03-01")]
+    with pytest.raises(InputError, match="cannot read the date '3 hours ago'"):
+        dates_read({name: "3 hours ago"}, dates=name)
+
+
+def test_the_order_of_day_and_month_in_metadata_is_never_guessed():
+    unclear, day_first, month_first = ({"date": each} for each in ("01/02/2024", "13/02/2024", "02/13/2024"))
+    assert dates_read(unclear, day_first)[0] == parse_date("2024-02-01")
+    assert dates_read(unclear, date_format="month-first") == [parse_date("2024-01-02")]
+    for metadata in ([unclear], [unclear, day_first, month_first]):
+        with pytest.warns(SentorderWarning, match="give date_format="):
+            assert set(dates_read(*metadata)) == {UNDATED}
+
+
+def test_a_node_without_text_is_named(by_date):
+    class NodeWithScore:
+        @property
+        def text(self):
+            raise ValueError("Node must be a TextNode to get text.")
+
+    nodes = [Document(FELL, {}), NodeWithScore()]
+    with pytest.raises(InputError, match=r"sentences\[1\]: must be a string or a passage, got NodeWithScore"):
+        by_date.order(nodes)
+    with pytest.warns(SentorderWarning):
+        assert next(by_date.order_many([nodes], on_error="keep")).items == nodes
 
 
 def test_passages_are_inserted(model):

@@ -1,4 +1,5 @@
 from datetime import UTC, date, datetime
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,8 @@ MIDNIGHT, DAY = 1_710_460_800 * 10**6, 86_400 * 10**6
             "2024/3/15",
             "2024.03.15",
             "2024年3月15日",
+            "+2024-03-15",
+            "D:20240315",
         ],
         *["15 March 2024", "March 15th, 2024", "Fri, 15 Mar 2024", "15-Mar-24", "mar. 15, 2024"],
         *[date(2024, 3, 15), np.datetime64("2024-03-15"), pd.Period("2024-03-15")],
@@ -49,6 +52,8 @@ def test_spellings_of_a_day(value):
             "Mar. 15, 2024 9:30 a.m.",
             "20240315093000",
         ],
+        *["D:20240315093000Z", "D:20240315103000+01'00'", "D:20240315040000-05'30", "D:20240315093000Z00'00'"],
+        *["D:202403150930", "+2024-03-15T09:30:00Z", "+00000002024-03-15T09:30:00Z"],
         *[1710495000, 1710495000.0, "1710495000", 1710495000000, 1710495000000000000, np.int64(1710495000000)],
         *[datetime(2024, 3, 15, 9, 30, tzinfo=UTC), np.datetime64("2024-03-15T09:30", "ns")],
         pd.Timestamp("2024-03-15 18:30", tz="Asia/Tokyo"),
@@ -76,6 +81,7 @@ def test_a_month_or_year_spans_its_days():
     "value",
     [
         *["2024-02-30", "2024-13", "yesterday", "2024-03-02+02:00", "March 15", "32/13/2024", "20241345", "Mar-24"],
+        *["D:20241345", "D:202", "+2024-00-15T00:00:00Z", "-0001-02-29", "0000-00-00"],
         *["15 Mar 2024 09:30 IST", "maybe 2024", "March 15-17, 2024", "March 15-17", 45366, 0, True, [], float("inf")],
     ],
     ids=str,
@@ -89,6 +95,21 @@ def test_an_unreadable_date_is_an_error(value):
 def test_no_value_settles_its_own_format(value):
     with pytest.raises(InputError, match="give --date-format"):
         parse_date(value)
+
+
+@pytest.mark.parametrize("day", ["-0044-03-15", "0000-02-29", "-0001-12-31", "-12000-01-01", "+10000-06-01"])
+def test_a_signed_year_is_counted_as_numpy_counts_it(day):
+    midnight = int(np.datetime64(day, "us").astype(np.int64))
+    assert parse_date(day if day[0] in "+-" else f"+{day}") == (midnight, midnight + DAY - 1)
+
+
+def test_wikidata_writes_what_it_does_not_know_as_zeros():
+    assert parse_date("+1983-00-00T00:00:00Z") == parse_date("D:1983") == parse_date("1983")
+    assert parse_date("+1983-04-00T00:00:00Z") == parse_date("1983-04")
+    dates = ["-13798000000-00-00T00:00:00Z", "-0100-00-00T00:00:00Z", "-0044-03-15T00:00:00Z", "+0014-08-19T00:00:00Z"]
+    spans = list(map(parse_date, dates))
+    assert all(UNDATED.earliest < one.latest < other.earliest for one, other in pairwise(spans))
+    assert parse_date("-1000", "epoch-seconds") == (-(10**9), -(10**9))
 
 
 def test_formats():
