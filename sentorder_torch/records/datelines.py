@@ -1,16 +1,13 @@
 """Dates as pages print them, with labels and in any language, respelt in plain English.
 
-The names of months and weekdays are dateparser's. Its parser is not used, since it guesses where we must refuse.
+dateparser translates them. What is tidied here first is what it refuses, each with a case in `test_datelines`: labels
+such as "Updated", clocks such as "18.05" or "午後6時5分", and words such as "a las".
 """
 
 import re
 import unicodedata
-from functools import cache
-from importlib import import_module
-from typing import NamedTuple
+from functools import cache, lru_cache
 
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _COMMONEST_LANGUAGES = 42
 _COUNTS_YEARS_OTHERWISE = "th"
 
@@ -22,26 +19,23 @@ _LABEL = re.compile(
     r"(?:(?:on|at|am|le|el|em|il|op) )?"
 )
 _CJK_LABEL = re.compile(r"(?:更新|配信|公開|发布|發布|입력|수정)日?")
+# Read without translating, these dates are eight times as fast.
 _CJK_DAY = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월](?: ?(\d\d?) ?[日일])?")
 _CJK_WEEKDAY = re.compile(r"\(?(?:[月火水木金土日]曜日?|(?:星期|周|週).|.요일)\)?|\([月火水木金土日월화수목금토일]\)")
 _CJK_CLOCK = re.compile(r"(\d\d?) ?[時时点點시](?: ?(\d\d?) ?[分분])?(?: ?(\d\d?) ?[秒초])?")
 _CJK_HALF = re.compile(r"(?:(午前|上午|오전)|午後|下午|晚上|오후) ?([\d:]+)")
 _CLOCK = re.compile(r"(?<![\d.:])(\d\d?)(?: ?h ?(\d\d)?(?!\w)|\.(\d\d)(?= ?(?:uhr|uur|[ap]\.?m)\b)| (?=uhr\b))")
-_DOTTED_CLOCK = re.compile(r"(\d{4}\D+\d\d?)\.(\d\d)(?![\d.])")
+_DOTTED_CLOCK = re.compile(r"(\d{4}(?!\.\d)\D+\d\d?)\.(\d\d)(?![\d.])")
 _HALF_OF_DAY = re.compile(r"(?<=\d) ?([ap])\.? ?m\b\.?")
 _ORDINAL = re.compile(r"(?<=\d)(?:er|\.?[o°]|e|st|nd|rd|th)(?!\w)")
 _FILLER = re.compile(
     r"(?<!\w)(?:uhr|uur|um|om|à|às|a las?|alle|ore|klo?|godz|o|r|г|в|le|el|den|hrs?|hs?)(?!\w)\.?|[|·•@]|"
     r"(?<=\d{4}) [–—-] (?=\d\d?:)"  # any other dash may make a range
 )
-_UNTRANSLATED = re.compile(r"(?<![^\W\d])(?![AP]M\b|[A-Z]{3}\b)[^\W\d]+")
-_ZONE = re.compile(r"(?<=\d:\d\d)(?: ?[AP]M)? \(?([^\W\d]{1,5})\b(?<![ap]m)", re.IGNORECASE)
-
-
-class _Language(NamedTuple):
-    months: dict[str, str]
-    weekdays: frozenset[str]
-    words: re.Pattern[str]
+_ROUGHLY = re.compile(r"\b(?:about|approx|by|circa|etwa|environ|около)\b")  # dateparser would drop these
+_MAY_HAVE_A_YEAR = re.compile(r"\d{4}|\d\D+\d\d")
+_SAYS_NOTHING = re.compile(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b\.?|(?<=\d{4}) year|year (?=\d{4})")
+_ZONE = re.compile(r"(?<=\d:\d\d)(?: ?[AP]M)? \(?([^\W\d]{1,5}\b(?<![ap]m)(?:[+-][\d:]+)?)", re.IGNORECASE)
 
 
 @cache
@@ -69,45 +63,27 @@ def tidied(text: str) -> str:
 
 def translations(text: str, language: str | None = None) -> dict[str, str]:
     """Return a `tidied` date in English, for each language that knows all its words but for the zone."""
-    zone = _ZONE.search(text)
-    kept = zone[1] if zone else ""
-    found = {}
-    for code in [language] if language else languages():
-        english = _translated(text, _language(code), kept)
-        if set(_UNTRANSLATED.findall(english)) <= {kept, "am", "pm"}:
-            found[code] = " ".join(english.split()).strip(" ,.")
-    return found
+    from dateparser.conf import settings
+    from dateparser.languages import default_loader
+
+    if _ROUGHLY.search(text) or not _MAY_HAVE_A_YEAR.search(text):
+        return {}
+    zone = ""
+    if found := _ZONE.search(text):
+        zone = found[1]
+        text = text[: found.start(1)] + text[found.end(1) :]
+    translated = {}
+    for code in _languages_of(re.sub(r"\d", "1", text), language):
+        english = _SAYS_NOTHING.sub(" ", default_loader.get_locale(code).translate(text, settings=settings))
+        translated[code] = " ".join([*english.split(), zone]).strip(" ,.")
+    return translated
 
 
-def _translated(text: str, language: _Language, zone: str) -> str:
-    """A word such as the Spanish "mar" is the weekday only if another names the month."""
-    months = [word for word in language.words.findall(text) if word in language.months]
-    month = next((word for word in months if word not in language.weekdays), months[-1] if months else None)
+@lru_cache(maxsize=1024)
+def _languages_of(text: str, language: str | None) -> list[str]:
+    """Asking every language takes 4 ms, so dates that differ only in their figures share one answer."""
+    from dateparser.conf import settings
+    from dateparser.languages import default_loader
 
-    def english(found: re.Match[str]) -> str:
-        word = found[1]
-        if word == month:
-            return f" {language.months[word]} "
-        is_another_month = word in language.months and word not in language.weekdays
-        is_of_the_clock = word == zone or (word in ("am", "pm") and re.search(r":\d\d $", text[: found.start()]))
-        return found[0] if is_another_month or is_of_the_clock else " "
-
-    translated = language.words.sub(english, text)
-    return re.sub(r"(?<=\d)\. ", " ", translated) if month else translated
-
-
-@cache
-def _language(code: str) -> _Language:
-    info = import_module(f"dateparser.data.date_translation_data.{code}").info
-
-    def spellings(*keys: str) -> set[str]:
-        words = {unicodedata.normalize("NFKC", word).lower().rstrip(".") for key in keys for word in info.get(key, ())}
-        words |= {re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word)) for word in words}
-        return {word for word in words if any(map(str.isalpha, word))}
-
-    months = {word: name[:3].upper() for name in _MONTHS for word in spellings(name)}
-    weekdays = spellings(*_WEEKDAYS)
-    # English skips "about" and "by", which would change what a date says.
-    fillers = {"at", "on", "of", "the"} if code == "en" else spellings("skip", "pertain", "year", "am")
-    words = "|".join(map(re.escape, sorted({*months, *weekdays, *fillers}, key=len, reverse=True)))
-    return _Language(months, frozenset(weekdays), re.compile(rf"(?<![^\W\d])({words})(?![^\W\d])\.?"))
+    codes = [language] if language else languages()
+    return [code for code in codes if default_loader.get_locale(code).is_applicable(text, settings=settings)]

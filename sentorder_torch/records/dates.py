@@ -1,4 +1,9 @@
-"""Dates as spans of integer microseconds, so that a day ties with every time in it."""
+"""Dates as spans of integer microseconds, so that a day ties with every time in it.
+
+`datetime` reads ISO dates, dateutil English ones, and dateparser translates the rest. The code here refuses what both
+libraries would guess (`01/02/2024`, "March 15-17", a missing year), finds whether a day, a month or a year was meant,
+and respells what neither reads: a PDF's dates, signed years and spreadsheet serials.
+"""
 
 import calendar
 import re
@@ -29,7 +34,6 @@ _STARTS_WITH_THREE_NUMBERS = re.compile(r"\D*(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{1,4}
 _MONTH_NAME = re.compile("JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC")
 # dateutil reads GMT+1 as POSIX does, with the sign reversed; and a zone's name in brackets only repeats its offset.
 _ZONE_NOISE = re.compile(r"(GMT|UTC)(?=[+-]\d)|(?<=[+-]\d{4}) \(.*\)$")
-_HALF_OF_DAY = re.compile(r"(?<![A-Z])([AP])\.M\.?")
 _RANGE = re.compile(r"(?<![\d:])\d\d?-\d\d?(?![\d:])")
 _LAST_WORD = re.compile(r":\d\d ?(?:[AP]M)? ([^\W\d]{2,5})(?<![AP]M)$")
 _PLACES = {"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)}  # of year, month and day
@@ -262,7 +266,7 @@ def _parse_words(text: str, place: tzinfo | None) -> Span:
     def zone(name: str | None, offset: int | None) -> tzinfo | int | None:
         return offset if offset is not None else place if name is None else zone_named(name)
 
-    text = _HALF_OF_DAY.sub(r"\1M", _ZONE_NOISE.sub("", text))
+    text = _ZONE_NOISE.sub("", text)
     if (last := _LAST_WORD.search(text)) and not last[1].isascii():  # dateutil knows only Latin names
         text = text[: last.start(1)]
         place = zone_named(last[1])

@@ -1,4 +1,8 @@
-"""Time zones by the names that datelines give them."""
+"""Time zones by the names that datelines give them.
+
+dateutil knows only UTC and the machine's own zone. dateparser puts ET an hour wrong in summer, takes IST for Israel's,
+and refuses "Mountain Time" and "Europe/Berlin".
+"""
 
 import re
 from datetime import timedelta, timezone, tzinfo
