@@ -83,7 +83,7 @@ def read_options(
         str | None, typer.Option(metavar="CODE", help="For splitting paragraphs, such as de. [default: detected]")
     ] = None,
     encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The input's encoding, if it is not Unicode or Windows-1252.")
+        str | None, typer.Option(metavar="NAME", help="The input's encoding, such as cp1251, if it is not recognised.")
     ] = None,
 ) -> ReadOptions:
     return ReadOptions(format, encoding, parse_columns(field or ()), language, date_format)

@@ -6,10 +6,10 @@ SIGNATURE_BYTES = 16
 COMPRESSED_ENDINGS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 
 _COMPRESSIONS = {
-    "gz": rb"\x1f\x8b",
-    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
+    "gzip": rb"\x1f\x8b",
+    "bzip2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
     "xz": rb"\xfd7zXZ",
-    "zst": rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18",
+    "zstd": rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18",
 }
 _AS_A_TABLE = "save it as Parquet, JSON Lines or CSV"
 _AS_TEXT = "save it as plain text or Markdown"
@@ -35,7 +35,7 @@ _NOT_READ = {
 
 
 def compression_of(start: bytes) -> str | None:
-    """Return xopen's name for the compression."""
+    """Return the name of the compression, if any. xopen would go by the file's ending, which may be wrong."""
     return next((name for name, signature in _COMPRESSIONS.items() if re.match(signature, start)), None)
 
 

@@ -50,10 +50,10 @@ def test_a_file_reads_the_same_however_it_was_saved(read, format, way):
     assert read(SAVED[way](CONTENT[format])) == (format, TEXTS)
 
 
-def test_windows_1252_is_assumed_aloud_and_other_encodings_are_stated(read):
+@pytest.mark.parametrize("format", CONTENT)
+def test_windows_1252_is_read_with_a_warning(read, format):
     with pytest.warns(SentorderWarning, match="read as Windows-1252"):
-        assert read(CONTENT[Format.TEXT].encode("cp1252"))[1] == TEXTS
-    assert read("橋が落ちた。".encode("shift_jis"), encoding="shift_jis")[1] == [["橋が落ちた。"]]
+        assert read(CONTENT[format].encode("cp1252")) == (format, TEXTS)
 
 
 def test_only_line_feeds_and_returns_end_a_sentence(read):

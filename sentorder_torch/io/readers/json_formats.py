@@ -52,7 +52,7 @@ def bare_records(block: Block, schema: Schema) -> Bare | None:
 
     Returns None if any record needs `line_records`, which also names what is wrong with it.
     """
-    if block.is_windows or b'"documents"' in block.data[:_GLANCE]:
+    if b'"documents"' in block.data[:_GLANCE]:
         return None
     lines = list(filter(None, map(bytes.strip, split_lines(block.data))))
     try:

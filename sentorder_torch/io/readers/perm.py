@@ -15,6 +15,7 @@ from typing import IO
 from ...errors import InputError, SentorderWarning
 from ...records.orders import places_in
 from ..blocks import Lines, TextStream, is_blank
+from ..compression import decompressed
 from ..record import FileName, Place, Record
 
 MAX_BYTES = 256 << 20
@@ -34,7 +35,7 @@ def is_collection(path: Path) -> bool:
         return path.is_dir()
     try:
         return _is_zip(path) or tarfile.is_tarfile(path)
-    except (EOFError, zlib.error):
+    except (EOFError, zlib.error, lzma.LZMAError):
         return False
 
 
@@ -126,13 +127,17 @@ def _contents(path: Path) -> dict[str, bytes]:
                 data = file.read(room + 1)
             room -= len(data) + 512
             if room < 0:
-                raise InputError(f"{path}: the files hold more than the limit of {MAX_BYTES >> 20} MB")
+                raise _too_large(path)
             parts = PurePosixPath(name).parts
             if not any(part.startswith((".", "__MACOSX")) for part in parts):
                 contents["/".join(parts)] = data
     except (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{path}: the archive is damaged or cannot be read ({error})") from None
     return contents
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(f"{path}: the files hold more than the limit of {MAX_BYTES >> 20} MB")
 
 
 def _files(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
@@ -142,7 +147,11 @@ def _files(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
         with zipfile.ZipFile(path) as archive:
             yield from ((each.filename, archive.open(each)) for each in archive.infolist() if not each.is_dir())
     else:
-        with tarfile.open(path) as tar:
+        with path.open("rb") as packed:  # tarfile would take damage between two members for the end
+            data = decompressed(packed, str(path)).read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise _too_large(path)
+        with tarfile.open(fileobj=io.BytesIO(data)) as tar:
             for member in tar:
                 if (member.isfile() or member.islnk()) and (file := tar.extractfile(member)):
                     yield member.name, file
