@@ -1,5 +1,6 @@
 """The `sentorder` command. Each subcommand imports torch only when it runs, so that help is quick."""
 
+import os
 import sys
 import warnings
 from functools import partial
@@ -9,6 +10,7 @@ import typer
 
 from .._version import __version__
 from ..errors import InputError
+from ..io.output import STANDARD_OUTPUT
 from ..text.spelling import printable
 from .bench import bench
 from .check import check
@@ -51,9 +53,20 @@ def main(arguments: list[str] | None = None) -> None:
             app(arguments, prog_name="sentorder")
         except (InputError, OSError) as error:
             cause = getattr(error, "strerror", None) or str(error)
-            if getattr(error, "filename", None):
-                cause = f"{error.filename}: {cause}"  # type: ignore[union-attr]
+            is_stuck = _drop_unwritable_output()
+            if name := getattr(error, "filename", None) or (is_stuck and STANDARD_OUTPUT):
+                cause = f"{name}: {cause}"
             _fail("; ".join([cause, *getattr(error, "__notes__", ())]))
+
+
+def _drop_unwritable_output() -> bool:
+    """Return whether standard output holds what it cannot write. Python would try again at exit, and fail noisily."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return True
+    return False
 
 
 def _show_warning(shown: set[str], message: Warning | str, *_: Any, **__: Any) -> None:

@@ -1,21 +1,68 @@
-"""Output files that appear whole or not at all."""
+"""Output files that appear whole or not at all, and whose errors name them.
 
+`tempfile` and `os.replace` alone would make the file private to its owner, and replace a link, a device or /dev/stdout.
+"""
+
+import io
 import os
 import re
 import secrets
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, cast
 
 from ..errors import InputError
 from .blocks import STANDARD_STREAM
-from .terminal import guarded
+from .terminal import with_codes_shown
+
+STANDARD_OUTPUT = "standard output"
 
 _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<number>\d+)")
 _MOST_LINKS = 40
+
+
+@contextmanager
+def naming(name: object) -> Iterator[None]:
+    """Put a file's name in any `OSError` raised inside. The system gives none for a failed write, as on a full disk."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is not None:
+            error.filename = str(name)
+        raise
+
+
+class _Output(io.RawIOBase):
+    """A file whose errors have its name. On a terminal, it shows control codes in place of sending them."""
+
+    def __init__(self, file: IO[bytes], name: object) -> None:
+        self._file, self._name, self._is_terminal = file, name, file.isatty()
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        with naming(self._name):
+            self._file.write(with_codes_shown(bytes(data)) if self._is_terminal else data)
+            self._file.flush()
+        return memoryview(data).nbytes
+
+
+@contextmanager
+def _named(file: IO[bytes], name: object) -> Iterator[IO[bytes]]:
+    """Yield the file as an `_Output`, and close it. What could not be written would otherwise fail again, unnamed."""
+    try:
+        yield cast(IO[bytes], _Output(file, name))
+    except BaseException:
+        with suppress(OSError):
+            file.close()
+        raise
+    with naming(name):
+        file.close()
 
 
 def is_stream(path: str) -> bool:
@@ -67,22 +114,33 @@ def check_destination(path: str, sources: Iterable[str]) -> None:
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write beside `path`, and move the result into place only if nothing went wrong."""
     if is_stream(str(path)):
-        with _open_stream(path) as file:
-            yield guarded(file)
+        with _named(_open_stream(path), path) as output:
+            yield output
         return
     check_destination(str(path), ())
-    path = path.resolve()
+    name, path = path, path.resolve()
     partial = path.with_name(f".{path.name[:64]}.{secrets.token_hex(4)}.partial")
     try:
-        with partial.open("xb") as file:
+        with naming(name):
+            file = partial.open("xb")
+        with _named(file, name) as output:
             if path.exists():
                 shutil.copymode(path, partial)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+            yield output
+            with naming(name):
+                os.fsync(file.fileno())
+        with naming(name):
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def temporary_file() -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """Yield a temporary file twice: to write, with errors that say where it is, and to read back."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    with _named(file, f"a temporary file in {tempfile.gettempdir()} (set TMPDIR to move it)") as output:
+        yield output, file
 
 
 @contextmanager
@@ -90,8 +148,7 @@ def open_output(path: str, *sources: str) -> Iterator[IO[bytes]]:
     """Standard output, or a file that is never one of `sources`."""
     check_destination(path, sources)
     if path == STANDARD_STREAM:
-        yield guarded(sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+        yield cast(IO[bytes], _Output(sys.stdout.buffer, STANDARD_OUTPUT))
         return
     with replacing(Path(path)) as file:
         yield file

@@ -17,7 +17,7 @@ from typing import IO, Any, NamedTuple
 from zlib_ng.zlib_ng import crc32, crc32_combine
 
 from ..errors import InputError, SentorderWarning
-from ..io.output import replacing
+from ..io.output import naming, replacing
 from ..io.writers.framing import Frame
 from ..io.writers.parquet_spool import write_spool
 from .job import Counts
@@ -41,8 +41,7 @@ class _Growing:
         self.file, self.size, self.checksum = file, 0, 0
 
     def add(self, data: bytes) -> None:
-        self.file.write(data)
-        self.file.flush()
+        _write(self.file, data)
         self.count(Stored(len(data), crc32(data)))
 
     def count(self, added: Stored) -> None:
@@ -131,10 +130,10 @@ class Journal:
         else:
             end = self.frame.end(self._body.size)
             mark = [self._body.size + len(end), crc32(end, self._body.checksum)]
-            body.write(end)
-            body.flush()
-            os.fsync(body.fileno())
-            body.close()
+            _write(body, end)
+            with naming(body.name):
+                os.fsync(body.fileno())
+                body.close()
             if target.exists():
                 shutil.copymode(target, body.name)
             Path(body.name).replace(target)
@@ -149,8 +148,7 @@ class Journal:
             self._open.close()
 
     def _append(self, entry: object) -> None:
-        self._log.write(json.dumps(entry).encode() + b"\n")
-        self._log.flush()
+        _write(self._log, json.dumps(entry).encode() + b"\n")
 
     def _recover(self) -> int:
         """Returns the size of the journal that holds."""
@@ -164,6 +162,12 @@ class Journal:
                 file.size, file.checksum = mark
             self.progress, kept = Progress(chunks, checksum, Counts(*counts)), self._log.tell()
         return kept
+
+
+def _write(file: IO[bytes], data: bytes) -> None:
+    with naming(file.name):
+        file.write(data)
+        file.flush()
 
 
 def _parsed(line: bytes) -> Any:

@@ -4,6 +4,7 @@ import glob
 import json
 import platform
 import re
+import shutil
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -127,7 +128,7 @@ def _join_rejects(path: str, receipts: Sequence[Mapping[str, Any]]) -> None:
             if mark_of(name) != receipt["marks"][1]:
                 raise InputError(f"{name} has changed since it was written")
             with name.open("rb") as part:
-                file.writelines(part)
+                shutil.copyfileobj(part, file)
 
 
 def _receipt_path(part: str) -> Path:

@@ -1,12 +1,12 @@
 """A corpus that can be read many times, in flat memory, from an iterable that can be read once."""
 
 import pickle
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
 from ..batches.buckets import chunked
+from ..io.output import temporary_file
 from ..records.extract import Extract, ExtractLike, as_extracts
 
 
@@ -24,9 +24,9 @@ class Corpus:
 
 @contextmanager
 def spooled(extracts: Iterable[ExtractLike]) -> Iterator[Corpus]:
-    with tempfile.TemporaryFile() as file:
+    with temporary_file() as (output, file):
         chunks = 0
         for chunk in chunked(as_extracts(extracts)):
-            pickle.dump(chunk, file, pickle.HIGHEST_PROTOCOL)
+            pickle.dump(chunk, output, pickle.HIGHEST_PROTOCOL)
             chunks += 1
         yield Corpus(file, chunks)

@@ -3,11 +3,10 @@
 import gzip
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from ...errors import InputError
-from ..output import open_output
+from ..output import open_output, temporary_file
 from ..signatures import COMPRESSED_ENDINGS
 from .base import Writer
 from .parquet_spool import write_spool
@@ -49,15 +48,17 @@ class Frame(NamedTuple):
 @contextmanager
 def writing(path: str, frame: Frame, sources: Sequence[str]) -> Iterator[Callable[[bytes], None]]:
     """Yields a function that takes each packed chunk in turn."""
-    with open_output(path, *sources) as target, TemporaryFile() if frame.is_spooled else nullcontext(target) as file:
+    with (
+        open_output(path, *sources) as target,
+        temporary_file() if frame.is_spooled else nullcontext((target, target)) as (file, spool),
+    ):
         written = file.write(frame.header)
 
         def write(body: bytes) -> None:
             nonlocal written
             written += file.write(frame.lead(written, len(body))) + file.write(body)
-            file.flush()
 
         yield write
         file.write(frame.end(written))
         if frame.is_spooled:
-            write_spool(file, target)
+            write_spool(spool, target)
