@@ -17,11 +17,14 @@ from ..records.keys import RECORD_KEYS, SENTENCE_KEYS
 from ..records.parsing import are_bare_texts, dates_in, is_bare_layout
 from ..records.shapes import in_our_shape
 from ..records.values import describe_keys
-from ..text.splitting import language_of, split_text
+from ..text.endings import ends_sentence
+from ..text.splitting import holds_several, language_of, split_text
 from .advice import hint, unsplit_items, unused_sources
 from .fields import MISSING, Columns, found, with_item_names, with_record_names
 
 _GLANCE = 8
+_ADDED_PROSE = ("ordered", "explanation", "error")
+"""Fields that a job adds, so that its output can be read as its input was."""
 _LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 
 
@@ -136,6 +139,22 @@ def parse_columns(options: Iterable[str]) -> Columns:
             raise InputError(f"--field must name one field for {ours}")
         columns[ours] = theirs
     return tuple(columns.items())
+
+
+def has_only_text(records: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether records without `sentences` have a field `text`, and no other that mostly holds prose."""
+    if any("sentences" in fields or "sentence" in fields for fields in records):
+        return False
+    glance = [fields for fields in records if isinstance(fields.get("text"), (str, list))][:_GLANCE]
+    others = {name for fields in glance for name in fields} - {"text", *_ADDED_PROSE}
+    return bool(glance) and all(
+        2 * sum(_is_prose(fields.get(name)) for fields in glance) <= len(glance) for name in others
+    )
+
+
+def _is_prose(value: Any) -> bool:
+    text = value[0] if isinstance(value, list) and value else value
+    return isinstance(text, str) and (holds_several(text) or ends_sentence(text))
 
 
 def _none_has(records: Sequence[Mapping[str, Any]], path: str) -> bool:

@@ -81,7 +81,8 @@ def convert_files(conversion: Conversion, on_bytes: OnBytes | None = None) -> No
         shuffler = Shuffler(conversion.shuffle, _parse_permutations(conversion.permutations), conversion.drop_title)
     first, unread = first_with_records(paths, reading, on_bytes)
     inputs = each_input(unread, reading, on_bytes, first)
-    is_whole = shuffler is None and not (reading.columns and conversion.format is OutputFormat.PARQUET)
+    is_renamed = bool(reading.columns) or any(record.schema.columns for record in first.shape.start)
+    is_whole = shuffler is None and not (is_renamed and conversion.format is OutputFormat.PARQUET)
 
     with ExitStack() as stack:
         write = stack.enter_context(_rows_to(conversion.output, conversion.format, first, paths, is_whole))
@@ -97,7 +98,7 @@ def convert_files(conversion: Conversion, on_bytes: OnBytes | None = None) -> No
                     _identify(row.record, ids)
                 write_key(rows, None)
                 rows = [row._replace(record=shuffler.blind(row.record)) for row in rows]
-            write(rows, None if shuffler or reading.columns else chunk)
+            write(rows, None if shuffler or is_renamed else chunk)
         if shuffler is not None and conversion.permutations is not None and not shuffler.rivals_listed:
             raise InputError("no text has a permutation; draw some with --permutations 20")
 

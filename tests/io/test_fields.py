@@ -164,3 +164,34 @@ def test_chunks_that_start_in_one_sentence_keep_their_order(sentorder):
     (record,) = parse(sentorder("order in.jsonl --sources news --model chronological").out)
     assert record["ordered"] == chunks
     assert [(each["index"], each["similarity"]) for each in record["found_in"]] == [(1, 1), (0, 1), (0, 1), (0, 1)]
+
+
+@pytest.mark.parametrize("command", ["convert", "order --model chronological"])
+@pytest.mark.parametrize("ending", ["jsonl", "csv", "parquet"])
+def test_the_only_text_needs_no_option(sentorder, command, ending):
+    text = "It fell. It rose."
+    write("in.jsonl", *({"id": id, "title": "A bridge", "url": "https://a.example/b", "text": text} for id in "ab"))
+    sentorder(f"{command} in.jsonl -o found.{ending}")
+    sentorder(f"{command} in.jsonl -o named.{ending} --field text")
+    assert Path(f"found.{ending}").read_bytes() == Path(f"named.{ending}").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("records", "texts"),
+    [
+        ([{"text": "It fell. It rose."}, {"text": "Rain."}], [["It fell.", "It rose."], ["Rain."]]),
+        ([{"text": ["It fell. Oh.", "Up.", "On."]}], [["It fell. Oh.", "Up.", "On."]]),
+        ([{"id": 1, "text": "A."}, {"id": 2, "text": "B."}, {"id": 1, "text": "C."}], [["A.", "C."], ["B."]]),
+        ([{"id": 1, "text": "It fell. It rose."}] * 2, [["It fell.", "It rose."]] * 2),
+        ([{"text": "It fell. It rose.", "sentences": ["Rain."]}], [["Rain."]]),
+    ],
+)
+def test_what_a_field_named_text_holds(sentorder, records, texts):
+    write("in.jsonl", *records)
+    assert [each["sentences"] for each in parse(sentorder("convert in.jsonl").out)] == texts
+
+
+@pytest.mark.parametrize("summary", ["The bridge fell.", ["The bridge fell."]])
+def test_one_of_two_texts_must_be_named(sentorder, summary):
+    write("in.jsonl", {"text": "It fell. It rose.", "summary": summary})
+    assert "with --field" in sentorder("convert in.jsonl", status=1).err

@@ -32,7 +32,7 @@ from ..blocks import (
 )
 from ..fields import Columns, found
 from ..record import Record
-from ..schema import Schema, parse_columns
+from ..schema import Schema, has_only_text, parse_columns
 from . import perm, table_formats
 from .csv_rows import Row, read_rows
 from .drafts import MARKDOWN_ENDINGS, passage_records
@@ -145,6 +145,8 @@ class Input:
             start = self._start()
             if self._has_a_sentence_a_row(start):
                 start = self._regroup(start)
+            elif self._has_only_text(start):
+                self._schema = self._schema._replace(columns=(*options.columns, ("sentences", "text")))
             with located(self.name):
                 self._schema = self._schema.settled([each.fields for each in start if each.fault is None])
         except BaseException:
@@ -314,7 +316,14 @@ class Input:
             return False
         if "text" in stated:  # it may be a key of each of the record's sentences
             return "sentences" not in fields or isinstance(found(fields, stated["text"]), str)
+        if self._has_only_text(start):
+            return table_formats.are_sentences_of_ids([each.fields for each in start], stated.get("id", "id"))
         return "sentence" in fields and "sentences" not in fields
+
+    def _has_only_text(self, start: Sequence[Record]) -> bool:
+        """Is the field `text` the only one that the records' sentences could be in?"""
+        is_stated = any(ours == "sentences" or "text" in (ours, theirs) for ours, theirs in self._options.columns)
+        return not is_stated and has_only_text([each.fields for each in start if each.fault is None])
 
     def _regroup(self, start: Sequence[Record]) -> list[Record]:
         """Read on as if it were CSV."""

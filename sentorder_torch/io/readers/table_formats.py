@@ -98,6 +98,15 @@ def with_dates(start: Sequence[Row], columns: dict[str, str], stated: Columns, n
     return columns
 
 
+def are_sentences_of_ids(records: Sequence[dict[str, Any]], id_field: str) -> bool:
+    """Whether records that share an id mostly have one sentence in `text`, as the rows of a table do."""
+    ids = [str(own) for fields in records if (own := found(fields, id_field)) is not None]
+    texts = [fields.get("text") for fields in records[:100]]
+    if len(set(ids)) == len(ids):
+        return False
+    return 2 * sum(isinstance(text, str) and not holds_several(text) for text in texts) > len(texts)
+
+
 def as_rows(records: Iterable[Record], text: str) -> Iterator[Row]:
     """JSON or Parquet that holds a sentence a row, in the field `text`."""
     for record in records:
