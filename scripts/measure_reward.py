@@ -42,8 +42,9 @@ def summaries(trial: Trial) -> list[list[Sentences]]:
 
 
 def rewarder(trial: Trial) -> Callable[[Sequence[Sentences]], np.ndarray]:
+    """A text that the reward does not apply to gets 0, as in TRL's sum of rewards."""
     reward = CoherenceReward(trial.model)
-    return lambda texts: np.array(reward(completions=[" ".join(text) for text in texts]))
+    return lambda texts: np.array([each or 0.0 for each in reward(completions=[" ".join(text) for text in texts])])
 
 
 def junk(trial: Trial) -> None:

@@ -44,7 +44,7 @@ Model = Annotated[
 Prefix = Annotated[str, typer.Option(metavar="TEXT", help="Start the added fields' names with this.")]
 Method = Annotated[
     Literal["agreement", "likelihood", "1A", "1B", "coherence"] | None,
-    typer.Option(case_sensitive=False, help="The score, if not the model's own. coherence judges as a reader does."),
+    typer.Option(case_sensitive=False, help="By default coherence for texts, and likelihood for orders of a text."),
 ]
 Decoder = Annotated[
     Literal["greedy", "beam", "exact", "consensus"] | None, typer.Option(help="The decoder, if not the model's own.")

@@ -20,9 +20,9 @@ def score(
         bool, typer.Option("--each-permutation", help='Also add "scores", one for each permutation.')
     ] = False,
 ) -> None:
-    """Score each text, in its "order" if it has one; higher is more coherent. Text in gives a score a line.
+    """Score each text, in its "order" if it has one; by default from 0 to 1. Text in gives a score a line.
 
-    Example: sentorder score summaries.jsonl --method coherence
+    Example: sentorder score summaries.jsonl --field summary
     """
     with importing_quickly():
         from ..jobs.files import score_files

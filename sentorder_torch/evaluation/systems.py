@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..models.orderer import Orderer
-from ..models.scoring import Candidates, ScoringRun
+from ..models.scoring import Candidates, ScoringRun, method_for_texts
 from ..models.settings import Decoder, ScoreMethod
 from ..records.extract import Extract
 from ..records.orders import parse_order
@@ -95,7 +95,7 @@ def judgements_of(
     if isinstance(system, CrossValidation):
         raise InputError("a recipe learns from texts in their right order, so it cannot be cross-validated on these")
     if isinstance(system, Orderer):
-        method = method or ("coherence" if system.panel.can_judge else system.score_method)
+        method = method_for_texts(system.panel, method)
         details = {"method": method, "model": _settings(system), "fingerprint": system.panel.fingerprint()}
         return np.fromiter(system.score_many(texts, method=method), np.float64), details
     answers = (system(Sentences(text, range(len(text)))) for text in texts)

@@ -7,15 +7,19 @@ from typing import Any
 
 import torch
 
+from ..drafts.generations import NoAnswer
+from ..drafts.judged import reading_of
 from ..errors import InputError, check_count
+from ..models import cautions
 from ..models.orderer import ModelLike, as_orderer
 from ..models.panel import Panel
-from ..models.scoring import ScoringRun
+from ..models.scoring import ScoringRun, method_for_texts
 from ..networks.coherence.critic import ASPECTS
 from ..records.extract import Extract
 from ..records.values import describe
-from .answers import Completion, NoAnswer, answer_of, opens_reasoning
-from .drafts import Draft, draft_of
+from ..text.languages import is_another_language
+from .answers import Completion, answer_of, opens_reasoning
+from .flaws import Answer, examined
 
 _FULL_LENGTH = 6
 _MARGIN = 1e-13  # keeps a sound text above 0, and a flawed one between 0 and -1
@@ -26,14 +30,15 @@ class Verdict:
     """Why a generation got its reward.
 
     Attributes:
-        sentences: what was scored, without reasoning, tags, citations and an unfinished ending.
-        flaws: what cost it 1, or why it got -1. Empty for a sound text.
+        reward: None for a language that the model does not know.
+        sentences: what was scored: those that `Orderer.score` reads, but for an unfinished last one.
+        flaws: what cost it 1, or why it got -1 or None. Empty for a sound text.
         score: the model's score of the sentences; None if there was nothing to score.
         aspects: the chance, from 0 to 1, that each of order, flow, unity, opening, variety, language and substance
             is sound. The score is their product. Empty for a model that judges order alone.
     """
 
-    reward: float
+    reward: float | None
     sentences: list[str]
     flaws: list[str]
     score: float | None = None
@@ -43,9 +48,12 @@ class Verdict:
 class CoherenceReward:
     """A reward function in the shape that Hugging Face's TRL trainers call. It judges coherence, and not content.
 
-    Only the answer is judged: reasoning, answer tags, control tokens and citations change nothing. A sound answer
-    gets its coherence score, between 0 and 1. One that is cut off, stutters, or repeats a sentence or three tenths of
-    its trigrams loses 1. No answer, too few sentences, or more than the model takes get -1.
+    Only the answer is judged, as `Orderer.score` reads it: reasoning, tags, Markdown and citations are left out. A
+    sound answer gets its coherence score, between 0 and 1. One that is cut off, stutters, or repeats a sentence or
+    three tenths of its trigrams loses 1. No answer, too few sentences, or more than the model takes get -1.
+
+    In a language that the model does not know, an answer gets None, which tells TRL that the reward does not apply;
+    the first one warns. If it has one of those flaws it gets -1, so that changing language is no way round them.
 
     A fitted model judges order alone. There a sound answer gets sigmoid(2 * score), for a learned model 0.5 at chance,
     and is drawn towards 0.5 under six sentences.
@@ -71,6 +79,8 @@ class CoherenceReward:
     True
     """
 
+    _IN_ANOTHER_LANGUAGE = "this reward does not apply to it, and is None"
+
     def __init__(
         self,
         orderer: ModelLike | None = None,
@@ -89,11 +99,12 @@ class CoherenceReward:
         self.min_sentences = min_sentences
         self.starts_in_reasoning = starts_in_reasoning
         self.__name__ = name
+        self._another_language = cautions.another_language(self._IN_ANOTHER_LANGUAGE)
 
     def __call__(
         self, prompts: object = None, completions: Sequence[Completion] | None = None, **columns: Any
-    ) -> list[float]:
-        """Return a finite reward for each completion: a string, or chat messages of which the last is judged.
+    ) -> list[float | None]:
+        """Return the reward of each completion: a string, or chat messages of which the last is judged.
 
         Trainers also pass their data set's other `columns`, which are not used.
         """
@@ -118,29 +129,32 @@ class CoherenceReward:
     def _verdicts(self, completions: Sequence[Completion], prompts: Sequence[object]) -> list[Verdict]:
         run = self._run()
         panel = run.panel
-        drafts = [self._draft(*pair, panel) for pair in zip(completions, prompts, strict=True)]
+        answers = [self._answer(*pair, panel) for pair in zip(completions, prompts, strict=True)]
+        self._another_language.warn_if(lambda: any(answer.is_in_another_language for answer in answers))
         # Each text is scored once, since its place in a batch could change the last bit of its score.
-        texts = list(dict.fromkeys(draft.sentences for draft in drafts if draft.sentences))
+        scored = (answer.sentences for answer in answers if answer.sentences and not answer.is_in_another_language)
+        texts = list(dict.fromkeys(scored))
         by_text = dict(zip(texts, _scores(run, list(map(Extract, texts))), strict=True))
-        return [_verdict(draft, by_text.get(draft.sentences, math.nan), panel.can_judge) for draft in drafts]
+        return [_verdict(answer, by_text.get(answer.sentences, math.nan), panel.can_judge) for answer in answers]
 
     def _run(self) -> ScoringRun:
         """It gives no warnings, because early generations are often noise."""
         panel = self.orderer.panel
-        return ScoringRun(panel, "coherence" if panel.can_judge else None, with_warnings=False)
+        return ScoringRun(panel, method_for_texts(panel, None), with_warnings=False)
 
-    def _draft(self, completion: Completion, prompt: object, panel: Panel) -> Draft:
+    def _answer(self, completion: Completion, prompt: object, panel: Panel) -> Answer:
         """A generation that cannot be scored has no sentences, and its one flaw says why."""
         try:
-            answer = answer_of(completion, self.starts_in_reasoning or opens_reasoning(prompt))
-            draft = draft_of(answer, self.language, self.min_sentences)
+            text = answer_of(completion, self.starts_in_reasoning or opens_reasoning(prompt))
         except NoAnswer as reason:
-            return Draft((), (str(reason),))
+            return Answer((), (str(reason),))
+        reading = reading_of(text, self.language)
+        answer = examined(reading, self.min_sentences, panel.can_judge and is_another_language(reading.sentences))
         try:
-            panel.check(draft.sentences)
+            panel.check(answer.sentences)
         except InputError as error:  # too long for the model
-            return Draft((), (str(error),))
-        return draft
+            return Answer((), (str(error),))
+        return answer
 
 
 @torch.no_grad()
@@ -152,11 +166,13 @@ def _scores(run: ScoringRun, texts: Sequence[Extract]) -> list[float]:
     return [run.scorer(run.panel.batch(texts, run.reads_words))(order, order.new_zeros(1)).item()]
 
 
-def _verdict(draft: Draft, score: float, is_coherence: bool) -> Verdict:
+def _verdict(answer: Answer, score: float, is_coherence: bool) -> Verdict:
+    if answer.is_in_another_language and not answer.flaws:
+        return Verdict(None, list(answer.sentences), ["it is in a language that the model does not know"])
     if math.isnan(score):
-        return Verdict(-1.0, list(draft.sentences), list(draft.flaws) or ["the model finds no words in it"])
-    sound = min(max(score, _MARGIN), 1 - _MARGIN) if is_coherence else _of_order(score, len(draft.sentences))
-    return Verdict(sound - 1 if draft.flaws else sound, list(draft.sentences), list(draft.flaws), score)
+        return Verdict(-1.0, list(answer.sentences), list(answer.flaws) or ["the model finds no words in it"])
+    sound = min(max(score, _MARGIN), 1 - _MARGIN) if is_coherence else _of_order(score, len(answer.sentences))
+    return Verdict(sound - 1 if answer.flaws else sound, list(answer.sentences), list(answer.flaws), score)
 
 
 def _of_order(score: float, sentences: int) -> float:

@@ -27,16 +27,21 @@ def compute_score(
 ) -> float:
     """Return the `CoherenceReward` of `solution_str`, from -1 to 1. Each model is loaded once in a process.
 
+    verl needs a number, so a language that the model does not know gets 0, which is what TRL makes of None in a sum
+    of rewards. That is less than any sound answer in English gets. The first such text warns.
+
     The keywords are that class's, and come from verl's `reward_kwargs`. What else verl passes is not used.
     """
     with _ONE_AT_A_TIME:  # verl calls from many threads
         reward = _reward(model, language, min_sentences, starts_in_reasoning)
         with torch.inference_mode():
-            return reward(completions=[solution_str])[0]
+            return reward(completions=[solution_str])[0] or 0.0
 
 
 class _FrozenReward(CoherenceReward):
     """Nobody else holds its model, so what costs more than scoring one text is done once."""
+
+    _IN_ANOTHER_LANGUAGE = "it cannot be judged, and its reward is 0"
 
     def __init__(self, model: str, **options: Any) -> None:
         super().__init__(model, **options)

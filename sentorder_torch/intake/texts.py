@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import compress, pairwise, repeat
 from typing import Any
 
+from ..drafts.judged import judged_sentences
 from ..errors import InputError, Once, SentorderWarning, in_python_terms, located
 from ..records.dates import check_date_format
 from ..records.extract import Extract, ExtractLike, as_extract
@@ -87,6 +88,13 @@ class Intake:
             extract, fields["found_in"] = self._library.locate(extract)
             self._warn_of_missing(fields["found_in"])
         return extract, fields
+
+    def as_judged(self, value: Text) -> Text:
+        """Turn a string into the sentences that `score` and `check` judge it by. Any other text stays as it is."""
+        text = value if isinstance(value, list | dict | Extract) else plain(value)
+        if isinstance(text, str) and self._key is None and self._date_key is None:
+            return as_extract(judged_sentences(text, self._language or language_of(text)))
+        return value
 
     def take_new(self, value: Text) -> tuple[Extract, Given | None]:
         """Read the sentences that are to be inserted. One item of several sentences is ordinary here."""

@@ -6,14 +6,15 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, repeat
+from itertools import chain
 from operator import itemgetter, methodcaller
 from typing import Any, NamedTuple
 
+from ..drafts.judged import judged_sentences
 from ..errors import InputError, RunError, SentorderWarning, check_choice
 from ..records.dates import settle
 from ..records.extract import Extract, parse_record
-from ..records.keys import RECORD_KEYS, SENTENCE_KEYS
+from ..records.keys import RECORD_KEYS, SENTENCE_KEYS, STRUCTURE_KEYS
 from ..records.parsing import are_bare_texts, dates_in, is_bare_layout
 from ..records.shapes import in_our_shape
 from ..records.values import describe_keys
@@ -25,6 +26,7 @@ from .fields import MISSING, Columns, found, with_item_names, with_record_names
 _GLANCE = 8
 _ADDED_PROSE = ("ordered", "explanation", "error")
 """Fields that a job adds, so that its output can be read as its input was."""
+_COUNTING = STRUCTURE_KEYS - {"documents"}
 _LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 
 
@@ -32,6 +34,8 @@ class Schema(NamedTuple):
     columns: Columns = ()
     language: str | None = None
     date_format: str | None = None
+    judges: bool = False
+    """Running text is read as a generation, to be scored or checked."""
     taken: frozenset[str] = frozenset()
     """The user's fields that were read under our names, and so are no misspellings of others."""
 
@@ -93,13 +97,23 @@ class Schema(NamedTuple):
             return None
         texts = list(map(itemgetter(name), records))
         if self.columns and set(map(type, texts)) == {str} and not any(map(methodcaller("startswith", "["), texts)):
-            texts = list(map(split_text, texts, repeat(self.language or "en")))
+            texts = list(map(self._sentences_of, texts, records))
         return texts if are_bare_texts(texts) else None
 
     @property
     def text_field(self) -> str:
         """The user's name for the sentences."""
         return dict(self.columns).get("sentences", "sentences")
+
+    def _sentences_of(self, text: str, fields: Mapping[str, Any]) -> list[str]:
+        """A record that counts its sentences, as in an `order`, counts all that were written."""
+        is_judged = (
+            self.judges
+            and not any(ours in _COUNTING or ours in SENTENCE_KEYS for ours, theirs in self.columns if theirs)
+            and all(value is None for name, value in fields.items() if name in _COUNTING)
+            and not any(isinstance(value, list) for name, value in fields.items() if str(name).endswith("order"))
+        )
+        return (judged_sentences if is_judged else split_text)(text, self.language or "en")
 
     def _split(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """Return the record under our names, with a paragraph split and lists taken out of their cells."""
@@ -108,7 +122,7 @@ class Schema(NamedTuple):
             if ours == "sentences" and mapped[ours] is None:
                 raise InputError(f"the field {theirs!r} is missing or null")
             if ours == "sentences" and isinstance(text := mapped[ours], str):
-                mapped[ours] = _listed(text) or split_text(text, self.language or "en")
+                mapped[ours] = _listed(text) or self._sentences_of(text, fields)
             elif ours == "documents" and isinstance(text := mapped[ours], str):
                 mapped[ours] = _listed(text) or text
         return mapped

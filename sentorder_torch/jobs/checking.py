@@ -79,7 +79,8 @@ def check_files(
 
         for path, listing in listings.items():
             write(path, listing.header)
-        for text in _examined(run, inputs, replace(reading or ReadOptions(), expects_prose=True), on_bytes, skipped):
+        reading = replace(reading or ReadOptions(), expects_prose=True, judges=True)
+        for text in _examined(run, inputs, reading, on_bytes, skipped):
             text = text._replace(remarks=[remark for remark in text.remarks if remark.kind not in ignore])
             texts += 1
             findings.update(remark.kind for remark in text.remarks)

@@ -8,7 +8,7 @@ from ..io.blocks import OnBytes
 from ..io.readers.drafts import markdown_in_folders
 from ..models.ordering import OrderingRun
 from ..models.panel import Panel
-from ..models.scoring import ScoringRun
+from ..models.scoring import ScoringRun, method_for_texts
 from ..models.settings import Decoder, ScoreMethod
 from ..runtime.backends import Backend
 from .drafts import order_drafts, writes_drafts
@@ -75,10 +75,17 @@ def order_files(
 def score_files(
     job: Job, *, method: ScoreMethod | None = None, each_permutation: bool = False, on_bytes: OnBytes | None = None
 ) -> Summary:
-    """Score every record of the job's inputs, and with `each_permutation` its permutations too."""
+    """Score every record of the job's inputs, as `Orderer.score` does.
+
+    With `each_permutation`, score its permutations too. That compares orders, so the method is then the model's
+    `score_method` if none is given.
+    """
 
     def make_task(panel: Panel) -> Scoring:
-        return Scoring(ScoringRun(panel, method), each_permutation, job.prefix)
+        run = ScoringRun(panel, method if each_permutation else method_for_texts(panel, method))
+        return Scoring(run, each_permutation, job.prefix)
 
+    if method in (None, "coherence") and not each_permutation:
+        job = replace(job, reading=replace(job.reading, judges=True))
     options = {"method": method, "each_permutation": each_permutation}
     return run_job(replace(job, task_options=options), make_task, on_bytes)

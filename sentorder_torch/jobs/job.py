@@ -66,7 +66,7 @@ class Job:
     def identity(self, model_folder: Path | None, readings: object) -> dict[str, Any]:
         """All that the output depends on, as JSON, by the name that a message gives it."""
         options = asdict(self.reading) | dict(self.task_options)
-        del options["expects_prose"]  # the task's options settle it
+        del options["expects_prose"], options["judges"]  # the task's options settle them
         names = ("output_format", "prefix", "keep", "on_error", "min_similarity", "batch_memory", "chunk_size")
         options |= {name: getattr(self, name) for name in names} | {"field": options.pop("columns")}
         options |= {"rejects": self.rejects or self.on_error != "fail", "device": self.device.partition(":")[0]}

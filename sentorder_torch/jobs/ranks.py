@@ -17,12 +17,6 @@ Shard = tuple[int, int]
 """A task's number, from 0, and how many tasks there are."""
 
 _MOST_SHARDS = 99_999  # a part's name has five digits for them
-_COUNTS_OF_TASKS = {
-    "SLURM_PROCID": ("SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"),
-    "SLURM_ARRAY_TASK_ID": ("SLURM_ARRAY_TASK_COUNT",),
-    "JOB_COMPLETION_INDEX": (),
-}
-"""The variables in which schedulers number a task, each with those that may say how many there are."""
 
 
 class Rank(NamedTuple):
@@ -68,15 +62,25 @@ def check_shard(index: int, count: int) -> None:
 
 
 def warn_if_one_of_many_tasks() -> None:
-    for number, counts in _COUNTS_OF_TASKS.items():
-        count = next((name for name in counts if name in os.environ), None)
-        if number in os.environ and (not counts or (count is not None and os.environ[count] != "1")):
-            message = (
-                f"{number} says that this is one of several tasks, and each will do all of its input; to share the "
-                f"work give --shard ${number}/{f'${count}' if count else 'N'}, or else --shard 0/1"
-            )
-            warnings.warn(message, SentorderWarning, stacklevel=2)
-            return
+    if (shard := _shard_of_scheduler()) is not None:
+        message = (
+            f"{shard[0]} says that this is one of several tasks, and each will do all of its input; if they all have "
+            f"this input, share the work with --shard ${shard[0]}/{shard[1]}; otherwise give --shard 0/1"
+        )
+        warnings.warn(message, SentorderWarning, stacklevel=2)
+
+
+def _shard_of_scheduler() -> tuple[str, str] | None:
+    """Return the variable that numbers this task among several, and how a command line would give their count."""
+    # sbatch sets SLURM_PROCID=0 and SLURM_NTASKS for a script that runs only once. It is srun that starts a step.
+    is_in_step = "SLURM_STEP_NUM_TASKS" in os.environ
+    counts = {"SLURM_ARRAY_TASK_ID": "SLURM_ARRAY_TASK_COUNT"}
+    if is_in_step or os.environ.get("SLURM_PROCID") != "0":
+        counts = {"SLURM_PROCID": "SLURM_STEP_NUM_TASKS" if is_in_step else "SLURM_NTASKS", **counts}
+    for number, count in counts.items():
+        if number in os.environ and os.environ.get(count, "1") != "1":
+            return number, f"${count}"
+    return ("JOB_COMPLETION_INDEX", "N") if "JOB_COMPLETION_INDEX" in os.environ else None
 
 
 def share(

@@ -7,7 +7,7 @@ from ..batches.batch import Batch
 from ..models.decisions import Decision, Decisions
 from ..models.ordering import OrderingRun
 from ..models.panel import Panel
-from ..models.scoring import ScoringRun, unless_wordless
+from ..models.scoring import ScoringRun
 from ..records.extract import Extract
 from ..records.orders import parse_order
 
@@ -74,7 +74,7 @@ class Scoring(Task):
         return self.run.scores(batch, requests)
 
     def columns(self, extracts: Sequence[Extract], outcomes: Sequence[list[float]]) -> dict[str, Sequence[Any]]:
-        scores = list(map(unless_wordless, extracts, outcomes))
+        scores = list(map(self.run.unless_unreadable, extracts, outcomes))
         return {"score": [each[0] for each in scores], "scores": [each[1:] for each in scores]}
 
     def _stated_order(self, fields: Mapping[str, Any], count: int) -> Sequence[int]:

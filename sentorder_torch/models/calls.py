@@ -75,12 +75,16 @@ class Ordering(Call[Extract, Result]):
 
 
 class Scoring(Call[Candidates, float]):
-    def __init__(self, run: ScoringRun, intake: Intake) -> None:
+    """With `judges`, a string is read as a generation."""
+
+    def __init__(self, run: ScoringRun, intake: Intake, judges: bool) -> None:
         super().__init__(intake)
         self.run = run
+        self.judges = judges
 
     def read(self, value: Any, dates: Any = None) -> tuple[Candidates, Fields]:
-        extract, _ = self.intake.take(value, dates)
+        # Dates are given for the sentences as they were written.
+        extract, _ = self.intake.take(self.intake.as_judged(value) if self.judges and dates is None else value, dates)
         return (self.run.panel.check(extract), [stated_order(value, len(extract))]), None
 
     def work(self, requests: Iterator[Candidates]) -> Iterator[float]:
@@ -97,8 +101,8 @@ class Checking(Call[checking.Request, Checked]):
         self.opens = opens
 
     def read(self, value: Any, dates: Any = None) -> tuple[checking.Request, Fields]:
-        extract, _ = self.intake.take(value, dates)
-        return (self.run.panel.check(extract), self.opens), None
+        extract, _ = self.intake.take(self.intake.as_judged(value), dates)
+        return (self.run.panel.check(_as_stated(value, extract)), self.opens), None
 
     def work(self, requests: Iterator[checking.Request]) -> Iterator[Checked]:
         return self.run.results_in_batches(requests)
@@ -118,6 +122,7 @@ class Inserting(Call[inserting.Request, Insertion]):
     def read(self, value: Any, dates: Any = None) -> tuple[inserting.Request, Fields]:
         text, new_sentences = _as_pair(value)
         old, fields = self.intake.take(text)
+        old = _as_stated(text, old)
         new, of_new = self.intake.take_new(new_sentences)
         of_old = (fields or {}).get("given")
         request = self.run.check(old, new)
@@ -132,6 +137,12 @@ class Inserting(Call[inserting.Request, Insertion]):
     def stand_in(self, value: Any, error: str) -> Insertion:
         sentences, given = self.intake.as_it_came(value[0] if isinstance(value, list | tuple) and value else None)
         return Insertion(list(range(len(sentences))), sentences, [], [], error, given)
+
+
+def _as_stated(value: Any, extract: Extract) -> Extract:
+    """Put a record's sentences in its `order`, if it has one."""
+    order = stated_order(value, len(extract))
+    return extract if isinstance(order, range) else extract.rearranged(order)
 
 
 def _as_pair(value: Any) -> tuple[Any, Any]:

@@ -11,6 +11,10 @@ def unfamiliar_text(consequence: str = "the model is guessing") -> Once:
     )
 
 
+def another_language(consequence: str) -> Once:
+    return Once(f"at least one text is in a language that the model does not know, so {consequence}; it knows English")
+
+
 def no_opinion(panel: Panel, consequence: str) -> Once:
     needs = "; ".join(
         f"{expert.name} needs {expert.needs}" if weight else f"{expert.name} has weight 0"

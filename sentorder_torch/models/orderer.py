@@ -37,7 +37,7 @@ from .inserting import InsertingRun
 from .ordering import OrderingRun
 from .panel import Panel
 from .revising import check_passages, order_passages
-from .scoring import ScoringRun
+from .scoring import ScoringRun, method_for_texts
 from .settings import Decoder, ScoreMethod, Settings
 
 
@@ -50,7 +50,7 @@ class Orderer(nn.Module):
         decoder: what orders unless another is asked for.
         keep_source_order: never reverse two sentences of one source document.
         keep_date_order: never put a sentence before one with an earlier date.
-        score_method: what `score` measures unless it is told otherwise.
+        score_method: what compares the orders of one text, and what `score` gives if the model cannot judge coherence.
         analyser: finds the nouns and verbs, in place of the English lexicon.
         calibration: turns the model's own estimate into a confidence; without it, results have none.
         notes: JSON values that are saved with the model; `fit` records its settings here.
@@ -297,7 +297,10 @@ class Orderer(nn.Module):
     def insert(
         self, text: Text, new_sentences: Text, *, key: Key | None = None, language: str | None = None
     ) -> Insertion:
-        """Give each new sentence its best place in a text, whose own sentences keep their order."""
+        """Give each new sentence its best place in a text, whose own sentences keep their order.
+
+        A record is taken in its `order` if it has one, and the result's `order` counts its sentences in that.
+        """
         return Inserting(InsertingRun(self.panel), Intake(key, language)).one((text, new_sentences))
 
     def insert_many(
@@ -321,6 +324,8 @@ class Orderer(nn.Module):
         language: str | None = None,
     ) -> Checked:
         """Find what a reader would stumble on: a misplaced, foreign or repeated sentence, a weak join or opening.
+
+        It reads a text as `score` does. Indices count the sentences read, in a record's `order` if it has one.
 
         Args:
             opens: false for a paragraph that goes on from another, whose first sentence need not stand alone.
@@ -392,17 +397,19 @@ class Orderer(nn.Module):
     ) -> float:
         """Say how coherent a text is, in the `order` of its record if it has one. NaN for a text without words.
 
-        It takes a text, and the arguments after `method`, as `order` does.
+        It takes a text, and the arguments after `method`, as `order` does. But a string is read as a generation, unless
+        a method for order alone is named: its reasoning, markup, headings, code, greetings and sign-offs are left out.
 
         Args:
-            method: `"coherence"` is the chance, from 0 to 1, that a reader finds nothing wrong. The others judge the
-                order alone, and give NaN for one sentence. `"likelihood"` is 0 for an order as likely as chance and 1
-                for a certain one; `"agreement"` is the weighted mean PREF of its pairs; `"1A"` the mean cosine of
-                neighbours; `"1B"` that plus the first sentence's topicality. The model's `score_method` if not given.
+            method: `"coherence"` is the chance, from 0 to 1, that a reader finds nothing wrong, and NaN in a
+                language that the model does not know. It is the default, or in a model without it the `score_method`.
+                The others judge the order alone, and give NaN for one sentence. `"likelihood"` is 0 for an order as
+                likely as chance and 1 for a certain one; `"agreement"` is the weighted mean PREF of its pairs; `"1A"`
+                the mean cosine of neighbours; `"1B"` that plus the first sentence's topicality.
                 Constraints bind decoding only, and play no part.
         """
         intake = Intake(key, language, sources, dates, date_format, min_similarity)
-        return Scoring(ScoringRun(self.panel, method), intake).one(text)
+        return self._scoring(method, intake).one(text)
 
     def score_many(
         self,
@@ -419,12 +426,20 @@ class Orderer(nn.Module):
     ) -> Iterator[float]:
         """Do as `score` does for any number of texts, as `order_many` takes them. One that is kept gets NaN."""
         intake = Intake(key, language, sources, dates, date_format, min_similarity)
-        return Scoring(ScoringRun(self.panel, method), intake).many("texts", texts, on_error)
+        return self._scoring(method, intake).many("texts", texts, on_error)
+
+    def _scoring(self, method: ScoreMethod | None, intake: Intake) -> Scoring:
+        panel = self.panel
+        return Scoring(ScoringRun(panel, method_for_texts(panel, method)), intake, method in (None, "coherence"))
 
     def scorer(
         self, batch: Batch, *, method: ScoreMethod | None = None, check_values: bool = True
     ) -> Callable[[Tensor], Tensor]:
-        """Read `batch` once, and return a function that gives the `score` of its orders: `[B, n]` to `[B]`."""
+        """Read `batch` once, and return a function that gives the `score` of its orders: `[B, n]` to `[B]`.
+
+        The method is the model's `score_method` if not given. A batch holds no strings, so by `"coherence"` another
+        language scores as gibberish does.
+        """
         panel = self.panel
         panel.check_device(batch)
         has_holes = is_mask(batch.lengths)

@@ -20,6 +20,7 @@ from ..ops.likelihood import log_prob
 from ..ops.padding import completed, live_mask, padded
 from ..ops.preferences import Preference
 from ..records.extract import Extract
+from ..text.languages import is_another_language
 from . import cautions
 from .panel import Panel
 from .settings import ScoreMethod
@@ -34,15 +35,16 @@ Candidates = tuple[Extract, Orders]
 """A text, and the orders of it to score."""
 
 
-def unless_wordless(extract: Extract, scores: list[float]) -> list[float]:
-    """Return the scores of a text's orders, or NaN for each if it has no word, and no date or source to judge by."""
-    return scores if extract.origins or any(map(_WORD.search, extract.sentences)) else [math.nan] * len(scores)
+def method_for_texts(panel: Panel, method: ScoreMethod | None) -> ScoreMethod:
+    """Return what scores a text as a whole: the method asked for, or else coherence, if the model can judge it."""
+    return method or ("coherence" if panel.can_judge else panel.settings.score_method)
 
 
 class ScoringRun:
     """Scores any number of batches by one method, which `Orderer.score` describes. Each warning comes once.
 
     Args:
+        method: if not given, the model's `score_method`, which compares the orders of one text.
         with_warnings: look for what to warn of, and check values. That makes the host wait for a GPU.
 
     Attributes:
@@ -56,10 +58,12 @@ class ScoringRun:
         method = method or panel.settings.score_method
         check_choice("method", method, get_args(ScoreMethod))
         self.panel = panel
+        self.method = method
         self.reads_words = False
         self._fewest_sentences = 1 if method == "coherence" else 2
         self._with_warnings = with_warnings
         self._unfamiliar_text = cautions.unfamiliar_text()
+        self._another_language = cautions.another_language("it has no score")
         self._no_known_word = cautions.no_known_word()
         self._no_opinion = cautions.no_opinion(panel, "its score is neutral") if with_warnings else None
         if method == "agreement":
@@ -80,9 +84,21 @@ class ScoringRun:
         def work(bucket: list[Candidates]) -> list[list[float]]:
             batch = self.panel.batch([extract for extract, _ in bucket], self.reads_words)
             scores = self.panel.on_device(self.scores, batch, [orders for _, orders in bucket])
-            return [unless_wordless(extract, own) for (extract, _), own in zip(bucket, scores, strict=True)]
+            return [self.unless_unreadable(extract, own) for (extract, _), own in zip(bucket, scores, strict=True)]
 
         return in_batches(work, texts, lambda text: text[0], self.panel.budget())
+
+    def unless_unreadable(self, extract: Extract, scores: list[float]) -> list[float]:
+        """Return the scores of a text's orders, or NaN for each if there is nothing to judge them by.
+
+        That is so without a word, date or source; and for coherence, in a language that the critic does not know.
+        """
+        if self.method == "coherence" and is_another_language(extract.sentences):
+            if self._with_warnings:
+                self._another_language.warn()
+        elif extract.origins or any(map(_WORD.search, extract.sentences)):
+            return scores
+        return [math.nan] * len(scores)
 
     @torch.no_grad()
     def scores(self, batch: Batch, orders_by_text: Sequence[Orders]) -> list[list[float]]:
@@ -141,8 +157,6 @@ class ScoringRun:
             assert judge.critic is not None
             with self.panel.without_dropout():
                 review = reviewer(order, extract)
-            if self._with_warnings:
-                self._unfamiliar_text.warn_if(review.unfamiliar.any)
             return judge.critic.coherence(review)
 
         return score

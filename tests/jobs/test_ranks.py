@@ -125,7 +125,9 @@ def test_a_shard_that_cannot_be_is_refused(sentorder, corpus, shard, cause):
 @pytest.mark.parametrize(
     ("variables", "advice"),
     [
+        ({"SLURM_PROCID": "1", "SLURM_STEP_NUM_TASKS": "4"}, "--shard $SLURM_PROCID/$SLURM_STEP_NUM_TASKS"),
         ({"SLURM_PROCID": "1", "SLURM_NTASKS": "4"}, "--shard $SLURM_PROCID/$SLURM_NTASKS"),
+        ({"SLURM_PROCID": "0", "SLURM_NTASKS": "4", "SLURM_JOB_ID": "7"}, ""),
         ({"SLURM_ARRAY_TASK_ID": "0", "SLURM_ARRAY_TASK_COUNT": "2"}, "--shard $SLURM_ARRAY_TASK_ID/"),
         ({"JOB_COMPLETION_INDEX": "0"}, "--shard $JOB_COMPLETION_INDEX/N"),
         ({"SLURM_PROCID": "0", "SLURM_NTASKS": "4", "SLURM_STEP_NUM_TASKS": "1"}, ""),

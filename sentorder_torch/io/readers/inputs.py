@@ -59,6 +59,8 @@ class ReadOptions:
     date_format: str | None = None
     expects_prose: bool = False
     """Plain text is being edited, and may have titles and lists among its paragraphs."""
+    judges: bool = False
+    """A record's running text is read as a generation, to be scored or checked."""
 
     def __post_init__(self) -> None:
         check_language(self.language)
@@ -134,7 +136,7 @@ class Input:
         self.parts: list[str] = []
         self.ids: set[str] = set()
         self.path, self.name, self._options = path, display_name(path), options
-        self._schema = Schema(options.columns, options.language, options.date_format)
+        self._schema = Schema(options.columns, options.language, options.date_format, options.judges)
         self._parse: _Parse | None = None
         self._parsed: Iterator[Record] = iter(())
         self.table: Table | None = None

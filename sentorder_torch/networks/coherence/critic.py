@@ -44,7 +44,7 @@ class Critic(Component, name="critic"):
     def forward(self, review: Review) -> Tensor:
         """Return the log of each aspect's chance, `[P, len(ASPECTS)]`."""
         logs = self.weigh(signs_of(review), review.lengths)
-        # It cannot tell another language from gibberish, and gibberish must not pass.
+        # Gibberish must not pass. Those who hold the text itself tell another language from it, and give that no score.
         is_language = torch.arange(len(ASPECTS), device=logs.device) == ASPECTS.index("language")
         return logs.where(~(review.unfamiliar[:, None] & is_language), logs.clamp(max=_OF_UNFAMILIAR_TEXT))
 
