@@ -1,5 +1,6 @@
 """`sentorder compare`"""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -44,7 +45,9 @@ def compare(
     """
     from ..evaluation.coherence import comparing
     from ..models.orderer import Orderer
+    from ..models.scoring import reads_generations
 
+    read = replace(read, judges=reads_generations(method))
     paths = labelled(inputs)
     with output.writing(list(paths.values())) as write:
         with reading("Comparing", list(paths.values())) as on_bytes:

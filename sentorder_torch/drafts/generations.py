@@ -81,11 +81,11 @@ def answer_in(text: str, starts_in_reasoning: bool = False) -> str:
     Args:
         starts_in_reasoning: the prompt opened a block of reasoning, which the generation must close.
     """
-    text = text.strip()
+    text = text.lstrip()
     if not (
         starts_in_reasoning or _HINT_OF_MARKUP.search(text) or "assistant" in text or text.startswith(_BARE_STARTS)
     ):
-        return text
+        return text.rstrip()
     text = _final_channel(_last_turn(_with_mentions_masked(_unfenced(text), starts_in_reasoning)))
     text = _without_reasoning(_emptied_of_tools(text), starts_in_reasoning)
     text = _within_answer_tags(_after_tools(text))
@@ -99,7 +99,7 @@ def ends_in_open_reasoning(prompt: str) -> bool:
 
 
 def _unfenced(text: str) -> str:
-    return fenced[1].strip() if (fenced := _FENCED.fullmatch(text)) else text
+    return fenced[1].strip() if (fenced := _FENCED.fullmatch(text.rstrip())) else text
 
 
 def _with_mentions_masked(text: str, is_in_reasoning: bool) -> str:
@@ -125,7 +125,7 @@ def _with_mentions_masked(text: str, is_in_reasoning: bool) -> str:
             is_closed = closing is not None and closing.start() > begin
             if closing is not None and is_closed:
                 is_spoken_of = is_led_up_to and (goes_on or _AFTER_A_MENTION.match(text, closing.end()) is not None)
-                is_spoken_of &= closing.end() < len(text)
+                is_spoken_of &= closing.end() < len(text.rstrip())
             else:
                 is_spoken_of = (is_led_up_to and (goes_on or text[end : end + 1] == " ")) or (
                     goes_on and _ANSWER.fullmatch(tag[0]) is not None

@@ -35,7 +35,8 @@ _CLOSING = (
     r"(?: (?:yours|again|so much|very much|in advance|and regards|and best wishes))?)"
 )
 _NAME = r"(?:[A-Z\[][^\s]{0,30} ?){1,4}+"
-_SIGN_OFF = re.compile(rf"{_CLOSING}(?:[,.!]?|[,!] {_NAME})|(?:[—–~]|--?) ?{_NAME}|Sent from my \w+")
+_OPENERS = frozenset(re.findall(r"\w+", "I We You It They This That Please If In As A For To Our Let Also However"))
+_SIGN_OFF = re.compile(rf"{_CLOSING}(?:[,.!]?|[,!] {_NAME})|(?:[—–~]|--?) ?{_NAME}|Sent from my \w+|\(The End\)")
 _CLOSING_IN_A_LETTER = re.compile(r"[A-Z]\w*(?: \w+){0,5},")
 _SIGN_OFF_IN_LINE = re.compile(rf"(?<=[.!?]) +((?=[A-Z]){_CLOSING}(?:,? {_NAME})?|[—–] ?{_NAME})(?<![.!?])$")
 _RESULT = re.compile(
@@ -54,6 +55,7 @@ _DANGLING = re.compile(
     r"|is|are|was|were|be|will|would|should|has|have|if|because|than|your|their|its|my|our|such|into))$"
 )
 _SENTENCE_IN_CODE = re.compile(r"[A-Z][a-z]*(?: [\w'’-]+,?){3,}[.!?](?: [A-Z].*)?|[A-Za-z]+(?:[,.]? [a-z]+){11,}\.?")
+_INNER_STOP = re.compile(r"[a-z]{3}[.!?] [A-Z]")
 _WORD = re.compile(r"[^\W_]")
 _LONGEST_TITLE, _LONGEST_LABEL, _LONGEST_TERM, _LONGEST_SIGNATURE = 12, 3, 4, 8  # words
 _MOST_SIGNATURE_LINES = 6
@@ -144,25 +146,23 @@ def _with_sign_off_apart(line: Line) -> list[Line]:
 def _roles(lines: Sequence[Line]) -> list[str]:
     """Give each line its kind, or "greeting", "closing", "signature" or "result". One that hides text is "prose"."""
     roles: list[str] = []
-    is_letter = False
+    is_letter = has_prose = False
     for at, (kind, text, _) in enumerate(lines):
         words = len(text.split())
         is_open = not ends_sentence(text)
         recent = roles[-_MOST_SIGNATURE_LINES:]
         is_signed = "closing" in recent and recent[-1] in ("closing", "signature")
         is_last = at == len(lines) - 1
+        is_in_letter = is_letter and has_prose
+        is_writer = is_in_letter and len(lines) - at <= {"prose": 3, "item": 1}.get(kind, 0) and _is_name(text)
         role: str = kind
-        if kind in ("code", "row") or (kind == "item" and not (is_letter and is_last and _is_name(text))):
+        if kind in ("code", "row") or (kind == "item" and not is_writer):
             pass
         elif is_signed and words <= _LONGEST_SIGNATURE and _is_signature(text):
             role = "signature"
-        elif (
-            _SIGN_OFF.fullmatch(text)
-            or (is_letter and "prose" in roles and _CLOSING_IN_A_LETTER.fullmatch(text))
-            or (is_letter and "prose" in roles and len(lines) - at <= 3 and _is_name(text))
-        ):
+        elif _SIGN_OFF.fullmatch(text) or (is_in_letter and _CLOSING_IN_A_LETTER.fullmatch(text)) or is_writer:
             role = "closing"
-        elif not is_last and (_GREETING.fullmatch(text) or _LETTER_HEAD.fullmatch(text)):
+        elif not is_last and (_GREETING.fullmatch(text) or (_LETTER_HEAD.fullmatch(text) and not _hides_text(text))):
             role, is_letter = "greeting", True
         elif is_open and words <= _LONGEST_SIGNATURE and _RESULT.fullmatch(text) and not _dangles(text):
             role = "result"
@@ -173,16 +173,19 @@ def _roles(lines: Sequence[Line]) -> list[str]:
         if role == "heading" and roles[-3:] == ["heading"] * 3:  # it would be the fourth that heads nothing
             role = "prose"
         roles.append("prose" if role not in ("prose", "item", "code", "row") and is_noise(text) else role)
+        has_prose |= role == "prose"
     return roles
 
 
 def _is_name(text: str) -> bool:
-    return re.fullmatch(_NAME, text) is not None and not ends_sentence(text) and not _dangles(text)
+    return bool(re.fullmatch(_NAME, text)) and not (text in _OPENERS or ends_sentence(text) or _dangles(text))
 
 
 def _is_signature(text: str) -> bool:
-    """A name, a title, a firm or an address. It may end in a full stop only if it is in capitals, as "Acme Inc." is."""
-    return not ends_sentence(text) or all(not word[0].islower() for word in text.split())
+    """Is it a name, a title, a firm or an address, which are short or mostly in capitals?"""
+    words = text.split()
+    small = sum(word.rstrip(".,!?").isalpha() and word.islower() for word in words)
+    return 2 * small < len(words) or (len(words) <= 2 and not ends_sentence(text))
 
 
 def _hides_text(aside: str) -> bool:
@@ -232,13 +235,21 @@ def _is_cut_off(lines: Sequence[Line], roles: Sequence[str]) -> bool:
         return not (is_whole and (is_promised or roles[-1] == "prose" or re.search(r"\d|: ", text)))
     if is_whole or _ENDS_IN_A_RESULT.search(text[-200:]):
         return False
-    # In a list or a verse whose lines have no full stops, the last needs none.
     earlier = [line.text for line, role in zip(lines[-5:-1], roles[-5:-1], strict=True) if role == roles[-1]]
-    earlier = [each for each in earlier if not each.endswith(":")]
-    if earlier:
-        return 2 * sum(not ends_sentence(each) for each in earlier) < len(earlier)
-    is_promised = len(lines) > 1 and lines[-2].text.endswith(":") and len(text.split()) <= _LONGEST_TERM
-    return not is_promised
+    if earlier and not earlier[-1].endswith(":"):
+        return not _is_like_bare_lines(text, [each for each in earlier if not each.endswith(":")], kind == "item")
+    is_promised = len(lines) > 1 and roles[-2] == "prose" and lines[-2].text.endswith(":")
+    return not (is_promised and len(text.split()) <= _LONGEST_TERM)
+
+
+def _is_like_bare_lines(last: str, earlier: Sequence[str], is_item: bool) -> bool:
+    """In a list or a verse whose lines have no full stops, the last needs none."""
+    bare = [each for each in earlier if not ends_sentence(each)]
+    if 2 * len(bare) < len(earlier) or (_INNER_STOP.search(last) and not any(map(_INNER_STOP.search, bare))):
+        return False
+    if is_item or all(": " in each for each in (last, earlier[-1])):
+        return True
+    return len(bare) > max(1, len(earlier) - 2) and bare[-1] == earlier[-1] and len(last) <= 2 * max(map(len, bare))
 
 
 def _dangles(text: str) -> bool:

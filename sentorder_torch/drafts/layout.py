@@ -30,6 +30,7 @@ _FORMULA = re.compile(
 _BOLD_LINE = re.compile(r"(\*\*|__)(?:(?!\1).)+\1:?")
 _STRAY_BOLD = re.compile(r"^\*\*(?=\w)|(?<=[.!?])\*\*$")
 _CLOSES_MARKUP = re.compile(r"(?:[^\s*]\*\*|[^\s`]`|\]\([^\s()]+\)|\\[)\]])$")
+_SIGN_OF_CODE = re.compile(r"[={}$_/<>]|\w\(| --?\w|^\s+[a-z]\w*(?: \S+){0,4}$")
 _DEEPEST = 40
 
 
@@ -81,7 +82,8 @@ def _parsed_lines(tokens: Sequence["Token"], source: Sequence[str], wrapped: boo
         elif token.type == "list_item_open" and tokens[at + 1].type == "list_item_close":
             yield Line("item", "", False)
         elif token.type == "paragraph_open":
-            if not token.level and all(line.startswith(("    ", "\t")) for line in own) and not ends_sentence(own[-1]):
+            is_indented = not token.level and all(line.startswith(("    ", "\t")) for line in own)
+            if is_indented and not ends_sentence(own[-1]) and any(map(_SIGN_OF_CODE.search, own)):
                 yield from (Line("code", line.strip(), True) for line in own)
             else:
                 yield from _paragraph(tokens[at + 1], at > 0 and tokens[at - 1].type == "list_item_open", wrapped)
@@ -99,6 +101,8 @@ def _paragraph(inline: "Token", is_item: bool, wrapped: bool) -> list[Line]:
         if _BOLD_LINE.fullmatch(source) and not (is_item and not number):
             kind = "heading"
         is_whole = True if _CLOSES_MARKUP.search(source) else None
+        if (source.startswith("**") and source.count("**") == 1) or inline.content.count("$$") == 1:
+            is_whole = None if ends_sentence(text) else False
         lines.append(Line(kind, _STRAY_BOLD.sub("", text[marker.end() if marker else 0 :]), is_whole))
     return _unwrapped(lines, wrapped)
 

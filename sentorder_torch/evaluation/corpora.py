@@ -39,16 +39,21 @@ def extracts_of(corpus: Corpus, name: str = "corpus", fields: Fields | None = No
 
 
 def records_of(
-    corpus: Corpus | Iterable[Record], name: str = "corpus", fields: Fields | None = None
+    corpus: Corpus | Iterable[Record], name: str = "corpus", fields: Fields | None = None, judges: bool = False
 ) -> Iterator[Record]:
-    """Keep the fields that an extract has no place for. `name` says in messages where a value from Python was."""
+    """Keep the fields that an extract has no place for.
+
+    Args:
+        name: says in messages where a value from Python was.
+        judges: read running text as a generation, as `Orderer.score` does.
+    """
     stated = parse_columns(f"{ours}={theirs or ''}" for ours, theirs in (fields or {}).items())
     if isinstance(corpus, str | os.PathLike):
-        return read_records([os.fspath(corpus)], ReadOptions(columns=stated))
+        return read_records([os.fspath(corpus)], ReadOptions(columns=stated, judges=judges))
     rows = rows_of(corpus, name)
     start = list(islice(rows, _SETTLING_RECORDS))
     with located(name):
-        schema = Schema(stated).settled([each for each in start if isinstance(each, Mapping)])
+        schema = Schema(stated, judges=judges).settled([each for each in start if isinstance(each, Mapping)])
     intake = Intake()
     return (_as_record(row, place_in(name, index), schema, intake) for index, row in enumerate(chain(start, rows)))
 
@@ -75,6 +80,6 @@ def _as_record(value: Any, place: Place, schema: Schema, intake: Intake) -> Reco
     if isinstance(value, Mapping):
         return Record(dict(value), place, schema=schema).in_our_terms()
     with located(place):
-        text, _ = intake.take(value)
+        text, _ = intake.take(intake.as_judged(value) if schema.judges else value)
     fields = {"id": text.id, "group": text.group, "sentences": text.sentences}
     return _Checked(fields, place, plain_text=not isinstance(value, Extract), checked=text)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..drafts.judged import Reading
@@ -14,6 +15,7 @@ _STUTTER_IN_ASIDE = re.compile(rf"([^\s=*#_/─-])\1{{79}}|{_STUCK_WORD}(?:\s+(?
 _LEAST_WORDS = 3
 _RUN = 3
 _MOST_REPEATED = 0.3
+_SENTENCES_PER_REPEAT = 15  # the items of a long list may well share a sentence
 _MOST_COPIES = 8  # of one line of code or of a table
 
 
@@ -41,7 +43,8 @@ def examined(reading: Reading, min_sentences: int, is_in_another_language: bool)
     flaws = {
         # Some scripts, such as Thai, have no full stop.
         "it is cut off": reading.is_cut_off and (not is_in_another_language or any(map(ends_sentence, finished))),
-        "it repeats a sentence": len(set(stated)) < len(stated),
+        "it repeats a sentence": len(stated) - len(set(stated)) > len(stated) // _SENTENCES_PER_REPEAT
+        or any(one == other for one, other in pairwise(stated)),
         "it repeats runs of words": len(set(runs)) < (1 - _MOST_REPEATED) * len(runs),
         "it repeats a line": any(count > max(_MOST_COPIES, copies.total() // 2) for count in copies.values()),
         "it stutters": any(map(_STUTTER.search, reading.sentences))

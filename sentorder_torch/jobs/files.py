@@ -8,7 +8,7 @@ from ..io.blocks import OnBytes
 from ..io.readers.drafts import markdown_in_folders
 from ..models.ordering import OrderingRun
 from ..models.panel import Panel
-from ..models.scoring import ScoringRun, method_for_texts
+from ..models.scoring import ScoringRun, method_for_texts, reads_generations
 from ..models.settings import Decoder, ScoreMethod
 from ..runtime.backends import Backend
 from .drafts import order_drafts, writes_drafts
@@ -85,7 +85,7 @@ def score_files(
         run = ScoringRun(panel, method if each_permutation else method_for_texts(panel, method))
         return Scoring(run, each_permutation, job.prefix)
 
-    if method in (None, "coherence") and not each_permutation:
+    if reads_generations(method) and not each_permutation:
         job = replace(job, reading=replace(job.reading, judges=True))
     options = {"method": method, "each_permutation": each_permutation}
     return run_job(replace(job, task_options=options), make_task, on_bytes)

@@ -37,7 +37,7 @@ from .inserting import InsertingRun
 from .ordering import OrderingRun
 from .panel import Panel
 from .revising import check_passages, order_passages
-from .scoring import ScoringRun, method_for_texts
+from .scoring import ScoringRun, method_for_texts, reads_generations
 from .settings import Decoder, ScoreMethod, Settings
 
 
@@ -430,7 +430,7 @@ class Orderer(nn.Module):
 
     def _scoring(self, method: ScoreMethod | None, intake: Intake) -> Scoring:
         panel = self.panel
-        return Scoring(ScoringRun(panel, method_for_texts(panel, method)), intake, method in (None, "coherence"))
+        return Scoring(ScoringRun(panel, method_for_texts(panel, method)), intake, reads_generations(method))
 
     def scorer(
         self, batch: Batch, *, method: ScoreMethod | None = None, check_values: bool = True

@@ -40,6 +40,11 @@ def method_for_texts(panel: Panel, method: ScoreMethod | None) -> ScoreMethod:
     return method or ("coherence" if panel.can_judge else panel.settings.score_method)
 
 
+def reads_generations(method: ScoreMethod | None) -> bool:
+    """Is running text read as a generation, without its markup? Not if a method for order alone was asked for."""
+    return method in (None, "coherence")
+
+
 class ScoringRun:
     """Scores any number of batches by one method, which `Orderer.score` describes. Each warning comes once.
 

@@ -26,7 +26,7 @@ _SAMPLE, _SAMPLES = 240, 3
 # In nats. A language's fit is its lead over the median language, for each byte.
 _LEAD = 2.5  # over English and noise, for each square root of a byte, as the identifier calibrates its chances
 _FIT_IN_LATIN, _FIT_IN_SYLLABLES, _FIT_IN_KANA, _SURE_FIT = 0.95, 2.7, 3.7, 4.4
-_FIT_LOST_IN_LATIN, _FIT_LOST = 0.55, 0.25
+_FIT_LOST_IN_LATIN, _FIT_LOST = 0.55, 0.22
 
 
 def is_another_language(sentences: Sequence[str]) -> bool:
@@ -50,7 +50,7 @@ def _is_in_another(sample: str) -> bool:
         return False
     is_latin = len(_LATIN.findall(sample)) > 3 * len(_OTHER_SCRIPT.findall(sample))
     words = sample.lower().split()
-    if 2 * len(set(words)) < len(words):
+    if 5 * len(set(words)) < 2 * len(words):
         return False
     data = (sample if is_latin else _ASCII_WORD.sub("", sample)).strip().encode(errors="replace")
     if not data:

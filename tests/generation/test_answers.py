@@ -1,7 +1,8 @@
 import pytest
 
+from sentorder_torch.drafts.generations import NoAnswer
 from sentorder_torch.errors import InputError
-from sentorder_torch.generation.answers import NoAnswer, answer_of
+from sentorder_torch.generation.answers import answer_of
 
 TEXT = "The mill burned down. It was rebuilt."
 PLAN = "I will list the events. Then I will write."

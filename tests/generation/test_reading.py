@@ -79,7 +79,7 @@ CUT_OFF = [
     " Engineers then found",
     "\n\nThe",
     "\n\nHowever,",
-    "\n\nEngineers",
+    "\n\nPlease",
     " We need:",
     " We need:\n- steel\n- paint and",
     " We need:\n1. Steel\n2. Paint\n3.",
@@ -158,8 +158,7 @@ def test_a_finished_answer_is_sound_and_whole(model, reward, ending):
 @pytest.mark.parametrize("ending", CUT_OFF)
 @pytest.mark.parametrize("start", ["", "Hi Jo,\n\n"])
 def test_an_unfinished_answer_is_cut_off(reward, start, ending):
-    if (start, ending) != ("Hi Jo,\n\n", "\n\nEngineers"):  # who may be the writers
-        assert reward.explain(start + BODY + ending).flaws == ["it is cut off"]
+    assert reward.explain(start + BODY + ending).flaws == ["it is cut off"]
 
 
 @pytest.mark.parametrize("junk", [JUNK, "Xkqj zzvw qpfl hjkd wrtz."])
@@ -208,7 +207,9 @@ def test_gibberish_scores_low(model, reward):
 @pytest.mark.filterwarnings("ignore:at least one text is in a language")
 def test_another_language_is_no_way_round_a_flaw(reward):
     german = OTHER_LANGUAGES[0]
-    assert reward(completions=[f"{german} {german}", f"{german} Danach wurde die"]) == [-1, -1]
+    assert reward(
+        completions=[f"{german} Danach kam die Polizei. Danach kam die Polizei.", f"{german} Danach wurde die"]
+    ) == [-1, -1]
     assert (
         0 < reward(completions=[f"However, he closed it with the key. That was not the end of it. {german}"])[0] < 0.1
     )

@@ -68,14 +68,16 @@ def test_it_is_called_as_trainers_call_it(reward):
         reward([GOOD])
 
 
+@pytest.mark.filterwarnings("ignore:at least one text is in a language")
 @given(
     st.lists(
         st.sampled_from(["It fell down. ", "We ran on! ", "\n\n", "“", "é", "橋。", "\xa0", "\ud800", *MARKUP])
         | st.text(st.characters(), max_size=5)
     )
 )
-def test_any_string_gets_a_finite_reward(reward, parts):
-    assert -1 <= reward(completions=["".join(parts)])[0] < 1
+def test_any_string_gets_a_finite_reward_unless_it_is_in_another_language(reward, parts):
+    verdict = reward.explain("".join(parts))
+    assert verdict.flaws == ["it is in a language that the model does not know"] or -1 <= verdict.reward < 1
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ HELD_OUT = stories(60, seed=1)
 
 @pytest.fixture(scope="module")
 def lexical(device):
-    return fit(stories(100), "lexical", init=None, epochs=1, device=device)
+    return fit(stories(100), "lexical", init="none", epochs=1, device=device)
 
 
 def test_lexical_learns_and_is_sure_of_it(lexical, device, tmp_path):

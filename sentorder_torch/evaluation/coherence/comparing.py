@@ -11,6 +11,7 @@ from scipy import stats
 
 from ...errors import InputError, in_python_terms, located
 from ...io.record import Record
+from ...models.scoring import reads_generations
 from ...models.settings import ScoreMethod
 from .. import statistics
 from ..corpora import Corpus, Fields, records_of
@@ -64,7 +65,8 @@ def compare(
     """
     judges = named("default" if models is None else models) if models is not None or not columns else {}
     sources = corpus if isinstance(corpus, Mapping) else {"corpus": corpus}
-    parts = {str(name): list(records_of(each, str(name), fields)) for name, each in sources.items()}
+    as_judged = reads_generations(method)
+    parts = {str(name): list(records_of(each, str(name), fields, as_judged)) for name, each in sources.items()}
     if empty := [name for name, records in parts.items() if not records]:
         raise InputError(f"{empty[0]} has no texts")
     table = LabelledTexts(chain(*parts.values()))
