@@ -70,7 +70,7 @@ _CODE = re.compile(r"^[ \t]*```[^`\n]*\n(?:(?!```).)*```|`[^`\n]{1,200}`", re.DO
 _BEFORE_A_MENTION = re.compile(r"(?:[^\W\d],? [(\"“'‘*]{0,2}|[(\"“'‘])\Z")
 _AFTER_A_MENTION = re.compile(r"[\"”'’*)]{0,2}(?: [a-z(]|[,.;:?)](?:\s|\Z))")
 _MENTIONED = "\ufdd0"  # no character, and so free to stand for the "<" of a tag that is only spoken of
-_HINT_OF_MARKUP = re.compile(r"[<\[◁`]")
+_HINTS_OF_MARKUP = ("<", "[", "◁", "`", "assistant")
 _BARE_STARTS = ("analysis", "commentary", "final", "model")
 _PROMPT_TAIL = 80
 
@@ -82,9 +82,7 @@ def answer_in(text: str, starts_in_reasoning: bool = False) -> str:
         starts_in_reasoning: the prompt opened a block of reasoning, which the generation must close.
     """
     text = text.lstrip()
-    if not (
-        starts_in_reasoning or _HINT_OF_MARKUP.search(text) or "assistant" in text or text.startswith(_BARE_STARTS)
-    ):
+    if not (starts_in_reasoning or any(map(text.__contains__, _HINTS_OF_MARKUP)) or text.startswith(_BARE_STARTS)):
         return text.rstrip()
     text = _final_channel(_last_turn(_with_mentions_masked(_unfenced(text), starts_in_reasoning)))
     text = _without_reasoning(_emptied_of_tools(text), starts_in_reasoning)

@@ -12,7 +12,7 @@ from ..text.splitting import split_text
 from .generations import NoAnswer, answer_in
 from .layout import Line, lines_of
 
-_NOT_PLAIN = re.compile(r"[*_`~|<\\\[【⁰¹²³⁴-⁹\u2029\r\n&]")
+_SIGNS_OF_MARKUP = "*_`~|<\\[&\r\n【⁰¹²³⁴⁵⁶⁷⁸⁹\u2029"
 _CITATION = re.compile(rf" ?(?:{CITATION})")
 _HINT_OF_CITATION = re.compile(r"[\[【<⁰¹²³⁴-⁹]")
 _FOOTNOTE = re.compile(r"\[\^[\w-]{1,40}\]:.{0,300}|\[\d{1,4}\]:? ?<?https?://\S+")
@@ -37,11 +37,13 @@ _CLOSING = (
 _NAME = r"(?:[A-Z\[][^\s]{0,30} ?){1,4}+"
 _OPENERS = frozenset(re.findall(r"\w+", "I We You It They This That Please If In As A For To Our Let Also However"))
 _SIGN_OFF = re.compile(rf"{_CLOSING}(?:[,.!]?|[,!] {_NAME})|(?:[—–~]|--?) ?{_NAME}|Sent from my \w+|\(The End\)")
-_CLOSING_IN_A_LETTER = re.compile(r"[A-Z]\w*(?: \w+){0,5},")
-_SIGN_OFF_IN_LINE = re.compile(rf"(?<=[.!?]) +((?=[A-Z]){_CLOSING}(?:,? {_NAME})?|[—–] ?{_NAME})(?<![.!?])$")
+_ANY_CLOSING = re.compile(r"[A-Z]\w*(?: [\w'’]+){0,8},")
 _RESULT = re.compile(
     r"(?i:(?:(?:so|thus|therefore|hence),? )?(?:the )?(?:final |correct )?(?:answer|result|solution|total)"
     r"(?: is:?| ?[:=])) ?\S.*|[-+$€£]?\d[\d,./]*%?|(?:\$|\\?[(\[])* ?\\boxed\{.*"
+)
+_LAST_WORDS = re.compile(
+    rf"(?<=[.!?]) +((?=[A-Z]){_CLOSING}(?:,? {_NAME})?|[—–] ?{_NAME}|(?=\D)(?:{_RESULT.pattern}))(?<![.!?])$"
 )
 _ENDS_IN_A_RESULT = re.compile(
     r"(?:(?i:\b(?:answer|result)(?: is:?|:))|=) ?"
@@ -56,9 +58,10 @@ _DANGLING = re.compile(
 )
 _SENTENCE_IN_CODE = re.compile(r"[A-Z][a-z]*(?: [\w'’-]+,?){3,}[.!?](?: [A-Z].*)?|[A-Za-z]+(?:[,.]? [a-z]+){11,}\.?")
 _INNER_STOP = re.compile(r"[a-z]{3}[.!?] [A-Z]")
+_LINK = re.compile(r"https?://\S+")
 _WORD = re.compile(r"[^\W_]")
 _LONGEST_TITLE, _LONGEST_LABEL, _LONGEST_TERM, _LONGEST_SIGNATURE = 12, 3, 4, 8  # words
-_MOST_SIGNATURE_LINES = 6
+_MOST_SIGNATURE_LINES = 10
 
 
 class Reading(NamedTuple):
@@ -93,7 +96,7 @@ def reading_of(answer: str, language: str) -> Reading:
         return Reading(split_text(answer, language))
     text, sources = _without_sources(answer)
     text, citations = _CITATION.subn("", text) if _HINT_OF_CITATION.search(text) else (text, 0)
-    lines = [each for line in lines_of(_unquoted(text)) for each in _with_sign_off_apart(line)]
+    lines = [each for line in lines_of(_unquoted(text)) for each in _with_last_words_apart(line)]
     roles = _roles(lines)
     sentences = list(_sentences(lines, roles, language))
     is_cut_off = bool(lines) and not sources and _is_cut_off(lines, roles)
@@ -108,7 +111,8 @@ def reading_of(answer: str, language: str) -> Reading:
 
 def _is_plain(text: str) -> bool:
     """Is it one finished line of prose, with nothing to take out?"""
-    return text[-1:] == "." and text[-2:] != ".." and text[0].isalpha() and not _NOT_PLAIN.search(text)
+    is_finished_prose = text[-1:] == "." and text[-2:] != ".." and text[0].isalpha()
+    return is_finished_prose and not any(map(text.__contains__, _SIGNS_OF_MARKUP))
 
 
 def _unquoted(text: str) -> str:
@@ -136,9 +140,10 @@ def _without_sources(answer: str) -> tuple[str, list[str]]:
     return "\n".join(lines[:end]).rstrip(), list(sources)
 
 
-def _with_sign_off_apart(line: Line) -> list[Line]:
+def _with_last_words_apart(line: Line) -> list[Line]:
+    """Give a sign-off or a result that follows a sentence a line of its own."""
     text = line.text.strip()
-    found = _SIGN_OFF_IN_LINE.search(text, max(0, len(text) - 200)) if line.kind == "prose" else None
+    found = _LAST_WORDS.search(text, max(0, len(text) - 200)) if line.kind == "prose" else None
     parts = [text] if found is None else [text[: found.start()], found[1]]
     return [line._replace(text=part) for part in parts]
 
@@ -153,14 +158,16 @@ def _roles(lines: Sequence[Line]) -> list[str]:
         recent = roles[-_MOST_SIGNATURE_LINES:]
         is_signed = "closing" in recent and recent[-1] in ("closing", "signature")
         is_last = at == len(lines) - 1
-        is_in_letter = is_letter and has_prose
-        is_writer = is_in_letter and len(lines) - at <= {"prose": 3, "item": 1}.get(kind, 0) and _is_name(text)
+        is_before_name = has_prose and not is_last and _is_signature(lines[at + 1].text) and len(lines) - at <= 8
+        is_writer = (
+            is_letter and has_prose and len(lines) - at <= {"prose": 3, "item": 1}.get(kind, 0) and _is_name(text)
+        )
         role: str = kind
         if kind in ("code", "row") or (kind == "item" and not is_writer):
             pass
-        elif is_signed and words <= _LONGEST_SIGNATURE and _is_signature(text):
+        elif is_signed and _is_signature(text):
             role = "signature"
-        elif _SIGN_OFF.fullmatch(text) or (is_in_letter and _CLOSING_IN_A_LETTER.fullmatch(text)) or is_writer:
+        elif _SIGN_OFF.fullmatch(text) or (is_before_name and _ANY_CLOSING.fullmatch(text)) or is_writer:
             role = "closing"
         elif not is_last and (_GREETING.fullmatch(text) or (_LETTER_HEAD.fullmatch(text) and not _hides_text(text))):
             role, is_letter = "greeting", True
@@ -182,10 +189,12 @@ def _is_name(text: str) -> bool:
 
 
 def _is_signature(text: str) -> bool:
-    """Is it a name, a title, a firm or an address, which are short or mostly in capitals?"""
+    """Is it a name, a title, a firm or an address, which is short, and no sentence?"""
     words = text.split()
     small = sum(word.rstrip(".,!?").isalpha() and word.islower() for word in words)
-    return 2 * small < len(words) or (len(words) <= 2 and not ends_sentence(text))
+    if not 0 < len(words) <= _LONGEST_SIGNATURE or words[0] in _OPENERS:
+        return False
+    return 2 * small < len(words) or not (ends_sentence(text) or (len(words) > 2 and text[0].islower()))
 
 
 def _hides_text(aside: str) -> bool:
@@ -202,7 +211,7 @@ def _sentences(lines: Sequence[Line], roles: Sequence[str], language: str) -> It
 
     for are_terms, run in groupby(zip(lines, roles, strict=True), is_term):
         if are_terms:
-            terms = [line.text.rstrip(",;:") for line, _ in run if _WORD.search(line.text)]
+            terms = [line.text.rstrip(",;:") for line, _ in run if _WORD.search(_LINK.sub("", line.text))]
             yield from (f"{', '.join(terms[at : at + 8])}." for at in range(0, len(terms), 8))
             continue
         for (_, text, _), role in run:
@@ -213,7 +222,7 @@ def _sentences(lines: Sequence[Line], roles: Sequence[str], language: str) -> It
             elif role == "item" and text[-1:].isalnum():
                 parts = [f"{text}."]
             else:
-                parts = [text] if role in ("prose", "item") and _WORD.search(text) else []
+                parts = [text] if role in ("prose", "item") and _WORD.search(_LINK.sub("", text)) else []
             for part in parts:
                 yield from split_text(part if "\n" in (bare := _unquoted(part)) else bare, language)
 

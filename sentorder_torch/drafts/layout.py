@@ -19,7 +19,7 @@ _FORMATTING = "p|br|div|span|b|i|u|em|strong|code|kbd|mark|small|sub|a|[uo]l|li|
 _HTML_TAG = re.compile(rf"</?(?:{_FORMATTING})(?: [a-z-]+=\"[^\"\s]*\"){{0,4}} ?/?>")
 _HTML_BREAK = re.compile(r"</?(?:p|br|div|[uo]l|li|h[1-6]|details|summary)\b")
 _MAY_BE_MARKUP = re.compile(
-    r"[*_`~|<\\]|\$\$|\]\(|&#?\w+;|^\s*(?:[-+•◦▪‣–>#=]|\d{1,9}[.)](?:\s|$))|^(?: {4}|\t)", re.MULTILINE
+    r"[*_`~|<\\]|\$\$|\]\(|&#?\w+;|^[ \t]*(?:[-+•◦▪‣–>#=]|\d{1,9}[.)](?:\s|$))|^(?: {4}|\t)", re.MULTILINE
 )
 _BULLET = re.compile(r"^([ \t]*)[•◦▪‣–][ \t]*", re.MULTILINE)
 _ITEM = re.compile(r"(?:\d{1,3}[.)]|[a-z]\)|\[[ xX]\])(?:\s+|$)")
@@ -46,13 +46,22 @@ def lines_of(text: str) -> list[Line]:
     text = textwrap.dedent(re.sub(r"\r\n?|\u2029", "\n", text))
     wrapped = is_wrapped(text.split("\n"))
     if _MAY_BE_MARKUP.search(text):
-        source = _HTML_TAG.sub(lambda tag: "\n\n" if _HTML_BREAK.match(tag[0]) else "", text)
+        source = _HTML_TAG.sub(_in_place_of_tag, text)
         source = _BULLET.sub(r"\1- ", _FORMULA.sub(lambda formula: f"```\n{formula[0].strip()}\n```", source))
         tokens = _parser().parse(source)
         if all(token.level < _DEEPEST - 1 for token in tokens):  # the parser drops what lies deeper
             return list(_parsed_lines(tokens, source.split("\n"), wrapped))
     paragraphs = ([Line("prose", each) for each in part.split("\n")] for part in re.split(r"\n\s*\n", text))
     return [line for paragraph in paragraphs for line in _unwrapped(paragraph, wrapped) if line.text]
+
+
+def _in_place_of_tag(tag: re.Match[str]) -> str:
+    """A tag that is spoken of stays: one in code, or that of a block in the middle of a sentence."""
+    before = tag.string[max(0, tag.start() - 2) : tag.start()]
+    is_block = _HTML_BREAK.match(tag[0]) is not None
+    if before.endswith("`") or (is_block and before[:1].isalpha() and before.endswith(" ")):
+        return tag[0]
+    return "\n\n" if is_block else ""
 
 
 @cache

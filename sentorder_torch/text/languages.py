@@ -4,14 +4,13 @@ import math
 import re
 from collections.abc import Sequence
 from functools import cache
-from itertools import islice
 from statistics import median
 from typing import Any
 
 # Common in English, and no common word of another language. Filler text is no language, though it looks like Latin.
 _ENGLISH = re.compile(
     r"\b(?:[Tt]h(?:e|at|is|ey|eir|ere|ese)|and|with|from|were|[Ii]t|its|[Yy]ou|your|have|been|not|which|would|[Ss]he"
-    r"|his|what|when|who|of|Lorem|ipsum)\b"
+    r"|his|what|when|who|Lorem|ipsum)\b"
 )
 _CHARACTERS_PER_ENGLISH_WORD = 100  # English has one in about 35
 _NOISE = "zxx"  # the identifier's class for what is no language
@@ -36,9 +35,9 @@ def is_another_language(sentences: Sequence[str]) -> bool:
     [True, False, False]
     """
     text = " ".join(sentences)
-    enough = len(text) // _CHARACTERS_PER_ENGLISH_WORD + 1
-    if next(islice(_ENGLISH.finditer(text), enough - 1, None), None) and len(text) > _CHARACTERS_PER_ENGLISH_WORD:
-        return False  # which spares nearly all English the identifier
+    few = max(1, len(text) // _CHARACTERS_PER_ENGLISH_WORD)
+    if text.count(" the ") + text.count(" and ") > few or len(_ENGLISH.findall(text)) > few:
+        return False  # which spares nearly all English the identifier; counting is the quicker of the two
     count = min(_SAMPLES, len(text) // _SAMPLE + 1)
     starts = (len(text) * number // count for number in range(count))
     return 2 * sum(_is_in_another(text[start : start + _SAMPLE]) for start in starts) > count

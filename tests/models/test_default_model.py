@@ -122,14 +122,15 @@ def test_another_language_gets_one_warning_and_no_confidence(model, text):
     assert len(heard) == 1
     assert [result.confidence > 0.5 for result in results] == [False, True, False]
     with pytest.warns(SentorderWarning, match="fit one"):
-        model.score(text)
+        model.score(text, method="likelihood")
 
 
-def test_the_score_is_likelihood_against_chance(model):
-    scores = list(model.score_many({"sentences": ABSTRACT, "order": list(each)} for each in permutations(range(5))))
+def test_likelihood_is_against_chance(model):
+    records = ({"sentences": ABSTRACT, "order": list(each)} for each in permutations(range(5)))
+    scores = list(model.score_many(records, method="likelihood"))
     assert sum(120 ** (score - 1) for score in scores) == pytest.approx(1, abs=1e-4)
     assert 1 > scores[0] == max(scores) > 0 > scores[-1]
-    assert math.isnan(model.score(["Alone."]))
+    assert math.isnan(model.score(["Alone."], method="likelihood"))
 
 
 def test_limits_name_the_extract(model):

@@ -56,8 +56,8 @@ def test_a_stated_order_scores_as_the_text_in_that_order(default):
     assert stated == pytest.approx(coherence(default, [[FIRE[at] for at in order] for order in orders]), abs=1e-4)
 
 
-def test_likelihood_stays_the_default_method(default):
-    assert default.score(FIRE) == default.score(FIRE, method="likelihood") != default.score(FIRE, method="coherence")
+def test_coherence_is_the_default_method(default):
+    assert default.score(FIRE) == default.score(FIRE, method="coherence") != default.score(FIRE, method="likelihood")
 
 
 def test_other_models_have_no_such_score():
