@@ -12,7 +12,10 @@ def unfamiliar_text(consequence: str = "the model is guessing") -> Once:
 
 
 def another_language(consequence: str) -> Once:
-    return Once(f"at least one text is in a language that the model does not know, so {consequence}; it knows English")
+    return Once(
+        f"at least one text is in a language that the model does not know, so {consequence}; this model knows English, "
+        "so to judge the order of other texts, fit one on texts like yours, with the recipe lexical"
+    )
 
 
 def no_opinion(panel: Panel, consequence: str) -> Once:

@@ -123,6 +123,8 @@ def test_another_language_gets_one_warning_and_no_confidence(model, text):
     assert [result.confidence > 0.5 for result in results] == [False, True, False]
     with pytest.warns(SentorderWarning, match="fit one"):
         model.score(text, method="likelihood")
+    with pytest.warns(SentorderWarning, match="it has no score"):
+        assert math.isnan(model.score(text))
 
 
 def test_likelihood_is_against_chance(model):

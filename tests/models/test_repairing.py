@@ -28,7 +28,8 @@ def test_a_misplaced_sentence_goes_back_and_its_gain_is_in_likelihood(default):
     result = default.order(DRAFT, repair=True)
     (move,) = result.moves
     assert (result.sentences, move.index, move.target, move.forced) == (ABSTRACT, 1, 4, False)
-    assert move.gain == pytest.approx((default.score(ABSTRACT) - default.score(DRAFT)) * math.log(120), abs=0.01)
+    right, wrong = default.score_many([ABSTRACT, DRAFT], method="likelihood")
+    assert move.gain == pytest.approx((right - wrong) * math.log(120), abs=0.01)
 
 
 def test_the_moves_lead_to_the_order_alone_or_in_a_batch(default):
