@@ -21,12 +21,12 @@ _USES = (
     r"(?<=\w)(?:_+|::|[*|<^~@]|\^-)(?=\w)|(?<=\))[*^](?=[\w(])",  # snake_case, std::vec, 2*3, x^2, H~2~O
     r"(?<=[\s(/])@(?=[\w\s-])",
     r"(?<=\s)(?:[*~^=#]|[=!]==?|<-|<=?>|<<|>>|&&)(?=\s)",  # a * b, a == b
-    r"~(?=[\d/$€£=])|\^(?=\d+\.)",  # ~5, ~/bin, ^1.2
+    r"~(?=[\d/$€£=])|(?<=\()\*(?= \d)|\^(?=\d+\.)",  # ~5, ~/bin, (* 1948), ^1.2
     r"(?<=[\w)])\+\+?(?!\+)|\+(?=[\d\s/)])",  # C++, +1, a + b
     r"[<>!]=|<(?=[\s\d$]|\.\d)|(?<![>%?/])>(?![>!])",
     r"(?<=\S)=(?=[^\s=]| )|=(?=[\d>])|&(?!&)|#(?=\w)|(?<=[A-G])#",  # key=value, #12, C#
     r"(?<![\s:]):(?!:)|:(?=\s|-?[)D])",
-    r"(?<=\S)[,;!?]|[,;!?]++(?![^\s\"'»”)])",  # not `!!spoiler!!`
+    r"(?<=\S)[,;!?]|[,;!?]++(?![^\s\"'»”).…])",  # not `!!spoiler!!`
     r"(?<=\S)/|/(?![/*])",
 )
 _SIGN = r"[#$%&*+/:<=>@\[\\\]^_`{|}~,;!?\u202a-\u202e\u2066-\u2069]"  # the last ones set the direction of a stretch
@@ -37,11 +37,15 @@ STARTS_A_LINE = re.compile(r"""[\w"'(\[&]|[^\x00-\x7f]|[$#%~<+-]\d|\$[A-Z ]|~/|[
 """Matches what a line of prose may start with. Most dialects start their own lines with a sign."""
 
 _LINE = re.compile(r"\S[^\n]*")
-_SIGN_AFTER_A_SENTENCE = re.compile(r"(?<=[.!?])\s+(?=[#*+/<=>^~|])")
+_SIGN_AFTER_A_SENTENCE = re.compile(r"(?<=[.!?])(?:\s+(?=[#*+/<=>^~|])|(?<=\w.)(?=(?:--|[/&=＊]+)(?!\S)))")
 _COLUMNS = re.compile(r"[^\s.!?:](?: {3,}|\t+)\S")
-_DEFINITION = re.compile(r"""\[[^\]]*\]:|import (?:.* from )?['"]|export (?:const|default|function|let|var) """)
-"""A footnote, or MDX's JavaScript."""
+# These start as prose may: a footnote, Leanpub's aside, and MDX's JavaScript.
+_NOT_A_LINE_OF_PROSE = re.compile(
+    r"""\[[^\]]*\]:|[A-Z]> |import (?:.* from\s*$|(?:.* from )?['"])|export (?:const|default) """
+)
+_METADATA = re.compile(r"[a-z][\w-]*: .*\n *[a-z][\w-]*:\s")
 
+_BRACKETS = "「」『』【】《》〈〉〔〕［］｢｣⟦⟧‹›"
 _CLOSERS = {
     "(": ")）",
     "（": ")）",
@@ -49,32 +53,31 @@ _CLOSERS = {
     '"': '"”',
     "“": '”"',
     "„": '“”"',
-    "”": "”",
+    "”": "”“",
+    "›": "‹",
     "«": "»",
     "»": "«»",
-    "「": "」",
-    "『": "』",
     "'": "'’",
     "‘": "'’",
     "‚": "'‘’",
-}
+} | dict(zip(_BRACKETS[::2], _BRACKETS[1::2], strict=True))
 _MARK = re.compile(
-    r"(?P<plain>[\[(]-?\d[\d.]*, ?-?[\w.∞]+[\])]|(?<!\S):-?[()]|[א-ת]\"[א-ת]"  # [0, 1), smileys, Hebrew acronyms
+    r"(?P<plain>[\[(]-?\d[\d.]*, ?-?[\w.∞]+[\])]|(?<!\S):-?[()]|\s›\s|[א-ת]\"[א-ת]"  # [0, 1), :), File › Save, acronyms
     r"|(?<=[^\W\u3000-\u9fff])['’](?=\w)|(?<!\w)['‘](?:\d0s|\d\d|[nst]|em|tis|twas|til|cause)\b(?!['’]))"  # elisions
-    r"|[\[\]()（）\"“”„«»「」『』'‘’‚]"
+    rf"|[\[\]()（）\"“”„«»'‘’‚{_BRACKETS}]"
 )
 
 
 def unknown_sign(masked: str) -> int | None:
     """Return the offset of a sign that is not prose, if the paragraph has one."""
     for line in _LINE.finditer(masked):
-        if not STARTS_A_LINE.match(line[0]) or _DEFINITION.match(line[0]):
+        if not STARTS_A_LINE.match(line[0]) or _NOT_A_LINE_OF_PROSE.match(line[0]):
             return line.start()
     for gap in _SIGN_AFTER_A_SENTENCE.finditer(masked):
-        if not STARTS_A_LINE.match(masked, gap.end()):
+        if not (gap[0] and STARTS_A_LINE.match(masked, gap.end())):
             return gap.end()
-    if columns := _COLUMNS.search(masked):
-        return columns.start()
+    if layout := _METADATA.match(masked) or _COLUMNS.search(masked):
+        return layout.start()
     signs = [found for found in _USE_OR_SIGN.finditer(masked) if found["sign"]]
     if not signs or (len(signs) == 1 and signs[0][0] in _HARMLESS_ALONE and masked.count(signs[0][0]) == 1):
         return None

@@ -20,14 +20,14 @@ _HARD_BREAK = re.compile(
     r"|[\r\n]\s*(?=\*\*[^*\r\n]+(?::\*\*|\*\*:))"
 )
 _NUMBER = r"\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\\?[.)]\s|\(?[A-Z]\)\s|(?:Figure|Fig\.|Table|Step) \d[\d.]*\.\s"
-_LABEL = re.compile(rf"\*\*|__|!\[|(?:[A-Z][a-z]\. )?(?:[\w`*-]+ ){{0,2}}[\w`*-]+:\s|{_NUMBER}")
+_LABEL = re.compile(rf"[\u2013-\u2015]|\*\*|__|!\[|(?:[A-Z][a-z]\. )?(?:[\w`*-]+ ){{0,2}}[\w`*-]+:\s|{_NUMBER}")
 _LABELLED_LINE = re.compile(rf"(?:^|[\r\n]\s*)(?=[A-Z][\w.-]*(?: [\w-]+){{0,2}}:\s|{_NUMBER})")
 _LABEL_OF_AN_ITEM = re.compile(r"[`\[*_]|.{0,60}?(?::| [-\u2013\u2014])\s")
 _CITATIONS = re.compile(r"(?:\s?\[[^\[\]]{1,20}\]){1,9}$")
 # A citation, a picture or a value between two sentences may belong to either, or to neither.
 _ASIDE = re.compile(
-    r"(?:!?\[\[[^\[\]]*\]\]|!?\[[^\[\]]*(?<![.!?])\](?P<target>\([^()]*\)|\[[^\[\]]*\])?|\{\{[^{}]*\}\}|@[\w:-]+"
-    r"|<(?:img[^<>]*|[^<>]*/)>)(?:\s+(?P<next>\w)|\Z)"
+    r"(?:!?\[\[[^\[\]]*\]\]|!?\[[^\[\]]*(?<![.!?])\](?P<target>\([^()]*\)|\[[^\[\]]*\])?|\{\{[^{}]*\}\}|@[\w:-]++"
+    r"|<(?:img[^<>]*|[^<>]*/)>|<(?:a|cite|span|su[bp])\b[^<>]*>[^<>.]*</\w+>)(?:\s*(?P<next>\w)|\Z)"
 )
 _NOT_SPACE = re.compile(r"\S")
 

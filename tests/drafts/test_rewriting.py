@@ -95,6 +95,7 @@ def test_the_model_reads_no_markup():
         "- [x] {}\n",
         "**A label.** {}\n",
         "Note: it is wet. {}\n",
+        "—It is wet. {}\n",
         "- `name`: what it is. {}\n",
         "{} Then run this:\n",
         "where x is small. {}\n",

@@ -64,6 +64,8 @@ def assert_only_the_prose_around_it_moves(block, line_end):
         "Term\n~ TWO",
         "TWO\n[^1]: Ice formed.",
         "status:: TWO",
+        "title: TWO\nauthor: Ann. Bo.",
+        "A> TWO",
         "import './a.css'\nTWO",
         "Snow came. :note[TWO] Ice formed.",
         "Snow came. {ref}`a` says so. TWO",
@@ -80,7 +82,7 @@ def assert_only_the_prose_around_it_moves(block, line_end):
         "Snow came. {>>TWO<<} Ice formed.",
         *(
             f"Snow came. {mark}TWO{mark} Ice formed."
-            for mark in ("^^", "+", "=", "#", "%", "|", "++", "||", "!!", "??", "::", "~", "^", "$$", "@@")
+            for mark in ("^^", "--", "/", "+", "=", "#", "%", "|", "++", "||", "!!", "??", "::", "~", "^", "$$", "@@")
         ),
         "Snow came. == TWO == Ice formed.",
         "Snow came. $ TWO $ Ice formed.",
@@ -96,6 +98,8 @@ def assert_only_the_prose_around_it_moves(block, line_end):
         "Rain fell. [Met Office](a.html) Roads shut.",
         "Rain fell. ![A map](a.png) Roads shut.",
         "Rain fell. ![[map]] Roads shut.",
+        "Rain fell. <sup>1</sup> Roads shut.",
+        '<a name="rain"></a>TWO',
         # What is not closed
         '"TWO\n\n"Nobody was hurt," he said. We left.',
         "“TWO\n\nIce formed. We left.”",
@@ -203,9 +207,10 @@ def test_markup_nearby_does_not_hold_a_paragraph(before, after):
         "Open C:\\Users\\ann, ~/notes or /etc/hosts.",
         'The 5" disk lies in [0, 1) :) today.',
         "Terms* apply.",
+        "Open File › Save at 【Home. Top】 now.",
         "We need a) time and b) money.",
         "What?! no, really... it works :tada: well.",
-        "Er sagte „nein“ und »ja« zu 5 € — für alle.",
+        "Er sagte „nein“ und »ja« und ›gut‹ zu 5 € — für alle.",
         "Il a dit : « non » ; l'eau monte à 5\xa0% !",
         "¿Qué pasó, señor?",
         "Fiyatlar %50 arttı, Ankara'da.",
