@@ -78,7 +78,7 @@ def _compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
 def _borne_out(values: Tensor, tags: Tensor) -> Tensor:
     """Take `[B, n, KINDS]` values and tags, and return the values with -1 for each cue that its text leaves in doubt.
 
-    A cue that is not sure needs a sure peer, or enough peers of which one is plausible. In a list, they must also be
+    A cue that is not sure needs a sure peer, or enough peers of which most are plausible. In a list, they must also be
     consecutive. A marker that comes twice shows two lists, and nothing says which item is of which.
     """
     kinds = torch.arange(cues.KINDS, device=values.device)
@@ -88,14 +88,15 @@ def _borne_out(values: Tensor, tags: Tensor) -> Tensor:
     is_peer = (family[:, :, None] == family[:, None]) & (values >= 0)[:, None]
     peers, of_peers = is_peer.sum(2), values[:, None]
     lowest, highest = of_peers.where(is_peer, HIGHEST).amin(2), of_peers.where(is_peer, -1).amax(2)
-    least_doubt = doubt[:, None].where(is_peer, cues.DOUBT).amin(2)
+    has_sure_peer = (is_peer & (doubt == cues.SURE)[:, None]).any(2)
+    plausible = (is_peer & (doubt == cues.PLAUSIBLE)[:, None]).sum(2)
     is_repeated = ((of_peers == values[:, :, None]) & is_peer).sum(2) > 1
     is_repeated &= (doubt == cues.SURE) | is_list
     has_repeat = (is_repeated[:, None] & is_peer).any(2)
 
     is_run = ~has_repeat & (highest - lowest + 1 == peers)
-    are_enough = (least_doubt == cues.PLAUSIBLE) & (peers >= FEWEST_PLAUSIBLE) & (~is_list | (lowest <= HIGHEST_START))
-    stands = (doubt == cues.SURE) | (((least_doubt == cues.SURE) | are_enough) & (is_run | ~is_list))
+    are_enough = (2 * plausible > peers) & (peers >= FEWEST_PLAUSIBLE) & (~is_list | (lowest <= HIGHEST_START))
+    stands = (doubt == cues.SURE) | ((has_sure_peer | are_enough) & (is_run | ~is_list))
     is_step = (kinds == cues.LABEL) & (family == STEP)
     stands &= ~(has_repeat & (is_marker | is_step | (kinds == cues.ORDINAL)))
     return values.where(stands, -1)

@@ -130,19 +130,22 @@ def _drop_doubtful(values: Any, tags: Any, kind: int, stands: Any) -> None:
     for u in range(len(values)):
         stands[u] = False
     for u in range(len(values)):
-        peers, first, lowest, highest, least_doubt = 0, u, HIGHEST, -1, cues.DOUBT
+        peers = sure = plausible = 0
+        first, lowest, highest = u, HIGHEST, -1
         for v in range(len(values)):
             if _are_peers(values, tags, u, v):
-                peers, first, least_doubt = peers + 1, min(first, v), min(least_doubt, tags[v] & cues.DOUBT)
+                peers, first = peers + 1, min(first, v)
+                sure += tags[v] & cues.DOUBT == cues.SURE
+                plausible += tags[v] & cues.DOUBT == cues.PLAUSIBLE
                 lowest, highest = min(lowest, values[v]), max(highest, values[v])
         if not peers or first < u:  # a family is settled at its first cue
             continue
         must_be_unique = is_marker or kind == cues.ORDINAL or (is_list and tags[u] >> FLAG_BITS == STEP)
         has_repeat = (is_list or must_be_unique) and _has_repeat(values, tags, u, not is_list)
         is_run = not has_repeat and highest - lowest + 1 == peers
-        are_enough = least_doubt == cues.PLAUSIBLE and peers >= FEWEST_PLAUSIBLE
+        are_enough = 2 * plausible > peers and peers >= FEWEST_PLAUSIBLE
         are_enough = are_enough and (not is_list or lowest <= HIGHEST_START)
-        is_borne_out = (least_doubt == cues.SURE or are_enough) and (is_run or not is_list)
+        is_borne_out = (sure > 0 or are_enough) and (is_run or not is_list)
         for v in range(len(values)):
             if _are_peers(values, tags, u, v) and not (has_repeat and must_be_unique):
                 stands[v] = is_borne_out or tags[v] & cues.DOUBT == cues.SURE

@@ -46,6 +46,8 @@ LEADS, HAS_RIVAL, HAS_ERA = 1, 2, 4
 SURE, PLAUSIBLE, DOUBTFUL = 0, 8, 16
 """How far its own sentence shows that a cue is one. The rest of the text must bear out a cue that is not sure."""
 DOUBT = PLAUSIBLE | DOUBTFUL
+NO_CUE = -1
+"""What stands for the doubt of something that is no cue at all."""
 FLAG_BITS = 5
 
 SALUTATION, PLEASANTRY = 0, 1
@@ -63,6 +65,7 @@ STOP, COMMA, COLON, DASH, SLASH, HASH, STAR, SHARE, APOSTROPHE = map(ord, ".,:-/
 LOWER, CAPITALISED, UPPER = 1 << columns.LOWER, 1 << columns.CAPITALISED, 1 << columns.UPPER
 WORDLIKE = LOWER | CAPITALISED | UPPER | 1 << columns.UNSPACED
 FUNCTION_WORD = words.DETERMINER | words.PRONOUN | words.GRAMMAR | words.WHEN
+NO_NOUN = FUNCTION_WORD | words.VERB | words.MAYBE_WHEN | words.AT_HOUR | words.RANGE
 _AMOUNT_SIGNS = (ord("$"), ord("£"), ord("€"), ord("¥"), ord("%"), ord("°"))
 _COLUMNS = 5
 
@@ -84,13 +87,15 @@ class Sentence(NamedTuple):
 
 @called
 def note(sentence: Sentence, kind: int, value: int, at: int, family: int, flags: int) -> None:
-    """Keep the cue at `at`, if it is the sentence's first of its kind or surer than that."""
-    tag = sentence.cues[2 * kind + TAG]
-    if sentence.cues[2 * kind + VALUE] < 0 or flags & DOUBT < tag & DOUBT:
+    """Keep the cue at `at`, if it is the sentence's first of its kind, or if that one is doubtful and this is not."""
+    kept, tag = sentence.cues[2 * kind + VALUE], sentence.cues[2 * kind + TAG]
+    if kept < 0 or (tag & DOUBTFUL and not flags & DOUBTFUL):
         sentence.cues[2 * kind + VALUE] = value
         sentence.cues[2 * kind + TAG] = family << FLAG_BITS | flags | LEADS * (at < LEADING_PIECES)
-    elif sentence.cues[2 * kind + VALUE] != value:
-        sentence.cues[2 * kind + TAG] |= HAS_RIVAL
+    elif not flags & DOUBTFUL:
+        if not flags & DOUBT and family == tag >> FLAG_BITS:  # a sure cue bears out the one before it
+            tag &= ~DOUBT
+        sentence.cues[2 * kind + TAG] = tag | HAS_RIVAL * (kept != value)
 
 
 @inlined

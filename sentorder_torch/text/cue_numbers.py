@@ -1,4 +1,4 @@
-"""Reading a number as a year, a date, a time, a version or an age, where the words around it show that it is one."""
+"""Reading a number as a date, a time, a version or an age, where the words around it show that it is one."""
 
 from typing import Any
 
@@ -7,18 +7,19 @@ import numpy as np
 from ..runtime.jit import called
 from . import cue_kinds as kinds
 from . import cue_words as words
+from .cue_dates import read_day, read_numeric_date, read_year
 from .cue_kinds import (
     APOSTROPHE,
     CAPITALISED,
     COLON,
     COMMA,
-    DASH,
     DOUBTFUL,
     FUNCTION_WORD,
     HOUR,
     LOWER,
+    NO_CUE,
+    NO_NOUN,
     PLAUSIBLE,
-    SLASH,
     STOP,
     SURE,
     UPPER,
@@ -26,7 +27,6 @@ from .cue_kinds import (
     Sentence,
     family_of,
     has,
-    hash_at,
     is_amount,
     is_digits,
     is_noted,
@@ -36,19 +36,15 @@ from .cue_kinds import (
 )
 
 _A, _M, _P = (ord(letter) - ord("a") + 1 for letter in "amp")
-_MAY = 5
-_OPENING, _CLOSING = (ord("("), ord("（")), (ord(")"), ord("）"))
-_AFTER_HEADING = (COLON, DASH, ord(")"), ord("]"), ord("："))
-_USUAL_YEARS = (1600, 2040)
 
 
 @called
 def read_number(sentence: Sentence, at: int, eras: Any) -> int:
     """Note what the digits at `at` begin, and return where the next cue may."""
     kind = sentence.classes[at]
-    end = _read_numeric_date(sentence, at)
+    end = read_numeric_date(sentence, at)
     if end == at and kind <= words.DECADE:
-        end = _read_year(sentence, at, eras)
+        end = read_year(sentence, at, eras)
     if end == at and kind != words.VERSION:
         end = read_time(sentence, at)
     if end > at:
@@ -61,181 +57,6 @@ def read_number(sentence: Sentence, at: int, eras: Any) -> int:
         return int(_read_version(sentence, at))
     read_day(sentence, at)
     _read_age(sentence, at)
-    return at + 1
-
-
-@called
-def _read_numeric_date(sentence: Sentence, at: int) -> int:
-    """Note 2024-01-31 or 31/01/2024, and return where it ends; `at` if there is none."""
-    sign, first, second = sign_at(sentence, at + 1), sentence.values[at], sentence.values[at + 2]
-    if sign not in (DASH, SLASH, STOP) or sign_at(sentence, at + 3) != sign or not is_digits(sentence, at + 2):
-        return at
-    kind, third = sentence.classes[at + 4], np.int64(sentence.values[at + 4])
-    if sentence.classes[at] == words.FOUR_DIGITS:
-        has_hour = kind == words.DAY_AND_HOUR
-        if second > 12 or not (has_hour or (is_digits(sentence, at + 4) and third <= 31)):
-            return at
-        note(sentence, kinds.YEAR, kinds.YEAR_ZERO + first, at, 0, SURE)
-        _note_day(sentence, second, third // 24 if has_hour else third, at, SURE)
-        if has_hour:
-            sentence.classes[at + 4], sentence.values[at + 4] = words.PADDED_DIGITS, third % 24
-        return at + 4 if has_hour else at + 5
-    is_short = sign == SLASH and is_digits(sentence, at + 4) and third < 100 and not is_amount(sentence, at, at + 4)
-    is_short = is_short and (third >= 10 or kind == words.PADDED_DIGITS)
-    if not (kind == words.FOUR_DIGITS or is_short) or max(first, second) > 31 or not 1 <= min(first, second) <= 12:
-        return at
-    year = third + (2000 if third < 50 else 1900) if is_short else third
-    note(sentence, kinds.YEAR, kinds.YEAR_ZERO + year, at, 0, SURE)
-    note(sentence, kinds.FIRST_FIELD, first, at, 0, SURE)
-    note(sentence, kinds.SECOND_FIELD, second, at, 0, SURE)
-    return at + 5
-
-
-@called
-def _read_year(sentence: Sentence, at: int, eras: Any) -> int:
-    """Note a year, or the first of a range of years, and return where that one ends; `at` if there is none."""
-    year, last = np.int64(sentence.values[at]), at
-    is_grouped = sign_at(sentence, at + 1) in (COMMA, STOP) and sentence.classes[at + 2] == words.DIGITS
-    is_grouped = is_grouped and (sentence.values[at + 2] >= 100 or sentence.values[at + 2] == 0)
-    if is_grouped and year < 1000 and sentence.classes[at - 1] != words.MONTH:
-        year, last = 1000 * year + sentence.values[at + 2], at + 2
-    is_range = has(sentence, last + 1, words.RANGE) and words.DIGITS <= sentence.classes[last + 2] <= words.DECADE
-    end = last + 2 * is_range
-    era = _era(sentence, at, end + has(sentence, end + 1, words.AFTER_YEAR), eras)
-    if era:
-        note(sentence, kinds.YEAR, kinds.YEAR_ZERO + era * year, at, 0, kinds.HAS_ERA)
-    elif last == at and year < 2100 and _is_year(sentence, at, end):
-        note(sentence, kinds.YEAR, kinds.YEAR_ZERO + year, at, 0, SURE)
-    else:
-        return at
-    return last + 1
-
-
-@called
-def _era(sentence: Sentence, at: int, last: int, eras: Any) -> int:
-    """Return -1 if the number from `at` to `last` is said to be before the common era, 1 if in it, and otherwise 0."""
-    for row in range(len(eras)):
-        side, length, matched = eras[row, words.ERA_SIDE], eras[row, words.ERA_LENGTH], 0
-        begin = last + 1 if side > 0 else at - 1
-        if side > 0 and sign_at(sentence, begin) == STOP and has(sentence, last, words.AFTER_YEAR):
-            begin += 1
-        while matched < length and hash_at(sentence, begin + side * matched) == eras[row, words.ERA_WORDS + matched]:
-            matched += 1
-        is_a_word = length == 1 and eras[row, words.ERA_SIGN] > 0 and not has(sentence, begin, UPPER)  # "ad", "ce"
-        if matched == length and not is_a_word:
-            return int(eras[row, words.ERA_SIGN])
-    return 0
-
-
-@called
-def _is_year(sentence: Sentence, at: int, last: int) -> Any:
-    """Return whether the number or range from `at` to `last`, which has no era, is of years."""
-    kind, year, after = sentence.classes[at], sentence.values[at], last + 1
-    before, sign = sign_at(sentence, at - 1), sign_at(sentence, after)
-    if kind == words.DECADE:
-        return True
-    if has(sentence, after, words.AFTER_YEAR):
-        return kind == words.FOUR_DIGITS
-    if is_amount(sentence, at, last) or (sign == STOP and is_digits(sentence, after + 1)):
-        return False
-    is_clause_next = sign == COMMA or has(sentence, after, FUNCTION_WORD)
-    is_opening = at == sentence.start + 1 and has(sentence, at - 1, words.WHEN | words.MAYBE_WHEN)
-    if kind != words.FOUR_DIGITS:
-        return is_opening and has(sentence, at - 1, words.WHEN) and year >= 100 and is_clause_next
-    if _ends_a_date(sentence, at) or has(sentence, at - 1, words.BEFORE_YEAR):
-        return True
-
-    is_round = year % 100 == 0
-    is_usual = _USUAL_YEARS[0] <= year < _USUAL_YEARS[1] and not is_round
-    counts = has(sentence, after, words.ENDS_IN_S) and has(sentence, after, LOWER)
-    counts = counts or (is_word(sentence, after, words.LINK, words.OF) and not is_usual)
-    if at == sentence.start:
-        is_entry = (
-            sign in (COLON, DASH, COMMA, ord(")"), ord("]"), ord("：")) or year < 1000
-        )  # a log's 0830 sorts alike
-        is_entry = is_entry or (has(sentence, after, CAPITALISED) and has(sentence, after, FUNCTION_WORD | words.VERB))
-        is_inverted = has(sentence, after, LOWER) and has(sentence, after + 1, words.DETERMINER | words.BESIDE_YEAR)
-        is_inverted = is_inverted and not has(sentence, after, words.VERB | words.GRAMMAR | words.MAYBE_WHEN)
-        if is_entry or (is_usual and is_inverted):
-            return True
-    if year < 1000:
-        return False
-    if has(sentence, at - 1, words.WHEN):
-        is_alone = is_clause_next or not has(sentence, after, WORDLIKE)
-        is_alone = is_alone or has(sentence, after, words.VERB | words.MAYBE_WHEN)
-        return (is_opening and is_usual) or (not counts and (is_alone or not is_round or is_opening))
-    if counts:
-        return False
-    if has(sentence, at - 1, words.MAYBE_WHEN):
-        return is_usual or (is_opening and is_clause_next)
-    if before in _OPENING:
-        return (is_usual and sign in _CLOSING) or (last > at and sentence.values[last] > year)
-    if has(sentence, at - 1, words.ARTICLE):
-        return is_usual
-    is_beside = has(sentence, at - 1, words.BESIDE_YEAR) or has(sentence, after, words.BESIDE_YEAR)
-    return is_usual and is_beside and has(sentence, after, LOWER)
-
-
-@called
-def _ends_a_date(sentence: Sentence, at: int) -> Any:
-    """Return whether a month or a quarter comes just before `at`, perhaps with a day."""
-    at -= 1 + (sign_at(sentence, at - 1) in (COMMA, STOP, DASH) or is_word(sentence, at - 1, words.LINK, words.OF))
-    if is_digits(sentence, at) or sentence.classes[at] == words.DIGIT_ORDINAL:
-        at -= 1 + (sign_at(sentence, at - 1) == STOP)
-    return sentence.classes[at] in (words.MONTH, words.QUARTER)
-
-
-@called
-def _note_day(sentence: Sentence, month: int, day: int, at: int, doubt: int) -> None:
-    if 1 <= month <= 12 and 1 <= day <= 31:
-        note(sentence, kinds.MONTH, month - 1, at, 0, doubt)
-        note(sentence, kinds.DAY, day, at, month, SURE)
-
-
-@called
-def _doubt_of_month(sentence: Sentence, at: int) -> int:
-    """In another language no network checks a cue, and two dates of a news story run backwards as often as not."""
-    return PLAUSIBLE if has(sentence, at, words.FOREIGN) else SURE
-
-
-@called
-def is_month(sentence: Sentence, at: int) -> Any:
-    """Return whether the piece names a month, if a day stands beside it. In "2 may fail" it does not."""
-    is_verb = has(sentence, at, words.AMBIGUOUS) and has(sentence, at, LOWER) and sentence.values[at] in (3, _MAY)
-    is_verb = is_verb and has(sentence, at + 1, WORDLIKE)
-    return sentence.classes[at] == words.MONTH and not is_verb
-
-
-@called
-def read_day(sentence: Sentence, at: int) -> None:
-    """Note the number at `at` as a day, if a month follows."""
-    is_linked = sign_at(sentence, at + 1) in (STOP, DASH) or is_word(sentence, at + 1, words.LINK, words.OF)
-    month = at + 1 + is_linked
-    if is_month(sentence, month):
-        _note_day(sentence, sentence.values[month], sentence.values[at], at, _doubt_of_month(sentence, month))
-
-
-@called
-def read_month(sentence: Sentence, at: int) -> int:
-    """Note the month at `at`, with a day that follows it, and return where the next cue may begin."""
-    month, day = sentence.values[at], at + 1 + (sign_at(sentence, at + 1) == STOP)
-    is_day = is_digits(sentence, day) or sentence.classes[day] == words.DIGIT_ORDINAL
-    is_day = is_day and not (sign_at(sentence, day + 1) == COLON and is_digits(sentence, day + 2))
-    if is_day and not is_noted(sentence, kinds.DAY) and not is_amount(sentence, day, day):
-        _note_day(sentence, month, sentence.values[day], at, _doubt_of_month(sentence, at))
-        return int(day + 1)
-    has_year = sentence.classes[day + is_word(sentence, day, words.LINK, words.OF)] == words.FOUR_DIGITS
-    is_heading = at == sentence.start and sign_at(sentence, day) in (COLON, DASH)
-    is_placed = has(sentence, at - 1 - (sign_at(sentence, at - 1) == DASH), words.WHEN | words.MAYBE_WHEN)
-    is_placed = is_placed and is_month(sentence, at) and sign_at(sentence, at + 1) != APOSTROPHE
-    is_placed = is_placed or (has(sentence, at - 1, words.WHEN) and has(sentence, at, words.AMBIGUOUS))
-    if has_year or is_heading:
-        note(sentence, kinds.MONTH, month - 1, at, 0, _doubt_of_month(sentence, at))
-    elif not has(sentence, at, words.NEEDS_DATE) and not has(sentence, at - 1, words.HABITUAL):
-        if is_placed or not has(sentence, at, words.AMBIGUOUS):
-            note(sentence, kinds.MONTH, month - 1, at, 0, SURE)
-        elif has(sentence, at, CAPITALISED) and at == sentence.start and not has(sentence, at + 1, FUNCTION_WORD):
-            note(sentence, kinds.MONTH, month - 1, at, 0, DOUBTFUL)
     return at + 1
 
 
@@ -254,7 +75,7 @@ def read_time(sentence: Sentence, at: int) -> int:
     is_on_the_hour = is_word(sentence, at + 3, words.LINK, words.OCLOCK) and sign_at(sentence, at + 2) == APOSTROPHE
     is_named = half >= 0 or is_on_the_hour or (last > at and has(sentence, last + 1, words.AFTER_TIME))
     doubt = SURE if is_named else _doubt_of_time(sentence, at, last)
-    if doubt < 0 or hour > 24:
+    if doubt == NO_CUE or hour > 24:
         return at
     if half >= 0:
         hour = hour % 12 + half
@@ -267,19 +88,20 @@ def read_time(sentence: Sentence, at: int) -> int:
 
 @called
 def _doubt_of_time(sentence: Sentence, at: int, last: int) -> int:
-    """Return how sure it is that a bare 3:16 is a time, and no ratio, verse, score or duration; -1 if it is none."""
-    if last == at or sentence.all_roles & words.MEASURES or is_amount(sentence, at, last):
-        return -1
+    """Return the doubt that a bare 3:16 is a time, and no ratio, verse, score or duration."""
+    is_opening = at <= sentence.start + is_word(sentence, at - 1, words.LINK, words.AT)
+    if last == at or (sentence.all_roles & words.MEASURES and not is_opening) or is_amount(sentence, at, last):
+        return NO_CUE
     if sign_at(sentence, at + 1) == STOP:
         is_dotted_on = sign_at(sentence, last + 1) == STOP and is_digits(sentence, last + 2)
-        return PLAUSIBLE if is_word(sentence, at - 1, words.LINK, words.AT) and not is_dotted_on else -1
+        return PLAUSIBLE if is_word(sentence, at - 1, words.LINK, words.AT) and not is_dotted_on else NO_CUE
     is_dated = is_noted(sentence, kinds.DAY) or is_noted(sentence, kinds.FIRST_FIELD)
     is_dated = is_dated or is_noted(sentence, kinds.WEEKDAY)
     is_entry = at == sentence.start and not has(sentence, last + 1, LOWER)
     if is_dated or is_entry or has(sentence, at - 1, words.AT_HOUR) or sentence.classes[at] == words.PADDED_DIGITS:
         return SURE
     if has(sentence, at - 1, CAPITALISED | words.WHEN) or is_word(sentence, at - 1, words.LINK, words.OF):
-        return -1
+        return NO_CUE
     return PLAUSIBLE if at == sentence.start or not has(sentence, at - 1, WORDLIKE) else DOUBTFUL
 
 
@@ -316,10 +138,11 @@ def _read_version(sentence: Sentence, at: int) -> int:
     is_heading = at == sentence.start and not has(sentence, last + 1, LOWER | UPPER)
     if is_heading or (leads and (is_named or last - at == 4)):
         is_of_another = is_word(sentence, last + 1, words.LINK, words.OF)
-        note(sentence, kinds.VERSION, value, 0, 0, PLAUSIBLE if is_of_another else SURE)
+        may_be_decimal = not is_named and last - at == 2 and has(sentence, last + 1, WORDLIKE)
+        note(sentence, kinds.VERSION, value, 0, 0, PLAUSIBLE if is_of_another or may_be_decimal else SURE)
     elif name == sentence.start or not sentence.all_roles & words.REQUIRES:
         is_product = has(sentence, name, CAPITALISED | UPPER) and sentence.classes[name] == words.OTHER
-        if is_product and not has(sentence, name, FUNCTION_WORD | words.MAYBE_WHEN | words.AT_HOUR):
+        if is_product and (has(sentence, name, UPPER) or not has(sentence, name, NO_NOUN)):
             is_quantity = has(sentence, last + 1, words.ENDS_IN_S) and has(sentence, last + 2, words.MAYBE_WHEN)
             doubt = DOUBTFUL if is_quantity else PLAUSIBLE  # "Add 1.5 spoons of"
             note(sentence, kinds.VERSION, value, at, family_of(sentence, name), doubt)

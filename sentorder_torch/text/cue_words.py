@@ -61,6 +61,7 @@ A piece of class `READ_DIGITS` is looked up again, by a hash that keeps its digi
     PRONOUN,
     GRAMMAR,
     VERB,
+    PASSIVE,
     ENDS_IN_S,
     SUPERLATIVE,
     UNIT,
@@ -71,6 +72,7 @@ A piece of class `READ_DIGITS` is looked up again, by a hash that keeps its digi
     BEFORE_YEAR,
     AFTER_YEAR,
     BESIDE_YEAR,
+    GERMAN,
     AFTER_TIME,
     HABITUAL,
     AMBIGUOUS,
@@ -82,7 +84,9 @@ A piece of class `READ_DIGITS` is looked up again, by a hash that keeps its digi
     REQUIRES,
     ADVERB,
     AFTER_ORDINAL,
-) = (1 << bit for bit in range(SHAPES, SHAPES + 26))
+    QUANTIFIES,
+    AFTER_SPAN,
+) = (1 << bit for bit in range(SHAPES, SHAPES + 30))
 """The roles, as bits. The bits below them hold a piece's shape. `_ROLES` explains each."""
 
 ENDING_KEY = 1
@@ -147,37 +151,50 @@ _ROLES = {
     VERB: "is are was were has had have does did will would can could may might must should said says wrote found "
     "made took gave won led met saw went came left got began became built ran told thought knew sang drew spoke also "
     "later et und war ist hat",
+    PASSIVE: "is are were",
     # What a number counts or measures, where an ending in "s" does not show it or the number may be a year.
     UNIT: "people men women children staff feet percent per million billion thousand hundred x km m cm mm nm kg g mg "
     "lb lbs oz ml l ul µl μl ft mi sq mph rpm hp cc kw mw w hz khz mhz ghz kb mb gb tb px dpi ms bit byte bytes "
     "pixel pixels kcal calories usd eur gbp euro euros dollar dollars pounds yen years days hours minutes seconds "
     "times cases words pages votes miles metres meters degrees units cup cups tbsp tsp litres liters "
     "inches grams ratio dilution scale jahren jahre meter metern fällen menschen personen einwohner einwohnern "
-    "ans años anos anni casos cas casi persone personnes personas pessoas лет человек случаях км м lat osób",
+    "prozent millionen milliarden ans años anos anni casos cas casi persone personnes personas pessoas лет человек "
+    "случаях км м lat osób",
     # Before a number from 1000 to 2099, these nearly always make it a year.
     WHEN: "in since during circa early late mid spring summer autumn fall winter born died "
-    "seit en depuis dès em nel sinds sedan în sejak",
+    "until till seit en depuis dès em nel sinds sedan föddes avled în sejak",
     # These come before amounts as often.
-    MAYBE_WHEN: "by from to until till before after between through around of and for last next this "
+    MAYBE_WHEN: "by from to before after between through around of and for last next this "
     "von bis ab um vor nach zwischen de du entre vers avant après desde hasta até del dal al tra nell van tot "
-    "från i od do w v roku с до к το",
+    "från i od do w v roku в с до к το pada",
     AT_HOUR: "at by until till from before after around about between since to um gegen bis ab à vers las alle às "
     "om kl klockan в о o",
     RANGE: "to and or - / bis und à et y e al",
-    BEFORE_YEAR: "year fiscal jahr jahre jahres année año ano anno jaar år året roce rok vuonna năm tahun anul عام سنة",
+    BEFORE_YEAR: "year fiscal fy jahr jahre jahres année années año ano anno jaar år året roce rok vuonna năm niên "
+    "tahun anul anului عام سنة",
     AFTER_YEAR: "年 году года год годах годов г гг році року рік roku r yılında yılı में",
     # German puts no word before a year: "1948 zog er um", "Er wurde 1948 geboren".
-    BESIDE_YEAR: "er sie es man wurde wurden war erschien",
+    BESIDE_YEAR: "er sie es man wurde erschien geboren gegründet saw marked brought",
+    GERMAN: "an auf aus bei im ins mit nach als vom zum zur der die das den dem ein eine einen seine ihre",
     AFTER_TIME: "uhr uur h hrs horas gmt utc cet est edt pst pdt bst",
     HABITUAL: "every each per a any good",
     # Also a name, or a word with another meaning.
     AMBIGUOUS: "march april may june august mon tue tues wed thu thur thurs fri",
+    # A month only beside a day or a year. So are those of other languages, which are also `FOREIGN`.
     NEEDS_DATE: "jan feb mar apr jun jul aug sep sept oct nov dec",
+    # Labels that a text refers to in any order.
     REFERENCE: _REFERENCES,
+    # Before a label, these point to another place: "see step 2".
     CITES: "see under per cf repeat than",
     # In a sentence with one of these, 1:30 is no time of day.
     MEASURES: "ratio ratios dilute diluted dilution scale odds aspect verse verses score pace price priced sells "
     "trades traded verhältnis maßstab échelle escala proporción",
+    # In a sentence with one of these, "to 1850" or "of 1850" is an amount.
+    QUANTIFIES: "price prices cost costs total population rating score port ports count number size length height "
+    "capacity average maximum minimum limit rose fell dropped raised reduced increased decreased plus près más più "
+    "davon etwa rund insgesamt nur sind waren",
+    # 1200年前 is "1,200 years ago".
+    AFTER_SPAN: "的 前 間 间 の 多",
     # In a sentence with one of these, a version is a condition, and no event.
     REQUIRES: "require requires required need needs supports supported compatible works depends least newer higher",
     ADVERB: "firstly secondly thirdly fourthly fifthly finally lastly",
@@ -220,9 +237,8 @@ def _entries() -> Iterator[tuple[str, int, int]]:
     yield "000", DIGITS, 0
     yield from ((f"{number:02}", PADDED_DIGITS, number) for number in range(10))
     yield from ((f"{number}s", DECADE, number) for number in range(1000, 2100, 10))
-    yield from (
-        (f"{number:04}", FOUR_DIGITS, number) for number in (*range(1000), *range(2100, 3200), *range(3200, 10000, 50))
-    )
+    for number in (*range(1000), *range(2100, 3200), *range(3200, 10000, 50)):  # the tokeniser reads 1000 to 2099
+        yield f"{number:04}", FOUR_DIGITS, number
     for number in range(60):
         for digits in {str(number), f"{number:02}"}:
             yield from ((digits + ending, DIGIT_ORDINAL, number) for ending in ("st", "nd", "rd", "th"))
@@ -294,4 +310,5 @@ def table() -> Table:
             roles[key ^ flipped] |= role
     keys = np.array(sorted({*found, *roles}), np.int64)
     described = [(*found.get(key, (OTHER, 0)), roles[key]) for key in keys.tolist()]
-    return Table(keys, directory_of(keys), *np.array([*described, (OTHER, 0, 0)], np.int64).T.copy(), _eras())
+    classes, values, bits = np.array([*described, (OTHER, 0, 0)], np.int64).T.copy()
+    return Table(keys, directory_of(keys), classes, values, bits, _eras())

@@ -14,6 +14,7 @@ from ..runtime.simd import data
 from . import cue_kinds as kinds
 from . import cue_words as words
 from . import pieces as columns
+from .cue_dates import is_month, read_day, read_month
 from .cue_kinds import (
     APOSTROPHE,
     CAPITALISED,
@@ -26,6 +27,7 @@ from .cue_kinds import (
     HOUR,
     LEADING_PIECES,
     LOWER,
+    NO_NOUN,
     PLAUSIBLE,
     SLASH,
     STAR,
@@ -42,15 +44,16 @@ from .cue_kinds import (
     note,
     sign_at,
 )
-from .cue_numbers import is_month, read_day, read_month, read_number, read_time
+from .cue_numbers import read_number, read_time
 from .tokens import Ids
 
 _LONGEST_NAME, _LONGEST_GREETING, _LONGEST_CLOSING = 4, 7, 9
 _MOST_ANNOUNCED = 6
-_MARGIN = 8
+_MARGIN, _ENDINGS_READ = 8, 4
 _DECORATIONS = (ord("("), ord("（"), ord("["), HASH, STAR, DASH)
 _CLOSING_BRACKETS = (ord(")"), ord("）"), ord("]"), ord("、"))
 _I, _P, _S, _V, _X = (ord(letter) - ord("a") + 1 for letter in "ipsvx")
+_AFTER_VERB = words.ARTICLE | words.PRONOUN | words.GRAMMAR | words.RANGE
 _QUARTERS = 1000
 
 
@@ -65,23 +68,24 @@ def cues(pieces: Ids, counts: Ids) -> tuple[Any, Ids]:
 
 @interpretable_kernel
 def _read(pieces: Any, counts: Any, table: words.Table, scratch: Any, found: Any) -> None:
-    keys, directory = table.keys, table.directory
+    keys, directory, class_of, value_of, roles_of, eras = table
     classes, values, roles = data(scratch[0, _MARGIN:]), data(scratch[1, _MARGIN:]), data(scratch[2, _MARGIN:])
     begin = 0
     for index, count in enumerate(counts):
-        all_roles, last_number = 0, LEADING_PIECES
+        all_roles, last_ending = 0, -1
         for at in range(count):
             row = find(keys, directory, pieces[begin + at, columns.WORD])
-            if table.classes[row] == words.READ_DIGITS:
+            if class_of[row] == words.READ_DIGITS:
                 row = find(keys, directory, ~pieces[begin + at, columns.STEM])
-            elif at <= last_number + 2 and row == len(keys):  # an ending matters only near the start or a number
+            elif at <= last_ending and row == len(keys):
                 row = find(keys, directory, pieces[begin + at, columns.ENDING] ^ words.ENDING_KEY)
-            classes[at], values[at] = table.classes[row], table.values[row]
-            roles[at] = table.roles[row] | 1 << pieces[begin + at, columns.SHAPE]
+            classes[at], values[at] = class_of[row], value_of[row]
+            roles[at] = roles_of[row] | 1 << pieces[begin + at, columns.SHAPE]
             if pieces[begin + at, columns.YEAR]:
                 classes[at], values[at] = words.FOUR_DIGITS, pieces[begin + at, columns.YEAR]
-            all_roles |= table.roles[row]
-            last_number = max(last_number, at * (classes[at] >= words.LAST))
+            all_roles |= roles_of[row]
+            if classes[at] >= words.LETTER:  # endings matter only just after what may be a cue
+                last_ending = at + _ENDINGS_READ
         for at in range(count, count + _MARGIN):
             classes[at], roles[at] = words.OTHER, 0
         start = 0
@@ -89,7 +93,7 @@ def _read(pieces: Any, counts: Any, table: words.Table, scratch: Any, found: Any
             start += 1
         if count:
             own_pieces, own_cues = data(pieces[begin:]), data(found[index])
-            _read_sentence(Sentence(count, start, all_roles, classes, values, roles, own_pieces, own_cues), table.eras)
+            _read_sentence(Sentence(count, start, all_roles, classes, values, roles, own_pieces, own_cues), eras)
         begin += count
 
 
@@ -157,7 +161,7 @@ def _read_ordinal(sentence: Sentence) -> None:
     start = sentence.start
     kind, value = sentence.classes[start], sentence.values[start]
     is_set_off = sign_at(sentence, start + 1) in (COMMA, COLON)
-    if kind in (words.CARDINAL, words.DIGIT_ORDINAL) and is_set_off:
+    if kind in (words.CARDINAL, words.DIGIT_ORDINAL) and is_set_off and sentence.classes[start + 2] < words.CARDINAL:
         note(sentence, kinds.ORDINAL, value, start, 0, SURE)
     elif kind in (words.ORDINAL, words.LAST):
         is_adverb = is_set_off or has(sentence, start, words.ADVERB) or has(sentence, start + 1, FUNCTION_WORD)
@@ -203,9 +207,7 @@ def _read_marker(sentence: Sentence) -> int:
         if has_number and not (goes_on and sign_at(sentence, start + 2) == STOP):
             note(sentence, kinds.NUMBER, _count(sentence, start + 1), 0, words.STEP, SURE)
     elif kind == words.OTHER and is_digits(sentence, start + 1) and not goes_on:  # a label that we do not know
-        is_heading = sign_at(sentence, start + 2) in (COLON, DASH, STOP, ord("(")) or has(
-            sentence, start + 2, words.VERB
-        )
+        is_heading = sign_at(sentence, start + 2) in (COLON, DASH, STOP, ord("("))
         if not has(sentence, start, FUNCTION_WORD | words.MAYBE_WHEN) and not is_amount(sentence, start + 1, start + 1):
             doubt = PLAUSIBLE if is_heading or has(sentence, start + 2, words.VERB) else DOUBTFUL
             note(sentence, kinds.LABEL, sentence.values[start + 1], start, family_of(sentence, start), doubt)
@@ -222,26 +224,39 @@ def _read_list_number(sentence: Sentence, at: int) -> bool:
     elif sign_at(sentence, at - 1) == HASH and sign != STOP:
         doubt = DOUBTFUL if has(sentence, at + 1, LOWER) or value >= 100 else SURE
     elif sign in (STOP, COLON, SLASH) and not goes_on:
-        is_date = sign == STOP and is_month(sentence, at + 2)
-        if is_date and not (has(sentence, at + 2, words.AMBIGUOUS) and has(sentence, at + 3, words.PRONOUN)):
+        is_verb = has(sentence, at + 2, words.AMBIGUOUS) and has(sentence, at + 3, _AFTER_VERB)  # "1. March to ..."
+        if sign == STOP and is_month(sentence, at + 2) and not is_verb:
             return False
         is_ordinal = sign == STOP and has(sentence, at + 2, words.AFTER_ORDINAL)
         doubt = DOUBTFUL if is_ordinal or (sign != STOP and value >= 100) else SURE
     else:
         if (sign == DASH and not goes_on) or (has(sentence, at + 1, CAPITALISED) and not is_month(sentence, at + 1)):
-            note(sentence, kinds.LABEL, value, at, 0, PLAUSIBLE)
+            note(sentence, kinds.LABEL, value, at, 0, DOUBTFUL if _is_subject(sentence, at + 1) else PLAUSIBLE)
         return False
     note(sentence, kinds.NUMBER, value, 0, 0, doubt)
     return True
 
 
 @called
+def _is_subject(sentence: Sentence, at: int) -> Any:
+    """Return whether the word may be a name, and its sentence's subject: "Smith wrote", but not "Rice is added"."""
+    if has(sentence, at, FUNCTION_WORD) or not has(sentence, at, CAPITALISED):
+        return False
+    if has(sentence, at + 1, words.VERB):
+        return not (has(sentence, at + 1, words.PASSIVE) and has(sentence, at + 2, words.VERB))
+    has_object = has(sentence, at + 1, LOWER) and has(sentence, at + 2, words.DETERMINER | words.PRONOUN)
+    has_object = has_object and not has(sentence, at + 1, NO_NOUN)
+    has_object = has_object or (has(sentence, at + 1, words.ENDS_IN_S) and has(sentence, at + 2, WORDLIKE))
+    return has_object or sign_at(sentence, at + 1) in (COMMA, APOSTROPHE)
+
+
+@called
 def _doubt_of_brackets(sentence: Sentence, at: int) -> int:
-    """Return how sure it is that the bracket after `at` closes a list's marker, and no citation or formula's number."""
+    """Return the doubt that the bracket after `at` closes a list's marker, and no citation or formula's number."""
     if sign_at(sentence, at + 2) in (COMMA, ord("["), DASH) and not has(sentence, at + 3, CAPITALISED):
         return DOUBTFUL
     if sign_at(sentence, at + 1) == ord("]"):
-        return DOUBTFUL if has(sentence, at + 2, LOWER) else PLAUSIBLE
+        return DOUBTFUL if has(sentence, at + 2, LOWER) or _is_subject(sentence, at + 2) else PLAUSIBLE
     is_subject = has(sentence, at + 2, LOWER) and has(sentence, at + 2, words.VERB | words.ENDS_IN_S | words.RANGE)
     is_subject = is_subject and at > 0 and sign_at(sentence, sentence.length - 1) == STOP
     return DOUBTFUL if is_subject or sentence.values[at] >= 100 else SURE
@@ -259,7 +274,7 @@ def _read_list_letter(sentence: Sentence, at: int) -> bool:
         doubt = DOUBTFUL if has(sentence, at + 2, 1 << columns.NUMBER) else SURE  # "p. 12", "c. 1500"
     elif has(sentence, at + 2, LOWER):  # "E. coli"
         return False
-    elif has(sentence, at + 3, words.VERB | words.ENDS_IN_S) or sign_at(sentence, at + 3) in (COMMA, APOSTROPHE):
+    elif _is_subject(sentence, at + 2):
         doubt = DOUBTFUL if sentence.classes[at] == words.LETTER else PLAUSIBLE  # "A. Smith wrote"
     else:
         doubt = SURE if is_word(sentence, at + 3, words.LINK, words.THE) else PLAUSIBLE
@@ -296,8 +311,21 @@ def _read_label(sentence: Sentence, at: int) -> int:
         doubt = SURE
         if has(sentence, at, words.REFERENCE) and not is_heading:
             doubt = PLAUSIBLE if at <= sentence.start + 1 else DOUBTFUL
+        elif has(sentence, at + 2, LOWER) and not has(sentence, at + 2, NO_NOUN | words.ENDS_IN_S):  # "stage 4 cancer"
+            doubt = PLAUSIBLE
         note(sentence, kinds.LABEL, count, at, label, doubt)
     return at + 2
+
+
+@called
+def _is_weekday(sentence: Sentence, at: int) -> Any:
+    """Return whether a weekday's name is one: not so in "they wed", "Black Friday" or "the Sunday Times"."""
+    if has(sentence, at, words.AMBIGUOUS):
+        return not has(sentence, at, LOWER) and not has(sentence, at + 1, LOWER)
+    if has(sentence, at - 1, words.ARTICLE):
+        return not has(sentence, at + 1, CAPITALISED)
+    is_in_a_name = has(sentence, at - 1, CAPITALISED) and not has(sentence, at - 1, FUNCTION_WORD | words.MAYBE_WHEN)
+    return not is_in_a_name
 
 
 @called
@@ -315,10 +343,7 @@ def _read_word(sentence: Sentence, at: int) -> int:
         else:
             read_day(sentence, at)
     elif kind == words.WEEKDAY:
-        is_other_word = has(sentence, at, words.AMBIGUOUS) and (
-            has(sentence, at, LOWER) or has(sentence, at + 1, WORDLIKE)
-        )
-        if not is_habit and not is_other_word:
+        if not is_habit and _is_weekday(sentence, at):
             note(sentence, kinds.WEEKDAY, value, at, 0, SURE)
     elif kind == words.HOUR_NAME:
         note(sentence, kinds.CLOCK, value * HOUR - (value == 24), at, 0, SURE)

@@ -47,6 +47,9 @@ IN_ORDER = {
     "a year after a count": ["Its 2000 men left in 1914.", "Some 1500 came back in 1918.", "1950: 1200 are left."],
     "log": ["0830 Opened.", "1015 Checked.", "1300 Closed."],
     "German years": ["Er wurde 1921 geboren.", "1948 zog er nach Bonn.", "Im Jahr 2000 starb er."],
+    "bare German years": ["1950 kam sie her.", "Sie ging 1975 an die Börse.", "Seit 1990 gehört sie uns."],
+    "a list in the passive": ["A. Water is boiled.", "B. Rice is added.", "C. Dinner is served."],
+    "items that open like months": ["1. March to the gate.", "2. May we enter?", "3. Go in."],
     "French years": ["Il est né en 1921.", "Depuis 1948 il vit ici.", "Il meurt le 3 mai 2001."],
     "Russian years": ["В 1900 году он родился.", "С 1948 года жил тут.", "Он умер в 2000 г."],
     "Chinese years": ["他1921年出生。", "1948年他去了北京。", "他于2000年去世。"],
@@ -84,6 +87,21 @@ Use a 2048-bit key. | A 1024-bit key is weak. | The screen is 1920 x 1080. | It 
 It is 2000 years old. | The wall is 1500 m long. | The peak is at 1850 metres.
 In 1479 BC he became king. | In 1457 he won at Megiddo. | He died in 1425.
 We ran 30 ad campaigns. | They ran 12 ad campaigns.
+The price fell from 1999 to 1799. | It later dropped to 1649.
+The town had a population of 1987. | The village had a population of 1654.
+Men (1850) outnumbered women (1720). | Children (1610) were fewest.
+Von 1850 Befragten kamen viele. | Bis 1720 Gäste passen hinein. | Um 1650 Stimmen lag er vorn.
+Er besteht seit 1990. | Davon sind 1750 aus der Stadt.
+Il y a plus de 1850 élèves. | Près de 1720 viennent en bus. | Un total de 1650 a voté.
+会员有2000人。 | 它有1200年的历史。 | 距今1800年前。
+C. Darwin published it. | B. Franklin flew a kite. | A. Lincoln spoke.
+[3] Smith introduced it. | [1] Jones improved it. | [2] Lee proved it.
+1 Corinthians is long. | 3 John is short. | 2 Peter is late.
+Ten, nine, eight. | Seven, six, five. | Three, two, one.
+She gave it to May. | A letter from April came.
+Stage 4 cancer is worse. | Stage 2 cancer is treatable.
+4.5 Prozent stimmten zu. | 2.5 Millionen kamen.
+The Sunday Times said so. | Black Friday is near. | It is out on Monday.
 Prices rose 1.5%. | Wages rose 2.5%.
 It weighs 2.5 kg. | The quake measured 7.1. | The mean was 3.25. | Pi is 3.14.
 Add 2.5 ml of water. | Add 1.5 spoons of salt. | Add 0.5 g of yeast.
@@ -177,6 +195,11 @@ def test_what_only_looks_like_a_cue_is_none(text):
 def test_an_announced_countdown_runs_down(opening):
     found = precedes([opening, "3. The tower.", "2. The bridge.", "1. The old town."])
     assert torch.equal(found[1:, 1:], torch.ones(3, 3, dtype=torch.bool).triu(1))
+
+
+def test_a_month_without_a_year_is_not_placed_among_several_years():
+    found = precedes(["He was born on 5 September 1995.", "He turned professional in 2014.", "He scored on 2 August."])
+    assert found.nonzero().tolist() == [[0, 1]]
 
 
 def test_a_countdown_within_an_item_turns_nothing_round():
