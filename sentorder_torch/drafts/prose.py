@@ -62,7 +62,7 @@ _CLOSERS = {
     "‚": "'‘’",
 } | dict(zip(_BRACKETS[::2], _BRACKETS[1::2], strict=True))
 _MARK = re.compile(
-    r"(?P<plain>[\[(]-?\d[\d.]*, ?-?[\w.∞]+[\])]|(?<!\S):-?[()]|\s›\s|[א-ת]\"[א-ת]"  # [0, 1), :), menus, Hebrew acronyms
+    r"(?P<plain>[\[(]-?\d[\d.]*, ?-?[\w.∞]+[\])]|(?<!\S):-?[()]|\s›\s|[א-ת]\"[א-ת]"  # [0, 1), :), menus, acronyms
     r"|(?<=[^\W\u3000-\u9fff])['’](?=\w)|(?<!\w)['‘](?:\d0s|\d\d|[nst]|em|tis|twas|til|cause)\b(?!['’]))"  # elisions
     rf"|[\[\]()（）\"“”„«»'‘’‚{_BRACKETS}]"
 )

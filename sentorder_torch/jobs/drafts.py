@@ -3,7 +3,7 @@
 import os
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..drafts.diffs import unified_diff
@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM, OnBytes
 from ..io.readers.drafts import MARKDOWN_ENDINGS
 from ..io.readers.formats import DRAFT_FORMATS, Format, ending
-from ..io.readers.inputs import each_input
+from ..io.readers.inputs import Input, each_input
 from ..io.signatures import COMPRESSED_ENDINGS
 from ..io.writers import output_format
 from ..io.writers.framing import Frame, writing
@@ -32,7 +32,7 @@ def writes_drafts(job: Job, opened: Opened, repair: bool, unit: Unit, diff: bool
     format = opened.first.format
     is_markdown = format is Format.MARKDOWN
     if format in DRAFT_FORMATS:
-        is_markdown |= any(ending(path) in MARKDOWN_ENDINGS for path in opened.paths[1:])
+        is_markdown |= any(ending(path) in MARKDOWN_ENDINGS for path in job.inputs if path != opened.first.path)
     as_records = output_format(job.output, job.output_format, format) is not output_format("", None, format)
     is_asked_for = diff or unit == "paragraph"
     if is_asked_for and as_records:
@@ -58,10 +58,10 @@ def order_drafts(
     frame = Frame.of(job.output)
     done = 0
     skipped: list[tuple[str, Skipped]] = []
-    root = _common_folder(opened.paths)
+    root = _common_folder(job.inputs)
     in_the_diff = []
     with writing(job.output, frame, job.inputs) as write:
-        for index, source in enumerate(each_input(opened.paths, job.reading, on_bytes, opened.first)):
+        for index, source in enumerate(_every_input(job, opened, on_bytes)):
             draft = source.draft(unit)
             results = order_passages(run, draft, source.name, library, job.batch_memory)
             _explain(draft, results, source.name)
@@ -80,6 +80,13 @@ def order_drafts(
     if skipped:
         notes.append(f"{skipped_summary(skipped, 'unchanged')}.")
     return Summary(Counts(done), job.output, None, notes=notes)
+
+
+def _every_input(job: Job, opened: Opened, on_bytes: OnBytes | None) -> Iterator[Input]:
+    """A job opens at its first input with records. A document before it may have no prose, and must still come back."""
+    passed_over = job.inputs[: job.inputs.index(opened.first.path)]
+    yield from (each for each in each_input(passed_over, job.reading) if each.format is Format.MARKDOWN)
+    yield from each_input(opened.paths, job.reading, on_bytes, opened.first)
 
 
 def _as_one_of_several(text: str, index: int) -> bytes:

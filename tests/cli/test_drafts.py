@@ -153,6 +153,13 @@ def test_several_inputs_follow_each_other_whole(order):
     assert order("first.txt draft.md").out == f"Rain fell.\nIt rose very fast.\n\n{MENDED}\n"
 
 
+def test_a_first_document_without_plain_prose_is_not_dropped(order):
+    Path("left.md").write_text("% It rose very fast. Rain fell.\n")
+    done = order("left.md draft.md")
+    assert done.out == f"% It rose very fast. Rain fell.\n\n{MENDED}\n"
+    assert "(left.md:1)" in done.err
+
+
 def test_paragraphs_move_within_their_section(order):
     Path("draft.md").write_text("# A\n\nThe river rose. We\nleft.\n\nRain fell.\n\n# B\n\nRun.\n")
     assert order("draft.md --unit paragraph").out == "# A\n\nRain fell.\n\nThe river rose. We\nleft.\n\n# B\n\nRun.\n"
