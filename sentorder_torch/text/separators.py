@@ -25,11 +25,11 @@ _OPENERS = ("<s>", "</s>", "<t>", "[CLS]")
 
 _FIRST_WORD = re.compile(r"\W*(\w*)")
 _FINAL_MARK = re.compile(r"[.!?](?!\w)|[。！？]")
-_INTRODUCES = re.compile(r"(?i)(?:`|[(\[=/]|(?<!\S)(?:the|an|e\.g\.,?|i\.e\.,?|--?[a-z][a-z-]*) +)$")
-_CLOSES = re.compile(r"[,;:!?)\]/]|[.'\"”’](?![\w.`])")
+_INTRODUCES = re.compile(r"""(?i)(?:[`(\[=/]|(?<!\S)(?:the|an|e\.g\.,?|i\.e\.,?|--?[a-z][a-z-]*) +)$""")
+_OPENS_A_QUOTE = re.compile(r"""\w[,:]? ["'“‘]$""")
+_CLOSES = re.compile(r"[,;:!?)\]/]|\.(?![\w.])")
 _LEADS_ON = re.compile(r"(?i)\b(?:a|and|or|of|to|with|by|as|is|for|at|from|tokens?|markers?|tags?) +$")
 _CARRIES_ON = re.compile(r" +(?:and|or|of|to|with|as|is|are|for|at|when|if|tokens?|markers?|tags?)\b")
-_TOKENISED = re.compile(r" \.(?!\w)")
 _GLANCE = 80
 
 
@@ -137,31 +137,43 @@ class _Gap(NamedTuple):
 
 
 def _in_use(text: str, markers: list[re.Match[str]], are_expected: bool = False) -> list[re.Match[str]]:
-    """Leave out the markers that the text only speaks of."""
+    """Leave out the markers that the text only speaks of. `are_expected` says that its corpus is known to use them."""
     gaps = _gaps(text, markers)
     if not gaps:
         return []
     opening = None if gaps[0].before.strip() else gaps.pop(0)
-    if opening and _CARRIES_ON.match(opening.after) and opening.markers[0][0] != "<t>" and not _TOKENISED.search(text):
-        opening = None
     has_capitals = _first_word(opening.after if opening else text)[:1].isupper()
-    are_sure = [_surely_parts(gap, has_capitals) for gap in gaps]
-    used = gaps
-    if not all(are_sure):
-        styles = {gap.style for gap in compress(gaps, are_sure)}
-        is_prose = _FINAL_MARK.search(text) is not None or (
-            not has_capitals and [gap.style for gap in gaps] == [("<n>", False)]
-        )
-        is_wrapped = opening is not None and opening.markers[0][0] in _OPENERS and not gaps[-1].after.strip()
-        used = []
-        for gap, is_sure in zip(gaps, are_sure, strict=True):
-            is_expected = are_expected or is_wrapped or gap.style in styles or gap.style[0] not in _COMMON_IN_PROSE
-            is_last = bool(used) and not gap.after.strip() and gap.style[0] != "<n>"
-            if is_sure or _seems_to_part(gap, has_capitals, is_prose, is_expected or is_last):
-                used.append(gap)
-    if opening and (used or are_expected or (not gaps and has_capitals and opening.markers[0][0] in _OPENERS)):
+    opens = opening is not None and _opens(opening, text)
+    is_wrapped = opens and bool(gaps) and not gaps[-1].after.strip()  # as in "<s> it fell </s>"
+    used = _parting(text, gaps, has_capitals, are_expected or is_wrapped)
+    if opening and (used or are_expected or (opens and has_capitals and not gaps)):
         used = [opening, *used]
     return [found for gap in used for found in gap.markers]
+
+
+def _opens(gap: _Gap, text: str) -> bool:
+    """Is it a start token, and not the subject of a sentence, as in "[CLS] is the first token"?"""
+    marker = gap.markers[0][0]
+    return marker in _OPENERS and (marker == "<t>" or " ." in text or not _CARRIES_ON.match(gap.after))
+
+
+def _parting(text: str, gaps: list[_Gap], has_capitals: bool, are_expected: bool) -> list[_Gap]:
+    """Return the gaps that part sentences. One that surely does speaks for the others of its style."""
+    are_sure = [_surely_parts(gap, has_capitals) for gap in gaps]
+    if all(are_sure):
+        return gaps
+    styles = {gap.style for gap in compress(gaps, are_sure)}
+    is_prose = ends_sentence(text)
+    if len(gaps) == 1:
+        is_prose = bool(_FINAL_MARK.search(text)) or (gaps[0].style == ("<n>", False) and not has_capitals)
+    used: list[_Gap] = []
+    for gap, is_sure in zip(gaps, are_sure, strict=True):
+        marker = gap.style[0]
+        ends_the_text = bool(used) and not gap.after.strip() and marker != "<n>"
+        is_expected = are_expected or ends_the_text or gap.style in styles or marker not in _COMMON_IN_PROSE
+        if is_sure or _seems_to_part(gap, has_capitals, is_prose, is_expected):
+            used.append(gap)
+    return used
 
 
 def _gaps(text: str, markers: list[re.Match[str]]) -> list[_Gap]:
@@ -179,9 +191,10 @@ def _gaps(text: str, markers: list[re.Match[str]]) -> list[_Gap]:
 def _surely_parts(gap: _Gap, has_capitals: bool) -> bool:
     """Does a sentence end before it, and another start after it?"""
     before = gap.before
-    if before.endswith((" .", " . ")) or [found[0] for found in gap.markers[:2]] == ["NEWLINE_CHAR"] * 2:
+    is_tokenised = before.endswith((" .", " . "))
+    if is_tokenised or [found[0] for found in gap.markers[:2]] == ["NEWLINE_CHAR"] * 2:
         return True
-    if not ends_sentence(before) or _INTRODUCES.search(before) or _CLOSES.match(gap.after):
+    if not ends_sentence(before) or _is_spoken_of(gap):
         return False
     return not (has_capitals and before[-1].isspace() and _first_word(gap.after).islower())
 
@@ -197,9 +210,9 @@ def _seems_to_part(gap: _Gap, has_capitals: bool, is_prose: bool, is_expected: b
     before, _, after = gap
     marker, touches = gap.style
     word = _first_word(after)
-    if _INTRODUCES.search(before) or _CLOSES.match(after):
+    if _is_spoken_of(gap):
         return False
-    if marker == "<q>" and (touches or word.istitle()):  # as HTML, it would have been closed
+    if marker == "<q>" and touches:  # as HTML, it would have been closed
         return True
     if has_capitals and word.islower():
         return is_expected and (touches or ends_sentence(before))
@@ -207,11 +220,17 @@ def _seems_to_part(gap: _Gap, has_capitals: bool, is_prose: bool, is_expected: b
         return True
     if not after.strip():
         return touches and marker != "<n>"
-    if before[-1].islower() and not after[0].isspace():
+    if touches and not after[0].isspace() and (before[-1].islower() or word.istitle()):
         return True
     if is_prose or _LEADS_ON.search(before) or _CARRIES_ON.match(after):
         return False
     return word.istitle() or not has_capitals
+
+
+def _is_spoken_of(gap: _Gap) -> bool:
+    """Is it quoted, after an article or a command's flag, or before a sign that starts no sentence?"""
+    is_quoted = gap.after.startswith(tuple("\"'”’")) and _OPENS_A_QUOTE.search(gap.before)
+    return bool(is_quoted or _INTRODUCES.search(gap.before) or _CLOSES.match(gap.after))
 
 
 def _first_word(text: str) -> str:

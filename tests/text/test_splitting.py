@@ -76,6 +76,8 @@ def test_a_marker_in_prose_neither_cuts_a_sentence_nor_is_lost(text):
         ("<s> it fell </s> <s> it rose </s>", "it fell¦it rose"),
         ("[CLS] it fell . [SEP] it rose . [SEP]", "it fell .¦it rose ."),
         ("Photo: AP NEWLINE_CHAR NEWLINE_CHAR by Jo Ames ||||| It fell.", "Photo: AP¦by Jo Ames¦It fell."),
+        ('it fell .<n>it sank . "<n>" go , " he said .', 'it fell .¦it sank . "¦" go , " he said .'),
+        ("U.S. mill shut in 1973<n>Town votes", "U.S. mill shut in 1973¦Town votes"),
         ("桥塌了<q>工程开始了", "桥塌了¦工程开始了"),
     ],
 )
