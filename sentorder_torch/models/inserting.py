@@ -6,11 +6,12 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from .. import ops
 from ..batches.batch import Batch
 from ..batches.buckets import in_batches
 from ..batches.constraints import reachable
 from ..errors import InputError, located
-from ..ops.moves import likelihoods, mended_constraints, moved, rough_gains
+from ..ops.moves import mended_constraints, moved, place_likelihoods
 from ..ops.padding import live_mask
 from ..ops.problem import Problem
 from ..records.extract import Extract, ExtractLike, as_extract
@@ -19,7 +20,7 @@ from ..records.results import Insertion
 from . import cautions
 from .panel import Panel
 
-_PLACES_WEIGHED = 24
+_TIE = 1e-6
 
 Request = tuple[Extract, int]
 """A text with the new sentences after its own, and how many its own are."""
@@ -38,7 +39,7 @@ class InsertingRun:
         old = as_extract(text)
         with located("new_sentences"):
             new = as_extract(new_sentences)
-            if new.before or any(new.documents):
+            if new.before or new.ends != (None, None) or any(new.documents):
                 raise InputError("they may have dates, but no documents or constraints")
         origins: tuple[Origin, ...] = ()
         if old.origins or new.origins:
@@ -46,7 +47,8 @@ class InsertingRun:
             origins = (*(old.origins or [Origin()] * len(old)), *dates)
         similarities = old.similarities and (*old.similarities, *[1.0] * len(new))
         whole = Extract([*old.sentences, *new.sentences], origins=origins, similarities=similarities)
-        return self.panel.check(replace(whole, documents=old.documents)), len(old)
+        whole = replace(whole, documents=old.documents, before=_kept_ends(old, len(whole)))
+        return self.panel.check(whole), len(old)
 
     def results_in_batches(self, requests: Iterable[Request]) -> Iterator[Insertion]:
         def work(bucket: list[Request]) -> list[Insertion]:
@@ -65,7 +67,9 @@ class InsertingRun:
             return list(zip(order.tolist(), chances.tolist(), strict=True))
         with self.panel.without_dropout():
             opinions = self.panel.consult(batch)
-        problem = Problem.of(opinions.preferences, batch.lengths, self.panel.weights, self.panel.must_precede(batch))
+        binding = self.panel.must_precede(batch)
+        binding = None if binding is None or not binding.any() else reachable(binding)
+        problem = Problem.of(opinions.preferences, batch.lengths, self.panel.weights, binding).without_zero_tables()
         unfamiliar = opinions.unfamiliar(batch)
         self._unfamiliar_text.warn_if(unfamiliar.any)
         kept = torch.tensor(kept_counts, device=batch.device)
@@ -76,25 +80,39 @@ class InsertingRun:
             extracts = (new_counts > turn).nonzero()[:, 0]
             sentence = kept[extracts] + turn
             order[extracts], chances[extracts, sentence] = _placed(problem.select(extracts), order[extracts], sentence)
+        if binding is not None and unfamiliar.any():
+            at_the_end = ops.greedy(torch.zeros_like(binding, dtype=torch.float32), batch.lengths, must_precede=binding)
+            order = at_the_end.where(unfamiliar[:, None], order)
         chances = chances.where(~unfamiliar[:, None], 1 / batch.lengths[:, None])
         return list(zip(order.tolist(), chances.tolist(), strict=True))
+
+
+def _kept_ends(text: Extract, count: int) -> tuple[tuple[int, int], ...]:
+    """Return the pairs that keep a text's `first` before, and its `last` after, the new sentences up to `count`."""
+    first, last = text.ends
+    if first not in (None, 0) or last not in (None, len(text) - 1):
+        raise InputError("the text keeps its own order, so its first and last must be the sentences at its ends")
+    if first is not None and first == last and count > 1:
+        raise InputError("the text's one sentence is both its first and its last, which leaves no place for another")
+    after_first = [] if first is None else [(first, other) for other in range(1, count)]
+    before_last = [] if last is None else [(other, last) for other in range(count) if other != last]
+    return (*after_first, *before_last)
 
 
 def _placed(problem: Problem, order: Tensor, sentence: Tensor) -> tuple[Tensor, Tensor]:
     """Move one sentence, `[B]`, of each completed order to its likeliest place. Also return that place's chance."""
     last = problem.lengths - 1
     order = moved(order, (order == sentence[:, None]).byte().argmax(1), last)
-    extracts = torch.arange(problem.size, device=problem.device)
-    is_allowed = live_mask(problem.lengths, problem.width)
+    likelihoods = place_likelihoods(problem, order)
     if problem.must_precede is not None:
-        mended = mended_constraints(reachable(problem.must_precede), order)[extracts, last].where(is_allowed, 0)
-        is_allowed = is_allowed & (mended == mended.amax(1, keepdim=True))
-    rough = rough_gains(problem, order)[extracts, last].scatter(1, last[:, None], 0).where(is_allowed, -torch.inf)
-    # From the end, so that the later place wins a tie.
-    targets = problem.width - 1 - rough.flip(1).argsort(dim=1, descending=True, stable=True)[:, :_PLACES_WEIGHED]
-    candidates = moved(order[:, None].expand(-1, targets.shape[1], -1), last[:, None].expand_as(targets), targets)
-    chance, best = likelihoods(problem, candidates).where(is_allowed.gather(1, targets), -torch.inf).softmax(1).max(1)
-    return candidates[extracts, best], chance.float()
+        mended = mended_constraints(problem.must_precede, order)[torch.arange(problem.size, device=last.device), last]
+        mended = mended.where(live_mask(problem.lengths, problem.width), 0)
+        likelihoods = likelihoods.where(mended == mended.amax(1, keepdim=True), -torch.inf)
+    chances = likelihoods.softmax(1)
+    chance = chances.amax(1, keepdim=True)
+    is_best = chances > chance - _TIE
+    latest_best = problem.width - 1 - is_best.flip(1).byte().argmax(1)
+    return moved(order, last, latest_best), chance[:, 0].float()
 
 
 def _result(extract: Extract, kept: int, order: list[int], chances: list[float]) -> Insertion:

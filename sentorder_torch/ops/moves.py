@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
-from .likelihood import step_log_probs
-from .padding import pair_mask, rearranged
+from .likelihood import step_log_probs, step_logits, unplaced
+from .padding import live_mask, pair_mask, rearranged, rows
+from .preferences import Contextual
 from .problem import Problem
 
 _CELLS_AT_ONCE = 1 << 20
@@ -55,18 +57,6 @@ def mended_constraints(must_precede: Tensor, order: Tensor) -> Tensor:
     return across(edges.mT - edges)
 
 
-def harms(sources: Tensor, targets: Tensor) -> Tensor:
-    """Take `[B, K]` moves. Return `[B, K, K]` bool: were the second one right, the first would leave more pairs wrong.
-
-    Moves in separate parts of a text can both be right, so they do not count.
-    """
-    low, high = sources.minimum(targets), sources.maximum(targets)
-    overlap = high[:, :, None].minimum(high[:, None]) - low[:, :, None].maximum(low[:, None])
-    passes = (low[:, :, None] <= sources[:, None]) & (sources[:, None] <= high[:, :, None])
-    reversed_by_both = overlap.where(sources[:, :, None] == sources[:, None], passes & passes.mT)
-    return (overlap >= 0) & ((high - low)[:, :, None] > 2 * reversed_by_both)
-
-
 def likelihoods(problem: Problem, orders: Tensor) -> Tensor:
     """Return the `[B, K]` log-probabilities of `[B, K, n]` completed orders, with no regard to constraints."""
     free = replace(problem, must_precede=None)
@@ -78,3 +68,33 @@ def likelihoods(problem: Problem, orders: Tensor) -> Tensor:
         for own, part in zip(extracts.split(step), orders.flatten(0, 1).split(step), strict=True)
     ]
     return torch.cat(parts).view(size, count)
+
+
+def place_likelihoods(problem: Problem, order: Tensor) -> Tensor:
+    """Return the `[B, n]` log-probabilities of each completed order with its last sentence moved to each place.
+
+    It costs as much as three orders. Before that sentence is placed, the steps are those of `order`. Afterwards they
+    are those of the order that it opens, but for the one step at which it is the last placed. Constraints play no part.
+    """
+    last = problem.lengths - 1
+    live = live_mask(problem.lengths, problem.width)
+    opened = moved(order, last, torch.zeros_like(last))
+    sentence = opened[:, :1]
+    as_if_last = tuple(
+        replace(each, table=rows(each.table, sentence).expand_as(each.table))
+        if isinstance(each, Contextual) and each.carry == "last"
+        else each
+        for each in problem.preferences
+    )
+
+    def steps(of: Problem, along: Tensor) -> Tensor:
+        logits = step_logits(of, along) @ of.weights.to(of.dtype)
+        return logits.masked_fill(~unplaced(of.lengths, of.width), -torch.inf).log_softmax(2).where(live[..., None], 0)
+
+    while_waiting = steps(problem, order)
+    passed_over = while_waiting.diagonal(dim1=1, dim2=2)
+    chosen = while_waiting.gather(2, last[:, None, None].expand(-1, problem.width, 1))[..., 0]
+    straight_after = steps(replace(problem, preferences=as_if_last), opened).diagonal(dim1=1, dim2=2)
+    later = steps(problem, opened).diagonal(dim1=1, dim2=2).flip(1).cumsum(1).flip(1)
+    total = passed_over.cumsum(1) - passed_over + chosen + pad(straight_after, (-1, 1)) + pad(later, (-2, 2))
+    return total.where(live, -torch.inf)

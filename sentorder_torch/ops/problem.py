@@ -147,6 +147,12 @@ class Problem:
         preferences = tuple(each._rearranged(order) for each in self.preferences)
         return Problem(preferences, self.weights, self.lengths, must_precede, self.sign_temperature)
 
+    def without_zero_tables(self) -> "Problem":
+        """Leave out the preferences that hold only zeros, for a search that reads them often. The host waits."""
+        speaks = [any(part is not None and part.any() for part in (table_of(p), start_of(p))) for p in self.preferences]
+        kept = [index for index, has_opinion in enumerate(speaks) if has_opinion] or [0]
+        return replace(self, preferences=tuple(self.preferences[at] for at in kept), weights=self.weights[kept])
+
     def check_values(self) -> None:
         if not can_read(self.lengths):
             return

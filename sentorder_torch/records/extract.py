@@ -25,6 +25,7 @@ class Extract:
         origins: one for each sentence, or empty if nothing is known.
         documents: the sentences of each source document; empty for one whose text was not given.
         before: pairs (u, v) that force u before v, with `first` and `last` spelt out.
+        ends: the record's `first` and `last`, which also hold against sentences that are inserted.
         references: the acceptable orders, if stated.
         permutations: other orders, to tell the right one from.
         similarities: how like each sentence is to the one that its origin names; empty if all are word for word.
@@ -36,6 +37,7 @@ class Extract:
     documents: tuple[tuple[str, ...], ...] = ()
     document_ids: tuple[str, ...] = ()
     before: tuple[tuple[int, int], ...] = ()
+    ends: tuple[int | None, int | None] = (None, None)
     references: tuple[tuple[int, ...], ...] = ()
     permutations: tuple[tuple[int, ...], ...] = ()
     id: Any = None
@@ -65,7 +67,7 @@ class Extract:
 
     def rearranged(self, order: Sequence[int]) -> "Extract":
         """Return a copy with only the sentences in `order`, stored in that order. Its `references` keep the answer."""
-        new_index = {old: new for new, old in enumerate(order)}
+        new_index: dict[int | None, int] = {old: new for new, old in enumerate(order)}
 
         def renumbered(orders: Iterable[Sequence[int]]) -> tuple[tuple[int, ...], ...]:
             return tuple(tuple(new_index[old] for old in each if old in new_index) for each in orders)
@@ -76,6 +78,7 @@ class Extract:
             origins=tuple(self.origins[old] for old in order) if self.origins else (),
             similarities=tuple(self.similarities[old] for old in order) if self.similarities else (),
             before=tuple((pair[0], pair[1]) for pair in renumbered(self.before) if len(pair) == 2),
+            ends=(new_index.get(self.ends[0]), new_index.get(self.ends[1])),
             references=renumbered(self.right_orders),
             permutations=renumbered(self.permutations),
         )

@@ -50,6 +50,7 @@ def extract_fields(record: Mapping[str, Any], date_format: str | None) -> dict[s
     fields["documents"] = tuple(documents.sentences)
     fields["document_ids"] = tuple(documents.numbers)
     fields["before"] = parse_constraints(record, count)
+    fields["ends"] = tuple(None if record.get(end) is None else int(record[end]) for end in ("first", "last"))
     fields["references"] = parse_orders(record, "references", count)
     fields["permutations"] = parse_orders(record, "permutations", count)
     if documents.are_listed:

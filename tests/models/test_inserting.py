@@ -42,3 +42,18 @@ def test_in_another_language_they_go_last(default):
 def test_new_sentences_take_no_constraints(default):
     with pytest.raises(InputError, match="new_sentences: they may have dates"):
         default.insert(FIRE, {"sentences": ABSTRACT, "first": 0})
+
+
+def test_first_and_last_hold_against_new_sentences(default):
+    middle, ends = ABSTRACT[1:4], [ABSTRACT[0], ABSTRACT[4]]
+    assert default.insert(middle, ends).places == [0, 4]
+    kept = default.insert({"sentences": middle, "first": 0, "last": 2}, ends).sentences
+    assert (kept[0], kept[-1]) == (middle[0], middle[-1])
+    assert default.insert({"sentences": middle[:1], "first": 0}, ends[:1]).places == [1]
+    with pytest.warns(SentorderWarning, match="go at its end"):
+        assert default.insert({"sentences": GERMAN[1:], "last": 1}, GERMAN[:1]).places == [1]
+
+
+def test_ends_that_the_text_does_not_have_are_refused(default):
+    with pytest.raises(InputError, match="must be the sentences at its ends"):
+        default.insert({"sentences": FIRE, "first": 2}, ABSTRACT[:1])

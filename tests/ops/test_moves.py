@@ -1,8 +1,10 @@
-from itertools import combinations, permutations, product
+from itertools import combinations, product
 
 import torch
 
-from sentorder_torch.ops.moves import across, harms, mended_constraints, moved
+from sentorder_torch.ops import Contextual, Pairwise
+from sentorder_torch.ops.moves import across, likelihoods, mended_constraints, moved, place_likelihoods
+from sentorder_torch.ops.problem import Problem
 
 ORDER = [3, 0, 4, 1, 2]
 
@@ -40,16 +42,13 @@ def test_mended_constraints_are_counted_less_the_broken():
     assert mended_constraints(edges, torch.tensor([ORDER]))[0].tolist() == expected
 
 
-def test_a_move_harms_if_it_leads_away_from_a_rival_in_the_same_part_of_the_text():
-    moves = list(permutations(range(6), 2))
-
-    def distance(first, second):
-        return sum(second.index(u) > second.index(v) for u, v in combinations(first, 2))
-
-    def is_harmful(move, rival):
-        start = list(range(6))
-        made, right = plainly_moved(start, *move), plainly_moved(start, *rival)
-        return min(move) <= max(rival) and min(rival) <= max(move) and distance(made, right) > distance(start, right)
-
-    found = harms(*torch.tensor([moves]).unbind(2))
-    assert found[0].tolist() == [[is_harmful(move, rival) for rival in moves] for move in moves]
+def test_the_likelihoods_of_all_places_are_those_of_the_orders():
+    tables = torch.randn(5, 3, 6, 6, generator=torch.Generator().manual_seed(0), dtype=torch.float64)
+    rules = [("last", "difference"), ("last", "sign"), ("max", "sign"), ("sum", "difference")]
+    preferences = [Contextual(table, *rule, table[:, 0]) for table, rule in zip(tables, rules, strict=False)]
+    problem = Problem.of([*preferences, Pairwise(tables[4])], torch.tensor([6, 4, 1]), [1, 0.5, 2, 1, 0.3])
+    order = torch.tensor([[3, 0, 4, 5, 1, 2], [2, 0, 3, 1, 4, 5], [0, 1, 2, 3, 4, 5]])
+    places = torch.arange(6).expand(3, -1)
+    last = problem.lengths[:, None].expand(-1, 6) - 1
+    expected = likelihoods(problem, moved(order[:, None].expand(-1, 6, -1), last, places.minimum(last)))
+    torch.testing.assert_close(place_likelihoods(problem, order), expected.where(places <= last, -torch.inf))
