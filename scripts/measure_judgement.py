@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 from collections.abc import Callable, Sequence
+from itertools import starmap
 from typing import get_args
 
 import numpy as np
@@ -12,6 +13,7 @@ from corpora import interval, mean
 from measuring import table
 
 from sentorder_torch import Extract, bench
+from sentorder_torch.drafts.reading import read_draft
 from sentorder_torch.records.results import Fault
 
 GENRES = {
@@ -19,7 +21,7 @@ GENRES = {
     "Stories": ("benchmarks/rocstories.dev",),
     "Summaries": ("benchmarks/spark-abstracts", "benchmarks/multiling-abstracts", "benchmarks/timeline-backgrounds"),
 }
-BOLDNESSES = (0.1, 0.3, 0.7, 0.9)
+BOLDNESSES = (0.02, 0.3, 0.6)
 CORRELATIONS = ("within_group", "length_fixed", "within_system", "between_systems")
 
 Sentences = list[str]
@@ -54,9 +56,43 @@ def repair(trial: Trial) -> None:
     by_row = {genre: shares(texts, None) for genre, texts in corpora.items()}
     for boldness in (None, *BOLDNESSES):
         each_genre = [shares(texts, boldness) for texts in corpora.values()]
-        by_row[f"Mean at {boldness or trial.model.notes['boldness']}"] = np.mean(each_genre, 0).tolist()
+        by_row[f"Mean at {boldness or trial.model.notes['repair']['boldness']}"] = np.mean(each_genre, 0).tolist()
     rows = (" | ".join([label, *(f"{share:.1%}" for share in own)]) for label, own in by_row.items())
     table("Repair", " | ".join(["Texts", *measures]), rows)
+
+
+def right_paragraphs(trial: Trial) -> dict[str, list[Sentences]]:
+    """Return right paragraphs by genre. Those of news are runs of two to six sentences, after an article's start."""
+    chance = random.Random(0)
+    middles = []
+    for article in bench.read_corpus(trial.path("open/wikinews.dev")):
+        end = chance.randint(1, 3)
+        while end + 1 < len(article):
+            begin, end = end, end + chance.choice((2, 2, 3, 3, 4, 5, 6))
+            middles.append(article.right_text[begin:end])
+    with gzip.open(trial.path("open/assistant-answers.dev")) as lines:
+        drafts = [read_draft(json.loads(line)["text"], "markdown", language="en") for line in lines]
+    answers = [[piece.reading for piece in each.pieces] for draft in drafts for each in draft.passages]
+    answers = [sentences for sentences in answers if len(sentences) > 1]
+    genres = {genre: [text.right_text for text in trial.paragraphs(*names)] for genre, names in GENRES.items()}
+    return genres | {
+        "The middle of news": chance.sample(middles, len(middles))[: trial.most],
+        "Technical prose": [text.right_text for text in trial.read("open/technical-prose.dev")],
+        "Assistants' answers": chance.sample(answers, len(answers))[: trial.most],
+    }
+
+
+def harm(trial: Trial) -> None:
+    def row(genre: str, texts: Sequence[Sentences]) -> str:
+        is_changed = np.array([bool(result.moves) for result in trial.model.order_many(texts, repair=True)])
+        checked = trial.model.check_many(texts, opens=genre != "The middle of news")
+        is_alarm = np.array([bool(each.findings) for each in checked])
+        is_short = np.array([len(text) < 4 for text in texts])
+        parts = (is_changed, is_changed[is_short], is_changed[~is_short], is_alarm)
+        return " | ".join([genre, f"{len(texts):,}", *(f"{each.mean():.1%}" if len(each) else "" for each in parts)])
+
+    header = "Texts | Count | Changed by repair | Of 2 or 3 sentences | Of more | With a finding"
+    table("Right paragraphs", header, starmap(row, right_paragraphs(trial).items()))
 
 
 def insertion(trial: Trial) -> None:
@@ -103,4 +139,4 @@ def findings(trial: Trial) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, {part.__name__: part for part in (ratings, repair, insertion, findings)})
+    run(__doc__, {part.__name__: part for part in (ratings, harm, repair, insertion, findings)})

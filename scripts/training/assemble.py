@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 from damage import Damage, Line, lines_of
-from judging import Case, alarms_for, cases_of, fit_critic
+from judging import cases_of, fit_critic
 from open_texts import Text, drawn, written
 from targets import Truth, judgement_loss, listwise_loss, order_loss
 from torch import Tensor
@@ -25,10 +25,8 @@ from sentorder_torch.encoders import Terms
 from sentorder_torch.experts import Cues, Dates, Precedent, Succedent, Topics
 from sentorder_torch.experts.learned import LEARNED
 from sentorder_torch.models import presets, storage
-from sentorder_torch.models.repairing import best_moves, needed_worth
 from sentorder_torch.networks import Lexical, Network, PairReader, Tables
 from sentorder_torch.networks.pretrained.recall import Recall
-from sentorder_torch.ops.problem import Problem
 from sentorder_torch.training.weighing import calibration_on
 
 WEIGHTS = {
@@ -43,7 +41,6 @@ WEIGHTS = {
 }
 """They were chosen on dev splits, and the last two on summaries with sources."""
 OWN_WEIGHTS: dict[str, dict[str, float]] = {"default": {}, "accurate": {"follows": 1.12}}
-RIGHT_TEXTS_MOVED = {"boldness": 0.09, "boldness_to_check": 0.012}
 _FOR_REPAIR = {"abstracts": 0.3, "reference": 0.4, "advice": 0.3, "written/stories": 3, "written/summaries": 5}
 _TEXTS = {"default": 12_000, "accurate": 700}
 
@@ -103,20 +100,6 @@ def fit_blend(model: Orderer, reader: PairReader, texts: Sequence[Sequence[Line]
     reader.blend.hedge()
 
 
-@torch.no_grad()
-def boldnesses(model: Orderer, texts: Sequence[Sequence[Line]]) -> dict[str, float]:
-    """Find the boldnesses at which repair moves a sentence in the shares of right texts in `RIGHT_TEXTS_MOVED`."""
-    margins = []
-    for batch, _ in batches_of(model, texts):
-        problem = Problem.of(model.preferences(batch), batch.lengths, model.weights)
-        worth = best_moves(problem, torch.arange(batch.width).repeat(len(batch), 1)).worth
-        margins.append((worth - needed_worth(batch.lengths, 0.5)).clamp(min=-20))
-    return {
-        name: round(float((-torch.cat(margins).quantile(1 - share)).sigmoid()), 3)
-        for name, share in RIGHT_TEXTS_MOVED.items()
-    }
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", choices=list(_TEXTS), required=True)
@@ -162,7 +145,6 @@ def main() -> None:
             for text, lines in zip(texts[:50], openings, strict=False)
         ]
         fit_blend(model, network, openings + mixed)
-    model.notes.update(boldnesses(model, [lines for lines in openings if len(lines) > 3]))
 
     fragments = [lines[chance.randint(1, 2) :][: chance.randint(2, 3)] for lines in openings[: count // 5]]
     model.calibration, tau = calibration_on(
@@ -171,8 +153,6 @@ def main() -> None:
     model.notes.update(dev_tau=tau)
 
     network.critic = fit_critic(model.panel, network, cases_of(texts, damage, 3 if name == "default" else 2))
-    paragraphs = [Case([line.text for line in lines], None, bool(lines[0].opens)) for lines in openings]
-    network.critic.alarms = alarms_for(model.panel, network, paragraphs)
 
     if isinstance(network, PairReader) and network.recall is not None:
         workshop.save("recall", network.recall.held())

@@ -1,6 +1,5 @@
-"""Fitting a critic to a network's reviews of sound and damaged texts, and setting its alarms."""
+"""Fitting a critic to a network's reviews of sound and damaged texts."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from sentorder_torch.batches.buckets import chunked
 from sentorder_torch.models.panel import Panel
 from sentorder_torch.networks import Network
 from sentorder_torch.networks.coherence.critic import ASPECTS, Critic, signs_of
-from sentorder_torch.networks.coherence.doubts import KINDS, doubts_of
 from sentorder_torch.networks.coherence.review import Remarks, Review
 from sentorder_torch.ops.padding import live_mask
 
@@ -47,8 +45,6 @@ _SOUND_FOR_EACH_HARMED = {
 }
 """Gross faults are rare in what users score, so those aspects must leave sound texts alone. Weak joins and thin
 sentences are common."""
-FALSE_ALARMS = {"foreign": 0.008, "opening": 0.003, "join": 0.005, "repeat": 0.004}
-"""The share of sound paragraphs that each kind of finding may be raised on."""
 
 
 class Case(NamedTuple):
@@ -140,14 +136,6 @@ def fit_critic(panel: Panel, network: Network, cases: Sequence[Case]) -> Critic:
         (-each_aspect.sum() - overall).backward()
         optimiser.step()
     return critic.requires_grad_(False)
-
-
-def alarms_for(panel: Panel, network: Network, paragraphs: Sequence[Case]) -> Tensor:
-    """Return the doubts that only the shares in `FALSE_ALARMS` of these sound paragraphs exceed."""
-    reviews = reviews_of(panel, network, [case.sentences for case in paragraphs])
-    worst = torch.cat([doubts_of(review).amax(1) for review in reviews])
-    worst[torch.tensor([not case.opens for case in paragraphs]), KINDS.index("opening")] = math.nan
-    return torch.stack([worst[:, at].nanquantile(1 - FALSE_ALARMS[kind]) for at, kind in enumerate(KINDS)])
 
 
 def _without_doubts(review: Review, is_fooled: Tensor) -> Review:

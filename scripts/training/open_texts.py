@@ -97,12 +97,15 @@ def read_corpora(folder: Path) -> tuple[Corpora, Corpora]:
     train: Corpora = {}
     held_back: Corpora = {}
     for name in GENRE:
-        one_in = _HELD_BACK_ONE_IN["written" if name.startswith("written/") else "open"]
         texts = [Text(name, group, sentences, []) for group, sentences in _read(folder, name) if len(sentences) > 1]
-        is_held = [zlib.crc32(text.group.encode()) % one_in == 0 for text in texts]
+        is_held = [is_held_back(name, text.group) for text in texts]
         train[name] = _with_likes([text for text, held in zip(texts, is_held, strict=True) if not held])
         held_back[name] = [text for text, held in zip(_with_likes(texts), is_held, strict=True) if held]
     return train, held_back
+
+
+def is_held_back(corpus: str, group: str) -> bool:
+    return zlib.crc32(group.encode()) % _HELD_BACK_ONE_IN["written" if corpus.startswith("written/") else "open"] == 0
 
 
 def drawn(corpora: Corpora, count: int, chance: random.Random, emphasis: Mapping[str, float] = {}) -> list[Text]:

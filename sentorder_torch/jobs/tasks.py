@@ -49,8 +49,11 @@ class Ordering(Task):
         if run.boldness is not None:
             self.added += ("moves",)
 
-    def compute(self, batch: Batch, requests: Sequence[None]) -> Decisions:
-        return self.run.decide(batch)
+    def request(self, fields: Mapping[str, Any], extract: Extract) -> Sequence[int]:
+        return self.run.request(extract)
+
+    def compute(self, batch: Batch, requests: Sequence[Sequence[int]]) -> Decisions:
+        return self.run.decide(batch, requests)
 
     def columns(self, extracts: Sequence[Extract], outcomes: Sequence[Decision]) -> dict[str, Sequence[Any]]:
         orders, confidences, steps, moves = zip(*outcomes, strict=True) if outcomes else ((), (), (), ())

@@ -12,10 +12,10 @@ from ..networks.coherence.doubts import KINDS, doubts_of
 from ..ops.padding import live_mask
 from ..records.extract import Extract
 from ..records.results import Checked, Finding, Move
+from ..text.dependence import Dependence
 from . import cautions
 from .ordering import OrderingRun
 from .panel import Panel
-from .repairing import moves_by_extract, repaired, settled_boldness
 
 _WORD = re.compile(r"\w+")
 _SHARED_IN_A_REPEAT = 0.6
@@ -39,22 +39,23 @@ class CheckingRun:
     def __init__(self, panel: Panel, boldness: float | None = None) -> None:
         self.panel = panel
         self.judge = panel.judge_for("check")
-        own = panel.settings.notes.get("boldness_to_check") if boldness is None else boldness
-        self._ordering = OrderingRun(panel, repair=True, boldness=settled_boldness(panel.settings, own))
+        self._ordering = OrderingRun(panel, repair=True, boldness=boldness)
         self._unfamiliar_text = cautions.unfamiliar_text("only its numbering and its repeats are checked")
 
     def results_in_batches(self, requests: Iterable[Request]) -> Iterator[Checked]:
         def work(bucket: list[Request]) -> list[Checked]:
             batch = self.panel.batch([extract for extract, _ in bucket])
-            found = self.panel.on_device(lambda part, _: self._examine(part), batch, bucket)
+            flags = [self._ordering.request(extract) for extract, _ in bucket]
+            found = self.panel.on_device(self._examine, batch, flags)
             return [
-                _checked(extract.sentences, opens, raw) for (extract, opens), raw in zip(bucket, found, strict=True)
+                _checked(extract.sentences, opens and _first_leans(own), raw)
+                for (extract, opens), own, raw in zip(bucket, flags, found, strict=True)
             ]
 
         return in_batches(work, requests, lambda request: request[0], self.panel.budget())
 
     @torch.no_grad()
-    def _examine(self, batch: Batch) -> list[_Raw]:
+    def _examine(self, batch: Batch, flags: Sequence[Sequence[int]]) -> list[_Raw]:
         if not batch.width:
             return [_Raw([], [], [], [], torch.nan) for _ in range(len(batch))]
         critic = self.judge.critic
@@ -64,16 +65,20 @@ class CheckingRun:
             opinions = self.panel.consult(batch)
             review = self.judge.reviewer(batch)(places, torch.arange(len(batch), device=batch.device))
         self._unfamiliar_text.warn_if(review.unfamiliar.any)
-        order, rounds = repaired(*self._ordering.repair_problem(batch, opinions))
+        order, moves = self._ordering.repaired(batch, opinions, flags)
         doubts = doubts_of(review)
         # A join as weak as the alarm gets a half.
         joins = 0.5 ** (doubts[:, 1:, KINDS.index("join")] / critic.alarms[KINDS.index("join")]).square()
         fields = order, doubts > critic.alarms, joins.double().round(decimals=3), critic.coherence(review)
         orders, alarms, strengths, scores = (field.tolist() for field in fields)
-        return list(map(_Raw, orders, moves_by_extract(rounds, len(batch)), alarms, strengths, scores))
+        return list(map(_Raw, orders, moves, alarms, strengths, scores))
 
 
-def _checked(sentences: Sequence[str], opens: bool, raw: _Raw) -> Checked:
+def _first_leans(flags: Sequence[int]) -> bool:
+    return any(first & Dependence.LEANS & ~Dependence.DEMONSTRATIVE for first in flags[:1])
+
+
+def _checked(sentences: Sequence[str], may_open_badly: bool, raw: _Raw) -> Checked:
     """Name each fault once: a stranger, a repeat or a misplaced sentence also explains the weak joins around it."""
     order = raw.order[: len(sentences)]
     alarmed = {
@@ -93,7 +98,7 @@ def _checked(sentences: Sequence[str], opens: bool, raw: _Raw) -> Checked:
             move.index, Finding("misplaced", move.index, f"it is out of place, and should go {where}", after)
         )
     explained = {near for index in found for near in (index, index + 1)}
-    if opens and alarmed["opening"] and order[0] == 0:
+    if may_open_badly and alarmed["opening"] and order[0] == 0:
         found.setdefault(0, Finding("opening", 0, "it opens the text, but leans on something before it"))
     for index in alarmed["join"]:
         if index not in explained and order.index(index) == order.index(index - 1) + 1:

@@ -1,7 +1,7 @@
 """Ordering with a panel: from extracts to a batch, its tables, its orders and their results."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -26,16 +26,18 @@ from ..ops.padding import can_read
 from ..ops.preferences import Pairwise
 from ..ops.problem import Problem
 from ..records.extract import Extract, ExtractLike
-from ..records.results import Result
+from ..records.results import Move, Result
 from ..runtime.backends import Backend, resolve_backend
 from ..runtime.devices import fetched
 from ..runtime.first_run import compile_from_now_on
+from ..text.dependence import dependences
 from . import cautions
 from .confidence import calibrated, expected_share
 from .decisions import Decisions
 from .explaining import explain_orders
+from .move_evidence import MoveEvidence
 from .panel import Opinions, Panel
-from .repairing import moves_by_extract, needed_worth, repaired, settled_boldness
+from .repairing import Repair, settled_boldness
 from .settings import Decoder
 
 
@@ -81,6 +83,10 @@ class OrderingRun:
             check_length(len(extract))
         return extract
 
+    def request(self, extract: Extract) -> Sequence[int]:
+        """Return what `decide` must know of an extract beside its tensors: for a repair, its `dependences`."""
+        return () if self.boldness is None else dependences(extract.sentences)
+
     def results_in_batches(self, extracts: Iterable[Extract], batch_memory: float | None = None) -> Iterator[Result]:
         """Order any number of checked extracts: lazily, within the budget, and in input order."""
         return in_batches(self.results, extracts, lambda extract: extract, self.panel.budget(batch_memory))
@@ -88,15 +94,18 @@ class OrderingRun:
     def results(self, extracts: list[Extract]) -> list[Result]:
         """Order checked extracts as one batch."""
         batch = self.panel.batch(extracts)
-        decisions = self.panel.on_device(lambda part, _: self.decide(part), batch, extracts)
+        decisions = self.panel.on_device(self.decide, batch, list(map(self.request, extracts)))
         return [
             Result(order, list(map(extract.sentences.__getitem__, order)), confidence, steps, None, moves)
             for extract, (order, confidence, steps, moves) in zip(extracts, decisions, strict=True)
         ]
 
     @torch.no_grad()
-    def decide(self, batch: Batch) -> Decisions:
-        """Order a batch that is on the panel's device. The host waits for the decoder's check, and for the results."""
+    def decide(self, batch: Batch, requests: Sequence[Sequence[int]] = ()) -> Decisions:
+        """Order a batch that is on the panel's device. The host waits for the decoder's check, and for the results.
+
+        A repair needs each extract's `request`.
+        """
         if not batch.width:
             return self._of_empty_extracts(len(batch))
         with self.panel.without_dropout():
@@ -110,10 +119,9 @@ class OrderingRun:
             is_suspect = _may_abstain(problem, order, unfamiliar)
             order = self.unless_unfamiliar(order, batch, opinions)
         else:
-            order, rounds = repaired(*self.repair_problem(batch, opinions))
+            order, moves = self.repaired(batch, opinions, requests)
             precedence = None
             is_suspect = torch.zeros_like(unfamiliar)
-            moves = moves_by_extract(rounds, len(batch))
 
         estimate = self._estimate(batch, problem, order, precedence)
         orders, estimates, are_unfamiliar, are_suspect = fetched(order, estimate, unfamiliar, is_suspect)
@@ -154,18 +162,16 @@ class OrderingRun:
         kept = self._input_order(batch, self.panel.explicit_order(batch, opinions))
         return torch.where(unfamiliar[:, None], kept, order)
 
-    def repair_problem(self, batch: Batch, opinions: Opinions) -> tuple[Problem, Tensor]:
-        """Return the arguments of `repaired`. In an unfamiliar text, only what is explicit moves a sentence."""
+    def repaired(
+        self, batch: Batch, opinions: Opinions, flags: Sequence[Sequence[int]]
+    ) -> tuple[Tensor, list[list[Move]]]:
+        """Return the repaired orders, `[B, n]`, and each one's moves. `flags` has each extract's `request`."""
         assert self.boldness is not None
         problem = self.problem(batch, opinions)
         with self._naming_experts():
             problem.check_values()
-        unfamiliar = opinions.unfamiliar(batch)
-        if unfamiliar.any():
-            explicit = self.panel.explicit_order(batch, opinions) & unfamiliar[:, None, None]
-            binding = explicit if problem.must_precede is None else explicit | problem.must_precede
-            problem = replace(problem, must_precede=binding)
-        return problem, needed_worth(problem.lengths, self.boldness).masked_fill(unfamiliar, torch.inf)
+        repair = Repair.of(self.panel, batch, opinions, problem, flags)
+        return repair.run(MoveEvidence.of(self.panel.settings.notes), self.boldness)
 
     def _input_order(self, batch: Batch, must_precede: Tensor | None) -> Tensor:
         """Return orders, `[B, n]`, as near to the input's as the `[B, n, n]` constraints allow."""

@@ -1,0 +1,160 @@
+"""Fit what repair and check go by: the weights of a move's features, the boldness, and the alarms of findings.
+
+It rewrites a built-in model. `default` takes a minute on one core, and `accurate` a quarter of an hour.
+"""
+
+import argparse
+import math
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import NamedTuple
+
+import torch
+from judging import reviews_of
+from paragraphs import SHARES, Paragraph, right_paragraphs
+from torch import Tensor
+from workshop import Workshop
+
+from sentorder_torch import Extract, Orderer
+from sentorder_torch.batches.buckets import chunked
+from sentorder_torch.models import presets, storage
+from sentorder_torch.models.move_evidence import MoveEvidence
+from sentorder_torch.models.ordering import OrderingRun
+from sentorder_torch.models.panel import Panel
+from sentorder_torch.models.repairing import SHORTLIST, Repair
+from sentorder_torch.networks import PairReader
+from sentorder_torch.networks.coherence.doubts import KINDS, doubts_of
+from sentorder_torch.networks.pretrained.recall import Recall
+from sentorder_torch.ops.moves import moved
+from sentorder_torch.records.orders import inverse
+from sentorder_torch.text.dependence import dependences
+
+RIGHT_PARAGRAPHS_CHANGED = 0.001
+"""The share that the evidence may change. Plain faults add to it, and the hardest genre has several times the mean."""
+FALSE_ALARMS = {"foreign": 0.002, "opening": 0.002, "join": 0.001, "repeat": 0.004}
+"""The share of right paragraphs that each kind of finding may be raised on."""
+_PARAGRAPHS = {"default": 30_000, "accurate": 3000}
+_DAMAGED_COPIES = 3
+_CHANCE_FOR_EACH_SENTENCE = 0.015
+"""Of being out of place, in the mixture that is fitted. It puts the weight on the surest moves."""
+_PENALTY = 1e-4
+
+
+class Examples(NamedTuple):
+    """The K candidate moves of each of N paragraphs."""
+
+    features: Tensor
+    """`[N, K, F]`"""
+    is_move: Tensor
+    restores: Tensor
+    """`[N, K]` bool, as `is_move` is."""
+    lengths: Tensor
+    is_right: Tensor
+    weights: Tensor
+    """`[N]`, as `lengths` and `is_right` are. They give each corpus its share."""
+
+
+def fit_move_evidence(panel: Panel, paragraphs: Sequence[Paragraph], names: Sequence[str] = ()) -> MoveEvidence:
+    """Fit the features in `names`, or all, by a softmax over a paragraph's moves and leaving it as it is."""
+    parts = list(_examples(panel, paragraphs))
+    known = parts[0][0]
+    names = names or known
+    found = Examples(*map(torch.cat, zip(*(examples for _, examples in parts), strict=True)))
+    features = found.features[..., list(map(known.index, names))]
+    scale = features[found.is_move].square().mean(0).sqrt().clamp(min=1e-3)
+    chance = _CHANCE_FOR_EACH_SENTENCE * found.lengths
+    importance = found.weights * (1 - chance).where(found.is_right, chance / _DAMAGED_COPIES)
+    log_moves = (found.lengths * (found.lengths - 1)).log()[:, None]
+    typical_odds = math.log(6 * _CHANCE_FOR_EACH_SENTENCE)
+    weights = torch.zeros(len(names), requires_grad=True)
+    optimiser = torch.optim.LBFGS([weights], max_iter=200, line_search_fn="strong_wolfe")
+
+    def log_odds() -> Tensor:
+        return (features @ (weights / scale) - log_moves).where(found.is_move, -1e4)
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        logits = log_odds() + typical_odds
+        each = torch.nn.functional.softplus(logits.logsumexp(1)) - logits.where(found.restores, 0).sum(1)
+        total = (each * importance).sum() / importance.sum() + _PENALTY * weights.square().sum()
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    surest, ranking = log_odds().detach().amax(1)[found.is_right].sort(descending=True)
+    shares = found.weights[found.is_right][ranking].cumsum(0) / found.weights[found.is_right].sum()
+    boldness = float((-surest[shares > RIGHT_PARAGRAPHS_CHANGED][0]).sigmoid())
+    fitted = (weights.detach() / scale).tolist()
+    return MoveEvidence({name: round(each, 3) for name, each in zip(names, fitted, strict=True)}, round(boldness, 3))
+
+
+def fit_alarms(panel: Panel, paragraphs: Sequence[Paragraph]) -> Tensor:
+    """Return the doubts, `[len(KINDS)]`, that only the shares in `FALSE_ALARMS` of the paragraphs exceed."""
+    reviews = reviews_of(panel, panel.judge_for("check"), [each.sentences for each in paragraphs])
+    worst = torch.cat([doubts_of(review).amax(1) for review in reviews])
+    worst[torch.tensor([not each.opens for each in paragraphs]), KINDS.index("opening")] = math.nan
+    return torch.stack([worst[:, at].nanquantile(1 - FALSE_ALARMS[kind]) for at, kind in enumerate(KINDS)])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", choices=list(_PARAGRAPHS), required=True)
+    workshop = Workshop(parser)
+    name = workshop.options.model
+    model = Orderer.load(name)
+    network = model.panel.judge_for("check")
+    assert network.critic is not None
+    if isinstance(network, PairReader):
+        network.recall = Recall.of(*workshop.load("recall")) if workshop.has("recall") else Recall()
+    paragraphs = right_paragraphs(workshop.data / "open", _PARAGRAPHS[name])
+    model.notes["repair"] = asdict(fit_move_evidence(model.panel, paragraphs))
+    network.critic.alarms = fit_alarms(model.panel, paragraphs)
+    if isinstance(network, PairReader) and network.recall is not None:
+        workshop.save("recall", network.recall.held())
+    storage.save(model, presets.DEFAULT_FOLDER if name == "default" else presets.ACCURATE_FOLDER, compact=True)
+    print(model.notes["repair"], dict(zip(KINDS, network.critic.alarms.tolist(), strict=True)))
+
+
+@torch.no_grad()
+def _examples(panel: Panel, paragraphs: Sequence[Paragraph]) -> Iterator[tuple[list[str], Examples]]:
+    """The tables are blind to the order, so the networks read each paragraph once."""
+    chance = random.Random(0)
+    counts = Counter(each.corpus for each in paragraphs)
+    for chunk in chunked(sorted(paragraphs, key=lambda each: len(each.sentences)), 256):
+        batch = panel.batch([Extract(each.sentences) for each in chunk])
+        opinions = panel.consult(batch)
+        problem = OrderingRun(panel).problem(batch, opinions)
+        extracts = torch.arange(len(chunk))
+        right = torch.arange(batch.width).repeat(len(chunk), 1)
+        weights = torch.tensor([SHARES[each.corpus] / counts[each.corpus] for each in chunk])
+        for copy in range(1 + _DAMAGED_COPIES):
+            damage = torch.tensor([_random_move(len(each.sentences), chance) for each in chunk])
+            order = moved(right, *damage.T) if copy else right
+            flags = list(map(_flags, chunk, order.tolist()))
+            repair = Repair.of(panel, batch, opinions, problem, flags)
+            found = replace(repair, stated=torch.zeros_like(repair.stated)).candidates(extracts, order)
+            is_move = (found.gain > 0) & ~repair.unfamiliar[:, None]
+            after = moved(order[:, None].expand(*is_move.shape, -1), found.source, found.target)
+            restores = (after == right[:, None]).all(2) & is_move
+            of_moves = (torch.stack(list(found.features.values()), 2), is_move, restores)
+            padding = SHORTLIST - is_move.shape[1]
+            of_moves = [torch.cat([each, each.new_zeros(len(chunk), padding, *each.shape[2:])], 1) for each in of_moves]
+            yield list(found.features), Examples(*of_moves, batch.lengths, torch.full((len(chunk),), not copy), weights)
+
+
+def _random_move(length: int, chance: random.Random) -> tuple[int, int]:
+    """To move a sentence one place back is to move its neighbour one place on, so that counts once."""
+    return chance.choice([(at, to) for at in range(length) for to in range(length) if at - to not in (0, 1)])
+
+
+def _flags(paragraph: Paragraph, order: Sequence[int]) -> list[int]:
+    """Return the flags that each sentence has when the paragraph stands in `order`."""
+    order = order[: len(paragraph.sentences)]
+    by_place = dependences([paragraph.sentences[index] for index in order])
+    return [by_place[place] for place in inverse(order)]
+
+
+if __name__ == "__main__":
+    main()
