@@ -138,10 +138,11 @@ def _examples(panel: Panel, paragraphs: Sequence[Paragraph]) -> Iterator[tuple[l
             is_move = (found.gain > 0) & ~repair.unfamiliar[:, None]
             after = moved(order[:, None].expand(*is_move.shape, -1), found.source, found.target)
             restores = (after == right[:, None]).all(2) & is_move
-            of_moves = (torch.stack(list(found.features.values()), 2), is_move, restores)
+            of_moves = [torch.stack(list(found.features.values()), 2), is_move, restores]
             padding = SHORTLIST - is_move.shape[1]
             of_moves = [torch.cat([each, each.new_zeros(len(chunk), padding, *each.shape[2:])], 1) for each in of_moves]
-            yield list(found.features), Examples(*of_moves, batch.lengths, torch.full((len(chunk),), not copy), weights)
+            is_right = torch.full((len(chunk),), not copy)
+            yield list(found.features), Examples._make([*of_moves, batch.lengths, is_right, weights])
 
 
 def _random_move(length: int, chance: random.Random) -> tuple[int, int]:

@@ -185,9 +185,8 @@ def _forbidden_moves(flags: Tensor, lengths: Tensor) -> Tensor:
     opens_badly = ((target == 0) & leans[:, :, None]) | ((source == 0) & leans[:, 1, None, None])
     shifts_first = (source.minimum(target) == 0) & (flags[:, 0, None, None] & Dependence.STAYS_FIRST > 0)
     last = lengths[:, None] - 1
-    shifts_last = (source.maximum(target) == last[:, None]) & (flags.gather(1, last) & Dependence.STAYS_LAST > 0)[
-        :, None
-    ]
+    last_stays = flags.gather(1, last) & Dependence.STAYS_LAST > 0
+    shifts_last = (source.maximum(target) == last[:, None]) & last_stays[:, None]
     return opens_badly | shifts_first | shifts_last
 
 
