@@ -1,7 +1,6 @@
 """Writing reports where and how the user asked."""
 
 import glob
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from ..errors import InputError
+from ..io.blocks import STANDARD_STREAM
 from ..io.output import open_output
 from ..io.readers.paths import expanded
 
@@ -38,8 +38,8 @@ class Output:
                 reports = next(iter(by_corpus.values())) if is_alone else Reports(by_corpus)
                 if file is not None:
                     file.write(reports.render("html", metrics=self.metrics).encode())
-                sys.stdout.buffer.write(reports.render(self.format, layout=self.layout, metrics=self.metrics).encode())
-                sys.stdout.buffer.flush()
+                with open_output(STANDARD_STREAM) as output:
+                    output.write(reports.render(self.format, layout=self.layout, metrics=self.metrics).encode())
 
             yield write
 

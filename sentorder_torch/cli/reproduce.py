@@ -1,11 +1,11 @@
 """`sentorder reproduce`"""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+from ..io.blocks import STANDARD_STREAM
 from ..io.output import open_output
 
 
@@ -32,8 +32,8 @@ def reproduce(
         figures.mkdir(parents=True, exist_ok=True)
     for finding in experiments(data):
         if not isinstance(finding, Plots):
-            sys.stdout.buffer.write(f"{STYLES[output_format].table(finding)}\n\n".encode())
-            sys.stdout.buffer.flush()
+            with open_output(STANDARD_STREAM) as file:
+                file.write(f"{STYLES[output_format].table(finding)}\n\n".encode())
         elif figures is not None:
             with open_output(str(figures / f"{paper}-{finding.name}.html")) as file:
                 file.write(finding.report.render("html").encode())

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from zlib_ng.zlib_ng import crc32
 
+from ..io.output import naming
+
 _WORTH_WRITING_OUT = 1 << 18
 
 
@@ -23,7 +25,7 @@ class Spot(NamedTuple):
     """What goes between the last chunk and this one."""
 
     def fill(self, body: bytes) -> Stored:
-        with self.path.open("r+b") as file:
+        with naming(self.path), self.path.open("r+b") as file:
             file.seek(self.offset)
             file.writelines((self.lead, body))
             file.flush()

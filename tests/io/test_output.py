@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from sentorder_torch.jobs.spots import Spot
 from tests.commands import COMMAND, parse, write
 
 LINE = "order in.jsonl --model chronological -o"
@@ -107,3 +108,9 @@ def test_a_disk_that_fills_is_named_and_the_old_output_stays(sentorder, monkeypa
 def test_a_full_temporary_folder_is_named(sentorder, monkeypatch):
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda: Path("/dev/full").open("r+b"))  # noqa: SIM115
     assert "(set TMPDIR to move it): No space left" in sentorder("convert in.jsonl -o out.parquet", status=1).err
+
+
+@needs_full_device
+def test_a_chunk_that_finds_no_room_names_its_file():
+    with pytest.raises(OSError, match="No space left on device: '/dev/full'"):
+        Spot(Path("/dev/full"), 0, b"").fill(b"A chunk.")
