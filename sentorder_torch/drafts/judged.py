@@ -49,7 +49,7 @@ _ENDS_IN_A_RESULT = re.compile(
     r"(?:(?i:\b(?:answer|result)(?: is:?|:))|=) ?"
     r"(?:[-$€£]?\d[\d,./]*%?(?: [a-z]+)?|\(?[A-E]\)?|(?i:yes|no|true|false))$"
     r"|\$[^$\s][^$]*(?<!\s)\$$|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?$|(?:^| )#\w+$|\w@\w+\.\w{2,}$"
-    r"| [:;][- ]?[)D]$|[.!?]\s*\([^()]{1,80}\)$"
+    r"| [:;][- ]?[)D]$|[.!?]\s*\([^()]{1,80}\)$|^Sources?: \S|^\S{1,12} = [^=]*[\d)\]]$"
 )
 _BOXED = re.compile(r"\\boxed\{.*\}[$)\]\\ ]*$")
 _DANGLING = re.compile(

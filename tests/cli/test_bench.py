@@ -101,7 +101,7 @@ def test_score(sentorder, corpus):
     assert parse(sentorder("score in.jsonl --model lsa --method 1a").out)[0]["score"] < stored
     write("in.jsonl", {"sentences": ["A."], "score": 1, "order": 17})
     assert 'already has a field "score"' in sentorder("score in.jsonl", status=1).err
-    assert parse(sentorder("score in.jsonl --prefix my_").out) == [
+    assert parse(sentorder("score in.jsonl --prefix my_ --method likelihood").out) == [
         {"sentences": ["A."], "score": 1, "order": 17, "my_score": None}
     ]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from sentorder_torch import Orderer
+from sentorder_torch import Orderer, bench
 from sentorder_torch.drafts.judged import judged_sentences
 from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.generation import CoherenceReward, compute_score, verl
@@ -65,6 +65,8 @@ FINISHED = [
     "\n\n• Cars go by the ford\n• Walkers take the ferry",
     "\n\nOwner: the county\nCost: four million",
     " So the cost is $\\boxed{60}$",
+    "\n\nL = (1, -1) + t(14, -4)",
+    "\n\nSource: The Leeds Gazette",
     " That makes 5 × 12 = 60",
     " In days the delay is **60**",
     " To see its state, run `bridge status`",
@@ -261,3 +263,10 @@ def test_check_and_insert_take_a_record_in_its_order(model):
     assert model.insert(record, ["It opened again in May."]) == model.insert(
         [FIRST, SECOND], ["It opened again in May."]
     )
+
+
+def test_compare_reads_as_score_does(model):
+    letters = [dress.format(BODY) for dress in DRESSED[:3]]
+    report = bench.compare({"letters": letters, "bare": [BODY] * 3}, model)
+    means = [figures["mean"] for system in report.results.values() for figures in system.values()]
+    assert means == pytest.approx([model.score(BODY)] * 2, abs=1e-4)
