@@ -3,6 +3,7 @@
 One compiled pass over the tokeniser's pieces finds each sentence's first cue of every kind.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,7 @@ _CLOSING_BRACKETS = (ord(")"), ord("）"), ord("]"), ord("、"))
 _I, _P, _S, _V, _X = (ord(letter) - ord("a") + 1 for letter in "ipsvx")
 _AFTER_VERB = words.ARTICLE | words.PRONOUN | words.GRAMMAR | words.RANGE
 _QUARTERS = 1000
+_EARLIEST_EDITION = 1900
 
 
 def cues(pieces: Ids, counts: Ids) -> tuple[Any, Ids]:
@@ -64,6 +66,27 @@ def cues(pieces: Ids, counts: Ids) -> tuple[Any, Ids]:
     scratch = np.zeros((3, counts.max(initial=0) + 2 * _MARGIN), np.int64)
     _read(pieces, counts, words.table(), scratch, found)
     return found, np.ones(len(counts), np.int64)
+
+
+def pieces_with_true_years(sentences: Sequence[str]) -> tuple[Ids, Ids]:
+    """Return what `pieces` does, with `YEAR` negated in each sentence that has no year of the common era.
+
+    The lexical network compares the highest of a sentence's years, and so passes over these counts and years BC.
+    It keeps "Euro 2004", which is too unsure for a cue but still tells it something.
+    """
+    pieces, counts = columns.pieces(sentences)
+    candidates = np.flatnonzero(pieces[:, columns.YEAR])
+    if len(candidates):
+        ends = counts.cumsum()
+        chosen, owner = np.unique(ends.searchsorted(candidates, "right"), return_inverse=True)
+        lengths = counts[chosen]
+        rows = np.repeat(ends[chosen] - lengths.cumsum(), lengths) + np.arange(lengths.sum())
+        is_undated = cues(pieces[rows], lengths)[0][:, kinds.YEAR, kinds.VALUE] < kinds.YEAR_ZERO
+        is_in_a_name = np.isin(pieces[candidates - 1, columns.SHAPE], (columns.CAPITALISED, columns.UPPER))
+        is_in_a_name &= candidates > (ends[chosen] - lengths)[owner] + 1
+        is_edition = is_in_a_name & (pieces[candidates, columns.YEAR] >= _EARLIEST_EDITION)
+        pieces[candidates[is_undated[owner] & ~is_edition], columns.YEAR] *= -1
+    return pieces, counts
 
 
 @interpretable_kernel
@@ -82,7 +105,7 @@ def _read(pieces: Any, counts: Any, table: words.Table, scratch: Any, found: Any
             classes[at], values[at] = class_of[row], value_of[row]
             roles[at] = roles_of[row] | 1 << pieces[begin + at, columns.SHAPE]
             if pieces[begin + at, columns.YEAR]:
-                classes[at], values[at] = words.FOUR_DIGITS, pieces[begin + at, columns.YEAR]
+                classes[at], values[at] = words.FOUR_DIGITS, abs(pieces[begin + at, columns.YEAR])
             all_roles |= roles_of[row]
             if classes[at] >= words.LETTER:  # endings matter only just after what may be a cue
                 last_ending = at + _ENDINGS_READ

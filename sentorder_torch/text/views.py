@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from .cues import pieces_with_true_years
 from .japanese import Analyser
 from .pieces import pieces
 from .tokens import Ids
@@ -27,7 +28,8 @@ class View(NamedTuple):
 
 def pieces_view(analyser: Analyser | None = None) -> View:
     """Return the view of a text as the tokeniser's pieces."""
-    return View(f"pieces/{analyser}", pieces if analyser is None else partial(pieces, analyser=analyser))
+    read = pieces_with_true_years if analyser is None else partial(pieces, analyser=analyser)
+    return View(f"pieces/{analyser}", read)
 
 
 class Reading(NamedTuple):

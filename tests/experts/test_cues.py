@@ -212,6 +212,14 @@ def test_a_numbering_outlives_the_two_lists_within_it():
     ]
 
 
+def test_the_network_does_not_take_counts_for_years_either(default):
+    def order(*counts):
+        text = "The hall holds {} people.|Only {} of them can sit.|About {} of those seats face the stage."
+        return default.order(text.format(*counts).split("|")).order
+
+    assert order(2000, 1500, 1200) == order(1200, 1500, 2000) == order(3000, 2500, 2200)
+
+
 def test_counts_do_not_order_a_text_in_another_language(default):
     text = [
         "Der Verein wurde gegründet.",
