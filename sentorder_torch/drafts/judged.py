@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
@@ -81,10 +80,10 @@ def judged_sentences(text: str, language: str) -> list[str]:
     >>> judged_sentences("Hi Al,\\n\\nIt **works**.[1] Try `run`:\\n\\n```\\nrun()\\n```\\n\\nBest,\\nJo", "en")
     ['It works.', 'Try run:']
     """
-    with suppress(NoAnswer):
-        answer = answer_in(text)
-        return split_text(answer, language) if _is_plain(answer) else reading_of(answer, language).sentences
-    return []
+    try:
+        return reading_of(answer_in(text), language).sentences
+    except NoAnswer:
+        return []
 
 
 def reading_of(answer: str, language: str) -> Reading:

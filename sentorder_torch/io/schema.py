@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, repeat
 from operator import itemgetter, methodcaller
 from typing import Any, NamedTuple
 
@@ -97,7 +97,10 @@ class Schema(NamedTuple):
             return None
         texts = list(map(itemgetter(name), records))
         if self.columns and set(map(type, texts)) == {str} and not any(map(methodcaller("startswith", "["), texts)):
-            texts = list(map(self._sentences_of, texts, records))
+            if self.judges and any(key.endswith("order") for keys in layouts for key in keys):
+                texts = list(map(self._sentences_of, texts, records))
+            else:
+                texts = list(map(judged_sentences if self.judges else split_text, texts, repeat(self.language or "en")))
         return texts if are_bare_texts(texts) else None
 
     @property

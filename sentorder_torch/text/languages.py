@@ -36,7 +36,7 @@ def is_another_language(sentences: Sequence[str]) -> bool:
     """
     text = " ".join(sentences)
     few = max(1, len(text) // _CHARACTERS_PER_ENGLISH_WORD)
-    if text.count(" the ") + text.count(" and ") > few or len(_ENGLISH.findall(text)) > few:
+    if text.count(" the ") + text.count(" and ") + text.count(" of ") > few or len(_ENGLISH.findall(text)) > few:
         return False  # which spares nearly all English the identifier; counting is the quicker of the two
     count = min(_SAMPLES, len(text) // _SAMPLE + 1)
     starts = (len(text) * number // count for number in range(count))
