@@ -8,13 +8,14 @@ from itertools import groupby, pairwise
 from typing import get_args
 
 from ..errors import InputError, check_choice
+from ..text.dependence import continues_about, is_complete, is_continued
 from ..text.endings import ends_sentence
 from ..text.separators import first_marker
 from ..text.splitting import check_language, holds_several, language_of, sentence_spans
 from .draft import LINE_BREAK, Draft, DraftFormat, Lines, Passage, Piece, Unit
 from .inline import Run, runs_in
 from .markdown import Definitions, Paragraph, has_a_sentence, has_markup, markup_of, paragraphs_in
-from .sentences import goes_on, has_loose_markup, is_complete, passages_in, reason_to_skip
+from .sentences import has_loose_markup, passages_in, reason_to_skip
 from .skipping import Reason, Skipped
 
 _TITLE = re.compile(r"[^\r\n]{0,59}[\w:,]")
@@ -119,9 +120,20 @@ def _prose(
                 own, reason = [], "markup"
         else:
             own = []
+        if (
+            own
+            and passages
+            and paragraph.follows_paragraph
+            and continues_about(_reading(passages[-1]), own[0].pieces[0].reading)
+        ):
+            own[0] = replace(own[0], keeps_first=True)
         passages += own
         screened.append(paragraph._replace(skipped_for=reason))
     return passages, screened
+
+
+def _reading(passage: Passage) -> str:
+    return " ".join(piece.reading for piece in passage.pieces)
 
 
 def _line(text: str, line: Paragraph, language: str) -> Iterable[Passage]:
@@ -194,7 +206,7 @@ def _sections(text: str, paragraphs: Sequence[Paragraph], definitions: Definitio
         if not (is_complete(run[-1].reading) or run[-1].reading.endswith(":")):
             run.pop()
         if run:
-            keeps_first = run[0].begin in introduced or goes_on(run)
+            keeps_first = run[0].begin in introduced or is_continued([piece.reading for piece in run])
             yield Passage(run, keeps_first, keeps_last=not is_complete(run[-1].reading))
 
 

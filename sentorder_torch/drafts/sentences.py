@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from ..text.endings import ends_sentence
+from ..text.dependence import NUMBER_LABEL, is_numbered, stays_first, stays_last
 from ..text.splitting import sentence_spans
 from .draft import Passage, Piece, Span
 from .inline import Run, masked, runs_in
@@ -19,11 +19,9 @@ _HARD_BREAK = re.compile(
     r"(?:(?<! ) {2,}|\\)[\r\n]\s*|<br\s*/?>\s*|[\r\n]\s*[•◦▪‣]\s*|(?<=\*\*)[\r\n]\s*(?=\*\*|[A-Z])|(?<=\*\*:)[\r\n]\s*"
     r"|[\r\n]\s*(?=\*\*[^*\r\n]+(?::\*\*|\*\*:))"
 )
-_NUMBER = r"\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\\?[.)]\s|\(?[A-Z]\)\s|(?:Figure|Fig\.|Table|Step) \d[\d.]*\.\s"
-_LABEL = re.compile(rf"[\u2013-\u2015]|\*\*|__|!\[|(?:[A-Z][a-z]\. )?(?:[\w`*-]+ ){{0,2}}[\w`*-]+:\s|{_NUMBER}")
-_LABELLED_LINE = re.compile(rf"(?:^|[\r\n]\s*)(?=[A-Z][\w.-]*(?: [\w-]+){{0,2}}:\s|{_NUMBER})")
+_MARKED_LABEL = re.compile(r"\*\*|__|!\[")
+_LABELLED_LINE = re.compile(rf"(?:^|[\r\n]\s*)(?=[A-Z][\w.-]*(?: [\w-]+){{0,2}}:\s|{NUMBER_LABEL})")
 _LABEL_OF_AN_ITEM = re.compile(r"[`\[*_]|.{0,60}?(?::| [-\u2013\u2014])\s")
-_CITATIONS = re.compile(r"(?:\s?\[[^\[\]]{1,20}\]){1,9}$")
 # A citation, a picture or a value between two sentences may belong to either, or to neither.
 _ASIDE = re.compile(
     r"(?:!?\[\[[^\[\]]*\]\]|!?\[[^\[\]]*(?<![.!?])\](?P<target>\([^()]*\)|\[[^\[\]]*\])?|\{\{[^{}]*\}\}|@[\w:-]++"
@@ -74,25 +72,16 @@ def passages_in(
         end = begin + len(text[begin:end].rstrip())
         own = runs_in(text, begin, end, definitions) if breaks else runs
         if pieces := _sentences(text, own, whole, language):
-            label = _LABEL_OF_AN_ITEM if paragraph.is_in_list else _LABEL
-            has_label = label.match(text, begin, pieces[0].end) is not None
+            label = _LABEL_OF_AN_ITEM if paragraph.is_in_list else _MARKED_LABEL
+            readings = [piece.reading for piece in pieces]
+            has_label = label.match(text, begin, pieces[0].end) is not None and not is_numbered(readings)
             yield Passage(
                 pieces,
-                keeps_first=has_label or (not own[0].is_verbatim and goes_on(pieces)),
-                keeps_last=not is_complete(pieces[-1].reading),
+                keeps_first=has_label or stays_first(readings),
+                keeps_last=stays_last(readings),
                 unbreakable=unbreakable[bisect_left(unbreakable, (begin,)) : bisect_left(unbreakable, (end,))],
                 is_read_only=paragraph.skipped_for is not None,
             )
-
-
-def is_complete(reading: str) -> bool:
-    """Does the text end in a final mark, and then at most in citations?"""
-    return ends_sentence(_CITATIONS.sub("", reading))
-
-
-def goes_on(pieces: Sequence[Piece]) -> bool:
-    """Does the first piece start in mid-sentence, as one may after a formula or a block of code?"""
-    return pieces[0].reading.split()[0].islower() and any(piece.reading[0].isupper() for piece in pieces)
 
 
 def _breaks(text: str, paragraph: Paragraph) -> list[Span]:

@@ -1,5 +1,6 @@
 """Checking texts for what a reader would stumble on."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from ..ops.padding import live_mask
 from ..records.extract import Extract
 from ..records.results import Checked, Finding, Move
 from ..text.dependence import Dependence
+from ..text.languages import is_another_language
 from . import cautions
 from .ordering import OrderingRun
 from .panel import Panel
@@ -103,8 +105,9 @@ def _checked(sentences: Sequence[str], may_open_badly: bool, raw: _Raw) -> Check
     for index in alarmed["join"]:
         if index not in explained and order.index(index) == order.index(index - 1) + 1:
             found[index] = Finding("join", index, "it does not follow from the sentence before", index - 1)
+    coherence = math.nan if is_another_language(sentences) else raw.coherence
     findings = [found[index] for index in sorted(found)]
-    return Checked(list(sentences), findings, order, raw.joins[: max(0, len(sentences) - 1)], raw.coherence)
+    return Checked(list(sentences), findings, order, raw.joins[: max(0, len(sentences) - 1)], coherence)
 
 
 def _repeat_of(sentences: Sequence[str], index: int) -> tuple[int, int] | None:

@@ -329,7 +329,7 @@ class Orderer(nn.Module):
 
         Args:
             opens: false for a paragraph that goes on from another, whose first sentence need not stand alone.
-            boldness: as in a repair, for the misplaced sentences. The model's own is lower than in a repair.
+            boldness: as in a repair, for the misplaced sentences.
         """
         return Checking(CheckingRun(self.panel, boldness), Intake(key, language), opens).one(text)
 

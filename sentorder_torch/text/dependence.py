@@ -70,12 +70,13 @@ _PRONOUN_AFTER_A_PHRASE = re.compile(
 
 NUMBER_LABEL = r"\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\\?[.)]\s|\(?[A-Z]\)\s|(?:Figure|Fig\.|Table|Step) \d[\d.]*\.\s"
 """A pattern for `1.`, `(a)`, `Figure 2.` and their like, with the space after them."""
-_LABEL = re.compile(rf"(?:[A-Z][a-z]\. )?(?:[\w-]+ ){{0,2}}[\w-]+:\s|{NUMBER_LABEL}")
+_LABEL = re.compile(rf"[\u2013-\u2015]|(?:[A-Z][a-z]\. )?(?:[\w-]+ ){{0,2}}[\w-]+:\s|{NUMBER_LABEL}")
 _NUMBERED = re.compile(rf"{NUMBER_LABEL}|(?:\w+ ){{0,2}}\d[\d.:-]*:\s|(?i:first|second|third|then|finally):\s")
 _FIRST_STEP = re.compile(r"[\W_]*+(?:First(?: of all)?(?=,| (?:we|you|I)\b)|Firstly)")
 _MIDDLE_STEP = re.compile(r"[\W_]*+(?:Then\b|After that\b|Next(?=,| (?:we|you|I)\b)|(?:Second|Third|Fourth)(?:ly|,))")
 _LAST_STEP = re.compile(r"[\W_]*+(?:Finally|Lastly|Last,)")
 _FULL_NAME = r"(?:[A-Z][a-z]*\.? ){1,3}[A-Z][\w'’-]*[a-z]"
+_PERSON = re.compile(rf"\b(?:(?i:{_PRONOUNS})|(?!The ){_FULL_NAME})\b")
 _NO_FIRST_NAME = f"The|An?|Mr|Mrs|Ms|Many|Some|Most|All|No|{_PREPOSITIONS.title()}"
 _INTRODUCTION = re.compile(
     rf"(?:(?!(?:{_NO_FIRST_NAME})\b){_FULL_NAME},?|The [a-z ]{{3,20}}, {_FULL_NAME},)"
@@ -106,11 +107,24 @@ def dependences(sentences: Sequence[str]) -> list[int]:
 
 def stays_first(sentences: Sequence[str]) -> bool:
     """Does the first sentence start in mid-sentence, or bear a label that is the whole paragraph's?"""
-    if _NUMBERED.match(sentences[0]):
-        return not any(map(_NUMBERED.match, sentences[1:]))
-    starts_in_lower_case = "".join(sentences[0].split(None, 1)[:1]).islower()
-    is_continued = starts_in_lower_case and any(each[:1].isupper() for each in sentences)
-    return is_continued or _LABEL.match(sentences[0]) is not None
+    has_label = _LABEL.match(sentences[0]) or _NUMBERED.match(sentences[0])
+    return is_continued(sentences) or (has_label is not None and not is_numbered(sentences))
+
+
+def is_continued(sentences: Sequence[str]) -> bool:
+    """Does the first start in mid-sentence, as it may after a formula or a block of code?"""
+    first_word = "".join(sentences[0].split(None, 1)[:1])
+    return first_word.islower() and any(each[:1].isupper() for each in sentences)
+
+
+def is_numbered(sentences: Sequence[str]) -> bool:
+    """Do the first sentence and another have numbers, which are then their own and not the paragraph's?"""
+    return _NUMBERED.match(sentences[0]) is not None and any(map(_NUMBERED.match, sentences[1:]))
+
+
+def continues_about(paragraph: str, sentence: str) -> bool:
+    """Does a sentence open with a he or she who may be someone in the paragraph before it?"""
+    return _leaning(sentence) == Dependence.PRONOUN and _PERSON.search(paragraph) is not None
 
 
 def stays_last(sentences: Sequence[str]) -> bool:

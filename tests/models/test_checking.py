@@ -51,3 +51,7 @@ def test_another_language_is_checked_for_repeats_alone(default):
 def test_other_models_cannot_check():
     with pytest.raises(InputError, match="check needs the model default or accurate"):
         Orderer.load("bollegala2005").check(FIRE)
+
+
+def test_another_language_has_no_coherence(default):
+    assert math.isnan(default.check("Verletzt wurde niemand.").coherence)

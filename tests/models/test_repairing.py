@@ -173,3 +173,9 @@ def test_few_right_paragraphs_of_a_manual_are_changed_or_flagged(default, benchm
     with warnings.catch_warnings(action="ignore", category=SentorderWarning):  # a few are mostly code
         assert mean(bool(result.moves) for result in default.order_many(texts, repair=True)) <= 0.01
         assert mean(bool(checked.findings) for checked in default.check_many(texts)) <= 0.02
+
+
+def test_a_pronoun_may_lean_on_the_paragraph_before(default):
+    paragraph = "He founded the company in 1998. John Marsh joined it from Leeds.\n"
+    assert default.order_draft(f"# History\n\n{paragraph}", repair=True).changes
+    assert not default.order_draft(f"Paul Dean is a chemist.\n\n{paragraph}", repair=True).changes

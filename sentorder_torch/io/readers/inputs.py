@@ -15,6 +15,7 @@ from typing import NamedTuple, Protocol
 from zlib_ng.zlib_ng import crc32
 
 from ...drafts.draft import Draft, Unit
+from ...drafts.skipping import warn_of_skipped
 from ...errors import InputError, SentorderWarning, check_choice, in_python_terms, located
 from ...records.dates import check_date_format
 from ...records.extract import Extract
@@ -165,6 +166,8 @@ class Input:
 
     def chunks(self, size: int = BLOCK_SIZE, part: range | None = None) -> Iterator[Chunk]:
         """Of about `size` bytes. Parts of the file's bytes that cover it give each chunk once, and as it is whole."""
+        if self.format is Format.MARKDOWN:
+            warn_of_skipped(self._markdown.unread, self.name, "out")
         with closing(self):
             yield from self._chunks(size, part)
 
@@ -401,7 +404,7 @@ def first_with_records(
             break
         first.close()
         index = after
-    if first.is_empty:
+    if first.is_empty and not (first.format is Format.MARKDOWN and first._markdown.skipped):
         message = f"there are no records in {first.name if len(paths) == 1 else f'any of the {len(paths)} files'}"
         warnings.warn(message, SentorderWarning, stacklevel=2)
     return first, [paths[index], *paths[after:]]
