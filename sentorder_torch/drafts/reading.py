@@ -120,20 +120,15 @@ def _prose(
                 own, reason = [], "markup"
         else:
             own = []
-        if (
-            own
-            and passages
-            and paragraph.follows_paragraph
-            and continues_about(_reading(passages[-1]), own[0].pieces[0].reading)
-        ):
+        if own and passages and paragraph.follows_paragraph and _leans_on(passages[-1], own[0]):
             own[0] = replace(own[0], keeps_first=True)
         passages += own
         screened.append(paragraph._replace(skipped_for=reason))
     return passages, screened
 
 
-def _reading(passage: Passage) -> str:
-    return " ".join(piece.reading for piece in passage.pieces)
+def _leans_on(earlier: Passage, passage: Passage) -> bool:
+    return continues_about(" ".join(piece.reading for piece in earlier.pieces), passage.pieces[0].reading)
 
 
 def _line(text: str, line: Paragraph, language: str) -> Iterable[Passage]:

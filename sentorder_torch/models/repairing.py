@@ -178,7 +178,7 @@ def _only_shortest(rough: Tensor, width: int) -> Tensor:
 
 
 def _forbidden_moves(flags: Tensor, lengths: Tensor) -> Tensor:
-    """Take `[B, n]` flags by place. Mark the `[B, n, n]` moves that shift a fixed end, or open with what leans."""
+    """Take `[B, n]` flags by place. Mark the `[B, n, n]` moves that their `Dependence` rules out."""
     places = torch.arange(flags.shape[1], device=flags.device)
     source, target = places[:, None], places[None]
     leans = flags & Dependence.LEANS > 0
@@ -187,7 +187,8 @@ def _forbidden_moves(flags: Tensor, lengths: Tensor) -> Tensor:
     last = lengths[:, None] - 1
     last_stays = flags.gather(1, last) & Dependence.STAYS_LAST > 0
     shifts_last = (source.maximum(target) == last[:, None]) & last_stays[:, None]
-    return opens_badly | shifts_first | shifts_last
+    counts_down = (flags & Dependence.COUNTS_DOWN > 0).any(1)
+    return opens_badly | shifts_first | shifts_last | counts_down[:, None, None]
 
 
 def _stated_order(cue_costs: Tensor, flags: Tensor, lengths: Tensor) -> Tensor:

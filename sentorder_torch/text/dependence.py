@@ -28,6 +28,8 @@ class Dependence(IntFlag):
     """It introduces, by a full name, the person whom the paragraph opens by calling he or she."""
     MAY_BE_TIMELINE = auto()
     """It opens a paragraph that is a timeline, if a cue orders every pair of its sentences."""
+    COUNTS_DOWN = auto()
+    """It opens a paragraph whose bare numbers run down to 1. That may be meant, so nothing in it moves."""
     LEANS = PRONOUN | REFERENCE | CONNECTIVE | DEMONSTRATIVE
 
 
@@ -72,6 +74,7 @@ NUMBER_LABEL = r"\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\\?[.)]\s|\(?[A-Z]\)\s|(?:Figure
 """A pattern for `1.`, `(a)`, `Figure 2.` and their like, with the space after them."""
 _LABEL = re.compile(rf"[\u2013-\u2015]|(?:[A-Z][a-z]\. )?(?:[\w-]+ ){{0,2}}[\w-]+:\s|{NUMBER_LABEL}")
 _NUMBERED = re.compile(rf"{NUMBER_LABEL}|(?:\w+ ){{0,2}}\d[\d.:-]*:\s|(?i:first|second|third|then|finally):\s")
+_RANK = re.compile(r"(?:#|No\. |Number )?(\d{1,3})[.):]")
 _FIRST_STEP = re.compile(r"[\W_]*+(?:First(?: of all)?(?=,| (?:we|you|I)\b)|Firstly)")
 _MIDDLE_STEP = re.compile(r"[\W_]*+(?:Then\b|After that\b|Next(?=,| (?:we|you|I)\b)|(?:Second|Third|Fourth)(?:ly|,))")
 _LAST_STEP = re.compile(r"[\W_]*+(?:Finally|Lastly|Last,)")
@@ -83,6 +86,7 @@ _INTRODUCTION = re.compile(
     r" (?!.*\b(?:said|says|saying|told|added|stated)\b)[a-z(]"
 )
 _OPENS_WITH_A_DATE = re.compile(r"(?:(?:In|On|At|By) (?:\w+,? ){0,2})?\d")
+_LONGEST_COUNTDOWN = 20
 _SHORT = 110  # characters
 _CITATIONS = re.compile(r"(?:\s?\[[^\[\]]{1,20}\]){1,9}$")
 
@@ -100,6 +104,8 @@ def dependences(sentences: Sequence[str]) -> list[int]:
         flags[flags.index(0)] = Dependence.ANTECEDENT.value
     if _may_be_timeline(sentences, first_leans=flags[0] & Dependence.LEANS > 0):
         flags[0] |= Dependence.MAY_BE_TIMELINE.value
+    if _counts_down(sentences):
+        flags[0] |= Dependence.COUNTS_DOWN.value
     if any(map(_FIRST_STEP.match, sentences)):
         return [own | step for own, step in zip(flags, _steps(sentences), strict=True)]
     return flags
@@ -150,6 +156,11 @@ def _may_be_timeline(sentences: Sequence[str], first_leans: bool) -> bool:
     """A date is that of a whole sentence if it opens it, or the sentence is short. Two short ones prove too little."""
     undated = [each for each in sentences if not _OPENS_WITH_A_DATE.match(each)]
     return all(len(each) <= _SHORT for each in undated) and (len(sentences) > 2 or first_leans or not undated)
+
+
+def _counts_down(sentences: Sequence[str]) -> bool:
+    ranks = [int(found[1]) for found in map(_RANK.match, sentences) if found]
+    return 3 <= len(ranks) <= _LONGEST_COUNTDOWN and ranks == list(range(len(ranks), 0, -1))
 
 
 def _introduces(sentence: str, with_pronoun: str) -> bool:

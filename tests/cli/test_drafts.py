@@ -128,11 +128,11 @@ def test_a_md_file_of_a_sentence_a_line_is_plain_text(order):
 
 
 def test_only_a_repair_keeps_the_layout_of_plain_prose(order):
-    Path("prose.txt").write_bytes(b"Rain fell.  The river rose\r\nvery fast.\r\n\r\n\r\nWe all left town. It ended.")
+    Path("prose.txt").write_bytes(b"Rain fell.  The river rose\r\nvery fast.\r\n\r\n\r\nWe all left town. Ice came.")
     line = "prose.txt --format paragraphs"
-    assert order(line).out == "Rain fell. The river rose\nvery fast.\n\nIt ended. We all left town.\n"
+    assert order(line).out == "Rain fell. The river rose\nvery fast.\n\nIce came. We all left town.\n"
     assert order(f"{line} --repair").out == (
-        "Rain fell.  The river rose\r\nvery fast.\r\n\r\n\r\nIt ended. We all left town."
+        "Rain fell.  The river rose\r\nvery fast.\r\n\r\n\r\nIce came. We all left town."
     )
 
 

@@ -97,6 +97,7 @@ RIGHT = [
     "In 509 BC Rome became a republic. In 264 BC it went to war with Carthage. In 146 BC Carthage was destroyed.",
     "E. coli is a common bacterium in the gut. C. difficile, by contrast, is rarer. B. subtilis is also found there.",
     "[3] introduced the method. [1] later improved it. [2] finally proved that it converges.",
+    "3. The bronze went to Kenya. 2. The silver went to Peru. 1. The gold went to Norway.",
     "Next, we define the routes that reset a password. First, we define the route that shows the form.",
     "He said that the talks would go on. Lena Ortiz, the union's leader, said that she doubted it.",
 ]
