@@ -23,21 +23,20 @@ from numpy.typing import NDArray
 from text_baselines import WORD, FiveExperts, cached_lemma, only_tokenise, terms
 
 from sentorder_torch import Orderer
-from sentorder_torch.batches.batch import Batch
+from sentorder_torch.data.batch import Batch
 from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.experts import Probabilistic
 from sentorder_torch.io.arrow import pyarrow
-from sentorder_torch.io.readers.inputs import Input, ReadOptions
+from sentorder_torch.io.inputs import Input, ReadOptions
 from sentorder_torch.io.writers import OutputFormat
 from sentorder_torch.jobs import running
 from sentorder_torch.jobs.cache import packed
 from sentorder_torch.jobs.stages import loads_of
-from sentorder_torch.jobs.tasks import Ordering
 from sentorder_torch.jobs.workers import usable_cores
 from sentorder_torch.models import presets
-from sentorder_torch.models.ordering import OrderingRun
 from sentorder_torch.ops.problem import Problem
 from sentorder_torch.runtime.first_run import compile_from_now_on
+from sentorder_torch.tasks.order import OrderTask
 from sentorder_torch.text import tokens
 
 _COPIES = 10
@@ -129,10 +128,10 @@ def extracts(orderer: Orderer, fitted: Probabilistic, path: Path, rounds: int) -
 
 def stage_shares(orderer: Orderer, path: Path, rounds: int) -> Iterator[str]:
     """On one core. A stage's floor is one pass over as many bytes as it takes in."""
-    run, device = OrderingRun(orderer.panel), orderer.device
+    run, device = OrderTask(orderer.ensemble), orderer.device
     first = Input(str(path), ReadOptions())
     gc.disable()  # as in a job, where it seldom runs
-    stages, chunks = running.stages_of(job_for(path), Ordering(run), first, None), list(islice(first.chunks(), 10))
+    stages, chunks = running.stages_of(job_for(path), run, first, None), list(islice(first.chunks(), 10))
     reads = list(map(stages.read, chunks))
     buckets = [stages.tokenise(each.extracts) for each in reads]
     loads = [loads_of(own, read.requests) for own, read in zip(buckets, reads, strict=True)]
@@ -141,7 +140,7 @@ def stage_shares(orderer: Orderer, path: Path, rounds: int) -> Iterator[str]:
     batches: list[Batch] = [batch.to(device) for each in buckets for _, batch in each]
 
     def consult_experts() -> list[Problem]:
-        return [run.problem(batch, run.panel.consult(batch)) for batch in batches]
+        return [run.ensemble.problem(batch, run.ensemble.run_experts(batch)) for batch in batches]
 
     problems = consult_experts()
     bodies = [stages.write(*each).body for each in zip(chunks, reads, members, outcomes, strict=True)]

@@ -21,7 +21,7 @@ from measuring import machine, rates, table
 
 from sentorder_torch import bench
 from sentorder_torch.encoders import LSA
-from sentorder_torch.encoders.term_document import apply_weighting, count_words
+from sentorder_torch.encoders.lsa import apply_weighting, count_words
 from sentorder_torch.ops.svd import truncated_svd
 
 RANK = 200

@@ -10,7 +10,7 @@ import torch
 
 from sentorder_torch import Extract, Orderer, bench
 from sentorder_torch.networks import PairReader
-from sentorder_torch.networks.pretrained.recall import Recall
+from sentorder_torch.networks.pretrained.pair_reader import EncoderCache
 
 
 class Trial:
@@ -52,18 +52,18 @@ def run(description: str | None, parts: Mapping[str, Callable[[Trial], None]]) -
     parser.add_argument("--model", default="default")
     parser.add_argument("--only", choices=list(parts), action="append", help="run just this part; repeatable")
     parser.add_argument("--most", type=int, help="take at most this many texts of each corpus")
-    parser.add_argument("--recall", type=Path, help="a file that spares accurate from encoding a pair twice")
+    parser.add_argument("--encoder-cache", type=Path, help="a file that spares accurate from encoding a pair twice")
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "at least one text is unlike")
     trial = Trial(options)
-    reader = trial.model.panel.judge
-    recall = Recall()
-    if options.recall and isinstance(reader, PairReader):
-        if options.recall.exists():
-            recall = Recall.of(*torch.load(options.recall))
-        reader.recall = recall
+    reader = trial.model.ensemble.coherence_network
+    encoder_cache = EncoderCache()
+    if options.encoder_cache and isinstance(reader, PairReader):
+        if options.encoder_cache.exists():
+            encoder_cache = EncoderCache.of(*torch.load(options.encoder_cache))
+        reader.encoder_cache = encoder_cache
     for name in options.only or parts:
         parts[name](trial)
-        if recall.rows is not None:
-            torch.save(recall.held(), options.recall)
+        if encoder_cache.rows is not None:
+            torch.save(encoder_cache.held(), options.encoder_cache)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sentorder_torch import Extract, bench
-from sentorder_torch.evaluation.papers.findings import interval, mean
+from sentorder_torch.bench.papers import interval, mean
 
 __all__ = ["Corpora", "interval", "mean"]
 

@@ -43,7 +43,7 @@ def orders_in(path: Path) -> list[list[int]]:
 
 def steady_rate(orderer: Orderer, lines: Sequence[bytes], folder: Path, seconds: float) -> tuple[int, float]:
     """Lengthen a job on all cores until it lasts `seconds`. Return its texts and their rate, with the model loaded."""
-    count = 20 if orderer.device.type == "cpu" and orderer.panel.is_heavy else _DIFFERENT_TEXTS
+    count = 20 if orderer.device.type == "cpu" and orderer.ensemble.is_heavy else _DIFFERENT_TEXTS
     order_file(orderer, saved(lines, count, folder), workers=usable_cores())  # compiles
     while True:
         path = saved(lines, count, folder)

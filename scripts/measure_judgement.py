@@ -13,8 +13,9 @@ from corpora import interval, mean
 from measuring import table
 
 from sentorder_torch import Extract, bench
+from sentorder_torch.data.results import Fault
 from sentorder_torch.drafts.reading import read_draft
-from sentorder_torch.records.results import Fault
+from sentorder_torch.tasks.repair import RepairTask
 
 GENRES = {
     "News": ("open/wikinews.dev",),
@@ -56,7 +57,7 @@ def repair(trial: Trial) -> None:
     by_row = {genre: shares(texts, None) for genre, texts in corpora.items()}
     for boldness in (None, *BOLDNESSES):
         each_genre = [shares(texts, boldness) for texts in corpora.values()]
-        by_row[f"Mean at {boldness or trial.model.notes['repair']['boldness']}"] = np.mean(each_genre, 0).tolist()
+        by_row[f"Mean at {RepairTask(trial.model.ensemble, boldness).boldness}"] = np.mean(each_genre, 0).tolist()
     rows = (" | ".join([label, *(f"{share:.1%}" for share in own)]) for label, own in by_row.items())
     table("Repair", " | ".join(["Texts", *measures]), rows)
 

@@ -11,7 +11,7 @@ from corpora import interval, mean
 from measuring import machine, rates, table
 
 from sentorder_torch import Extract, Orderer, bench, metrics, ops
-from sentorder_torch.evaluation.protocols import Title
+from sentorder_torch.bench.protocols import Title
 from sentorder_torch.models.settings import Decoder
 from sentorder_torch.ops.padding import padded
 

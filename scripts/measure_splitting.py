@@ -86,7 +86,9 @@ def main() -> None:
     awkward = awkward_texts()
     rows = [f"{name} | {measured(split, texts)} | {awkward[name]}" for name, split in splitters(options.language)]
     with patch("sentorder_torch.text.splitting._plain", lambda *_: None):
-        rows.insert(1, f"without plain_prose.py | {measured(next(splitters(options.language))[1], texts)} | ")
+        rows.insert(
+            1, f"without the quick path for plain English | {measured(next(splitters(options.language))[1], texts)} | "
+        )
     title = f"{len(texts):,} texts, {sum(map(len, texts)):,} sentences"
     table(title, "Splitter | Precision | Recall | Texts a CPU second | Awkward texts", rows)
 

@@ -13,8 +13,7 @@ import torch
 
 from sentorder_torch import Orderer
 from sentorder_torch.jobs import job, running
-from sentorder_torch.jobs.tasks import Ordering
-from sentorder_torch.models.ordering import OrderingRun
+from sentorder_torch.tasks.order import OrderTask
 
 Job = tuple[int, Callable[[], object]]
 
@@ -37,7 +36,7 @@ def job_for(path: Path) -> job.Job:
 
 
 def order_file(orderer: Orderer, path: Path, **options: Any) -> None:
-    running.run_job(replace(job_for(path), **options), lambda _: Ordering(OrderingRun(orderer.panel)))
+    running.run_job(replace(job_for(path), **options), lambda _: OrderTask(orderer.ensemble))
 
 
 def machine(device: str) -> str:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from ._version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from . import bench, encoders, experts, generation, losses, metrics, ops
-    from .batches.batch import Batch
+    from . import encoders, experts, generation, losses, metrics, ops
+    from .data.batch import Batch
+    from .data.extract import Extract
+    from .data.results import Checked, Finding, Found, Insertion, Move, Result, Step
     from .experts import Expert
     from .experts.head import OrderingHead
-    from .models.orderer import Orderer
-    from .records.extract import Extract
-    from .records.results import Checked, Finding, Found, Insertion, Move, Result, Step
+    from .orderer import Orderer
     from .text.splitting import split_sentences
     from .training import fit
 
@@ -41,18 +41,18 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Batch": "batches.batch",
-    "Checked": "records.results",
+    "Batch": "data.batch",
+    "Checked": "data.results",
     "Expert": "experts",
-    "Extract": "records.extract",
-    "Finding": "records.results",
-    "Found": "records.results",
-    "Insertion": "records.results",
-    "Move": "records.results",
-    "Orderer": "models.orderer",
+    "Extract": "data.extract",
+    "Finding": "data.results",
+    "Found": "data.results",
+    "Insertion": "data.results",
+    "Move": "data.results",
+    "Orderer": "orderer",
     "OrderingHead": "experts.head",
-    "Result": "records.results",
-    "Step": "records.results",
+    "Result": "data.results",
+    "Step": "data.results",
     "fit": "training",
     "split_sentences": "text.splitting",
 }

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
+from .data.extract import Extract
 from .errors import InputError
-from .records.extract import Extract
-from .runtime.memory import Cost
+from .runtime.devices import Cost
 from .text.views import View
 
 _registry: dict[str, type["Component"]] = {}

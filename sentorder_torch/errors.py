@@ -4,7 +4,9 @@ import re
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from numbers import Integral
+from typing import Any
 
 __all__ = ["InputError", "SentorderWarning"]
 
@@ -68,7 +70,7 @@ def in_python_terms() -> Iterator[None]:
         raise
 
 
-class Once:
+class WarnOnce:
     """A warning for a whole run, however many extracts call for it."""
 
     def __init__(self, message: str) -> None:
@@ -84,3 +86,13 @@ class Once:
         """The check is skipped once the warning has been given."""
         if not self.given and is_called_for():
             self.warn()
+
+
+def need(module: str, extra: str) -> Any:
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'this needs {error.name}, which is an extra: pip install "sentorder-torch[{extra}]", '
+            f'or in a clone, pip install ".[{extra}]"'
+        ) from None

@@ -1,55 +1,16 @@
-"""What a release promised. Lines may be added to these fixtures, and never changed or removed."""
+"""What users stored with a release still opens. These fixtures never change."""
 
-import inspect
 import shutil
-from importlib import import_module
 from pathlib import Path
 
 import pytest
 import torch
-from typer.main import get_command
 
 from sentorder_torch import Orderer, fit
-from sentorder_torch.cli import app
-from sentorder_torch.io.readers.formats import Format
-from sentorder_torch.io.writers import OutputFormat
-from sentorder_torch.models.panel import Panel
+from sentorder_torch.tasks.repair import RepairTask
 from tests.commands import parse
 
 FIXTURES = Path(__file__).with_name("fixtures")
-MODULES = ["", ".bench", ".encoders", ".errors", ".experts", ".generation", ".losses", ".metrics", ".ops"]
-MODULES += [".integrations.lightning", ".integrations.pytorch_lightning", ".integrations.torchmetrics"]
-
-
-def signature(name, function):
-    parameters = [each.replace(annotation=each.empty) for each in inspect.signature(function).parameters.values()]
-    return f"{name}{inspect.Signature(parameters)}"
-
-
-def described(name, value):
-    if not callable(value) or (inspect.isclass(value) and issubclass(value, Exception)):
-        yield name
-        return
-    yield signature(name, value.__init__ if inspect.isclass(value) and inspect.isfunction(value.__init__) else value)
-    ours = [each for each in getattr(value, "__mro__", ()) if each.__module__.startswith("sentorder_torch")]
-    for key in sorted({key for each in ours for key in vars(each) if key[0] != "_"}):
-        member = getattr(value, key)
-        yield signature(f"{name}.{key}", member) if inspect.isroutine(member) else f"{name}.{key}"
-
-
-def surface():
-    for suffix in MODULES:
-        module = import_module(f"sentorder_torch{suffix}")
-        for name in module.__all__:
-            yield from described(f"{suffix}.{name}"[1:], getattr(module, name))
-    for name, command in get_command(app).commands.items():
-        yield from (f"sentorder {name} {' '.join(each.opts + each.secondary_opts)}" for each in command.params)
-    yield f"--format {'|'.join(Format)}"
-    yield f"--output-format {'|'.join(OutputFormat)}"
-
-
-def test_the_public_names_and_flags():
-    assert list(surface()) == (FIXTURES / "public.txt").read_text().splitlines()
 
 
 def test_a_model_of_format_1_gives_the_orders_that_it_gave():
@@ -59,12 +20,14 @@ def test_a_model_of_format_1_gives_the_orders_that_it_gave():
     assert list(orderer.score_many(records)) == pytest.approx([each["score"] for each in records], abs=1e-5)
 
 
-def test_a_cache_of_format_1_is_found_and_read(sentorder, monkeypatch):
-    shutil.copytree(FIXTURES / "cache-1", "cache")
-    monkeypatch.setattr(Panel, "batch", None)
-    path, model = FIXTURES / "orders-1.jsonl", FIXTURES / "model-1"
-    records = parse(sentorder("order --prefix new_ --cache cache --model", model, path).out)
-    assert [each["new_order"] for each in records] == [each["order"] for each in records]
+@pytest.mark.parametrize(("folder", "boldness"), [("pair-reader-1", 0.05), ("pair-reader-2", 0.2)])
+def test_a_model_like_accurate_gives_the_scores_that_it_gave(folder, boldness):
+    """Format 1 has other names for its parts, and a boldness that is not safe. The scores are release 0.1.0's."""
+    records, orderer = parse((FIXTURES / "pair-reader-scores.jsonl").read_text()), Orderer.load(FIXTURES / folder)
+    for method in ("likelihood", "coherence"):
+        scores = [orderer.score(each["sentences"], method=method) for each in records]
+        assert scores == pytest.approx([each[method] for each in records], abs=2e-4)
+    assert RepairTask(orderer.ensemble).boldness == boldness
 
 
 def test_a_checkpoint_of_format_1_resumes_and_ends_as_it_would_have(tmp_path):

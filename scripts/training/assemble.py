@@ -20,13 +20,13 @@ from train_heads import HIDDEN
 from workshop import Workshop
 
 from sentorder_torch import Batch, Extract, Orderer
-from sentorder_torch.batches.buckets import chunked
+from sentorder_torch.data.batching import chunked
 from sentorder_torch.encoders import Terms
 from sentorder_torch.experts import Cues, Dates, Precedent, Succedent, Topics
 from sentorder_torch.experts.learned import LEARNED
 from sentorder_torch.models import presets, storage
 from sentorder_torch.networks import Lexical, Network, PairReader, Tables
-from sentorder_torch.networks.pretrained.recall import Recall
+from sentorder_torch.networks.pretrained.pair_reader import EncoderCache
 from sentorder_torch.training.weighing import calibration_on
 
 WEIGHTS = {
@@ -59,7 +59,8 @@ def cues_of(model: Orderer) -> Cues:
 def batches_of(model: Orderer, texts: Sequence[Sequence[Line]]) -> list[tuple[Batch, Truth]]:
     chunks = chunked(sorted(texts, key=len), 128)
     return [
-        (model.panel.batch([Extract([line.text for line in own]) for own in each]), Truth.of(each)) for each in chunks
+        (model.ensemble.batch([Extract([line.text for line in own]) for own in each]), Truth.of(each))
+        for each in chunks
     ]
 
 
@@ -125,13 +126,15 @@ def main() -> None:
         fit_cues(model, marked * 5 + logs + ordinary)
     else:
         default = Orderer.load()
-        scout = deepcopy(default.panel.judge)
-        assert isinstance(scout, Lexical)
-        scout.critic = None
+        lexical = deepcopy(default.ensemble.coherence_network)
+        assert isinstance(lexical, Lexical)
+        lexical.coherence_head = None
         encoder, tokenizer = workshop.load("encoder")
-        network = PairReader(scout, encoder, tokenizer, HIDDEN)
+        network = PairReader(lexical, encoder, tokenizer, HIDDEN)
         network.heads = workshop.load("heads")
-        network.recall = Recall.of(*workshop.load("recall")) if workshop.has("recall") else Recall()
+        network.encoder_cache = (
+            EncoderCache.of(*workshop.load("encoder-cache")) if workshop.has("encoder-cache") else EncoderCache()
+        )
         model = assembled(network, name)
         for ours, stored in zip(cues_of(model)._gate(), cues_of(default)._gate(), strict=True):
             ours.copy_(stored)
@@ -148,14 +151,14 @@ def main() -> None:
 
     fragments = [lines[chance.randint(1, 2) :][: chance.randint(2, 3)] for lines in openings[: count // 5]]
     model.calibration, tau = calibration_on(
-        model.panel, [Extract([line.text for line in lines]) for lines in openings + fragments], 0
+        model.ensemble, [Extract([line.text for line in lines]) for lines in openings + fragments], 0
     )
     model.notes.update(dev_tau=tau)
 
-    network.critic = fit_critic(model.panel, network, cases_of(texts, damage, 3 if name == "default" else 2))
+    network.coherence_head = fit_critic(model.ensemble, network, cases_of(texts, damage, 3 if name == "default" else 2))
 
-    if isinstance(network, PairReader) and network.recall is not None:
-        workshop.save("recall", network.recall.held())
+    if isinstance(network, PairReader) and network.encoder_cache is not None:
+        workshop.save("encoder-cache", network.encoder_cache.held())
     output = workshop.options.output or (presets.DEFAULT_FOLDER if name == "default" else presets.ACCURATE_FOLDER)
     storage.save(model, output, compact=True)
     print(f"{sum(each.stat().st_size for each in output.iterdir()):,} bytes in {output}: {model.notes}")

@@ -11,7 +11,7 @@ from damage import Damage, Line, lines_of
 from open_texts import Text, drawn
 from workshop import Workshop
 
-from sentorder_torch.batches.sentences import Pieces
+from sentorder_torch.data.sentences import Pieces
 from sentorder_torch.networks.pretrained.pair_reader import joined
 from sentorder_torch.networks.pretrained.subwords import subwords_view
 

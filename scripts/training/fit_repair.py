@@ -8,7 +8,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -18,17 +18,16 @@ from torch import Tensor
 from workshop import Workshop
 
 from sentorder_torch import Extract, Orderer
-from sentorder_torch.batches.buckets import chunked
+from sentorder_torch.data.batching import chunked
+from sentorder_torch.data.values import inverse
 from sentorder_torch.models import presets, storage
-from sentorder_torch.models.move_evidence import MoveEvidence
-from sentorder_torch.models.ordering import OrderingRun
-from sentorder_torch.models.panel import Panel
-from sentorder_torch.models.repairing import SHORTLIST, Repair
+from sentorder_torch.models.ensemble import Ensemble
+from sentorder_torch.models.settings import MoveEvidence
 from sentorder_torch.networks import PairReader
-from sentorder_torch.networks.coherence.doubts import KINDS, doubts_of
-from sentorder_torch.networks.pretrained.recall import Recall
+from sentorder_torch.networks.coherence import KINDS, fault_scores
+from sentorder_torch.networks.pretrained.pair_reader import EncoderCache
 from sentorder_torch.ops.moves import moved
-from sentorder_torch.records.orders import inverse
+from sentorder_torch.tasks.repair import SHORTLIST, MoveSearch
 from sentorder_torch.text.dependence import dependences
 
 RIGHT_PARAGRAPHS_CHANGED = 0.001
@@ -56,9 +55,9 @@ class Examples(NamedTuple):
     """`[N]`, as `lengths` and `is_right` are. They give each corpus its share."""
 
 
-def fit_move_evidence(panel: Panel, paragraphs: Sequence[Paragraph], names: Sequence[str] = ()) -> MoveEvidence:
+def fit_move_evidence(ensemble: Ensemble, paragraphs: Sequence[Paragraph], names: Sequence[str] = ()) -> MoveEvidence:
     """Fit the features in `names`, or all, by a softmax over a paragraph's moves and leaving it as it is."""
-    parts = list(_examples(panel, paragraphs))
+    parts = list(_examples(ensemble, paragraphs))
     known = parts[0][0]
     names = names or known
     found = Examples(*map(torch.cat, zip(*(examples for _, examples in parts), strict=True)))
@@ -87,13 +86,14 @@ def fit_move_evidence(panel: Panel, paragraphs: Sequence[Paragraph], names: Sequ
     shares = found.weights[found.is_right][ranking].cumsum(0) / found.weights[found.is_right].sum()
     boldness = float((-surest[shares > RIGHT_PARAGRAPHS_CHANGED][0]).sigmoid())
     fitted = (weights.detach() / scale).tolist()
-    return MoveEvidence({name: round(each, 3) for name, each in zip(names, fitted, strict=True)}, round(boldness, 3))
+    by_name = {name: round(each, 3) for name, each in zip(names, fitted, strict=True)}
+    return MoveEvidence(weights=by_name, boldness=round(boldness, 3))
 
 
-def fit_alarms(panel: Panel, paragraphs: Sequence[Paragraph]) -> Tensor:
+def fit_alarms(ensemble: Ensemble, paragraphs: Sequence[Paragraph]) -> Tensor:
     """Return the doubts, `[len(KINDS)]`, that only the shares in `FALSE_ALARMS` of the paragraphs exceed."""
-    reviews = reviews_of(panel, panel.judge_for("check"), [each.sentences for each in paragraphs])
-    worst = torch.cat([doubts_of(review).amax(1) for review in reviews])
+    reviews = reviews_of(ensemble, ensemble.require_coherence_network("check"), [each.sentences for each in paragraphs])
+    worst = torch.cat([fault_scores(review).amax(1) for review in reviews])
     worst[torch.tensor([not each.opens for each in paragraphs]), KINDS.index("opening")] = math.nan
     return torch.stack([worst[:, at].nanquantile(1 - FALSE_ALARMS[kind]) for at, kind in enumerate(KINDS)])
 
@@ -104,28 +104,30 @@ def main() -> None:
     workshop = Workshop(parser)
     name = workshop.options.model
     model = Orderer.load(name)
-    network = model.panel.judge_for("check")
-    assert network.critic is not None
+    network = model.ensemble.require_coherence_network("check")
+    assert network.coherence_head is not None
     if isinstance(network, PairReader):
-        network.recall = Recall.of(*workshop.load("recall")) if workshop.has("recall") else Recall()
+        network.encoder_cache = (
+            EncoderCache.of(*workshop.load("encoder-cache")) if workshop.has("encoder-cache") else EncoderCache()
+        )
     paragraphs = right_paragraphs(workshop.data / "open", _PARAGRAPHS[name])
-    model.notes["repair"] = asdict(fit_move_evidence(model.panel, paragraphs))
-    network.critic.alarms = fit_alarms(model.panel, paragraphs)
-    if isinstance(network, PairReader) and network.recall is not None:
-        workshop.save("recall", network.recall.held())
+    model.move_evidence = fit_move_evidence(model.ensemble, paragraphs)
+    network.coherence_head.thresholds = fit_alarms(model.ensemble, paragraphs)
+    if isinstance(network, PairReader) and network.encoder_cache is not None:
+        workshop.save("encoder-cache", network.encoder_cache.held())
     storage.save(model, presets.DEFAULT_FOLDER if name == "default" else presets.ACCURATE_FOLDER, compact=True)
-    print(model.notes["repair"], dict(zip(KINDS, network.critic.alarms.tolist(), strict=True)))
+    print(model.move_evidence, dict(zip(KINDS, network.coherence_head.thresholds.tolist(), strict=True)))
 
 
 @torch.no_grad()
-def _examples(panel: Panel, paragraphs: Sequence[Paragraph]) -> Iterator[tuple[list[str], Examples]]:
+def _examples(ensemble: Ensemble, paragraphs: Sequence[Paragraph]) -> Iterator[tuple[list[str], Examples]]:
     """The tables are blind to the order, so the networks read each paragraph once."""
     chance = random.Random(0)
     counts = Counter(each.corpus for each in paragraphs)
     for chunk in chunked(sorted(paragraphs, key=lambda each: len(each.sentences)), 256):
-        batch = panel.batch([Extract(each.sentences) for each in chunk])
-        opinions = panel.consult(batch)
-        problem = OrderingRun(panel).problem(batch, opinions)
+        batch = ensemble.batch([Extract(each.sentences) for each in chunk])
+        outputs = ensemble.run_experts(batch)
+        problem = ensemble.problem(batch, outputs)
         extracts = torch.arange(len(chunk))
         right = torch.arange(batch.width).repeat(len(chunk), 1)
         weights = torch.tensor([SHARES[each.corpus] / counts[each.corpus] for each in chunk])
@@ -133,9 +135,9 @@ def _examples(panel: Panel, paragraphs: Sequence[Paragraph]) -> Iterator[tuple[l
             damage = torch.tensor([_random_move(len(each.sentences), chance) for each in chunk])
             order = moved(right, *damage.T) if copy else right
             flags = list(map(_flags, chunk, order.tolist()))
-            repair = Repair.of(panel, batch, opinions, problem, flags)
-            found = replace(repair, stated=torch.zeros_like(repair.stated)).candidates(extracts, order)
-            is_move = (found.gain > 0) & ~repair.unfamiliar[:, None]
+            search = MoveSearch.of(ensemble, batch, outputs, problem, flags)
+            found = replace(search, stated=torch.zeros_like(search.stated)).candidates(extracts, order)
+            is_move = (found.gain > 0) & ~search.unfamiliar[:, None]
             after = moved(order[:, None].expand(*is_move.shape, -1), found.source, found.target)
             restores = (after == right[:, None]).all(2) & is_move
             of_moves = [torch.stack(list(found.features.values()), 2), is_move, restores]

@@ -9,11 +9,10 @@ from open_texts import Text
 from torch import Tensor
 
 from sentorder_torch import Extract
-from sentorder_torch.batches.buckets import chunked
-from sentorder_torch.models.panel import Panel
+from sentorder_torch.data.batching import chunked
+from sentorder_torch.models.ensemble import Ensemble
 from sentorder_torch.networks import Network
-from sentorder_torch.networks.coherence.critic import ASPECTS, Critic, signs_of
-from sentorder_torch.networks.coherence.review import Remarks, Review
+from sentorder_torch.networks.coherence import ASPECTS, CoherenceFeatures, CoherenceHead, SentenceLogProbs, signs_of
 from sentorder_torch.ops.padding import live_mask
 
 FAULTS = {
@@ -104,16 +103,16 @@ def cases_of(texts: Sequence[Text], damage: Damage, faults_each: int) -> list[Ca
 
 
 @torch.no_grad()
-def reviews_of(panel: Panel, network: Network, texts: Sequence[Sequence[str]]) -> Iterator[Review]:
+def reviews_of(ensemble: Ensemble, network: Network, texts: Sequence[Sequence[str]]) -> Iterator[CoherenceFeatures]:
     for chunk in chunked(texts, 256):
-        batch = panel.batch(list(map(Extract, chunk)))
+        batch = ensemble.batch(list(map(Extract, chunk)))
         order = torch.arange(batch.width).where(live_mask(batch.lengths, batch.width), -1)
-        yield network.reviewer(batch)(order, torch.arange(len(batch)))
+        yield network.coherence_features(batch)(order, torch.arange(len(batch)))
 
 
-def fit_critic(panel: Panel, network: Network, cases: Sequence[Case]) -> Critic:
+def fit_critic(ensemble: Ensemble, network: Network, cases: Sequence[Case]) -> CoherenceHead:
     """Each aspect learns to tell its own faults from sound texts, and their product to tell all from them."""
-    reviews = list(reviews_of(panel, network, [case.sentences for case in cases]))
+    reviews = list(reviews_of(ensemble, network, [case.sentences for case in cases]))
     is_fooled = torch.tensor([case.fault in _FOOL_A_NETWORK for case in cases])
     reviews = list(map(_without_doubts, reviews, is_fooled.split([len(review.lengths) for review in reviews])))
     signs = [torch.cat(parts) for parts in zip(*map(signs_of, reviews), strict=True)]
@@ -126,21 +125,23 @@ def fit_critic(panel: Panel, network: Network, cases: Sequence[Case]) -> Critic:
     is_unharmed[:, ASPECTS.index("opening")] = is_whole
 
     odds = torch.tensor([_SOUND_FOR_EACH_HARMED[aspect] for aspect in ASPECTS])
-    critic = Critic(len(reviews[0].readers)).requires_grad_()
-    optimiser = torch.optim.Adam(critic.parameters(), 0.05)
+    coherence_head = CoherenceHead(len(reviews[0].readers)).requires_grad_()
+    optimiser = torch.optim.Adam(coherence_head.parameters(), 0.05)
     for _ in range(500):
-        logs = critic.weigh(signs, lengths)
+        logs = coherence_head.weigh(signs, lengths)
         each_aspect = odds * _mean(logs, is_unharmed) + _mean(_log_of_the_rest(logs), is_harmed)
         overall = 2 * _mean(logs.sum(1), is_whole) + _mean(_log_of_the_rest(logs.sum(1)), ~is_sound)
         optimiser.zero_grad()
         (-each_aspect.sum() - overall).backward()
         optimiser.step()
-    return critic.requires_grad_(False)
+    return coherence_head.requires_grad_(False)
 
 
-def _without_doubts(review: Review, is_fooled: Tensor) -> Review:
+def _without_doubts(review: CoherenceFeatures, is_fooled: Tensor) -> CoherenceFeatures:
     """Have the readers find nothing wrong with these `[P]` texts."""
-    readers = [Remarks(*(each.masked_fill(is_fooled[:, None], 0) for each in reader)) for reader in review.readers]
+    readers = [
+        SentenceLogProbs(*(each.masked_fill(is_fooled[:, None], 0) for each in reader)) for reader in review.readers
+    ]
     return review._replace(readers=readers)
 
 

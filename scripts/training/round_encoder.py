@@ -12,7 +12,7 @@ from transformers import AutoModel, AutoTokenizer
 from workshop import Workshop
 
 from sentorder_torch.networks.pretrained.albert import Albert
-from sentorder_torch.networks.pretrained.rounded import HIGHEST_WEIGHT, OUTLIERS, Rounded
+from sentorder_torch.networks.pretrained.albert_parts import HIGHEST_WEIGHT, OUTLIERS, Rounded
 
 PRETRAINED = "albert/albert-base-v2"
 MIDDLE_LAYER = 8

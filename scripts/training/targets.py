@@ -81,22 +81,22 @@ def listwise_loss(preferences: list[Preference], truth: Truth) -> Tensor:
 
 
 def judgement_loss(tables: Tables, truth: Truth) -> Tensor:
-    """Return `[B]`: the sum of the losses of a `Judgement`'s parts."""
-    judgement = tables.judgement
-    assert judgement is not None
+    """Return `[B]`: the sum of the losses of a `CoherenceLogits`'s parts."""
+    coherence_logits = tables.coherence_logits
+    assert coherence_logits is not None
     is_joined = truth.together & (truth.distance == 1)
     # Most pairs are of one text, and not neighbours; the rare kinds count for more.
     parts = [
-        (judgement.together, truth.together, truth.pairs, torch.where(truth.together, 2.0, 6.0)),
-        (judgement.joins, is_joined, truth.pairs, torch.where(is_joined, 1.5, 0.5)),
+        (coherence_logits.together, truth.together, truth.pairs, torch.where(truth.together, 2.0, 6.0)),
+        (coherence_logits.joins, is_joined, truth.pairs, torch.where(is_joined, 1.5, 0.5)),
         (
-            judgement.stands_alone,
+            coherence_logits.stands_alone,
             truth.opens == 1,
             truth.sound & ~truth.opens.isnan(),
             torch.where(truth.opens == 1, 1.5, 0.5),
         ),
-        (judgement.fluent, truth.fluent == 1, truth.apt == 1, torch.where(truth.fluent == 1, 1.0, 8.0)),
-        (judgement.apt, truth.apt == 1, truth.fluent == 1, torch.where(truth.apt == 1, 1.0, 8.0)),
+        (coherence_logits.fluent, truth.fluent == 1, truth.apt == 1, torch.where(truth.fluent == 1, 1.0, 8.0)),
+        (coherence_logits.apt, truth.apt == 1, truth.fluent == 1, torch.where(truth.apt == 1, 1.0, 8.0)),
     ]
     each_part = [
         _mean(binary_cross_entropy_with_logits(logits, is_so.float(), reduction="none") * weight, counted)

@@ -16,11 +16,11 @@ from targets import Truth, judgement_loss, order_loss
 from workshop import Workshop
 
 from sentorder_torch import Extract, Orderer
-from sentorder_torch.batches.from_text import make_batch
+from sentorder_torch.data.batching import make_batch
 from sentorder_torch.networks import Lexical
 from sentorder_torch.networks.lexical.vocabulary import Vocabulary
 from sentorder_torch.text.views import Reading
-from sentorder_torch.training.loop.optimiser import TableAdamW
+from sentorder_torch.training.loop.module import TableAdamW
 from sentorder_torch.training.words import frequent, pretrained_vectors
 
 WORD_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
@@ -46,7 +46,9 @@ STAGES = (
 def started(model: Orderer, train: Corpora) -> Lexical:
     """Copy a model's network into one that judges. New words start where pretrained vectors put them."""
     old = next(each for each in model.modules() if isinstance(each, Lexical))
-    network = Lexical(Vocabulary(old.vocabulary.dimensions), width=old.width, pair_width=old.pair_width, judges=True)
+    network = Lexical(
+        Vocabulary(old.vocabulary.dimensions), width=old.width, pair_width=old.pair_width, has_coherence_logits=True
+    )
     sample = drawn(train, TEXTS_IN_AN_EPOCH, random.Random(0))
     texts = [Extract(sentences) for sentences in dict.fromkeys(tuple(text.sentences[:12]) for text in sample)]
     vocabulary = network.vocabulary

@@ -8,10 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError, located
-from ..io.readers.inputs import ReadOptions, read_checked, read_extracts
-from .groups import grouped
-from .options import Background, Beta, Decoder, Device, Method, Recipe, Title, given, parse_beta, read_options
-from .progress import reading
+from ..io.inputs import ReadOptions, read_checked, read_extracts
+from .console import reading
+from .options import Background, Beta, Decoder, Device, Method, Recipe, Title, given, grouped, parse_beta, read_options
 from .reporting import Output, labelled, output_options
 
 
@@ -97,8 +96,8 @@ def bench(
         options["columns"] = options.pop("column")
 
     from .. import bench as protocols
-    from ..evaluation.reports.metrics import full_names
-    from ..models.orderer import Orderer
+    from ..bench.reports.metrics import full_names
+    from ..orderer import Orderer
 
     full_names(protocol, output.metrics)
     corpora = labelled(corpus)

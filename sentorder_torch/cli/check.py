@@ -5,17 +5,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..drafts.skipping import skipped_summary
+from ..drafts.draft import skipped_summary
 from ..io.blocks import STANDARD_STREAM
-from ..io.readers.drafts import markdown_in_folders
-from ..io.readers.inputs import ReadOptions
-from ..io.readers.paths import expanded
-from .groups import grouped
-from .interrupts import saying_if_interrupted
+from ..io.inputs import ReadOptions
+from ..io.paths import expanded
+from ..io.text_reader import markdown_in_folders
+from .console import importing_quickly, reading, saying_if_interrupted
 from .jobs import counted
-from .options import Device, Inputs, read_options
-from .progress import reading
-from .startup import importing_quickly
+from .options import Device, Inputs, grouped, read_options
 
 FOUND_SOMETHING = 3  # 1 is bad input, and 2 a bad command line
 

@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from ..io.readers.inputs import ReadOptions, read_checked
-from .groups import grouped
-from .options import Device, Method, read_options
-from .progress import reading
+from ..io.inputs import ReadOptions, read_checked
+from .console import reading
+from .options import Device, Method, grouped, read_options
 from .reporting import Output, labelled, output_options
 
 
@@ -43,9 +42,9 @@ def compare(
 
     Example: sentorder compare old.jsonl new.jsonl --field summary
     """
-    from ..evaluation.coherence import comparing
-    from ..models.orderer import Orderer
-    from ..models.scoring import reads_generations
+    from ..bench import compare_systems
+    from ..orderer import Orderer
+    from ..tasks.score import reads_generations
 
     read = replace(read, judges=reads_generations(method))
     paths = labelled(inputs)
@@ -54,7 +53,7 @@ def compare(
             names = labelled(model or ["default"] * (not column))
             models = {label: Orderer.load(name, device=device) for label, name in names.items()}
             files = {label: read_checked(path, read, on_bytes) for label, path in paths.items()}
-            report = comparing.compare(
+            report = compare_systems.compare(
                 files,
                 models or None,
                 by=by or (None if len(files) > 1 else "system"),

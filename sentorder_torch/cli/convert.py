@@ -5,13 +5,12 @@ from typing import Annotated
 import typer
 
 from ..io.blocks import STANDARD_STREAM
-from ..io.readers.inputs import ReadOptions
-from ..io.readers.paths import expanded
-from ..io.readers.published import published
+from ..io.inputs import ReadOptions
+from ..io.paths import expanded
+from ..io.published import published
 from ..jobs.converting import Conversion, convert_files
-from .groups import grouped
-from .options import Inputs, Output, OutputFormat, Title, read_options
-from .progress import reading
+from .console import reading
+from .options import Inputs, Output, OutputFormat, Title, grouped, read_options
 
 
 @grouped(read=read_options)

@@ -6,12 +6,11 @@ from typing import Annotated
 
 import typer
 
-from ..evaluation.pairing import Pair, paired
-from ..io.readers.formats import Format
-from ..io.readers.inputs import Input, ReadOptions, read_records
-from .groups import grouped
-from .options import read_options
-from .progress import reading
+from ..bench.pairing import Pair, paired
+from ..io.formats import Format
+from ..io.inputs import Input, ReadOptions, read_records
+from .console import reading
+from .options import grouped, read_options
 from .reporting import Output, labelled, output_options
 
 
@@ -35,7 +34,7 @@ def evaluate(
 
     Example: sentorder evaluate ours.jsonl theirs.jsonl --reference key.jsonl
     """
-    from ..evaluation.predictions import evaluate_files
+    from ..bench.predictions import evaluate_files
 
     files = labelled(predictions)
     paths = [path for each in files.values() for path in (each, reference) if path is not None]

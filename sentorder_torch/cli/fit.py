@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from ..io.readers.inputs import ReadOptions
-from .groups import grouped
-from .interrupts import saying_if_interrupted
-from .options import Background, Beta, Device, Recipe, given, parse_beta, read_options
-from .progress import reading
+from ..io.inputs import ReadOptions
+from .console import reading, saying_if_interrupted
+from .options import Background, Beta, Device, Recipe, given, grouped, parse_beta, read_options
 
 if TYPE_CHECKING:
-    from ..models.orderer import Orderer
+    from ..orderer import Orderer
 
 _STARTS: dict[object, str] = {"default": ", starting from the built-in model", "accurate": ", starting from accurate"}
 

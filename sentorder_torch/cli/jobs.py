@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..io.blocks import STANDARD_STREAM
-from ..io.readers.inputs import ReadOptions
+from ..io.inputs import ReadOptions
 from ..jobs.destinations import input_files
 from ..jobs.job import Job, OnError
 from ..jobs.ranks import parse_shard
-from .groups import grouped
-from .interrupts import saying_if_interrupted
-from .options import Device, Inputs, Model, Output, OutputFormat, Prefix, read_options
-from .progress import reading
+from .console import reading, saying_if_interrupted
+from .options import Device, Inputs, Model, Output, OutputFormat, Prefix, grouped, read_options
 
 if TYPE_CHECKING:
     from ..jobs.running import Summary

@@ -1,15 +1,39 @@
 """Options that several commands share."""
 
+import inspect
+from collections.abc import Callable
 from enum import StrEnum
-from typing import Annotated, Any, Literal
+from functools import wraps
+from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
 from ..errors import InputError
-from ..io.readers.formats import Format
-from ..io.readers.inputs import ReadOptions
+from ..io.formats import Format
+from ..io.inputs import ReadOptions
 from ..io.schema import parse_columns
 from ..io.writers import OutputFormat as WrittenFormat
+
+Made = TypeVar("Made")
+
+
+def grouped(**groups: Callable[..., Any]) -> Callable[[Callable[..., Made]], Callable[..., Made]]:
+    """Replace each named parameter with those of its group, a function whose result the command then gets."""
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    def splice(command: Callable[..., Made]) -> Callable[..., Made]:
+        @wraps(command)
+        def run(**options: Any) -> Made:
+            made = {name: groups[name](**{key: options.pop(key) for key in keys}) for name, keys in members.items()}
+            return command(**options, **made)
+
+        own = inspect.signature(command).parameters
+        spliced = [each for name, parameter in own.items() for each in members.get(name, {name: parameter}).values()]
+        run.__signature__ = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in spliced])  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in spliced}
+        return run
+
+    return splice
 
 
 class Recipe(StrEnum):

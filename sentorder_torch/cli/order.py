@@ -6,10 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from ..jobs.job import Job
-from .groups import grouped
+from .console import importing_quickly
 from .jobs import job_options, run_and_report
-from .options import Decoder
-from .startup import importing_quickly
+from .options import Decoder, grouped
 
 
 @grouped(job=job_options)

@@ -23,11 +23,10 @@ def reproduce(
 
     Example: sentorder reproduce bromberg2006 corpora --figures plots
     """
-    from ..evaluation.papers import bollegala2005, bromberg2006
-    from ..evaluation.papers.findings import Plots
-    from ..evaluation.reports.renderers import STYLES
+    from ..bench.papers import Plots, bollegala2005, bromberg2006
+    from ..bench.reports.renderers import STYLES
 
-    experiments = {"bollegala2005": bollegala2005.experiments, "bromberg2006": bromberg2006.experiments}[paper]
+    experiments = {"bollegala2005": bollegala2005, "bromberg2006": bromberg2006}[paper]
     if figures is not None:
         figures.mkdir(parents=True, exist_ok=True)
     for finding in experiments(data):

@@ -6,10 +6,9 @@ from typing import Annotated
 import typer
 
 from ..jobs.job import Job
-from .groups import grouped
+from .console import importing_quickly
 from .jobs import job_options, run_and_report
-from .options import Method
-from .startup import importing_quickly
+from .options import Method, grouped
 
 
 @grouped(job=job_options)

@@ -1,6 +1,7 @@
 """A text in which the sentences that may move have been found. All offsets count the characters of the whole text."""
 
 import re
+import warnings
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,45 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
-from .skipping import Skipped
+from ..errors import SentorderWarning
+from ..text.spelling import printable
+
+Reason = Literal["markup", "unclosed", "component", "quotation", "html", "nesting", "ignored"]
+
+_WORDING: dict[Reason, str] = {
+    "markup": "in or with markup that is not understood",
+    "unclosed": "with an unpaired quotation mark or bracket",
+    "component": "in a component or directive",
+    "quotation": "in a block quotation",
+    "html": "in HTML",
+    "nesting": "nested too deeply",
+    "ignored": "marked to be ignored",
+}
+_PLACES_NAMED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A paragraph that was left as it is, by its first line."""
+
+    line: int
+    reason: Reason
+
+
+def skipped_summary(skipped: Sequence[tuple[str, Skipped]], how: str, most: int | None = _PLACES_NAMED) -> str:
+    """Count the paragraphs of named files by reason, in one line, with the `most` first places of each."""
+    clauses = []
+    for reason, wording in _WORDING.items():
+        if places := [f"{name}:{each.line}" for name, each in skipped if each.reason == reason]:
+            named = places[:most]
+            clauses.append(f"{len(places):,} {wording} ({', '.join(named)}{', ...' * (named != places)})")
+    return printable(f"{len(skipped):,} paragraph{'s' * (len(skipped) != 1)} left {how}: {'; '.join(clauses)}")
+
+
+def warn_of_skipped(skipped: Sequence[Skipped], name: str, how: str) -> None:
+    if skipped:
+        warnings.warn(skipped_summary([(name, each) for each in skipped], how), SentorderWarning, stacklevel=4)
+
 
 DraftFormat = Literal["markdown", "paragraphs", "lines", "text"]
 Unit = Literal["sentence", "paragraph"]
@@ -60,6 +99,7 @@ class Passage:
             "sentences": [piece.reading for piece in self.pieces],
             "first": 0 if self.keeps_first else None,
             "last": len(self.pieces) - 1 if self.keeps_last else None,
+            "opens": None if self.opens else False,
         }
 
 

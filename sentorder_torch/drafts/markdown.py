@@ -12,10 +12,8 @@ from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 
-from .components import ELEMENT, component_tags, indented_children
-from .draft import BYTE_ORDER_MARK, LINE_BREAK, Lines, Span
-from .regions import wrapped_regions
-from .skipping import Reason
+from .draft import BYTE_ORDER_MARK, LINE_BREAK, Lines, Reason, Span
+from .regions import ELEMENT, component_tags, indented_children, wrapped_regions
 
 _TOML_FRONT_MATTER = re.compile(r"\+\+\+[ \t]*[\r\n].*?[\r\n]\+\+\+[ \t]*(?=[\r\n]|\Z)", re.DOTALL)
 _IGNORE = re.compile(r"(?:<!--|\{/\*)\s*sentorder:\s*ignore\s*(?:-->|\*/\})[ \t]*(?![^\r\n])\s*", re.IGNORECASE)

@@ -12,11 +12,10 @@ from ..text.dependence import continues_about, is_complete, is_continued
 from ..text.endings import ends_sentence
 from ..text.separators import first_marker
 from ..text.splitting import check_language, holds_several, language_of, sentence_spans
-from .draft import LINE_BREAK, Draft, DraftFormat, Lines, Passage, Piece, Unit
+from .draft import LINE_BREAK, Draft, DraftFormat, Lines, Passage, Piece, Reason, Skipped, Unit
 from .inline import Run, runs_in
 from .markdown import Definitions, Paragraph, has_a_sentence, has_markup, markup_of, paragraphs_in
 from .sentences import has_loose_markup, passages_in, reason_to_skip
-from .skipping import Reason, Skipped
 
 _TITLE = re.compile(r"[^\r\n]{0,59}[\w:,]")
 _OPENING_QUOTES = "\"'“‘„«»「"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..records.results import Checked, Fault, Finding
+from ..data.results import Checked, Fault, Finding
 from ..text.spelling import printable
 
 _LONGEST_QUOTE = 40

@@ -7,12 +7,11 @@ from itertools import groupby, pairwise
 
 from ..text.dependence import NUMBER_LABEL, is_numbered, stays_first, stays_last
 from ..text.splitting import sentence_spans
-from .draft import Passage, Piece, Span
+from .draft import Passage, Piece, Reason, Span
 from .inline import Run, masked, runs_in
 from .markdown import Definitions, Paragraph
 from .prose import enclosed_spans, unknown_sign
 from .regions import Regions
-from .skipping import Reason
 
 # Breaks that the writer meant: Markdown's own three, and those before a bullet or after a line in bold.
 _HARD_BREAK = re.compile(

@@ -1,11 +1,14 @@
-"""What the similarity experts need of a sentence representation."""
+"""What the similarity experts need of a sentence representation, and the base of those with dense vectors."""
 
+from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
+import torch
 from torch import Tensor
 
-from ..batches.batch import Batch
 from ..component import Component
+from ..data.batch import Batch
+from ..data.sentences import Tokens
 
 
 class Similarities(NamedTuple):
@@ -34,3 +37,52 @@ class Encoder(Component):
 
     def forward(self, batch: Batch) -> Similarities:
         raise NotImplementedError(f"{type(self).__name__} must define forward(batch)")
+
+
+_TILE = 16
+
+
+class VectorEncoder(Encoder):
+    """Define `embed`, and the cosines follow."""
+
+    def embed(self, text: Tokens) -> Tensor:
+        """`[S, d]`: a vector for each sentence."""
+        raise NotImplementedError(f"{type(self).__name__} must define embed(text)")
+
+    def forward(self, batch: Batch) -> Similarities:
+        return cosines(batch, self.embed)
+
+
+def cosines(batch: Batch, embed: Callable[[Tokens], Tensor] | None) -> Similarities:
+    """Of the batch's own embeddings if it has them. Never below float32, where near ties would become ties."""
+    vectors = [
+        embed(text) if embed and text.vectors is None else text.vectors for text in (batch.text, batch.sources.text)
+    ]
+    (units, norms), (sources, _) = (_directions(each) for each in vectors if each is not None)
+    units = units.view(*batch.document.shape, units.shape[1])
+    with torch.autocast("cuda" if units.is_cuda else "cpu", enabled=False):
+        within, of_sources = units @ units.mT, _against_own_extract(sources, batch.sources.extract, units)
+    # A matrix product need not be symmetric to the last bit.
+    return Similarities((within + within.mT) / 2, of_sources, norms.view(batch.document.shape))
+
+
+def _directions(vectors: Tensor) -> tuple[Tensor, Tensor]:
+    vectors = vectors.to(torch.promote_types(vectors.dtype, torch.float32))
+    norms = torch.linalg.vector_norm(vectors, dim=1)
+    return vectors / norms.where(norms > 0, 1)[:, None], norms
+
+
+def _against_own_extract(sources: Tensor, extract: Tensor, units: Tensor) -> Tensor:
+    """`[S, d]`, `[S]` ascending, `[B, n, d]` -> `[S, n]`.
+
+    Rows are packed into tiles of one extract each, so that a long document pads no other.
+    """
+    size, width, dimensions = units.shape
+    if not len(sources):
+        return units.new_zeros(0, width)
+    rows = torch.arange(len(sources), device=sources.device)
+    slots = rows + extract * _TILE - torch.searchsorted(extract, extract) % _TILE
+    tiles = len(sources) // _TILE + size
+    packed = sources.new_zeros(tiles * _TILE, dimensions).index_copy(0, slots, sources)
+    owners = extract.new_zeros(tiles).index_put((slots // _TILE,), extract)
+    return (packed.view(tiles, _TILE, dimensions) @ units[owners].mT).view(-1, width)[slots]

@@ -11,13 +11,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..batches.sentences import Tokens
+from ..data.sentences import Tokens
 from ..errors import InputError
 from ..runtime.forks import ProcessLock
 from ..runtime.hub import sentence_transformer
 from ..text.tokens import Ids
 from ..text.views import View
-from .vectors import VectorEncoder
+from .base import VectorEncoder
 
 _one_at_a_time = ProcessLock()
 """`encode` moves its model and sets its tokenizer's padding, which another thread must not be using meanwhile."""

@@ -4,12 +4,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from ..batches.batch import Batch
-from ..batches.sentences import Tokens
+from ..data.batch import Batch
+from ..data.sentences import Tokens
 from ..ops.hashes import index_in, keyed_by_extract
 from ..runtime.backends import Computation
-from .base import Encoder, Similarities
-from .vectors import cosines
+from .base import Encoder, Similarities, cosines
 
 
 class Terms(Encoder, name="terms"):

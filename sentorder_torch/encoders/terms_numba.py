@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..batches.sentences import Tokens
+from ..data.sentences import Tokens
+from ..runtime.forks import run_in_parts
 from ..runtime.jit import kernel
 from ..runtime.lookup import bits_for
-from ..runtime.threads import run_in_parts
 
 _ROWS_WORTH_A_THREAD = 1 << 11
 

@@ -1,17 +1,12 @@
 """Experts turn a batch into preferences. Five are from the 2005 paper, three from the 2006 one, and six learned."""
 
 from .base import Expert
-from .centroid import Centroid
-from .chronological import Chronological
+from .bollegala2005 import Chronological, Precedent, Succedent, Topical
+from .bromberg2006 import Centroid, MovingCentroid, NearestNeighbour
 from .cues import Cues
 from .dates import Dates
 from .learned import Before, Covers, Follows
-from .moving_centroid import MovingCentroid
-from .nearest_neighbour import NearestNeighbour
-from .precedent import Precedent
 from .probabilistic import Probabilistic
-from .succedent import Succedent
-from .topical import Topical
 from .topics import Topics
 
 __all__ = [

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import torch
 
-from ..batches.batch import Batch, Briefing
-from ..batches.tensors import Tensors
 from ..component import Component
+from ..data.batch import Batch, HostFeatures
+from ..data.sentences import Tensors
 from ..encoders import Encoder, Similarities, Terms
 from ..ops.preferences import Contextual, Pairwise, Preference, table_of
 
@@ -31,11 +31,11 @@ class Expert(Component):
         """Return a part that runs once for all the experts that have it; `forward` then gets its result too."""
         return None
 
-    def _study(self, batch: Batch) -> Tensors | None:
+    def _host_features(self, batch: Batch) -> Tensors | None:
         """Work out on the CPU what depends on neither weights nor device. The batch's briefing then holds it."""
         return None
 
-    def _is_silent(self, batch: Batch, briefing: Briefing) -> bool:
+    def _is_silent(self, batch: Batch, host_features: HostFeatures) -> bool:
         """Say, without reading a tensor's values, whether it is sure to have no opinion on the batch."""
         return False
 
@@ -61,15 +61,15 @@ class SimilarityExpert(Expert):
     def _shared(self) -> Encoder:
         return self.encoder
 
-    def _is_silent(self, batch: Batch, briefing: Briefing) -> bool:
+    def _is_silent(self, batch: Batch, host_features: HostFeatures) -> bool:
         return self.needs_sources and not len(batch.sources.extract)
 
 
 def is_silent(expert: Expert, batch: Batch) -> bool:
-    return batch.briefing is not None and expert._is_silent(batch, batch.briefing)
+    return batch.host_features is not None and expert._is_silent(batch, batch.host_features)
 
 
-def consult(experts: Iterable[Expert], batch: Batch) -> tuple[list[Preference], list[Any]]:
+def run_experts(experts: Iterable[Expert], batch: Batch) -> tuple[list[Preference], list[Any]]:
     """Return each expert's preference, and the results of the encoders and networks, each of which runs once.
 
     The experts that the batch's briefing shows to be silent are not asked, and share one table of zeros.

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from ..batches.batch import Batch, Briefing
-from ..batches.tensors import Tensors
+from ..data.batch import Batch, HostFeatures
+from ..data.sentences import Tensors
 from ..networks import Network, Tables
 from ..ops.padding import can_read
 from ..ops.preferences import Contextual
@@ -16,8 +16,7 @@ from ..text.cue_kinds import KINDS, ROWS
 from ..text.views import View, pieces_view
 from .cue_pairs import compare_cues, has_cues
 from .cue_rules import TRAITS, CuePairs
-from .learned import NetworkExpert
-from .waiting import chance_of_opening, waiting
+from .learned import NetworkExpert, chance_of_opening, waiting
 
 _BINDING = 40.0
 """The cost, in log-odds, of going against a numbering. No network's opinion comes near it."""
@@ -60,22 +59,22 @@ class Cues(NetworkExpert, name="cues"):
     def view(self) -> View:
         return pieces_view()._replace(key="cues", refine=cues.cues)
 
-    def _study(self, batch: Batch) -> _Cued:
+    def _host_features(self, batch: Batch) -> _Cued:
         found = self._cues_of(batch)
         cued = has_cues(found).nonzero()[:, 0]
         return _Cued(cued, *compare_cues(found[cued], batch.mask[cued]))
 
-    def _is_silent(self, batch: Batch, briefing: Briefing) -> bool:
-        cued = briefing.studies.get(self.name)
+    def _is_silent(self, batch: Batch, host_features: HostFeatures) -> bool:
+        cued = host_features.by_expert.get(self.name)
         return isinstance(cued, _Cued) and not len(cued.extracts)
 
     def _opinion(self, batch: Batch, tables: Tables) -> Contextual:
         mask = batch.mask
         if not mask.numel():
             return waiting(torch.zeros_like(tables.before))
-        cued = None if batch.briefing is None else batch.briefing.studies.get(self.name)
+        cued = None if batch.host_features is None else batch.host_features.by_expert.get(self.name)
         if cued is None and mask.is_cpu and can_read(mask):  # picking texts would make the host wait for a GPU
-            cued = self._study(batch)
+            cued = self._host_features(batch)
         if not isinstance(cued, _Cued):
             return waiting(self._costs(compare_cues(self._cues_of(batch), mask), chance_of_opening(tables, mask)))
         opening = chance_of_opening(tables.of_extracts(cued.extracts), mask[cued.extracts])

@@ -3,12 +3,11 @@
 import torch
 from torch import Tensor
 
-from ..batches.batch import Batch, Briefing
-from ..batches.constraints import may_have_origins
+from ..data.batch import Batch, HostFeatures
+from ..data.constraints import may_have_origins
 from ..networks import Network, Tables
 from ..ops.preferences import Contextual
-from .learned import NetworkExpert
-from .waiting import chance_of_opening, waiting
+from .learned import NetworkExpert, chance_of_opening, waiting
 
 _MORE_FOR_A_PAIR = 10.0
 """Added to the cost of an exact date, over the number of other sentences: a network is too sure of very short texts."""
@@ -33,8 +32,8 @@ class Dates(NetworkExpert, name="dates"):
         self.register_buffer("costs", torch.tensor([[3.0, 1.0], [4.0, 0.7]]))
         self.register_buffer("opener", torch.tensor([[2.0, 12.0, 2.0], [-1.5, 2.0, 0.0]]))
 
-    def _is_silent(self, batch: Batch, briefing: Briefing) -> bool:
-        return not briefing.has_origins
+    def _is_silent(self, batch: Batch, host_features: HostFeatures) -> bool:
+        return not host_features.has_origins
 
     def _opinion(self, batch: Batch, tables: Tables) -> Contextual:
         if not may_have_origins(batch):

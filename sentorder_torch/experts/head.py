@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from ..batches.batch import Batch
+from ..data.batch import Batch
 from ..errors import check_count
 from ..networks.pairs import VectorNetwork
 from ..ops.padding import Lengths, as_mask

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..runtime.forks import run_in_parts
 from ..runtime.jit import inlined, kernel
 from ..runtime.simd import data
-from ..runtime.threads import run_in_parts
 
 _EXTRACTS_WORTH_A_THREAD = 64
 

@@ -1,20 +1,131 @@
-"""Follow a sentence with what tends to follow its words (Lapata 2003)."""
+"""The probabilistic expert: follow a sentence with what tends to follow its words (Lapata 2003)."""
 
-from collections.abc import Iterable
-from typing import Self
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..batches.batch import Batch
+from ..data.batch import Batch
+from ..data.batching import chunked
+from ..data.extract import ExtractLike, as_extracts
 from ..ops import Contextual
 from ..ops.hashes import index_in
-from ..records.extract import ExtractLike, as_extracts
+from ..runtime.backends import Computation
 from ..text.japanese import Analyser
-from .adjacency import count_adjacent
+from ..text.tokens import Ids, tokenise
 from .base import Expert
-from .lifts import SUMMED_LIFTS
+
+_TEXTS_AT_ONCE = 4096
+
+
+class Adjacency(NamedTuple):
+    terms: Ids
+    """`[V]` term ids, ascending."""
+    sentences: Ids
+    """`[V]`: the number of sentences that hold each."""
+    pairs: Any
+    """`[V + 1, V]` SciPy CSR: how often a sentence with term a is followed by one with b. Row V is the start."""
+
+
+def count_adjacent(texts: Iterable[Sequence[str]], analyser: Analyser | None) -> Adjacency:
+    from scipy import sparse
+
+    numbers: dict[int, int] = {}
+    sentences = np.zeros(0, np.int64)
+    follows = sparse.csr_array((0, 0), dtype=np.int64)
+    opens = sentences.copy()
+    for chunk in chunked(filter(len, texts), _TEXTS_AT_ONCE):
+        tokens = tokenise([sentence for text in chunk for sentence in text], analyser)
+        distinct, local = np.unique(tokens.terms, return_inverse=True)
+        columns = np.array([numbers.setdefault(term, len(numbers)) for term in distinct.tolist()], np.int64)[local]
+        size = len(numbers)
+        rows = len(tokens.term_counts)
+        holds = sparse.csr_array(
+            (np.ones_like(columns), columns, np.append(0, tokens.term_counts.cumsum())), (rows, size)
+        )
+        firsts = np.cumsum([0, *map(len, chunk[:-1])])
+        later = np.setdiff1d(np.arange(rows), firsts)
+        follows.resize((size, size))
+        follows = follows + holds[later - 1].T @ holds[later]
+        sentences = np.pad(sentences, (0, size - len(sentences))) + holds.sum(0)
+        opens = np.pad(opens, (0, size - len(opens))) + holds[firsts].sum(0)
+    terms = np.fromiter(numbers, np.int64, len(numbers))
+    ascending = terms.argsort()
+    pairs = sparse.vstack([follows.tocsr()[ascending], sparse.csr_array(opens[None])], "csr")[:, ascending]
+    pairs.sort_indices()
+    return Adjacency(terms[ascending], sentences[ascending], pairs)
+
+
+_TILE = 16
+_PAIRS_AT_ONCE = 1 << 25
+
+
+def _summed_lifts(pairs: Tensor, log_lift: Tensor, unknown: int, terms: Tensor, rows: Tensor, counts: Tensor) -> Tensor:
+    """Sum `log_lift` over the term pairs of each sentence pair.
+
+    Args:
+        pairs, log_lift: `[P]` each, the buffers of `Probabilistic`.
+        unknown: V, the index of a term that was never counted.
+        terms, rows: `[T]` each: a term's index, and its sentence among the B n.
+        counts: `[B, n]`, how many terms each sentence has.
+
+    Returns:
+        `[B, n + 1, n]` float64. Row n is for the start of the text.
+    """
+    size, width = counts.shape
+    device = counts.device
+    extracts = rows // width
+    sentences = rows % width
+
+    # The b terms lie in tiles of one extract each, so that a long extract pads no other. They ascend, as
+    # the a terms do, so that consecutive searches take the same path.
+    totals = counts.sum(1)
+    tiles = (totals + _TILE - 1) // _TILE
+    first_tile = tiles.cumsum(0) - tiles
+    slots = torch.arange(len(terms), device=device) + (first_tile * _TILE - totals.cumsum(0) + totals)[extracts]
+    ascending = (extracts * (unknown + 1) + terms).argsort()
+    b_terms = terms.new_full((len(terms) // _TILE + size, _TILE), unknown)
+    b_sentences = torch.zeros_like(b_terms)
+    b_terms.view(-1)[slots] = terms[ascending]
+    b_sentences.view(-1)[slots] = sentences[ascending]
+
+    everyone = torch.arange(size, device=device)
+    a_terms, ascending = torch.cat([terms, torch.full_like(everyone, unknown + 1)]).sort()
+    extracts = torch.cat([extracts, everyone])[ascending]
+    targets = extracts * (width + 1) + torch.cat([sentences, torch.full_like(everyone, width)])[ascending]
+
+    # A job is one a term against one tile of its extract.
+    ends = tiles[extracts].cumsum(0)
+    job_to_tile = (first_tile + tiles)[extracts] - ends
+    sums = torch.zeros(size * (width + 1) * width, dtype=torch.float64, device=device)
+    count = int(ends[-1])
+    step = _PAIRS_AT_ONCE // _TILE
+    for begin in range(0, count, step):
+        jobs = torch.arange(begin, min(begin + step, count), device=device)
+        a = torch.searchsorted(ends, jobs, right=True)
+        tile = jobs + job_to_tile[a]
+        keys = b_terms.index_select(0, tile).add_(a_terms[a, None] * (unknown + 1))
+        found = torch.searchsorted(pairs, keys)
+        lifts = log_lift.take(found).mul_(pairs.take(found) == keys).double()
+        sums.index_add_(0, b_sentences.index_select(0, tile).add_(targets[a, None] * width).view(-1), lifts.view(-1))
+    return sums.view(size, width + 1, width)
+
+
+def _example(pairs: Tensor, log_lift: Tensor, *_: object) -> tuple[Tensor, Tensor, int, Tensor, Tensor, Tensor]:
+    return (
+        pairs.new_tensor([1, 6, 8, 16, torch.iinfo(torch.int64).max]),
+        log_lift.new_tensor([0.5, 0.25, 1, 2, 0]),
+        3,
+        pairs.new_tensor([0, 2, 1, 1, 3, 2]),
+        pairs.new_tensor([0, 0, 1, 3, 4, 5]),
+        pairs.new_tensor([[2, 1, 0], [1, 1, 1]]),
+    )
+
+
+SUMMED_LIFTS = Computation("the look-up of counts", _summed_lifts, _example)
+SUMMED_LIFTS.register("numba", "sentorder_torch.experts.lifts_numba:summed_lifts")
 
 
 class Probabilistic(Expert, name="probabilistic"):

@@ -3,13 +3,12 @@
 import torch
 from torch import Tensor
 
-from ..batches.batch import Batch
+from ..data.batch import Batch
 from ..errors import InputError
 from ..networks import Network, Tables
 from ..ops.padding import can_read
 from ..ops.preferences import Contextual
-from .learned import NetworkExpert
-from .waiting import earliness, waiting
+from .learned import NetworkExpert, earliness, waiting
 
 _HIGHEST_COST = 9.0
 """In log-odds, of placing a sentence while one of an earlier topic waits. It must hold back even a clear opener."""
@@ -33,11 +32,11 @@ class Topics(NetworkExpert, name="topics"):
         self.register_buffer("parting", torch.tensor([-0.5, -3.0]))
 
     def _opinion(self, batch: Batch, tables: Tables) -> Contextual:
-        if tables.judgement is None:
+        if tables.coherence_logits is None:
             raise InputError(
                 "the expert topics needs the network of a built-in model, which knows what belongs together"
             )
-        together = tables.judgement.together.detach()
+        together = tables.coherence_logits.together.detach()
         mask = batch.mask
         others = mask[:, :, None] & mask[:, None] & ~torch.eye(batch.width, dtype=torch.bool, device=batch.device)
         others = others & (mask.sum(1) >= _FEWEST_SENTENCES)[:, None, None]

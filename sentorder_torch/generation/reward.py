@@ -7,19 +7,18 @@ from typing import Any
 
 import torch
 
+from ..data.extract import Extract
+from ..data.values import describe
 from ..drafts.generations import NoAnswer
 from ..drafts.judged import reading_of
 from ..errors import InputError, check_count
-from ..models import cautions
-from ..models.orderer import ModelLike, as_orderer
-from ..models.panel import Panel
-from ..models.scoring import ScoringRun, method_for_texts
-from ..networks.coherence.critic import ASPECTS
-from ..records.extract import Extract
-from ..records.values import describe
+from ..models.ensemble import Ensemble
+from ..networks.coherence import ASPECTS
+from ..orderer import ModelLike, as_orderer
+from ..tasks.base import another_language_warning
+from ..tasks.score import ScoreTask
 from ..text.languages import is_another_language
-from .answers import Completion, answer_of, opens_reasoning
-from .flaws import Answer, examined
+from .answers import Answer, Completion, answer_of, examined, opens_reasoning
 
 _FULL_LENGTH = 6
 _MARGIN = 1e-13  # keeps a sound text above 0, and a flawed one between 0 and -1
@@ -99,7 +98,7 @@ class CoherenceReward:
         self.min_sentences = min_sentences
         self.starts_in_reasoning = starts_in_reasoning
         self.__name__ = name
-        self._another_language = cautions.another_language(self._IN_ANOTHER_LANGUAGE)
+        self._another_language = another_language_warning(self._IN_ANOTHER_LANGUAGE)
 
     def __call__(
         self, prompts: object = None, completions: Sequence[Completion] | None = None, **columns: Any
@@ -124,46 +123,49 @@ class CoherenceReward:
         (verdict,) = self._verdicts([completion], [prompt])
         if verdict.score is None:
             return verdict
-        return replace(verdict, aspects=_aspects(self.orderer.panel, verdict.sentences))
+        return replace(verdict, aspects=_aspects(self.orderer.ensemble, verdict.sentences))
 
     def _verdicts(self, completions: Sequence[Completion], prompts: Sequence[object]) -> list[Verdict]:
-        run = self._run()
-        panel = run.panel
-        answers = [self._answer(*pair, panel) for pair in zip(completions, prompts, strict=True)]
+        task = self._task()
+        ensemble = task.ensemble
+        answers = [self._answer(*pair, ensemble) for pair in zip(completions, prompts, strict=True)]
         self._another_language.warn_if(lambda: any(answer.is_in_another_language for answer in answers))
         # Each text is scored once, since its place in a batch could change the last bit of its score.
         scored = (answer.sentences for answer in answers if answer.sentences and not answer.is_in_another_language)
         texts = list(dict.fromkeys(scored))
-        by_text = dict(zip(texts, _scores(run, list(map(Extract, texts))), strict=True))
-        return [_verdict(answer, by_text.get(answer.sentences, math.nan), panel.can_judge) for answer in answers]
+        by_text = dict(zip(texts, _scores(task, list(map(Extract, texts))), strict=True))
+        return [
+            _verdict(answer, by_text.get(answer.sentences, math.nan), ensemble.scores_coherence) for answer in answers
+        ]
 
-    def _run(self) -> ScoringRun:
+    def _task(self) -> ScoreTask:
         """It gives no warnings, because early generations are often noise."""
-        panel = self.orderer.panel
-        return ScoringRun(panel, method_for_texts(panel, None), with_warnings=False)
+        return ScoreTask(self.orderer.ensemble, with_warnings=False)
 
-    def _answer(self, completion: Completion, prompt: object, panel: Panel) -> Answer:
+    def _answer(self, completion: Completion, prompt: object, ensemble: Ensemble) -> Answer:
         """A generation that cannot be scored has no sentences, and its one flaw says why."""
         try:
             text = answer_of(completion, self.starts_in_reasoning or opens_reasoning(prompt))
         except NoAnswer as reason:
             return Answer((), (str(reason),))
         reading = reading_of(text, self.language)
-        answer = examined(reading, self.min_sentences, panel.can_judge and is_another_language(reading.sentences))
+        answer = examined(
+            reading, self.min_sentences, ensemble.scores_coherence and is_another_language(reading.sentences)
+        )
         try:
-            panel.check(answer.sentences)
+            ensemble.check(answer.sentences)
         except InputError as error:  # too long for the model
             return Answer((), (str(error),))
         return answer
 
 
 @torch.no_grad()
-def _scores(run: ScoringRun, texts: Sequence[Extract]) -> list[float]:
-    if len(texts) != 1 or run.panel.device.type != "cpu":
-        return [score for (score,) in run.scores_in_batches((text, [range(len(text))]) for text in texts)]
+def _scores(task: ScoreTask, texts: Sequence[Extract]) -> list[float]:
+    if len(texts) != 1 or task.ensemble.device.type != "cpu":
+        return [score for (score,) in task.run((text, [range(len(text))]) for text in texts)]
     # For one text, planning batches would cost more than the network does.
     order = torch.arange(len(texts[0]), device="cpu")[None]
-    return [run.scorer(run.panel.batch(texts, run.reads_words))(order, order.new_zeros(1)).item()]
+    return [task.scorer(task.ensemble.batch(texts, task.reads_words))(order, order.new_zeros(1)).item()]
 
 
 def _verdict(answer: Answer, score: float, is_coherence: bool) -> Verdict:
@@ -182,12 +184,12 @@ def _of_order(score: float, sentences: int) -> float:
 
 
 @torch.no_grad()
-def _aspects(panel: Panel, sentences: Sequence[str]) -> dict[str, float]:
-    judge = panel.judge
-    if judge is None or judge.critic is None:
+def _aspects(ensemble: Ensemble, sentences: Sequence[str]) -> dict[str, float]:
+    network = ensemble.coherence_network
+    if network is None or network.coherence_head is None:
         return {}
-    batch = panel.batch([Extract(sentences)]).to(panel.device)
-    order = torch.arange(len(sentences), device=panel.device)[None]
-    with panel.without_dropout():
-        review = judge.reviewer(batch)(order, order.new_zeros(1))
-    return dict(zip(ASPECTS, judge.critic(review)[0].double().exp().tolist(), strict=True))
+    batch = ensemble.batch([Extract(sentences)]).to(ensemble.device)
+    order = torch.arange(len(sentences), device=ensemble.device)[None]
+    with ensemble.without_dropout():
+        features = network.coherence_features(batch)(order, order.new_zeros(1))
+    return dict(zip(ASPECTS, network.coherence_head(features)[0].double().exp().tolist(), strict=True))

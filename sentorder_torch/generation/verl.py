@@ -6,9 +6,10 @@ from typing import Any
 
 import torch
 
+from ..tasks.score import ScoreTask
+
 # Absolute, because verl may load this file by its path.
-from sentorder_torch.generation.reward import CoherenceReward
-from sentorder_torch.models.scoring import ScoringRun
+from .reward import CoherenceReward
 
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -45,11 +46,11 @@ class _FrozenReward(CoherenceReward):
 
     def __init__(self, model: str, **options: Any) -> None:
         super().__init__(model, **options)
-        self._kept_run = super()._run()
-        self._kept_run.panel.freeze()
+        self._kept_task = super()._task()
+        self._kept_task.ensemble.freeze()
 
-    def _run(self) -> ScoringRun:
-        return self._kept_run
+    def _task(self) -> ScoreTask:
+        return self._kept_task
 
 
 @cache

@@ -9,9 +9,9 @@ from torch import Tensor
 from torchmetrics import Metric
 
 from .. import metrics
-from ..intake.texts import Text
+from ..io.texts import TextLike
 from ..metrics.running_mean import UNIT, RunningMean
-from ..models.orderer import ModelLike, Orderer, as_orderer
+from ..orderer import ModelLike, Orderer, as_orderer
 
 __all__ = [
     "LCS",
@@ -52,11 +52,11 @@ class Coherence(Metric):
     def __init__(self, model: ModelLike = "default", *, language: str | None = None, **options: Any) -> None:
         super().__init__(**options)
         self._model: tuple[Orderer] = (as_orderer(model),)
-        self._model[0].panel.judge_for("the score coherence")
+        self._model[0].ensemble.require_coherence_network("the score coherence")
         self.language = language
         self.add_state("coherence", torch.zeros(2, dtype=torch.int64), dist_reduce_fx="sum")
 
-    def update(self, texts: str | Iterable[Text]) -> None:
+    def update(self, texts: str | Iterable[TextLike]) -> None:
         """Take one string, or any number of texts as `Orderer.score_many` does."""
         listed = [texts] if isinstance(texts, str) else texts
         scores = self._model[0].score_many(listed, method="coherence", language=self.language)

@@ -1,11 +1,12 @@
-"""What reading and writing Parquet share: PyArrow's errors as ours, and walking its nested types."""
+"""What reading and writing Parquet share: PyArrow's errors and nested types, and records' values as its columns."""
 
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import accumulate, chain
 from typing import Any
 
-from ..errors import RunError
-from ..runtime.extras import need
+from ..errors import RunError, SentorderWarning, need
 
 
 def pyarrow() -> Any:
@@ -45,3 +46,88 @@ def retyped(type: Any, change: Callable[[Any], Any]) -> Any:
     if arrow.types.is_fixed_size_list(type):
         return arrow.list_(field(type.value_field), type.list_size)
     return change(type)
+
+
+_ADVICE = "leave it out with --keep, or write .jsonl"
+
+
+def columns_of(rows: Sequence[Mapping[str, Any]], types: Mapping[str, Any]) -> dict[str, Any]:
+    """Return an array for each field. A value that would change is refused, or spoken of."""
+    columns = {}
+    for name in dict.fromkeys(chain.from_iterable(rows)):
+        values = [row.get(name) for row in rows]
+        failure = f"Parquet needs one type for each field, and {name!r} has several"
+        if name in types:
+            failure = f"{name!r} cannot keep its type, {types[name]}, when its records are rebuilt"
+        with explained(f"{failure}; {_ADVICE}") as arrow:
+            if name in types:
+                columns[name] = _typed(arrow, values, types[name])
+            elif name == "sentences":
+                columns[name] = _sentences(arrow, _as_objects(values), types)
+            else:
+                columns[name] = arrow.array(_fitted(values, name))
+    return columns
+
+
+def warn_of_fractions(name: str) -> None:
+    message = f"Parquet needs one type for each field, so the integers in {name!r} become fractions like the rest"
+    warnings.warn(message, SentorderWarning, stacklevel=2)
+
+
+def _typed(arrow: Any, values: list[Any], type: Any) -> Any:
+    def stored(inner: Any) -> Any:
+        if isinstance(inner, arrow.BaseExtensionType):
+            return inner.storage_type
+        return inner.value_type if arrow.types.is_dictionary(inner) else inner
+
+    def as_text(inner: Any) -> Any:
+        return arrow.string() if arrow.types.is_temporal(inner) else stored(inner)
+
+    try:
+        return arrow.array(values, retyped(type, stored)).cast(type)
+    except (arrow.ArrowTypeError, arrow.ArrowInvalid):  # times that Python cannot hold were read as text
+        return arrow.array(values, retyped(type, as_text)).cast(type)
+
+
+def _sentences(arrow: Any, texts: list[Any], types: Mapping[str, Any]) -> Any:
+    items = list(_items(texts))
+    if not any(name.startswith("sentences[].") for name in types) or not any(isinstance(each, dict) for each in items):
+        return arrow.array(_fitted(texts, "sentences"))
+    keys = columns_of(items, {name.removeprefix("sentences[]."): type for name, type in types.items()})
+    ends = accumulate((len(text or ()) for text in texts), initial=0)
+    objects = arrow.StructArray.from_arrays(list(keys.values()), list(keys))
+    return arrow.ListArray.from_arrays(list(ends), objects, mask=arrow.array([text is None for text in texts]))
+
+
+def _as_objects(texts: list[Any]) -> list[Any]:
+    """If some sentences are objects, all must be."""
+    if not any(isinstance(item, dict) for item in _items(texts)):
+        return texts
+    return [
+        [{"text": item} if isinstance(item, str) else item for item in text] if isinstance(text, list) else text
+        for text in texts
+    ]
+
+
+def _fitted(values: list[Any], path: str) -> list[Any]:
+    """Check the values at every depth, since PyArrow would make numbers of booleans in silence."""
+    kinds = set(map(type, values))
+    if bool in kinds and not kinds.isdisjoint((int, float)):
+        raise RunError(f"Parquet needs one type for each field, and {path!r} holds booleans and numbers; {_ADVICE}")
+    if {int, float} <= kinds:
+        warn_of_fractions(path)
+    if list in kinds:
+        _fitted(list(_items(values)), f"{path}[]")
+    if dict in kinds:
+        objects = [each for each in values if isinstance(each, dict)]
+        for key in dict.fromkeys(chain.from_iterable(objects)):
+            _fitted([each.get(key) for each in objects], f"{path}.{key}")
+        if not any(objects) and "." not in path and "[" not in path:
+            message = f"Parquet cannot hold an empty object, so those in {path!r} become null"
+            warnings.warn(message, SentorderWarning, stacklevel=2)
+            return [None if each == {} else each for each in values]
+    return values
+
+
+def _items(values: list[Any]) -> Iterator[Any]:
+    return chain.from_iterable(each for each in values if isinstance(each, list))

@@ -6,8 +6,7 @@ import warnings
 from typing import IO
 
 from ..errors import InputError, SentorderWarning
-from .compression import OnBytes, decompressed
-from .signatures import SIGNATURE_BYTES, why_not_read
+from .compression import SIGNATURE_BYTES, OnBytes, decompressed, why_not_read
 
 _STEP = _SAMPLE = 1 << 16
 _WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")

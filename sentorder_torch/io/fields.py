@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..data.fields import SENTENCE_KEYS, as_documents, as_rows
 from ..errors import InputError
-from ..records.keys import SENTENCE_KEYS
-from ..records.shapes import as_documents, as_rows
 
 MISSING: Any = object()
 

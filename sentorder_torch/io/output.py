@@ -1,4 +1,4 @@
-"""Output files that appear whole or not at all, and whose errors name them.
+"""Output files that appear whole or not at all, the folders that they go in, and output to a terminal.
 
 `tempfile` and `os.replace` alone would make the file private to its owner, and replace a link, a device or /dev/stdout.
 """
@@ -17,7 +17,14 @@ from typing import IO, Any, cast
 
 from ..errors import InputError
 from .blocks import STANDARD_STREAM
-from .terminal import with_codes_shown
+
+_CONTROL_CODE = re.compile(rb"[\x01-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\0?\n)|\xc2[\x80-\x9f]")
+
+
+def with_codes_shown(data: bytes) -> bytes:
+    """Spell the control codes in UTF-8 as JSON does, but for tabs and line ends. JSON keeps its meaning."""
+    return _CONTROL_CODE.sub(lambda code: b"\\u%04x" % code[0][-1], data)
+
 
 STANDARD_OUTPUT = "standard output"
 
@@ -152,3 +159,31 @@ def open_output(path: str, *sources: str) -> Iterator[IO[bytes]]:
         return
     with replacing(Path(path)) as file:
         yield file
+
+
+_UNFINISHED = ".partial"
+
+
+def check_writable(folder: Path) -> None:
+    """Raise `InputError` unless the folder can be made and written in. It is not made."""
+    folder_and_parents = (folder.absolute(), *folder.absolute().parents)
+    holder = next(each for each in folder_and_parents if os.path.lexists(each))
+    to_make = [name for name in folder.absolute().relative_to(holder).parts if name != os.pardir]
+    try:
+        with tempfile.TemporaryDirectory(_UNFINISHED, ".", holder) as trial:
+            Path(trial, *to_make).mkdir(parents=True, exist_ok=True)
+            Path(trial, *to_make, "trial").write_bytes(b"A full disk still takes empty files.")
+    except OSError as error:
+        raise InputError(f"cannot write in {folder}: {error.strerror}") from None
+
+
+def is_unfinished(path: Path) -> bool:
+    """Whether it is named as a file is while `replacing` writes it."""
+    return path.name.startswith(".") and path.name.endswith(_UNFINISHED)
+
+
+def remove_unfinished(path: Path) -> None:
+    """Delete what killed runs had written of `path`."""
+    for each in path.parent.iterdir():
+        if is_unfinished(each) and each.name.lstrip(".").startswith(f"{path.name}."):
+            each.unlink(missing_ok=True)

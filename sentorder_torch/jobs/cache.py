@@ -15,11 +15,11 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from ..batches.batch import Batch
-from ..batches.sentences import Pieces, Sources, Tokens
+from ..data.batch import Batch
+from ..data.extract import Extract
+from ..data.sentences import Pieces, Sources, Tokens
 from ..errors import InputError, SentorderWarning
 from ..io.output import replacing
-from ..records.extract import Extract
 
 FORMAT_VERSION = 1
 _PATH = "|"

@@ -7,24 +7,22 @@ from dataclasses import replace
 from itertools import tee
 from typing import Literal, NamedTuple, get_args
 
+from ..data.extract import Extract
+from ..data.results import Fault
+from ..drafts.draft import Skipped
 from ..drafts.remarks import remarks_on
-from ..drafts.skipping import Skipped
 from ..errors import InputError, check_choice, located
 from ..io.blocks import STANDARD_STREAM, OnBytes
+from ..io.formats import DRAFT_FORMATS, ending
+from ..io.framing import Frame
+from ..io.inputs import Input, ReadOptions, each_input
 from ..io.output import open_output, resolved
-from ..io.readers.formats import DRAFT_FORMATS, ending
-from ..io.readers.inputs import Input, ReadOptions, each_input
 from ..io.record import Record
-from ..io.writers.framing import Frame
-from ..models.checking import CheckingRun
-from ..models.orderer import Orderer
-from ..models.revising import check_passages
-from ..records.extract import Extract
-from ..records.orders import parse_order
-from ..records.results import Fault
-from .findings.examined import Examined
-from .findings.listings import JsonArray, JsonLines, Listing
-from .findings.page import Page
+from ..orderer import Orderer
+from ..tasks.check import CheckRequest, CheckTask
+from ..tasks.drafts import check_passages
+from .findings import Examined, JsonArray, JsonLines, Listing
+from .findings_page import Page
 
 ReportFormat = Literal["text", "json", "jsonl", "html"]
 
@@ -72,7 +70,7 @@ def check_files(
     skipped: list[tuple[str, Skipped]] = []
     with ExitStack() as stack:
         files = {path: stack.enter_context(open_output(path, *inputs)) for path in listings}
-        run = CheckingRun(Orderer.load(model, device=device).panel, boldness)
+        task = CheckTask(Orderer.load(model, device=device).ensemble, boldness)
 
         def write(path: str, data: bytes) -> None:
             files[path].write(Frame.of(path).packed(data))
@@ -80,7 +78,7 @@ def check_files(
         for path, listing in listings.items():
             write(path, listing.header)
         reading = replace(reading or ReadOptions(), expects_prose=True, judges=True)
-        for text in _examined(run, inputs, reading, on_bytes, skipped):
+        for text in _examined(task, inputs, reading, on_bytes, skipped):
             text = text._replace(remarks=[remark for remark in text.remarks if remark.kind not in ignore])
             texts += 1
             findings.update(remark.kind for remark in text.remarks)
@@ -98,7 +96,7 @@ def _format_of(output: str) -> str:
 
 
 def _examined(
-    run: CheckingRun,
+    task: CheckTask,
     inputs: Sequence[str],
     reading: ReadOptions,
     on_bytes: OnBytes | None,
@@ -107,17 +105,17 @@ def _examined(
     """Yield each text, and add to `skipped` the paragraphs that are not read."""
     for source in each_input(inputs, reading, on_bytes):
         if source.format not in DRAFT_FORMATS:
-            yield from _records(run, source)
+            yield from _records(task, source)
             continue
         draft = source.draft()
         skipped += [(source.name, each) for each in draft.unread]
-        for checked, passage, remarks in check_passages(run, draft, source.name, warns=False):
+        for checked, passage, remarks in check_passages(task, draft, source.name):
             yield Examined(source.name, draft.place(passage.begin)[0], None, checked, remarks)
 
 
-def _records(run: CheckingRun, source: Input) -> Iterator[Examined]:
+def _records(task: CheckTask, source: Input) -> Iterator[Examined]:
     records, ahead = tee(source.records())
-    results = run.results_in_batches((_as_stated(run, record), True) for record in ahead)
+    results = task.run(_prepared(task, record) for record in ahead)
     for record, checked in zip(records, results, strict=True):
         line = record.place.line
         lines: Sequence[int | None] = record.row_lines or [line] * len(checked.sentences)
@@ -125,10 +123,7 @@ def _records(run: CheckingRun, source: Input) -> Iterator[Examined]:
         yield Examined(record.place.file.name, line, record.fields.get("id"), checked, remarks)
 
 
-def _as_stated(run: CheckingRun, record: Record) -> Extract:
-    """Return the record's text, in its `order` if it has one."""
+def _prepared(task: CheckTask, record: Record) -> tuple[Extract, CheckRequest]:
     extract = record.extract()
     with located(record.place):
-        if isinstance(stated := record.fields.get("order"), list):
-            extract = extract.rearranged(parse_order("order", stated, len(extract)))
-        return run.panel.check(extract)
+        return task.prepare(extract, record.fields)

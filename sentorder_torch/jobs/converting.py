@@ -8,18 +8,17 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
+from ..bench.corpora import id_text
+from ..bench.shuffle import Permutations, Shuffler, unwrapped
 from ..errors import InputError, SentorderWarning, located
-from ..evaluation.identity import id_text
-from ..evaluation.shuffle import Permutations, Shuffler, unwrapped
 from ..io.blocks import STANDARD_STREAM, OnBytes
-from ..io.json_text import encode_json
-from ..io.readers.formats import Format
-from ..io.readers.inputs import Chunk, Input, ReadOptions, Shape, each_input, first_with_records
-from ..io.readers.json_formats import parse_json
-from ..io.record import Record
+from ..io.formats import Format
+from ..io.framing import Frame, writing
+from ..io.inputs import Chunk, Input, ReadOptions, Shape, each_input, first_with_records
+from ..io.json_reader import parse_json
+from ..io.record import Record, encode_json
+from ..io.writer import Layout, Row
 from ..io.writers import OutputFormat, make_writer, output_format
-from ..io.writers.base import Layout, Row
-from ..io.writers.framing import Frame, writing
 
 _HOLD_LISTS = (OutputFormat.JSONL, OutputFormat.JSON, OutputFormat.PARQUET)
 

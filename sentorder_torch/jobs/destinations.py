@@ -6,7 +6,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM
 from ..io.output import check_destination, is_stream, resolved
-from ..io.readers.paths import expanded
+from ..io.paths import expanded
 from .job import Job
 from .parts import existing_parts, part_name, rejects_name, work_folder
 from .ranks import Rank, Shard

@@ -6,22 +6,20 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..drafts.diffs import unified_diff
-from ..drafts.draft import BYTE_ORDER_MARK, Draft, Passage, Unit
-from ..drafts.rewriting import rewritten
-from ..drafts.skipping import Skipped, skipped_summary
+from ..data.results import Result
+from ..drafts.draft import BYTE_ORDER_MARK, Draft, Passage, Skipped, Unit, skipped_summary
+from ..drafts.rewriting import rewritten, unified_diff
 from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM, OnBytes
-from ..io.readers.drafts import MARKDOWN_ENDINGS
-from ..io.readers.formats import DRAFT_FORMATS, Format, ending
-from ..io.readers.inputs import Input, each_input
-from ..io.signatures import COMPRESSED_ENDINGS
+from ..io.compression import COMPRESSED_ENDINGS
+from ..io.formats import DRAFT_FORMATS, Format, ending
+from ..io.framing import Frame, writing
+from ..io.inputs import Input, each_input
+from ..io.text_reader import MARKDOWN_ENDINGS
 from ..io.writers import output_format
-from ..io.writers.framing import Frame, writing
-from ..models.explaining import explained
-from ..models.ordering import OrderingRun
-from ..models.revising import order_passages
-from ..records.results import Result
+from ..tasks.drafts import order_passages
+from ..tasks.explanations import explained
+from ..tasks.order import OrderTask
 from ..text.spelling import printable
 from .job import Counts, Job
 from .running import Opened, Summary, library_of
@@ -51,7 +49,7 @@ def writes_drafts(job: Job, opened: Opened, repair: bool, unit: Unit, diff: bool
 
 
 def order_drafts(
-    job: Job, opened: Opened, run: OrderingRun, unit: Unit, diff: bool, on_bytes: OnBytes | None = None
+    job: Job, opened: Opened, task: OrderTask, unit: Unit, diff: bool, on_bytes: OnBytes | None = None
 ) -> Summary:
     """Write each input with its passages ordered, or a diff of them all. The count is of passages."""
     library = library_of(job)
@@ -63,7 +61,7 @@ def order_drafts(
     with writing(job.output, frame, job.inputs) as write:
         for index, source in enumerate(_every_input(job, opened, on_bytes)):
             draft = source.draft(unit)
-            results = order_passages(run, draft, source.name, library, job.batch_memory)
+            results = order_passages(task, draft, source.name, library, job.batch_memory)
             _explain(draft, results, source.name)
             revision = rewritten(draft, results, source.name)
             text = revision.text

@@ -2,19 +2,20 @@
 
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 from ..drafts.draft import Unit
 from ..io.blocks import OnBytes
-from ..io.readers.drafts import markdown_in_folders
-from ..models.ordering import OrderingRun
-from ..models.panel import Panel
-from ..models.scoring import ScoringRun, method_for_texts, reads_generations
+from ..io.text_reader import markdown_in_folders
+from ..models.ensemble import Ensemble
 from ..models.settings import Decoder, ScoreMethod
 from ..runtime.backends import Backend
+from ..tasks.order import OrderTask
+from ..tasks.repair import order_or_repair_task
+from ..tasks.score import ScoreTask, reads_generations
 from .drafts import order_drafts, writes_drafts
 from .job import Job
-from .running import Summary, open_job, panel_of, run_job
-from .tasks import Ordering, Scoring
+from .running import Summary, load_ensemble, open_job, run_job
 
 
 def order_files(
@@ -42,14 +43,14 @@ def order_files(
         on_bytes: is told the size of each piece of the input that is read.
     """
 
-    def make_task(panel: Panel) -> Ordering:
-        settings = panel.settings
+    def make_task(ensemble: Ensemble) -> OrderTask:
+        settings = ensemble.settings
         if keep_source_order is not None:
             settings = replace(settings, keep_source_order=keep_source_order)
         if keep_date_order is not None:
             settings = replace(settings, keep_date_order=keep_date_order)
-        panel = replace(panel, settings=settings)
-        return Ordering(OrderingRun(panel, decoder, seed, backend, min_confidence, explain, repair, boldness))
+        ensemble = replace(ensemble, settings=settings)
+        return order_or_repair_task(ensemble, repair, boldness, min_confidence, decoder, seed, backend, explain)
 
     options = {
         "keep_source_order": keep_source_order,
@@ -59,16 +60,16 @@ def order_files(
         "min_confidence": min_confidence,
         "explain": explain,
         "backend": backend,
+        "repair": repair,
+        "boldness": boldness,
     }
-    if repair:  # a job that an earlier release began names neither
-        options |= {"repair": repair, "boldness": boldness}
     job = replace(job, reading=replace(job.reading, expects_prose=repair or diff or unit == "paragraph"))
     if diff:
         job = replace(job, inputs=markdown_in_folders(job.inputs))
     opened = open_job(job, on_bytes)
     with closing(opened.first):
         if writes_drafts(job, opened, repair, unit, diff):
-            return order_drafts(job, opened, make_task(panel_of(job, opened.rank)).run, unit, diff, on_bytes)
+            return order_drafts(job, opened, make_task(load_ensemble(job, opened.rank)), unit, diff, on_bytes)
         return run_job(replace(job, task_options=options), make_task, on_bytes, opened)
 
 
@@ -81,10 +82,7 @@ def score_files(
     `score_method` if none is given.
     """
 
-    def make_task(panel: Panel) -> Scoring:
-        run = ScoringRun(panel, method if each_permutation else method_for_texts(panel, method))
-        return Scoring(run, each_permutation, job.prefix)
-
+    make_task = partial(ScoreTask, method=method, compares_orders=each_permutation, prefix=job.prefix)
     if reads_generations(method) and not each_permutation:
         job = replace(job, reading=replace(job.reading, judges=True))
     options = {"method": method, "each_permutation": each_permutation}

@@ -10,11 +10,10 @@ from torch import distributed
 
 from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM, OnBytes, read_lines
-from ..io.folders import check_writable
-from ..io.output import resolved
-from ..io.readers.inputs import ReadOptions, read_extracts
+from ..io.inputs import ReadOptions, read_extracts
+from ..io.output import check_writable, resolved
 from ..models import storage
-from ..models.orderer import Orderer
+from ..orderer import Orderer
 from ..training.fitting import Recipe, fit
 from ..training.stops import saying_how_to_resume
 

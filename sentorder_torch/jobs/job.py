@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 
 from .._version import __version__
 from ..errors import InputError
+from ..io.articles import files_in
 from ..io.blocks import STANDARD_STREAM
-from ..io.readers.inputs import ReadOptions
+from ..io.inputs import ReadOptions
 from ..io.writers import OutputFormat
-from ..sources.articles import files_in
 from .parts import LOCAL
 from .ranks import Shard, check_shard
 

@@ -17,9 +17,9 @@ from typing import IO, Any, NamedTuple
 from zlib_ng.zlib_ng import crc32, crc32_combine
 
 from ..errors import InputError, SentorderWarning
+from ..io.framing import Frame
 from ..io.output import naming, replacing
-from ..io.writers.framing import Frame
-from ..io.writers.parquet_spool import write_spool
+from ..io.parquet_writer import write_spool
 from .job import Counts
 from .parts import Mark, mark_of, work_folder
 from .spots import Spot, Stored

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..io import parquet_writer
+from ..io.framing import Frame
 from ..io.output import open_output, replacing
-from ..io.writers import parquet_spool
-from ..io.writers.framing import Frame
 
 _STEP = 1 << 20
 LOCAL = ("input's modification time", "sources' modification time")
@@ -92,7 +92,7 @@ def join(output: str) -> list[dict[str, Any]]:
     _check_one_job(parts, receipts)
     with open_output(output, *parts) as file:
         if receipts[0]["is_parquet"]:
-            parquet_spool.join(list(map(Path, parts)), file)
+            parquet_writer.join(list(map(Path, parts)), file)
         else:
             file.writelines(_joined_bytes(parts, receipts))
         if rejects := receipts[0]["job"]["--rejects"]:

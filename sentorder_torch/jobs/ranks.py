@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..errors import InputError, SentorderWarning
 from ..io.blocks import STANDARD_STREAM, OnBytes
-from ..io.readers.inputs import Chunk, Input, ReadOptions, each_input
+from ..io.inputs import Chunk, Input, ReadOptions, each_input
 
 Shard = tuple[int, int]
 """A task's number, from 0, and how many tasks there are."""

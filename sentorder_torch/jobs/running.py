@@ -11,19 +11,19 @@ from typing import NamedTuple
 import torch
 
 from ..errors import DeviceFull, InputError, SentorderWarning
+from ..io.articles import read_articles
 from ..io.blocks import BLOCK_SIZE, STANDARD_STREAM, OnBytes
-from ..io.output import is_stream
-from ..io.readers.inputs import Chunk, Input, first_with_records
+from ..io.framing import Frame, writing
+from ..io.inputs import Chunk, Input, first_with_records
+from ..io.output import is_stream, with_codes_shown
 from ..io.record import Record
-from ..io.terminal import with_codes_shown
+from ..io.sources import Library
+from ..io.writer import Layout
 from ..io.writers import TEXT_FORMATS, make_writer, output_format
-from ..io.writers.base import Layout
-from ..io.writers.framing import Frame, writing
 from ..models import presets
-from ..models.orderer import Orderer
-from ..models.panel import Panel
-from ..sources.articles import read_articles
-from ..sources.locating import Library
+from ..models.ensemble import Ensemble
+from ..orderer import Orderer
+from ..tasks.base import AnyTask
 from . import parts
 from .cache import Cache
 from .destinations import destinations
@@ -31,7 +31,6 @@ from .job import Counts, Job
 from .journal import Journal, Progress
 from .ranks import Rank, share, warn_if_one_of_many_tasks
 from .stages import Stages, Written
-from .tasks import Task
 from .workers import Results, on_cores
 
 _CHUNK_ON_A_GPU = 4 * BLOCK_SIZE
@@ -64,19 +63,19 @@ def open_job(job: Job, on_bytes: OnBytes | None) -> Opened:
     return Opened(rank, *destinations(job, rank), *first_with_records(job.inputs, job.reading, on_bytes))
 
 
-def panel_of(job: Job, rank: Rank) -> Panel:
-    return Orderer.load(job.model, device=rank.device(job.device)).panel
+def load_ensemble(job: Job, rank: Rank) -> Ensemble:
+    return Orderer.load(job.model, device=rank.device(job.device)).ensemble
 
 
 def run_job(
-    job: Job, make_task: Callable[[Panel], Task], on_bytes: OnBytes | None = None, opened: Opened | None = None
+    job: Job, make_task: Callable[[Ensemble], AnyTask], on_bytes: OnBytes | None = None, opened: Opened | None = None
 ) -> Summary:
     rank, output, rejects, first, paths = opened or open_job(job, on_bytes)
     with ExitStack() as stack:
         stack.callback(first.close)
-        task = make_task(panel_of(job, rank))
+        task = make_task(load_ensemble(job, rank))
         stages = stages_of(job, task, first, rejects)
-        usual = BLOCK_SIZE if task.panel.device.type == "cpu" else _CHUNK_ON_A_GPU
+        usual = BLOCK_SIZE if task.ensemble.device.type == "cpu" else _CHUNK_ON_A_GPU
         size = int(job.chunk_size * 2**20) if job.chunk_size else usual
         chunks = stack.enter_context(closing(share(rank, first, paths, job.reading, size, on_bytes)))
         run = stack.enter_context(on_cores(stages, job.workers, rank, size, first.sample()))
@@ -99,7 +98,7 @@ def _is_one_sentence(record: Record) -> bool:
         return False
 
 
-def stages_of(job: Job, task: Task, first: Input, rejects: str | None) -> Stages:
+def stages_of(job: Job, task: AnyTask, first: Input, rejects: str | None) -> Stages:
     added = (*task.added, *["found_in"] * (job.sources is not None), *["error"] * (job.on_error == "keep"))
     keep = job.keep
     if keep is not None:
@@ -110,7 +109,7 @@ def stages_of(job: Job, task: Task, first: Input, rejects: str | None) -> Stages
     writer = make_writer(format, Layout(added, job.prefix, keep), first.shape)
     library = library_of(job)
     cache = None
-    budget = task.panel.budget(job.batch_memory)
+    budget = task.ensemble.budget(job.batch_memory)
     if job.cache is not None:
         cache = Cache(job.cache, (_readings(task), budget))
     narrates = format in TEXT_FORMATS or (job.output == STANDARD_STREAM and sys.stdout.isatty())
@@ -132,16 +131,16 @@ def library_of(job: Job) -> Library | None:
     return Library(articles, job.min_similarity)
 
 
-def _readings(task: Task) -> object:
-    return [task.panel.reading(has_sources, task.reads_words).key for has_sources in (False, True)]
+def _readings(task: AnyTask) -> object:
+    return [task.ensemble.reading(has_sources, task.reads_words).key for has_sources in (False, True)]
 
 
-def _arithmetic(panel: Panel) -> dict[str, str]:
+def _arithmetic(ensemble: Ensemble) -> dict[str, str]:
     """Name what the last bits of a result depend on, beside the job's options."""
-    on_cpu = panel.device.type == "cpu"
+    on_cpu = ensemble.device.type == "cpu"
     return {
-        "precision": panel.precision,
-        parts.DEVICE_KIND: "CPU" if on_cpu else torch.cuda.get_device_name(panel.device),
+        "precision": ensemble.precision,
+        parts.DEVICE_KIND: "CPU" if on_cpu else torch.cuda.get_device_name(ensemble.device),
     }
 
 
@@ -164,7 +163,7 @@ def _streamed(job: Job, stages: Stages, results: Iterator[tuple[Chunk, Written]]
 def _journalled(
     job: Job, rank: Rank, stages: Stages, run: Results, chunks: Iterator[Chunk], summary: Summary
 ) -> Summary:
-    identity = job.identity(presets.folder_of(job.model), _readings(stages.task)) | _arithmetic(stages.task.panel)
+    identity = job.identity(presets.folder_of(job.model), _readings(stages.task)) | _arithmetic(stages.task.ensemble)
     output = summary.output
     frame = stages.frame
     if rank.world > 1 and (receipt := parts.read_receipt(output, summary.rejects)) and receipt["job"] == identity:

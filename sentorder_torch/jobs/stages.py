@@ -5,25 +5,24 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
-from ..batches.batch import Batch
-from ..batches.buckets import buckets
+from ..data.batch import Batch
+from ..data.batching import buckets
+from ..data.extract import Extract
+from ..data.results import Found
 from ..errors import InputError, RunError
-from ..io.json_text import encode_json
-from ..io.readers.inputs import Chunk
-from ..io.readers.parsed import Parsed
-from ..io.record import Record
-from ..io.writers.base import Row, Writer
-from ..io.writers.framing import Frame
-from ..models.explaining import explained
-from ..records.extract import Extract
-from ..records.results import Found
-from ..runtime.memory import Budget
-from ..sources.locating import Library
+from ..io.chunks import Parsed
+from ..io.framing import Frame
+from ..io.inputs import Chunk
+from ..io.record import Record, encode_json
+from ..io.sources import Library
+from ..io.writer import Row, Writer
+from ..runtime.devices import Budget
+from ..tasks.base import AnyTask
+from ..tasks.explanations import explained
 from ..text.spelling import printable
 from .cache import Bucket, Cache
 from .job import Counts, OnError
 from .spots import Spot, Stored
-from .tasks import Task
 
 Load = tuple[Batch, list[Any]]
 """A batch, and the request of each of its extracts."""
@@ -60,7 +59,7 @@ class Read(NamedTuple):
 
 @dataclass(frozen=True)
 class Stages:
-    task: Task
+    task: AnyTask
     budget: Budget
     writer: Writer
     frame: Frame
@@ -90,10 +89,9 @@ class Stages:
         for index, fields in enumerate(parsed.fields):
             try:
                 writer.check_names(fields)
-                extract = task.check(parsed.extract(index))
+                extract, request = task.prepare(parsed.extract(index), fields)
                 if not holds_any_record:
                     writer.check(parsed.records[index], extract.sentences)
-                request = task.request(fields, extract)
                 if self.library is not None:
                     extract, places = self.library.locate(extract)
                     found.append(places)
@@ -111,7 +109,7 @@ class Stages:
     def tokenise(self, extracts: list[Extract]) -> list[Bucket]:
         def make() -> list[Bucket]:
             return [
-                (members, self.task.panel.batch([extracts[index] for index in members], self.task.reads_words))
+                (members, self.task.ensemble.batch([extracts[index] for index in members], self.task.reads_words))
                 for members in buckets(extracts, self.budget)
             ]
 
@@ -119,7 +117,7 @@ class Stages:
 
     def compute(self, loads: Sequence[Load]) -> list[Iterable[Any]]:
         """Return the outcomes of each batch, unread, since that takes a step in Python for each."""
-        return [self.task.panel.on_device(self.task.compute, *load) for load in loads]
+        return [self.task.ensemble.on_device(self.task.compute, *load) for load in loads]
 
     def write(self, chunk: Chunk, read: Read, members: list[list[int]], computed: list[Iterable[Any]]) -> Written:
         """Take each batch's indices among the extracts, and its outcomes."""

@@ -18,9 +18,9 @@ from typing import Any, NamedTuple
 import proclimits
 import torch
 
-from ..batches.coding import coded
+from ..data.transfer import coded
 from ..errors import InputError
-from ..io.readers.inputs import Chunk
+from ..io.inputs import Chunk
 from ..runtime.devices import in_full_float32
 from ..runtime.first_run import compile_from_now_on
 from ..runtime.forks import usable_threads
@@ -59,12 +59,12 @@ class _Flight(NamedTuple):
 @contextmanager
 def on_cores(stages: Stages, wanted: int | None, rank: Rank, chunk_size: int, sample: Chunk) -> Iterator[Results]:
     """A light model on a CPU runs in every worker, on one thread. A heavy one, or one on a GPU, runs here."""
-    panel = stages.task.panel
+    ensemble = stages.task.ensemble
     threads = torch.get_num_threads()
-    on_cpu = panel.device.type == "cpu"
+    on_cpu = ensemble.device.type == "cpu"
     cores = wanted or cores_for(rank, on_cpu)
-    is_heavy = panel.is_heavy
-    reads_on_device = any(view.runs_a_model for view in panel.reading().views)
+    is_heavy = ensemble.is_heavy
+    reads_on_device = any(view.runs_a_model for view in ensemble.reading().views)
     workers = 0 if cores == 1 or reads_on_device or (on_cpu and is_heavy) else cores if on_cpu else cores - 1
     crew = Crew(workers, not on_cpu, chunk_size, sample)
     os.environ.setdefault("TOKENIZERS_PARALLELISM", str(not workers))
@@ -74,7 +74,7 @@ def on_cores(stages: Stages, wanted: int | None, rank: Rank, chunk_size: int, sa
     try:
         with ExitStack() as stack:
             if not on_cpu:
-                stack.enter_context(torch.cuda.device(panel.device))
+                stack.enter_context(torch.cuda.device(ensemble.device))
                 stack.enter_context(in_full_float32())
             yield lambda chunks, reserve: stack.enter_context(closing(run_chunks(stages, chunks, crew, reserve)))
     finally:
@@ -110,7 +110,7 @@ def run_chunks(
     ahead = 2 * count
     trays = [Tray(_TRAY_TO_CHUNK * crew.chunk_size + _TRAY_MARGIN) for _ in range(ahead)]
     work = partial(_steps, stages, trays, crew.computes_here, reserve is not None)
-    with pool(work, count) as begin, pinned_for(stages.task.panel.device, trays):
+    with pool(work, count) as begin, pinned_for(stages.task.ensemble.device, trays):
         # A tray is free again once the first answer on its chunk has been used, which is before `ahead` more begin.
         flights: Iterator[_Flight] = (
             _Flight(chunk, tray, begin((number, tray.put(chunk))))
@@ -145,7 +145,9 @@ def _steps(
     members = [indices for indices, _ in buckets]
     loads = loads_of(buckets, read.requests)
     if parent_computes:
-        lent = tray.lend([(coded(stages.task.panel.briefed(batch)), requests) for batch, requests in loads])
+        lent = tray.lend(
+            [(coded(stages.task.ensemble.with_host_features(batch)), requests) for batch, requests in loads]
+        )
         del buckets, loads  # the worker goes on to other chunks meanwhile
         computed = yield lent
     else:

@@ -11,8 +11,17 @@ Plain lists serve too. Lists of orders need no padding, and one order gives a te
 1.0
 """
 
-from .correlation import kendall_tau, rouge_s, spearman_rho, weighted_kendall
-from .placement import displacement_within, first_accuracy, last_accuracy, perfect_match, position_accuracy
+from .correlation import (
+    displacement_within,
+    first_accuracy,
+    kendall_tau,
+    last_accuracy,
+    perfect_match,
+    position_accuracy,
+    rouge_s,
+    spearman_rho,
+    weighted_kendall,
+)
 from .runs import average_continuity, continuity, lcs, ngram_precision
 
 __all__ = [

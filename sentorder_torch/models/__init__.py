@@ -1,1 +1,1 @@
-"""A panel of experts, what it does with a batch, and the `Orderer` that users hold."""
+"""An ensemble of experts, what it does with a batch, and the `Orderer` that users hold."""

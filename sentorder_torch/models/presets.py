@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..encoders import Encoder, Terms
 from ..experts import Chronological, Expert, Precedent, Probabilistic, Succedent, Topical
-from . import sharing
+from . import hub
 
 DEFAULT_FOLDER = Path(__file__).parents[1] / "default_model"
 ACCURATE_FOLDER = Path(__file__).parents[1] / "accurate_model"
@@ -20,13 +20,13 @@ def folder_of(model: str | os.PathLike[str]) -> Path | None:
 
     One that is written `hf:someone/name` is downloaded.
     """
-    if sharing.is_on_hub(model):
-        return sharing.download(str(model))
+    if hub.is_on_hub(model):
+        return hub.download(str(model))
     if isinstance(model, str) and model in FROM_PAPERS:
         return None
-    if model == "accurate" and not Path(model).exists():  # a folder of that name is older than the built-in model
-        return ACCURATE_FOLDER
-    return DEFAULT_FOLDER if model == "default" else Path(model)
+    return {"default": DEFAULT_FOLDER, "accurate": ACCURATE_FOLDER}.get(
+        model if isinstance(model, str) else "", Path(model)
+    )
 
 
 def five_experts(probabilistic: Probabilistic, encoder: Encoder | None = None) -> list[Expert]:

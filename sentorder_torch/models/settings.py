@@ -1,13 +1,20 @@
 """What a model holds beside its experts and their weights."""
 
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 from ..text.japanese import Analyser
 from .confidence import Calibration
 
 Decoder = Literal["greedy", "beam", "exact", "consensus"]
 ScoreMethod = Literal["agreement", "likelihood", "1A", "1B", "coherence"]
+
+
+class MoveEvidence(TypedDict):
+    """How repair weighs a move: the fitted weight of each feature, by name, and the boldness to use by default."""
+
+    weights: dict[str, float]
+    boldness: float
 
 
 @dataclass(frozen=True)
@@ -20,6 +27,7 @@ class Settings:
     score_method: ScoreMethod
     analyser: Analyser | None
     calibration: Calibration | None
+    move_evidence: MoveEvidence | None
     notes: dict[str, Any]
 
     def as_dict(self) -> dict[str, Any]:

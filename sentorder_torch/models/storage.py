@@ -17,14 +17,13 @@ from torch import Tensor
 from .._version import __version__
 from ..component import Component, registered
 from ..errors import InputError, located
-from ..io.folders import is_unfinished, remove_unfinished
-from ..io.output import replacing
+from ..io.output import is_unfinished, remove_unfinished, replacing
 from ..runtime.building import Allowance, OwnRandomNumbers
 from ..runtime.hub import BUILDING
-from .panel import Panel
+from .ensemble import Ensemble
+from .migrations import MODEL_FORMAT, upgraded_model
 from .settings import Settings
 
-FORMAT_VERSION = 1
 CONFIG = "config.json"
 TENSORS = "model.safetensors"
 _FORMAT = "sentorder-model"
@@ -42,7 +41,7 @@ class Model(Protocol):
     """What saving and loading need of an `Orderer`."""
 
     @property
-    def panel(self) -> Panel: ...
+    def ensemble(self) -> Ensemble: ...
 
     def state_dict(self, *, keep_vars: bool = False) -> dict[str, Any]: ...
 
@@ -72,17 +71,17 @@ def save(model: Model, folder: Path, compact: bool = False) -> None:
     """Write the model into `folder`. `compact` rounds large tables to 8 bits, with a scale for each row."""
     check_destination(folder)
     components = _Components()
-    experts = [components.number(expert) for expert in model.panel.experts]
+    experts = [components.number(expert) for expert in model.ensemble.experts]
     # Cloned, because safetensors refuses tensors that share memory.
     state = {key: value.cpu().contiguous().clone() for key, value in _distinct(model).items()}
     tensors = safetensors.torch.save(_compacted(state) if compact else state)
     config = {
         "format": _FORMAT,
-        "format_version": FORMAT_VERSION,
+        "format_version": MODEL_FORMAT,
         "written_by": f"sentorder-torch {__version__}",
         "components": components.entries,
         "experts": experts,
-        **model.panel.settings.as_dict(),
+        **model.ensemble.settings.as_dict(),
         "tensors_sha256": hashlib.sha256(tensors).hexdigest(),
     }
     try:
@@ -117,7 +116,7 @@ def load(folder: Path, build: Callable[..., Loaded]) -> Loaded:
     with located(str(folder)):
         config = read_config(folder)
         try:
-            return _rebuild(config, _read_tensors(folder, config), build)
+            return _rebuild(*upgraded_model(config, _read_tensors(folder, config)), build)
         except InputError:
             raise
         except Exception as error:  # any value of the config may have reached any constructor
@@ -151,9 +150,9 @@ def read_config(folder: Path) -> dict[str, Any]:
 
 
 def _read_tensors(folder: Path, config: dict[str, Any]) -> dict[str, Tensor]:
-    if config["format_version"] > FORMAT_VERSION:
+    if config["format_version"] > MODEL_FORMAT:
         raise InputError(
-            f"the model has format {config['format_version']}, and this release reads up to {FORMAT_VERSION}; "
+            f"the model has format {config['format_version']}, and this release reads up to {MODEL_FORMAT}; "
             "upgrade sentorder-torch"
         )
     try:

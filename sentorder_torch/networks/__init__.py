@@ -2,8 +2,8 @@
 
 from .base import Network
 from .lexical.network import Lexical
+from .pairs import Tables
 from .pretrained.pair_reader import PairReader
 from .pretrained.transformer import Transformer
-from .tables import Tables
 
 __all__ = ["Lexical", "Network", "PairReader", "Tables", "Transformer"]

@@ -1,11 +1,50 @@
-"""From sentence vectors to tables."""
+"""The tables that a network gives, and the layers that make them from sentence vectors."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from .tables import Judgement, Tables
+
+class CoherenceLogits(NamedTuple):
+    """Logits that say whether sentences make a text, whatever their best order is."""
+
+    together: Tensor
+    """`[B, n, n]`, symmetric: u and v are of one text."""
+    joins: Tensor
+    """`[B, n, n]`: v was written straight after u. Unlike `Tables.follows`, it is not a choice among the others."""
+    stands_alone: Tensor
+    """`[B, n]`: u was written to open a text."""
+    fluent: Tensor
+    """`[B, n]`: u's words are in a writer's order."""
+    apt: Tensor
+    """`[B, n]`: u's content words belong in it."""
+
+
+class Tables(NamedTuple):
+    """The logits that a network gives for a batch, from which the learned experts make their preferences."""
+
+    before: Tensor
+    """`[B, n, n]`: u comes somewhere before v."""
+    follows: Tensor
+    """`[B, n, n]`: v comes straight after u."""
+    opens: Tensor
+    """`[B, n]`: u comes first."""
+    covers: Tensor
+    """`[B, n, n]`: once u is placed, v is ready."""
+    unfamiliar: Tensor | None = None
+    """`[B]` bool: the text is unlike any that the network was trained on."""
+    coherence_logits: CoherenceLogits | None = None
+    """Only the networks of the built-in models have learned one."""
+
+    def of_extracts(self, extracts: Tensor) -> "Tables":
+        """Return the tables of order for the extracts at these `[P]` indices."""
+        unfamiliar = None if self.unfamiliar is None else self.unfamiliar[extracts]
+        return Tables(
+            self.before[extracts], self.follows[extracts], self.opens[extracts], self.covers[extracts], unfamiliar
+        )
+
 
 _PAIR_OUTPUTS, _SENTENCE_OUTPUTS = 3, 2
 _PAIR_JUDGEMENTS, _SENTENCE_JUDGEMENTS = 2, 3
@@ -29,10 +68,12 @@ class PairNetwork(nn.Module):
     """Tells each sentence about the whole text and its own pairs, then scores every pair.
 
     Args:
-        judges: also give a `Judgement`.
+        judges: also give a `CoherenceLogits`.
     """
 
-    def __init__(self, width: int, features: int, pair_width: int, dropout: float, judges: bool = False) -> None:
+    def __init__(
+        self, width: int, features: int, pair_width: int, dropout: float, has_coherence_logits: bool = False
+    ) -> None:
         super().__init__()
         self.survey = _Pairs(width, features, pair_width)
         self.judge = _Pairs(width, features, pair_width)
@@ -40,10 +81,14 @@ class PairNetwork(nn.Module):
             nn.Linear(2 * width + 2 * pair_width, width), nn.ReLU(), nn.Dropout(dropout), nn.Linear(width, width)
         )
         self.norm = nn.LayerNorm(width)
-        self.of_pair = nn.Linear(pair_width, _PAIR_OUTPUTS + (_PAIR_JUDGEMENTS if judges else 0), bias=False)
-        self.of_sentence = nn.Linear(width, _SENTENCE_OUTPUTS + (_SENTENCE_JUDGEMENTS if judges else 0), bias=False)
+        self.of_pair = nn.Linear(
+            pair_width, _PAIR_OUTPUTS + (_PAIR_JUDGEMENTS if has_coherence_logits else 0), bias=False
+        )
+        self.of_sentence = nn.Linear(
+            width, _SENTENCE_OUTPUTS + (_SENTENCE_JUDGEMENTS if has_coherence_logits else 0), bias=False
+        )
 
-    def drop_judgement(self) -> None:
+    def drop_coherence(self) -> None:
         for layer, kept in ((self.of_pair, _PAIR_OUTPUTS), (self.of_sentence, _SENTENCE_OUTPUTS)):
             layer.weight = nn.Parameter(layer.weight.detach()[:kept].clone())
             layer.out_features = kept
@@ -66,11 +111,11 @@ def tables_of(of_pairs: Sequence[Tensor], of_sentences: Sequence[Tensor]) -> Tab
     """Name the outputs of a `PairNetwork`, which are `[B, n, n]` each for pairs and `[B, n]` each for sentences."""
     before, follows, covers = of_pairs[:_PAIR_OUTPUTS]
     earliness, opens = of_sentences[:_SENTENCE_OUTPUTS]
-    judgement = None
+    coherence_logits = None
     if len(of_pairs) > _PAIR_OUTPUTS:
         together, joins = of_pairs[_PAIR_OUTPUTS:]
-        judgement = Judgement((together + together.mT) / 2, joins, *of_sentences[_SENTENCE_OUTPUTS:])
-    return Tables(before + earliness[:, :, None], follows, opens, covers, judgement=judgement)
+        coherence_logits = CoherenceLogits((together + together.mT) / 2, joins, *of_sentences[_SENTENCE_OUTPUTS:])
+    return Tables(before + earliness[:, :, None], follows, opens, covers, coherence_logits=coherence_logits)
 
 
 class VectorNetwork(nn.Module):

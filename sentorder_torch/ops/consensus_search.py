@@ -9,8 +9,7 @@ from torch import Tensor
 from ..errors import check_count
 from ..runtime.backends import Backend, Computation, resolve_backend
 from .greedy_search import fits_triton, greedy_of
-from .kernels import consensus_torch
-from .kernels.examples import small_problem
+from .kernels import consensus_torch, small_problem
 from .likelihood import check_temperature
 from .operators import operator
 from .padding import Lengths

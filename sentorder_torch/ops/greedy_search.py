@@ -3,8 +3,7 @@
 from torch import Tensor
 
 from ..runtime.backends import Backend, Computation, resolve_backend
-from .kernels import greedy_torch
-from .kernels.examples import small_problem
+from .kernels import greedy_torch, small_problem
 from .operators import operator
 from .padding import Lengths, check_lengths
 from .problem import Preferences, Problem, Weights

@@ -1,8 +1,8 @@
-"""Devices: checking one that the user named, moving to and from it, and running out of its memory."""
+"""Devices: checking one, moving to and from it, its memory budget, and starting a Triton kernel on it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TypeVar
+from contextlib import contextmanager, nullcontext
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -74,3 +74,26 @@ def fetched(*columns: Tensor) -> list[NDArray[np.float64]]:
     ends = np.cumsum([1 if each.ndim == 1 else each.shape[1] for each in columns])
     parts = np.split(table, ends[:-1], axis=1)
     return [part[:, 0] if each.ndim == 1 else part for each, part in zip(columns, parts, strict=True)]
+
+
+class Cost(NamedTuple):
+    """The bytes that a model works with."""
+
+    cell: int = 128
+    """The bytes for each pair of sentences."""
+    character: int = 32
+    """The bytes for each character of text."""
+
+
+class Budget(NamedTuple):
+    """The bytes that one batch may use, and the rates at which a model uses them."""
+
+    total: int = 128 << 20
+    cost: Cost = Cost()
+
+
+def launch(kernel: Any, programs: int, device: torch.device, *arguments: Any, **options: Any) -> None:
+    """Run that many programs of the kernel on `device`, which is the CPU under Triton's interpreter."""
+    if programs:
+        with torch.cuda.device(device) if device.type == "cuda" else nullcontext():
+            kernel[(programs,)](*arguments, **options)

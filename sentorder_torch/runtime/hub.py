@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from .extras import need
+from ..errors import InputError, need
 from .forks import ProcessLock
 
 BUILDING = ProcessLock()

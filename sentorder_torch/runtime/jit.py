@@ -1,13 +1,17 @@
-"""Compiling CPU kernels with Numba."""
+"""Compiling CPU kernels with Numba, or for a small first input running them as the Python that they are written in."""
 
 import logging
 from collections.abc import Callable
+from functools import wraps
+from types import FunctionType
 from typing import Any, cast
 
 import numba
+import numpy as np
 from numba.core import event
+from numba.core.dispatcher import Dispatcher
 
-from .first_run import refuse_to_compile_if_needless
+from .first_run import NotCompiled, is_small, refuse_to_compile_if_needless, with_stand_in
 from .kernel_cache import cache_for
 
 _PACKAGE = __name__.partition(".")[0]
@@ -51,3 +55,48 @@ def called(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` once, for kernels to call. It allocates nothing, so it need not count references."""
     compiled: Callable[..., Any] = numba.njit(_nrt=False, **_HELPER)(function)
     return compiled
+
+
+_Function = Callable[..., Any]
+
+_stand_ins: dict[_Function, _Function] = {}
+
+
+def interpretable_kernel(function: _Function) -> _Function:
+    """Do as `kernel` does, but interpret the function for a small first run. Its helpers may use no SIMD."""
+    compiled = kernel(function)
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        if not is_small():
+            return compiled(*arguments)
+        try:
+            with with_stand_in():
+                return compiled(*arguments)
+        except NotCompiled:
+            with np.errstate(over="ignore"):  # hashes wrap around
+                return _interpreted(function, {})(*arguments)
+
+    return run
+
+
+def stand_in(helper: _Function, plain: _Function) -> None:
+    """Name the Python for a helper that cannot be interpreted."""
+    _stand_ins[_source_of(helper)] = plain
+
+
+def _interpreted(function: _Function, scopes: dict[str, dict[str, Any]]) -> _Function:
+    """Return a copy that calls copies of the compiled helpers. `scopes` holds their globals, by module."""
+    if function in _stand_ins:
+        return _stand_ins[function]
+    if function.__module__ not in scopes:
+        scope = scopes[function.__module__] = dict(function.__globals__)
+        scope |= {
+            name: _interpreted(_source_of(each), scopes) for name, each in scope.items() if isinstance(each, Dispatcher)
+        }
+    return FunctionType(function.__code__, scopes[function.__module__], argdefs=function.__defaults__)
+
+
+def _source_of(compiled: Any) -> _Function:
+    source: _Function = compiled.py_func
+    return source

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .interpreting import interpretable_kernel, stand_in
-from .jit import inlined
+from .jit import inlined, interpretable_kernel, stand_in
 from .simd import WIDTH, count_from, data, first, load_where
 
 _BITS = 15

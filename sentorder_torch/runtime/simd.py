@@ -14,8 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from .interpreting import stand_in
-from .jit import inlined
+from .jit import inlined, stand_in
 
 WIDTH = 16
 _CACHE_LINE = 64

@@ -5,11 +5,14 @@ pairs quotes wrongly and knows no markup. A cut that is in doubt is then dropped
 
 The rules here are those that no library gives: `scripts/measure_splitting.py` runs sentencex and four other splitters
 on the texts of `tests/fixtures/splitting.txt`, which has cases for these rules.
+
+Plain English is first cut where there is no doubt. That changes no result, and splits abstracts three times as fast;
+`scripts/measure_splitting.py` times both ways.
 """
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 
 import sentencex
@@ -209,3 +212,54 @@ def _is_abbreviation(word: str, follows_a_number: bool, language: str) -> bool:
         return word.isascii() or language != "vi"  # in which "Á" and "Ý" are places
     lacks_vowels = _WITHOUT_VOWELS.fullmatch(word) and not word.isupper() and not follows_a_number
     return bool(lacks_vowels or _DOTTED.fullmatch(word))
+
+
+# Line breaks, other spaces, other scripts' final marks, citations, markup, and the starts of summarisers' markers.
+_RARE = re.compile(r"[^ -;=-Z\\-{}~\xa1-\xb1\xb4-\xb8\xba-\u037d\u037f-\u04ff\u2010-\u2025\u2190-\u22ff]")
+_CUT = re.compile(r"\. (?=[A-Z])")
+_LAST_WORD = re.compile(r"[A-Za-z0-9][\w+/-]*[a-z0-9]|[A-Z]{3,}|\(?[A-Za-z][\w-]{2,}\)|[\d.]*\d%")
+_STOP_IN_DOUBT = re.compile(r"\.(?![a-z0-9,]| [a-z]+[ ,]|\Z)|\.(?=http)")
+_PAIRED_SIGN = re.compile(r"[\"“„«»`*_‘'](?<![a-z]')")
+_SHORTEST = 20  # a shorter sentence may be a label, such as "Step 3."
+
+
+def plain_sentences(text: str, split: Callable[[str], list[str]]) -> list[str] | None:
+    """Return the sentences, with `split` for the parts in doubt; or None if the general rules must see it all."""
+    if not text[:1].isupper() or text[-1] == " " or _RARE.search(text) or "NEWLINE_" in text or "story_sep" in text:
+        return None
+    cuts = _sure_cuts(text)
+    marks = text.count(".") + text.count("?") + text.count("!")
+    if marks > 2 * len(cuts) + 2:  # if most come before small letters, those may start sentences too
+        return None
+    sentences = []
+    begin = 0
+    for end in (*cuts, len(text)):
+        part = text[begin:end]
+        begin = end + 1
+        if "?" in part or "!" in part or _STOP_IN_DOUBT.search(part):
+            own = split(part)
+            if any(next_word(each, 0).islower() for each in own):
+                return None
+            sentences += own
+        else:
+            sentences.append(part)
+    return sentences
+
+
+def _sure_cuts(text: str) -> list[int]:
+    cuts = []
+    begin = 0
+    may_be_enclosed = _PAIRED_SIGN.search(text) is not None
+    for found in _CUT.finditer(text):
+        stop = found.start()
+        if stop - begin >= _SHORTEST and _ends_sentence(text[text.rfind(" ", 0, stop) + 1 : stop]):
+            cuts.append(stop + 1)
+            may_be_enclosed = may_be_enclosed or text.rfind("(", begin, stop) > text.rfind(")", begin, stop)
+            begin = stop + 2
+    return outside_pairs(text, cuts) if may_be_enclosed else cuts
+
+
+@lru_cache(maxsize=1 << 16)
+def _ends_sentence(word: str) -> bool:
+    """Is a stop after this word sure to end its sentence, before any capital?"""
+    return _LAST_WORD.fullmatch(word) is not None and always_ends_sentence(word)

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..runtime.interpreting import interpretable_kernel
-from ..runtime.jit import inlined
+from ..runtime.jit import inlined, interpretable_kernel
 
 
 class Alphabet:

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime.interpreting import interpretable_kernel
-from ..runtime.jit import called
+from ..runtime.jit import called, interpretable_kernel
 from ..runtime.lookup import find
 from ..runtime.simd import data
 from . import cue_kinds as kinds

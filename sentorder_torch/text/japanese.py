@@ -3,8 +3,7 @@
 import threading
 from typing import Any, Literal, get_args
 
-from ..errors import check_choice
-from ..runtime.extras import need
+from ..errors import check_choice, need
 
 Analyser = Literal["japanese"]
 

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime.interpreting import interpretable_kernel
-from ..runtime.jit import inlined
+from ..runtime.jit import inlined, interpretable_kernel
 from ..runtime.simd import data
 from . import japanese
 from .characters import Alphabet, absorbed, mixed, seeded

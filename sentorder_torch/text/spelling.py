@@ -1,7 +1,12 @@
-"""The spellings under which text is analysed, compared and shown. Results always keep the original."""
+"""How text is spelt for analysis and for display, and how sentences are joined again."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from itertools import pairwise
+
+from .endings import ends_sentence
+from .splitting import HEADING, LIST_ITEM
 
 # Soft hyphens and joiners are invisible, and must not make two spellings of one word.
 _SPELLING = {"\u2019": "'", "\u02bc": "'", "\xad": "", "\u200c": "", "\u200d": "", "\u2060": ""}
@@ -40,3 +45,27 @@ def squeezed(text: str) -> str:
 def printable(text: str) -> str:
     """For showing on one line: control characters become spaces."""
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+UNSPACED_END = tuple("。！？」』")
+
+
+def joined(sentences: Sequence[str], gaps: Sequence[str]) -> str:
+    """Join sentences that may have moved, with the `gaps` that stood between them before.
+
+    A line break stays in its place. A space is left out after Chinese or Japanese, and becomes a line break around
+    headings and list items.
+    """
+    had_lines = any("\n" in gap for gap in gaps)
+    parts = list(sentences[:1])
+    for (last, sentence), gap in zip(pairwise(sentences), gaps, strict=True):
+        parts += [gap if gap not in ("", " ") else _gap_between(last, sentence, had_lines), sentence]
+    return "".join(parts)
+
+
+def _gap_between(last: str, sentence: str, had_lines: bool) -> str:
+    if LIST_ITEM.match(sentence) or HEADING.match(sentence) or HEADING.match(last):
+        return "\n"
+    if had_lines and not ends_sentence(last):  # a line of its own, which a space would run into the next
+        return "\n"
+    return "" if last.endswith(UNSPACED_END) else " "

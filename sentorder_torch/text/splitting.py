@@ -7,9 +7,8 @@ from itertools import pairwise
 from typing import Any
 
 from ..errors import InputError
-from .boundaries import cuts
+from .boundaries import cuts, plain_sentences
 from .endings import ends_sentence
-from .plain_prose import plain_sentences
 from .separators import marked, stripped
 
 LIST_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d{1,3}[.)])[ \t]", re.MULTILINE)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .japanese import Analyser, lemmas
-from .lemmas import term_sets
+from .lexicon import term_sets
 from .spelling import normalise
 from .words import find_words, word_ids
 

@@ -1,13 +1,21 @@
-"""A corpus that can be read many times, in flat memory, from an iterable that can be read once."""
+"""A corpus that can be read many times in flat memory, and finding texts that would give another's order away."""
 
 import pickle
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain, pairwise
 from typing import IO
 
-from ..batches.buckets import chunked
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from ..data.batching import chunked
+from ..data.extract import Extract, ExtractLike, as_extracts
 from ..io.output import temporary_file
-from ..records.extract import Extract, ExtractLike, as_extracts
+from ..ops.hashes import index_in
+from ..text.spelling import squeezed
 
 
 class Corpus:
@@ -30,3 +38,23 @@ def spooled(extracts: Iterable[ExtractLike]) -> Iterator[Corpus]:
             pickle.dump(chunk, output, pickle.HIGHEST_PROTOCOL)
             chunks += 1
         yield Corpus(file, chunks)
+
+
+def neighbour_hashes(text: Extract) -> list[int]:
+    """One for each pair of neighbouring sentences in a right order; valid in this process only."""
+    spellings = list(map(squeezed, text.sentences))
+    pairs = ((spellings[u], spellings[v]) for order in text.right_orders for u, v in pairwise(order))
+    return [hash(pair) for pair in pairs if all(pair)]
+
+
+def overlaps(texts: Iterable[Extract], folds: list[Tensor]) -> NDArray[np.bool_]:
+    """`[folds, texts]`: does the text have any of the fold's sorted `neighbour_hashes`?"""
+    parts = []
+    for chunk in chunked(map(neighbour_hashes, texts)):
+        hashes = torch.from_numpy(np.fromiter(chain.from_iterable(chunk), np.int64))
+        owners = np.arange(len(chunk)).repeat(list(map(len, chunk)))
+        parts.append(np.zeros((len(folds), len(chunk)), bool))
+        for row, known in zip(parts[-1], folds, strict=True):
+            if len(known):
+                row[owners[(index_in(known, hashes) < len(known)).numpy()]] = True
+    return np.concatenate(parts, 1)

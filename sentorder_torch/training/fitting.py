@@ -9,8 +9,8 @@ import torch
 
 from ..encoders import Encoder, SentenceTransformer
 from ..errors import InputError, check_choice
-from ..intake.corpora import CorpusLike, texts_of
-from ..models.orderer import Orderer
+from ..io.texts import CorpusLike, texts_of
+from ..orderer import Orderer
 from ..runtime.devices import usable_device
 from .recipes.bollegala2005 import fit_bollegala2005
 from .recipes.bromberg2006 import fit_bromberg2006

@@ -1,5 +1,6 @@
-"""Weights for any mix of experts, by Hedge or by gradient."""
+"""Weights for any mix of experts, by Hedge (Freund and Schapire 1997) or by gradient."""
 
+import math
 import random
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, get_args
@@ -7,19 +8,36 @@ from typing import Any, Literal, get_args
 import torch
 from torch import Tensor
 
-from ..batches.buckets import buckets, chunked
+from ..data.batching import buckets, chunked
+from ..data.extract import Extract
 from ..errors import InputError, check_choice
 from ..metrics import rouge_s
 from ..models.confidence import calibrate, expected_share
-from ..models.orderer import Orderer
-from ..models.panel import Panel
+from ..models.ensemble import Ensemble
 from ..ops.agreement import agreement
 from ..ops.consensus_search import net_precedence, order_by
 from ..ops.likelihood import step_logits, unplaced
 from ..ops.padding import completed, padded
 from ..ops.problem import Problem
-from ..records.extract import Extract
-from .hedge import Beta, check_beta, hedge_weights, tuned_beta
+from ..orderer import Orderer
+
+Beta = float | Literal["tuned"]
+
+
+def hedge_weights(total_losses: Tensor, beta: float) -> Tensor:
+    """`[E]` -> `[E]`: what multiplying by beta ** loss and renormalising, example after example, ends on."""
+    return (total_losses * math.log(beta)).softmax(0)
+
+
+def tuned_beta(examples: int, experts: int) -> float:
+    """The beta with the best regret bound when the best expert may lose on every example."""
+    return 1 / (1 + math.sqrt(2 * math.log(experts) / examples))
+
+
+def check_beta(beta: Beta) -> None:
+    if beta != "tuned" and not (isinstance(beta, int | float) and 0 < beta <= 1):
+        raise InputError(f'beta must be above 0 and at most 1, or "tuned"; got {beta!r}')
+
 
 WeighBy = Literal["hedge", "gradient"]
 
@@ -49,21 +67,21 @@ class Weigher:
         self.steps: list[tuple[Tensor, Tensor, Tensor]] = []
 
     @torch.no_grad()
-    def watch(self, panel: Panel, extracts: Iterable[Extract]) -> None:
+    def watch(self, ensemble: Ensemble, extracts: Iterable[Extract]) -> None:
         """A text with several references counts once, with its mean over them."""
-        for problem, members in _shuffled_problems(panel, extracts, self.shuffler):
+        for problem, members in _shuffled_problems(ensemble, extracts, self.shuffler):
             self.examples += len(members)
-            counts = torch.tensor([len(each.references) for each in members], device=panel.device)
+            counts = torch.tensor([len(each.references) for each in members], device=ensemble.device)
             for turn in range(int(counts.max())):
                 reference = padded([each.references[turn % len(each.references)] for each in members])
-                reference = reference.to(panel.device)
+                reference = reference.to(ensemble.device)
                 share = (turn < counts) / counts
                 if self.weigh_by == "gradient":
                     logits = step_logits(problem, completed(reference, problem.lengths))
                     self.steps.append((logits.sum(3, keepdim=True) if self.as_one else logits, problem.lengths, share))
                 else:
                     losses = 1 - agreement(problem.preferences, reference, problem.lengths)
-                    _check_range(losses, panel)
+                    _check_range(losses, ensemble)
                     self.losses.append(share.double() @ losses)
 
     def weigh(self, orderer: Orderer) -> dict[str, Any]:
@@ -108,35 +126,35 @@ class Weigher:
 
 
 @torch.no_grad()
-def calibration_on(panel: Panel, extracts: Iterable[Extract], seed: int) -> tuple[list[list[float]], float]:
-    """The calibration and the mean tau, from texts that the panel's experts were not trained on."""
+def calibration_on(ensemble: Ensemble, extracts: Iterable[Extract], seed: int) -> tuple[list[list[float]], float]:
+    """The calibration and the mean tau, from texts that the ensemble's experts were not trained on."""
     estimates = []
     shares = []
-    for problem, members in _shuffled_problems(panel, extracts, random.Random(seed)):
+    for problem, members in _shuffled_problems(ensemble, extracts, random.Random(seed)):
         precedence = net_precedence(problem, seed=seed)
         order = order_by(precedence, problem, "auto")
         estimates.append(expected_share(precedence, order, problem.lengths))
-        shares.append(rouge_s(order, padded([each.references[0] for each in members]).to(panel.device)))
+        shares.append(rouge_s(order, padded([each.references[0] for each in members]).to(ensemble.device)))
     right = torch.cat(shares).cpu()
     return calibrate(torch.cat(estimates).cpu(), right), round(2 * float(right.mean()) - 1, 4)
 
 
 def _shuffled_problems(
-    panel: Panel, extracts: Iterable[Extract], shuffler: random.Random
+    ensemble: Ensemble, extracts: Iterable[Extract], shuffler: random.Random
 ) -> Iterator[tuple[Problem, list[Extract]]]:
     """Shuffled, so that no expert gains from input order; and without constraints, which a reference may break."""
-    for chunk in chunked(panel.check(each) for each in extracts if len(each) > 1):
+    for chunk in chunked(ensemble.check(each) for each in extracts if len(each) > 1):
         shuffled = [each.rearranged(shuffler.sample(range(len(each)), len(each))) for each in chunk]
-        for bucket in buckets(shuffled, panel.budget()):
+        for bucket in buckets(shuffled, ensemble.budget()):
             members = [shuffled[index] for index in bucket]
-            batch = panel.batch(members).to(panel.device)
-            problem = Problem.of(panel.consult(batch).preferences, batch.lengths, panel.weights)
+            batch = ensemble.batch(members).to(ensemble.device)
+            problem = Problem.of(ensemble.run_experts(batch).preferences, batch.lengths, ensemble.weights)
             problem.check_values()
             yield problem, members
 
 
-def _check_range(losses: Tensor, panel: Panel) -> None:
-    for name, usable in zip(panel.names, ((losses - 0.5).abs() <= 0.501).all(0).tolist(), strict=True):
+def _check_range(losses: Tensor, ensemble: Ensemble) -> None:
+    for name, usable in zip(ensemble.names, ((losses - 0.5).abs() <= 0.501).all(0).tolist(), strict=True):
         if not usable:
             raise InputError(
                 f"Hedge needs preferences from 0 to 1, and the expert {name} gave others; weigh by gradient instead"

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, normalize
 
-from ..batches.buckets import chunked
-from ..batches.sentences import Pieces
+from ..data.batching import chunked
+from ..data.extract import Extract
+from ..data.sentences import Pieces
 from ..networks.lexical.vocabulary import WordVectors
 from ..ops.hashes import bigrams
 from ..ops.padding import padded
-from ..records.extract import Extract
 from ..runtime.hub import pretrained
 from ..text.japanese import Analyser
 from ..text.pieces import ENDING, WORD, pieces

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from sentorder_torch.batches.buckets import CHUNK_SIZE
+from sentorder_torch.data.batching import CHUNK_SIZE
 from tests.commands import COMMAND, parse, write
 from tests.stories import stories
 

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from sentorder_torch.data.results import Result
 from sentorder_torch.drafts.reading import read_draft
 from sentorder_torch.drafts.rewriting import rewritten
 from sentorder_torch.errors import SentorderWarning
-from sentorder_torch.records.results import Result
 
 TWO = "Rain fell. Roads shut."
 SWAPPED = "Roads shut. Rain fell."

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentorder_torch import Orderer, fit
-from sentorder_torch.encoders import LSA, term_document
+from sentorder_torch.encoders import LSA, lsa
 from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.experts import Centroid, MovingCentroid, NearestNeighbour
 from tests.strategies import records, sentences
@@ -96,7 +96,7 @@ def test_orderings_and_scores_agree_with_the_plain_reading(device, pooling, text
 
 def test_a_stream_in_pieces_gives_the_same_model(monkeypatch):
     whole = LSA(4).fit(BACKGROUND)
-    monkeypatch.setattr(term_document, "_DOCUMENTS_AT_ONCE", 1)
+    monkeypatch.setattr(lsa, "_DOCUMENTS_AT_ONCE", 1)
     torch.testing.assert_close(LSA(4).fit([[], *BACKGROUND]).state_dict(), whole.state_dict(), atol=1e-4, rtol=1e-4)
 
 

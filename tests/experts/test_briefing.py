@@ -6,7 +6,7 @@ import torch
 from sentorder_torch import Orderer
 from sentorder_torch.experts import Cues, Dates, cue_pairs, cue_pairs_numba
 from sentorder_torch.experts.base import is_silent
-from sentorder_torch.models.ordering import OrderingRun
+from sentorder_torch.tasks.order import OrderTask
 from sentorder_torch.text import cue_kinds as cues
 
 PLAIN = ["It was rebuilt.", "The bridge fell."]
@@ -38,9 +38,9 @@ def test_silent_experts_are_skipped_with_the_same_results(bridge, texts, silent)
     built_in = {expert.name: expert for expert in Orderer.load().experts}
     network = built_in["before"].network
     experts = [built_in["before"], Cues(network), Dates(network), built_in["precedent"], built_in["succedent"]]
-    panel = Orderer(experts, decoder="consensus").eval().panel
-    batch = panel.batch(list(map(panel.check, texts or [bridge, CUED])))
-    briefed = panel.briefed(batch)
-    assert [expert.name for expert in panel.experts if is_silent(expert, briefed)] == silent.split()
-    run = OrderingRun(panel, explain=True)
-    assert list(run.decide(briefed)) == list(run.decide(batch))
+    ensemble = Orderer(experts, decoder="consensus").eval().ensemble
+    batch = ensemble.batch(list(map(ensemble.check, texts or [bridge, CUED])))
+    with_host_features = ensemble.with_host_features(batch)
+    assert [expert.name for expert in ensemble.experts if is_silent(expert, with_host_features)] == silent.split()
+    run = OrderTask(ensemble, explain=True)
+    assert list(run.compute(with_host_features)) == list(run.compute(batch))

@@ -238,5 +238,5 @@ def test_a_text_with_cues_comes_back_from_any_shuffle(default, text):
 
 def test_it_abstains_without_a_cue(default):
     preferences = default.preferences(default.batch([ABSTRACT, WHOLE_TEXTS[1]]).to(default.device))
-    table = table_of(preferences[default.panel.names.index("cues")])
+    table = table_of(preferences[default.ensemble.names.index("cues")])
     assert table.flatten(1).any(1).tolist() == [False, True]

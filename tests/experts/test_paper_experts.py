@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentorder_torch import Orderer
-from sentorder_torch.experts import Probabilistic, adjacency, lifts
-from sentorder_torch.experts.source_context import highest_after, highest_before
+from sentorder_torch.experts import Probabilistic, probabilistic
+from sentorder_torch.experts.bollegala2005 import highest_after, highest_before
 from sentorder_torch.models.presets import five_experts
 from sentorder_torch.ops.padding import padded
 from sentorder_torch.runtime import backends
@@ -47,8 +47,8 @@ def test_counting_and_looking_up_in_pieces_changes_nothing(bridge, monkeypatch):
     background = [[], *(document["sentences"] for document in bridge["documents"])]
     batch = Orderer.load().batch([bridge, ["A ferry.", "The river fell."]])
     whole = Probabilistic().fit(background)(batch)
-    monkeypatch.setattr(adjacency, "_TEXTS_AT_ONCE", 1)
-    monkeypatch.setattr(lifts, "_PAIRS_AT_ONCE", 16)
+    monkeypatch.setattr(probabilistic, "_TEXTS_AT_ONCE", 1)
+    monkeypatch.setattr(probabilistic, "_PAIRS_AT_ONCE", 16)
     monkeypatch.setattr(backends, "_AUTOMATIC", {})  # the look-up that a GPU runs
     pieces = Probabilistic().fit(iter(background))(batch)
     torch.testing.assert_close((pieces.table, pieces.start), (whole.table, whole.start))

@@ -13,5 +13,5 @@ def test_two_stories_come_back_as_two_blocks(default, decoder):
 
 def test_it_abstains_on_one_topic(default):
     preferences = default.preferences(default.batch([ABSTRACT, FIRE + MATCH]).to(default.device))
-    table = table_of(preferences[default.panel.names.index("topics")])
+    table = table_of(preferences[default.ensemble.names.index("topics")])
     assert table.flatten(1).any(1).tolist() == [False, True]

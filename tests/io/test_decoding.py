@@ -7,8 +7,8 @@ import pytest
 
 from sentorder_torch import bench
 from sentorder_torch.errors import InputError, SentorderWarning
+from sentorder_torch.io.articles import read_articles
 from sentorder_torch.io.blocks import BLOCK_SIZE
-from sentorder_torch.sources.articles import read_articles
 
 RUSSIAN = ("Мост рухнул в марте.", "Его восстановили в мае.")
 JAPANESE = ("火事がありました。", "店主は無事でした。")

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from sentorder_torch import Extract, bench
+from sentorder_torch.data.dates import parse_date
 from sentorder_torch.errors import InputError, SentorderWarning
-from sentorder_torch.records.dates import parse_date
 from tests.commands import parse, write
 
 LATE, EARLY = "The ferry sailed again.", "Ice closed the harbour."

@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sentorder_torch.data.dates import parse_date, settle
+from sentorder_torch.data.fields import RECORD_KEYS, SENTENCE_KEYS
 from sentorder_torch.errors import InputError, SentorderWarning
-from sentorder_torch.io.readers.inputs import Input, ReadOptions, read_in_bulk
+from sentorder_torch.io.articles import read_articles
+from sentorder_torch.io.inputs import Input, ReadOptions, read_in_bulk
+from sentorder_torch.io.writer import Layout, Row
 from sentorder_torch.io.writers import OutputFormat, make_writer
-from sentorder_torch.io.writers.base import Layout, Row
-from sentorder_torch.records.dates import parse_date, settle
-from sentorder_torch.records.keys import RECORD_KEYS, SENTENCE_KEYS
-from sentorder_torch.sources.articles import read_articles
 
 RECORD = {
     "id": 1,

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from sentorder_torch.io.inputs import Input, ReadOptions
 from sentorder_torch.io.output import open_output
-from sentorder_torch.io.readers.inputs import Input, ReadOptions
 from tests.commands import parse, write
 
 ORDER = "order --model chronological --workers 1"

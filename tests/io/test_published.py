@@ -13,7 +13,7 @@ import pytest
 
 from sentorder_torch import bench
 from sentorder_torch.errors import InputError
-from sentorder_torch.io.readers import published
+from sentorder_torch.io import published
 from tests.commands import parse, write
 from tests.stories import stories
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from sentorder_torch import bench
 from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.io import blocks
-from sentorder_torch.io.readers.formats import Format
-from sentorder_torch.io.readers.inputs import Input, ReadOptions
+from sentorder_torch.io.formats import Format
+from sentorder_torch.io.inputs import Input, ReadOptions
 from tests.commands import write
 
 TEXTS = [["The café shut.", "  It “reopened”."], ["Rain fell."]]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from sentorder_torch import Orderer
-from sentorder_torch.io.readers import parsed
+from sentorder_torch.io import chunks
 from sentorder_torch.jobs.converting import Conversion, convert_files
 from sentorder_torch.jobs.files import order_files, score_files
 from sentorder_torch.jobs.fitting import fit_files
@@ -41,6 +41,6 @@ def test_a_record_that_was_read_in_bulk_is_rejected_as_any_other_is(monkeypatch)
         return Path(f"{name}.jsonl").read_text(), Path(f"{name}.rejects.jsonl").read_text()
 
     in_bulk = written("bulk")
-    monkeypatch.setattr(parsed, "read_in_bulk", lambda _: None)
+    monkeypatch.setattr(chunks, "read_in_bulk", lambda _: None)
     assert in_bulk == written("each")
     assert [each["line"] for each in parse(in_bulk[1])] == [2]

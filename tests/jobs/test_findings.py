@@ -3,11 +3,10 @@ import re
 import pytest
 
 from sentorder_torch import Checked, Finding
+from sentorder_torch.drafts.draft import Skipped
 from sentorder_torch.drafts.remarks import remarks_on
-from sentorder_torch.drafts.skipping import Skipped
-from sentorder_torch.jobs.findings.examined import Examined
-from sentorder_torch.jobs.findings.listings import Listing
-from sentorder_torch.jobs.findings.page import Page
+from sentorder_torch.jobs.findings import Examined, Listing
+from sentorder_torch.jobs.findings_page import Page
 
 SENTENCES = ["Rain fell.", "Roads shut.", "The river rose."]
 

@@ -12,7 +12,6 @@ import torch
 from sentorder_torch.jobs import journal
 from sentorder_torch.jobs.parts import rejects_name
 from sentorder_torch.jobs.spots import Spot
-from sentorder_torch.jobs.tasks import Ordering
 
 LINE = "order in.jsonl --chunk-size 0.004 --on-error skip --workers 2 -o"
 DYING = [sys.executable, Path(__file__).with_name("dying.py")]
@@ -123,7 +122,7 @@ def test_someone_elses_folder_is_left_alone(sentorder, corpus):
 
 
 def test_a_device_that_is_full_for_a_while_loses_nothing(sentorder, corpus, monkeypatch):
-    compute, calls = Ordering.compute, count()
+    compute, calls = OrderTask.compute, count()
 
     def failing(*arguments):
         if next(calls) > 5:
@@ -131,7 +130,7 @@ def test_a_device_that_is_full_for_a_while_loses_nothing(sentorder, corpus, monk
         return compute(*arguments)
 
     with monkeypatch.context() as patched:
-        patched.setattr(Ordering, "compute", failing)
+        patched.setattr(OrderTask, "compute", failing)
         assert "--resume goes on" in sentorder(f"{LINE} out.jsonl --workers 1", status=1).err
     assert "move it out first" in sentorder("order out.jsonl.partial/output -o out.jsonl", status=1).err
     assert "resumed after" in sentorder(f"{LINE} out.jsonl --resume").err

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from sentorder_torch import Orderer
-from sentorder_torch.io.readers import parsed
+from sentorder_torch.io import chunks
 from sentorder_torch.jobs import pool, workers
-from sentorder_torch.models.panel import Panel
+from sentorder_torch.models.ensemble import Ensemble
 from tests.commands import parse, write
 
 SMALL = "--chunk-size 0.004"
@@ -32,7 +32,7 @@ def test_every_way_of_running_writes_the_same_bytes(sentorder, corpus, monkeypat
             lambda *given: run_chunks(*given[:2], given[2]._replace(computes_here=True), given[3]),
         )
     elif way == "one record at a time":
-        monkeypatch.setattr(parsed, "read_in_bulk", lambda _: None)
+        monkeypatch.setattr(chunks, "read_in_bulk", lambda _: None)
     assert sentorder(line, 2) == expected
     sentorder(line, 2, "-o", "out.jsonl")
     assert Path("out.jsonl").read_text() == expected.out
@@ -42,11 +42,11 @@ def test_every_way_of_running_writes_the_same_bytes(sentorder, corpus, monkeypat
 def test_running_text_is_read_alike_in_bulk(sentorder, corpus, monkeypatch, odd):
     write("in.jsonl", *({"text": " ".join(each["sentences"])} for each in corpus[:60]), {"text": odd})
     line = f"order in.jsonl --field text {SMALL} --on-error keep --workers 1"
-    read_in_bulk, were_read = parsed.read_in_bulk, []
-    monkeypatch.setattr(parsed, "read_in_bulk", lambda chunk: were_read.append(read_in_bulk(chunk)) or were_read[-1])
+    read_in_bulk, were_read = chunks.read_in_bulk, []
+    monkeypatch.setattr(chunks, "read_in_bulk", lambda chunk: were_read.append(read_in_bulk(chunk)) or were_read[-1])
     expected = sentorder(line)
     assert were_read[0] is not None
-    monkeypatch.setattr(parsed, "read_in_bulk", lambda _: None)
+    monkeypatch.setattr(chunks, "read_in_bulk", lambda _: None)
     assert sentorder(line) == expected
 
 
@@ -145,7 +145,7 @@ def test_text_is_tokenised_once_for_many_runs(sentorder, corpus, bridge, monkeyp
     damaged.write_bytes(damaged.read_bytes()[:-99] + bytes(99))
     assert sentorder(f"{line} --cache tokens").out == expected.out
     with monkeypatch.context() as patched:
-        patched.setattr(Panel, "batch", None)
+        patched.setattr(Ensemble, "batch", None)
         assert sentorder(f"{line} --cache tokens") == expected
     write("in.jsonl", *corpus[1:51])
     assert sentorder(f"{line} --cache tokens") == sentorder(line)

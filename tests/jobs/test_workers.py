@@ -6,20 +6,20 @@ import pytest
 import torch
 
 from sentorder_torch import Orderer
-from sentorder_torch.batches.coding import coded, decoded
+from sentorder_torch.data.transfer import coded, decoded
 from sentorder_torch.errors import DeviceFull, SentorderWarning
 from sentorder_torch.jobs import workers
 from sentorder_torch.jobs.ranks import Rank
 from sentorder_torch.jobs.stages import Stages
 from sentorder_torch.jobs.trays import Tray, pinned_for
-from sentorder_torch.models.ordering import OrderingRun
 from sentorder_torch.runtime.devices import in_full_float32
+from sentorder_torch.tasks.order import OrderTask
 from tests.stories import stories
 
 
 @pytest.fixture(scope="module")
-def panel():
-    return Orderer.load().panel
+def ensemble():
+    return Orderer.load().ensemble
 
 
 def tensors_of(batch):
@@ -29,8 +29,8 @@ def tensors_of(batch):
 
 
 @pytest.mark.parametrize("room", [1 << 12, 1 << 20])
-def test_a_batch_comes_through_a_tray_whether_or_not_it_fits(panel, room):
-    batch = panel.briefed(panel.batch(list(map(panel.check, stories(100)))))
+def test_a_batch_comes_through_a_tray_whether_or_not_it_fits(ensemble, room):
+    batch = ensemble.with_host_features(ensemble.batch(list(map(ensemble.check, stories(100)))))
     tray = Tray(room)
     lent = tray.lend(coded(batch))
     assert (len(lent.outline) < 4000) == (room == 1 << 20)
@@ -44,17 +44,17 @@ def test_a_batch_comes_through_a_tray_whether_or_not_it_fits(panel, room):
 
 
 def test_a_coded_batch_can_be_halved():
-    panel = Orderer.load().panel
-    batch = panel.briefed(panel.batch(list(map(panel.check, stories(4)))))
-    run = OrderingRun(panel)
+    ensemble = Orderer.load().ensemble
+    batch = ensemble.with_host_features(ensemble.batch(list(map(ensemble.check, stories(4)))))
+    run = OrderTask(ensemble)
 
     def decide(part, _):
         if len(part) > 2:
             raise torch.OutOfMemoryError
-        return run.decide(part)
+        return run.compute(part)
 
     with pytest.warns(SentorderWarning, match="being halved"):
-        assert list(panel.on_device(decide, coded(batch), range(4))) == list(run.decide(batch))
+        assert list(ensemble.on_device(decide, coded(batch), range(4))) == list(run.compute(batch))
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="workers are threads")

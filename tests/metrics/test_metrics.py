@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from sentorder_torch import metrics
+from sentorder_torch.data.values import inverse
 from sentorder_torch.ops.padding import padded
-from sentorder_torch.records.orders import inverse
 from tests import plain
 
 SCIPY = {"kendall_tau": stats.kendalltau, "spearman_rho": stats.spearmanr}

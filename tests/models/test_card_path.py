@@ -11,8 +11,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from sentorder_torch import Orderer
 from sentorder_torch.errors import SentorderWarning
-from sentorder_torch.models.ordering import OrderingRun
 from sentorder_torch.runtime import backends
+from sentorder_torch.tasks.order import OrderTask
 from tests.no_card import INTERPRETED, needs_triton
 from tests.stories import stories
 
@@ -74,8 +74,8 @@ def as_on_a_card(monkeypatch):
         yield patched
 
 
-def briefed(panel, texts):
-    return panel.briefed(panel.batch(list(map(panel.check, texts))))
+def with_host_features(ensemble, texts):
+    return ensemble.with_host_features(ensemble.batch(list(map(ensemble.check, texts))))
 
 
 @pytest.mark.skipif(INTERPRETED, reason="the launches are only counted")
@@ -84,17 +84,19 @@ def briefed(panel, texts):
 def test_a_bare_batch_takes_at_most_300_operations_and_2_waits(monkeypatch, width):
     from triton.runtime.jit import JITFunction
 
-    panel = Orderer.load().panel
-    batch = briefed(panel, [[text for story in stories(width) for text in story][:width], NUMBERED, FOREIGN])
+    ensemble = Orderer.load().ensemble
+    batch = with_host_features(
+        ensemble, [[text for story in stories(width) for text in story][:width], NUMBERED, FOREIGN]
+    )
     counted = Operations()
     with as_on_a_card(monkeypatch) as patched:
         patched.setattr(JITFunction, "run", lambda kernel, *_, **__: counted.launches.update([kernel.__name__]))
-        run = OrderingRun(panel)
+        run = OrderTask(ensemble)
         with Operations():
-            run.decide(batch)  # the draws for a width are sent once
+            run.compute(batch)  # the draws for a width are sent once
         counted.launches.clear()
         with counted, Fetches(counted.waits):
-            run.decide(batch._map(lambda tensor: tensor.clone() if tensor.numel() else tensor))  # as it is sent
+            run.compute(batch._map(lambda tensor: tensor.clone() if tensor.numel() else tensor))  # as it is sent
     assert counted.launches["draw_kernel"] == counted.launches["pair_kernel"] == 1
     assert counted.launches.total() <= 300, counted.launches
     assert counted.waits.total() <= 2, counted.waits
@@ -102,9 +104,9 @@ def test_a_bare_batch_takes_at_most_300_operations_and_2_waits(monkeypatch, widt
 
 @pytest.mark.skipif(not INTERPRETED, reason="it needs Triton's interpreter, which test_backends.py starts")
 def test_the_results_are_those_of_the_cpu(monkeypatch):
-    panel = Orderer.load().panel
-    batch = briefed(panel, [NUMBERED, FOREIGN])
+    ensemble = Orderer.load().ensemble
+    batch = with_host_features(ensemble, [NUMBERED, FOREIGN])
     with pytest.warns(SentorderWarning, match="another language"):
-        expected = list(OrderingRun(panel).decide(batch))
+        expected = list(OrderTask(ensemble).compute(batch))
     with as_on_a_card(monkeypatch), pytest.warns(SentorderWarning, match="another language"):
-        assert list(OrderingRun(panel).decide(batch)) == expected
+        assert list(OrderTask(ensemble).compute(batch)) == expected

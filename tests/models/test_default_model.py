@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from sentorder_torch import Extract, Orderer, bench
-from sentorder_torch.batches.buckets import buckets
+from sentorder_torch.data.batching import buckets
 from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.models.confidence import calibrate, calibrated
 from sentorder_torch.models.presets import DEFAULT_FOLDER
-from sentorder_torch.runtime.memory import Budget
+from sentorder_torch.runtime.devices import Budget
 from tests.texts import ABSTRACT, FIRE, MATCH
 
 FOREIGN = [

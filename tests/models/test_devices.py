@@ -86,8 +86,8 @@ def test_a_batch_that_does_not_fit_is_halved(bridge, model, device):
 
 @pytest.mark.parametrize("cause", ["CUDA error: out of memory", "CUDA error: CUBLAS_STATUS_ALLOC_FAILED"])
 def test_the_size_that_did_not_fit_is_not_tried_again(cause):
-    panel, tried = Orderer.load("chronological").panel, []
-    batch = panel.batch([panel.check(["One.", "Two."])] * 8)
+    ensemble, tried = Orderer.load("chronological").ensemble, []
+    batch = ensemble.batch([ensemble.check(["One.", "Two."])] * 8)
 
     def work(part, items):
         tried.append(len(part))
@@ -96,7 +96,7 @@ def test_the_size_that_did_not_fit_is_not_tried_again(cause):
         return items
 
     with pytest.warns(SentorderWarning, match="being halved"):
-        assert [panel.on_device(work, batch, range(8)) for _ in range(2)] == [list(range(8))] * 2
+        assert [ensemble.on_device(work, batch, range(8)) for _ in range(2)] == [list(range(8))] * 2
     assert tried == [8, 4, *[2] * 8]
 
 

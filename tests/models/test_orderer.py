@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentorder_torch import Expert, Extract, Orderer, ops
-from sentorder_torch.batches.buckets import CHUNK_SIZE, buckets
+from sentorder_torch.data.batching import CHUNK_SIZE, buckets
 from sentorder_torch.encoders import Terms
 from sentorder_torch.errors import InputError, SentorderWarning
-from sentorder_torch.runtime.memory import Budget
+from sentorder_torch.runtime.devices import Budget
 from tests import plain
 from tests.strategies import records
 

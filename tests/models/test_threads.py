@@ -26,8 +26,8 @@ def orderer_of(network):
 
 
 def pair_reader(folder):
-    scout = next(each for each in Orderer.load().modules() if isinstance(each, Lexical))
-    return orderer_of(PairReader(scout, random_albert(200), Path(folder, "tokenizer.json").read_text(), hidden=16))
+    lexical = next(each for each in Orderer.load().modules() if isinstance(each, Lexical))
+    return orderer_of(PairReader(lexical, random_albert(200), Path(folder, "tokenizer.json").read_text(), hidden=16))
 
 
 MODELS = {

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentorder_torch import Orderer
-from sentorder_torch.batches.sentences import Pieces
+from sentorder_torch.data.sentences import Pieces
 from sentorder_torch.errors import InputError
-from sentorder_torch.networks.coherence.wording import WORDING
 from sentorder_torch.networks.lexical.vocabulary import Vocabulary
+from sentorder_torch.networks.word_counts import WORDING
 from sentorder_torch.text.pieces import WORD, pieces
 from tests.texts import ABSTRACT, FIRE, MATCH
 

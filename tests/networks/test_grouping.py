@@ -3,7 +3,7 @@ import torch
 
 from sentorder_torch.networks.pretrained import albert
 from sentorder_torch.networks.pretrained.albert_parts import Packed
-from sentorder_torch.networks.pretrained.grouping import groups_of
+from sentorder_torch.networks.pretrained.subwords import groups_of
 
 
 def test_groups_hold_every_sequence_within_the_budget_and_pad_little():

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from sentorder_torch import Orderer
-from sentorder_torch.batches.sentences import Pieces
+from sentorder_torch.data.sentences import Pieces
 from sentorder_torch.networks.lexical.network import Lexical
 from sentorder_torch.networks.lexical.vocabulary import Vocabulary
 from sentorder_torch.text import pieces
@@ -33,7 +33,7 @@ def narrow_network():
     words = Pieces(*map(torch.from_numpy, pieces.pieces(["the harbour wall"]))).values[:, pieces.WORD]
     vocabulary = Vocabulary(24)
     vocabulary.extend(words, words[:1])
-    return Lexical(vocabulary, width=8, pair_width=8, judges=True).eval()
+    return Lexical(vocabulary, width=8, pair_width=8, has_coherence_logits=True).eval()
 
 
 @pytest.mark.parametrize("device", TRITON_DEVICES)

@@ -4,11 +4,10 @@ import torch
 from sentorder_torch import Orderer
 from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.models.presets import ACCURATE_FOLDER
+from sentorder_torch.networks.pairs import Tables
 from sentorder_torch.networks.pretrained.albert import SUMMARIES, random_albert
 from sentorder_torch.networks.pretrained.albert_parts import Packed
-from sentorder_torch.networks.pretrained.pair_reader import _doubtful_pairs
-from sentorder_torch.networks.pretrained.recall import Recall
-from sentorder_torch.networks.tables import Tables
+from sentorder_torch.networks.pretrained.pair_reader import EncoderCache, _doubtful_pairs
 from tests.texts import FIRE, GERMAN, MATCH, shuffles
 
 STORY = [
@@ -78,8 +77,10 @@ def test_the_encoders_kernel_is_near_its_definition_and_blind_to_other_pairs():
 
 def test_recall_computes_a_row_once_while_it_has_room():
     asked = []
-    recall = Recall(capacity=3)
+    encoder_cache = EncoderCache(capacity=3)
     for keys in map(torch.tensor, ([7, 5], [5, 9, 2], [2, 9, 7])):
-        rows = recall.rows_for(keys, lambda new, keys=keys: asked.append(keys[new].tolist()) or keys[new, None] * 2)
+        rows = encoder_cache.rows_for(
+            keys, lambda new, keys=keys: asked.append(keys[new].tolist()) or keys[new, None] * 2
+        )
         assert torch.equal(rows, keys[:, None] * 2)
     assert asked == [[7, 5], [9, 2], [2]]

@@ -2,13 +2,13 @@ import numba
 import numpy as np
 import pytest
 
-from sentorder_torch.networks.lexical import layers_numba, tiles_numba
+from sentorder_torch.networks.lexical import layers_numba
 from sentorder_torch.runtime.simd import data
 
 
 @pytest.mark.parametrize("registers", [8, 32])
 def test_a_row_is_the_same_to_the_bit_in_any_tile_and_nothing_else_is_written(monkeypatch, registers):
-    monkeypatch.setattr(tiles_numba, "_vector_registers", lambda _: registers)
+    monkeypatch.setattr(layers_numba, "_vector_registers", lambda _: registers)
     linear = numba.njit(layers_numba.linear.py_func)
 
     @numba.njit

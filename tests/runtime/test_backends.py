@@ -5,8 +5,8 @@ from sentorder_torch import Orderer
 from sentorder_torch.encoders.terms import TERM_COSINES
 from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.experts import Probabilistic
-from sentorder_torch.experts.lifts import SUMMED_LIFTS
-from sentorder_torch.experts.source_context import SOURCE_MAXIMA
+from sentorder_torch.experts.bollegala2005 import SOURCE_MAXIMA
+from sentorder_torch.experts.probabilistic import SUMMED_LIFTS
 from sentorder_torch.networks.lexical.network import LEXICAL_TABLES
 from sentorder_torch.ops.consensus_search import NET_PRECEDENCE
 from sentorder_torch.ops.greedy_search import GREEDY

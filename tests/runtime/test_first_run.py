@@ -4,11 +4,11 @@ import pytest
 import torch
 
 from sentorder_torch import Orderer
-from sentorder_torch.runtime import first_run, interpreting
+from sentorder_torch.runtime import first_run, jit
 from sentorder_torch.runtime.backends import Computation
 from sentorder_torch.runtime.first_run import NotCompiled, small_work
 from sentorder_torch.runtime.jit import kernel
-from sentorder_torch.text import cue_words, cues, lemmas, pieces, words
+from sentorder_torch.text import cue_words, cues, lexicon, pieces, words
 from tests.stories import stories
 
 AWKWARD = [
@@ -53,14 +53,14 @@ def test_interpreted_kernels_read_text_as_compiled_ones_do(monkeypatch):
     def read():
         found = words.find_words(AWKWARD)
         table = pieces.pieces(AWKWARD)
-        return [*found, *lemmas.term_sets(found), *table, *cues.cues(*table), *cue_words.table.__wrapped__()]
+        return [*found, *lexicon.term_sets(found), *table, *cues.cues(*table), *cue_words.table.__wrapped__()]
 
     def refuse():
         raise NotCompiled
 
     expected = read()
-    monkeypatch.setattr(interpreting, "is_small", lambda: True)
-    monkeypatch.setattr(interpreting, "with_stand_in", refuse)
+    monkeypatch.setattr(jit, "is_small", lambda: True)
+    monkeypatch.setattr(jit, "with_stand_in", refuse)
     for found, wanted in zip(read(), expected, strict=True):
         np.testing.assert_array_equal(found, wanted, strict=True)
 

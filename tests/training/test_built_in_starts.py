@@ -57,8 +57,8 @@ def small_accurate(tokenizer, words):
     """Its vocabulary and its weights are new each time, as a new release's would be."""
     vocabulary = Vocabulary(16)
     vocabulary.extend(torch.arange(1, words), vocabulary.keys[:0])
-    scout = Lexical(vocabulary, width=16, pair_width=16, judges=True)
-    network = PairReader(scout, random_albert(200), tokenizer, hidden=16)
+    lexical = Lexical(vocabulary, width=16, pair_width=16, has_coherence_logits=True)
+    network = PairReader(lexical, random_albert(200), tokenizer, hidden=16)
     return Orderer([each(network) for each in (*LEARNED, Cues)], notes={"built_in": "accurate"})
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from sentorder_torch import Expert, fit, ops
 from sentorder_torch.errors import InputError
-from sentorder_torch.training.hedge import hedge_weights, tuned_beta
+from sentorder_torch.training.weighing import hedge_weights, tuned_beta
 from tests import plain
 from tests.strategies import records, texts
 

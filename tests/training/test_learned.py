@@ -6,7 +6,7 @@ import torch
 from sentorder_torch import Expert, Extract, Orderer, bench, fit, ops
 from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.experts import Chronological
-from sentorder_torch.training.loop.optimiser import TableAdamW
+from sentorder_torch.training.loop.module import TableAdamW
 from sentorder_torch.training.recipes.learning import train_and_dev
 from tests.stories import shuffled, stories, tau
 

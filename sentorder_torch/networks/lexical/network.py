@@ -1,28 +1,24 @@
 """A small network over words, fast enough for a CPU."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from ...batches.batch import Batch
-from ...batches.sentences import Pieces
+from ...data.batch import Batch
+from ...data.sentences import Pieces
 from ...ops.hashes import bigrams
 from ...ops.padding import completed, is_mask
 from ...runtime.backends import Computation
-from ...runtime.memory import Cost
+from ...runtime.devices import Cost
 from ...text import pieces as columns
 from ...text.japanese import Analyser, check_analyser
 from ...text.views import View, pieces_view
 from ..base import Network
-from ..coherence.critic import Critic
-from ..coherence.review import Review, Reviewer, remarks_on
-from ..coherence.wording import WORDING
-from ..pairs import PairNetwork
-from ..tables import Tables
-from .familiarity import is_unfamiliar
-from .mentions import Mentions, find_mentions
+from ..coherence import CoherenceFeatures, CoherenceHead, FeaturesOfOrders, remarks_on
+from ..pairs import PairNetwork, Tables
+from ..word_counts import WORDING
 from .vocabulary import Vocabulary
 from .weights import (
     LIKENESSES,
@@ -33,7 +29,10 @@ from .weights import (
     SPREADS,
     TOPICS,
     Layers,
+    Mentions,
     PackedWeights,
+    find_mentions,
+    is_unfamiliar,
     packed,
 )
 
@@ -55,7 +54,7 @@ class Lexical(Network, name="lexical"):
     Args:
         vocabulary: its width is that of the word vectors.
         analyser: splits a language without spaces into words.
-        judges: its tables have a `Judgement`.
+        judges: its tables have a `CoherenceLogits`.
         critic: scores coherence from that.
     """
 
@@ -65,8 +64,8 @@ class Lexical(Network, name="lexical"):
         analyser: Analyser | None = None,
         width: int = 96,
         pair_width: int = 48,
-        judges: bool = False,
-        critic: Critic | None = None,
+        has_coherence_logits: bool = False,
+        coherence_head: CoherenceHead | None = None,
     ) -> None:
         super().__init__()
         check_analyser(analyser)
@@ -74,8 +73,8 @@ class Lexical(Network, name="lexical"):
         self.analyser = analyser
         self.width = width
         self.pair_width = pair_width
-        self.judges = judges
-        self.critic = critic
+        self.has_coherence_logits = has_coherence_logits
+        self.coherence_head = coherence_head
         self.dropout = nn.Dropout(0.1)
         self.word_dropout = 0.1
         self.bigram_dropout = 0.3
@@ -87,18 +86,13 @@ class Lexical(Network, name="lexical"):
         self.match = nn.Linear(4, MATCHES)
         self.topic = nn.Linear(size, TOPICS)
         self.likeness = nn.Linear(TOPICS, LIKENESSES, bias=False)
-        self.pairs = PairNetwork(width, PAIR_FEATURES, pair_width, 0.1, judges)
+        self.pairs = PairNetwork(width, PAIR_FEATURES, pair_width, 0.1, has_coherence_logits)
         self._packed: PackedWeights | None = None
 
-    def config(self) -> dict[str, Any]:
-        # Earlier releases can open a model that does not name these arguments.
-        unused = () if self.judges else ("judges", "critic")
-        return {name: value for name, value in super().config().items() if name not in unused}
-
-    def drop_judgement(self) -> None:
-        self.judges = False
-        self.critic = None
-        self.pairs.drop_judgement()
+    def drop_coherence(self) -> None:
+        self.has_coherence_logits = False
+        self.coherence_head = None
+        self.pairs.drop_coherence()
 
     def regularise(self, dropout: float, word_dropout: float, bigram_dropout: float = 0.3) -> None:
         """Set the shares of hidden units, of words and of the remaining bigrams that training hides."""
@@ -114,15 +108,15 @@ class Lexical(Network, name="lexical"):
     def forward(self, batch: Batch) -> Tables:
         return LEXICAL_TABLES.run("auto", batch.device, self, batch.text.pieces_of(self), batch.lengths, batch.mask)
 
-    def reviewer(self, batch: Batch) -> Reviewer:
+    def coherence_features(self, batch: Batch) -> FeaturesOfOrders:
         tables = self(batch)
         text = batch.text.pieces_of(self)
         wording = WORDING.run("auto", batch.device, text, self.vocabulary, *batch.document.shape)
 
-        def review(order: Tensor, extract: Tensor) -> Review:
+        def review(order: Tensor, extract: Tensor) -> CoherenceFeatures:
             lengths = batch.lengths[extract]
-            remarks = remarks_on(tables.before, tables.judgement, order, extract, lengths)
-            return Review(
+            remarks = remarks_on(tables.before, tables.coherence_logits, order, extract, lengths)
+            return CoherenceFeatures(
                 lengths, [remarks], wording[extract[:, None], completed(order, lengths)], tables.unfamiliar[extract]
             )
 
@@ -314,7 +308,7 @@ def _example(like: Lexical, *_: object) -> tuple[Lexical, Pieces, Tensor, Tensor
     text = Pieces(*map(torch.from_numpy, columns.pieces(sentences)))
     vocabulary = Vocabulary(16)
     vocabulary.extend(text.values[::2, columns.WORD], text.values[:1, columns.WORD])
-    network = Lexical(vocabulary, width=16, pair_width=16, judges=True)
+    network = Lexical(vocabulary, width=16, pair_width=16, has_coherence_logits=True)
     device = like.vocabulary.table.device
     mask = torch.ones(1, len(sentences), dtype=torch.bool, device=device)
     return network.to(device, torch.float32).eval(), text.to(device), mask.sum(1), mask

@@ -9,20 +9,28 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...batches.sentences import Pieces
+from ...data.sentences import Pieces
 from ...ops.hashes import MIXER
+from ...runtime.forks import run_in_parts
 from ...runtime.jit import called, inlined, kernel
 from ...runtime.lookup import bits_for, find
 from ...runtime.simd import WIDTH, aligned, data, larger, load, pointer, prefetch, root, store
-from ...runtime.threads import run_in_parts
 from ...text.pieces import CAPITALISED, ENDING, NUMBER, PUNCTUATION, SHAPE, SHAPES, STEM, UPPER, WORD, YEAR
-from ..pairs import tables_of
-from ..tables import Tables
-from .familiarity import is_unfamiliar
-from .layers_numba import dot, layer_norm, linear, relu, tanh, zeros
-from .mentions import MOST_SENTENCES
-from .tiles_numba import ROWS
-from .weights import LIKENESSES, MATCHES, PAIR_FEATURES, PLACES_FROM_END, POSITIONS, SPREADS, TOPICS, Layers, Packable
+from ..pairs import Tables, tables_of
+from .layers_numba import ROWS, dot, layer_norm, linear, relu, tanh, zeros
+from .weights import (
+    LIKENESSES,
+    MATCHES,
+    MOST_SENTENCES,
+    PAIR_FEATURES,
+    PLACES_FROM_END,
+    POSITIONS,
+    SPREADS,
+    TOPICS,
+    Layers,
+    Packable,
+    is_unfamiliar,
+)
 
 _PIECES_WORTH_A_THREAD = 1 << 11
 _COLUMNS = 5

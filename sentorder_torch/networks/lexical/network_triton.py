@@ -8,12 +8,12 @@ import triton.language as tl
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ...batches.sentences import Pieces
-from ...runtime.launching import launch
+from ...data.sentences import Pieces
+from ...runtime.devices import launch
 from ...text import pieces
-from ..tables import Tables
+from ..pairs import Tables
 from . import weights
-from .familiarity import is_unfamiliar
+from .weights import is_unfamiliar
 from .words_triton import (
     BIGRAM_ROW,
     FACTS,

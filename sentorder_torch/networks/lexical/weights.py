@@ -1,12 +1,28 @@
-"""What the lexical network shares with its kernels: its fixed sizes, and its weights as they read them."""
+"""What the lexical network shares with its kernels: sizes, weights, shared words, and the test for other languages."""
 
 from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
 
+from ...ops.hashes import keyed_by_extract
 from ..pairs import PairNetwork
 from .vocabulary import Vocabulary
+
+_WORDS_TO_JUDGE_BY = 12
+
+
+def is_unfamiliar(counts: Tensor) -> Tensor:
+    """Judge each text by its `[B, 3]` counts of words, known words and known pairs of words. Returns `[B]` bool.
+
+    Another language shares names and some words with ours, but next to no pairs of words.
+    """
+    words, known_words, known_pairs = counts.T
+    lacks_pairs = (words >= _WORDS_TO_JUDGE_BY) & (known_words < 0.7 * words) & (known_pairs < 0.08 * words)
+    lacks_words = (words >= _WORDS_TO_JUDGE_BY // 3) & (known_words < 0.2 * words)
+    unfamiliar: Tensor = lacks_pairs | lacks_words
+    return unfamiliar
+
 
 POSITIONS = 8  # places from the start of a sentence that are told apart
 PLACES_FROM_END = 3
@@ -73,3 +89,54 @@ def packed(layer: nn.Module) -> Tensor:
     assert isinstance(layer, nn.Linear | nn.LayerNorm)
     weight = layer.weight.T if isinstance(layer, nn.Linear) else layer.weight[None]
     return torch.cat([weight, weight.new_zeros(1, weight.shape[1]) if layer.bias is None else layer.bias[None]])
+
+
+MOST_SENTENCES = 32  # a word in more says little, and its pairs would grow as n squared
+
+
+class Mentions(NamedTuple):
+    """The M mentions of shared stems among T pieces, and the P pairs that they form."""
+
+    pieces: Tensor
+    """`[M]`: each sentence's first piece with a stem that another sentence of its text has too."""
+    spread: Tensor
+    """`[M]`: in how many sentences that stem is."""
+    earlier: Tensor
+    """`[P]`: with `later`, every ordered pair of mentions of one stem, as indices into `pieces`."""
+    later: Tensor
+    all_spreads: Tensor
+    """`[T]`: `spread` for every piece; 0 for those that are not wanted."""
+
+
+def find_mentions(stems: Tensor, wanted: Tensor, sentence: Tensor, size: int, width: int) -> Mentions:
+    """Find the stems that are in several sentences of one extract, among `size` extracts of `width` sentences.
+
+    Args:
+        stems: `[T]` hashes.
+        wanted: `[T]` bool, true for the pieces that can be mentions.
+        sentence: `[T]`, ascending: the row of each piece among all the sentences.
+    """
+    pieces = wanted.nonzero()[:, 0]
+    keys, by_key = keyed_by_extract(stems[pieces], sentence[pieces] // width, size).sort(stable=True)
+    pieces = pieces[by_key]
+    opens_group = _changes(keys)
+    group = opens_group.cumsum(0) - 1
+    opens_sentence = opens_group | _changes(sentence[pieces])
+    spread = torch.zeros_like(group).index_add_(0, group, opens_sentence.long())[group]
+    all_spreads = torch.zeros_like(stems).index_copy_(0, pieces, spread)
+
+    kept = (opens_sentence & (spread > 1) & (spread <= MOST_SENTENCES)).nonzero()[:, 0]
+    pieces = pieces[kept]
+    spread = spread[kept]
+    mention = torch.arange(len(pieces), device=stems.device)
+    group_start = mention.where(opens_group[kept], 0).cummax(0).values
+    earlier = torch.repeat_interleave(spread - 1)
+    turn = torch.arange(len(earlier), device=stems.device) - ((spread - 1).cumsum(0) - spread + 1)[earlier]
+    later = group_start[earlier] + turn
+    return Mentions(pieces, spread, earlier, later + (later >= earlier), all_spreads)
+
+
+def _changes(values: Tensor) -> Tensor:
+    changes = values != values.roll(1)
+    changes[:1] = True
+    return changes

@@ -10,23 +10,23 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from ...batches.sentences import Pieces
+from ...data.sentences import Pieces
 from ...ops import hashes
-from ...runtime.launching import launch
-from ...text import pieces
-from . import mentions
+from ...runtime.devices import launch
+from ...text import pieces as columns
+from . import weights
 
-WORD = tl.constexpr(pieces.WORD)
-ENDING = tl.constexpr(pieces.ENDING)
-STEM = tl.constexpr(pieces.STEM)
-SHAPE = tl.constexpr(pieces.SHAPE)
-YEAR = tl.constexpr(pieces.YEAR)
+WORD = tl.constexpr(columns.WORD)
+ENDING = tl.constexpr(columns.ENDING)
+STEM = tl.constexpr(columns.STEM)
+SHAPE = tl.constexpr(columns.SHAPE)
+YEAR = tl.constexpr(columns.YEAR)
 PIECE = tl.constexpr(5)
 """The columns of a piece."""
-NUMBER = tl.constexpr(pieces.NUMBER)
-PUNCTUATION = tl.constexpr(pieces.PUNCTUATION)
+NUMBER = tl.constexpr(columns.NUMBER)
+PUNCTUATION = tl.constexpr(columns.PUNCTUATION)
 MIXER = tl.constexpr(hashes.MIXER)
-MOST_SENTENCES = tl.constexpr(mentions.MOST_SENTENCES)
+MOST_SENTENCES = tl.constexpr(weights.MOST_SENTENCES)
 
 ROW, BIGRAM_ROW, SENTENCE, POSITION, FROM_END, SPREAD, MENTION, FIRST_MENTION, FACTS = map(tl.constexpr, range(9))
 """The columns of `Words.facts`, and their number. `SPREAD` is 0 unless the piece is a content word. `MENTION` is -1

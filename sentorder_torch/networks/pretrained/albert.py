@@ -9,9 +9,8 @@ from torch.nn.functional import gelu, layer_norm, linear, scaled_dot_product_att
 
 from ...component import Component
 from ...runtime.backends import Computation
-from .albert_parts import EPSILON, SUMMARY_PARTS, Packed, summarised
-from .grouping import groups_of
-from .rounded import HIGHEST_WEIGHT, Rounded
+from .albert_parts import EPSILON, HIGHEST_WEIGHT, SUMMARY_PARTS, Packed, Rounded, summarised
+from .subwords import groups_of
 
 _HEAD_WIDTH = 64
 _MASK_ALIGNMENT = 16

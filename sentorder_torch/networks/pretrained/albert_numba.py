@@ -14,8 +14,7 @@ from torch.nn.functional import linear
 from ...runtime.jit import inlined, kernel
 from ...runtime.simd import WIDTH, data, full, highest, larger, load, multiply_add, store, total
 from ..lexical.layers_numba import dot, tanh, zeros
-from .albert_parts import EPSILON, Layers, Packed, summarised
-from .rounded import OUTLIERS, Rounded
+from .albert_parts import EPSILON, OUTLIERS, Layers, Packed, Rounded, summarised
 
 _LEVELS = 255
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ..tables import Judgement, Tables
+from ..pairs import CoherenceLogits, Tables
 from .albert_parts import SUMMARY_PARTS
 
 _SPREAD_TO_OTHERS = 1.0
@@ -15,7 +15,7 @@ _FOLLOWS, _FOLLOWS_IF_ASKED, _ANSWER_ON_ORDER = 1, 5, 6
 
 
 class Answers(NamedTuple):
-    """The logits of P pairs (a, b), `[P]` each. They mean what those of `Tables` and `Judgement` do."""
+    """The logits of P pairs (a, b), `[P]` each. They mean what those of `Tables` and `CoherenceLogits` do."""
 
     before: Tensor
     joins: Tensor
@@ -43,14 +43,14 @@ class Heads(nn.Module):
         self.dropout = nn.Dropout(dropout)
         self.direct = nn.Linear(inputs, len(Answers._fields))
         self.order = nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, 1))
-        self.judgement = nn.Sequential(
+        self.coherence_logits = nn.Sequential(
             nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, len(Answers._fields) - 1)
         )
 
     def forward(self, summaries: Tensor) -> Answers:
         """Take `[P, SUMMARY_PARTS, width]`."""
         inputs = self.dropout((summaries.flatten(1).to(self.gain.dtype) - self.centre) * self.gain)
-        logits = self.direct(inputs) + torch.cat([self.order(inputs), self.judgement(inputs)], 1)
+        logits = self.direct(inputs) + torch.cat([self.order(inputs), self.coherence_logits(inputs)], 1)
         return Answers(*logits.unbind(1))
 
 
@@ -99,12 +99,12 @@ class Blend(nn.Module):
         to_before, to_follows, to_covers, to_together, to_joins = (torch.stack(of_pairs, 3) @ self.of_pair).unbind(3)
         to_opens, to_alone = (torch.stack(of_sentences, 2) @ self.of_sentence).unbind(2)
 
-        judgement: Judgement | None = tables.judgement
-        if judgement is not None:
-            judgement = judgement._replace(
-                together=judgement.together + (to_together + to_together.mT) / 2,
-                joins=judgement.joins + to_joins,
-                stands_alone=judgement.stands_alone + to_alone,
+        coherence_logits: CoherenceLogits | None = tables.coherence_logits
+        if coherence_logits is not None:
+            coherence_logits = coherence_logits._replace(
+                together=coherence_logits.together + (to_together + to_together.mT) / 2,
+                joins=coherence_logits.joins + to_joins,
+                stands_alone=coherence_logits.stands_alone + to_alone,
             )
         corrected = tables.before + to_before, tables.follows + to_follows, tables.opens + to_opens
-        return Tables(*corrected, tables.covers + to_covers, tables.unfamiliar, judgement)
+        return Tables(*corrected, tables.covers + to_covers, tables.unfamiliar, coherence_logits)

@@ -1,27 +1,66 @@
 """A lexical network that asks a pretrained encoder about the pairs that it is least sure of."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid, pad
 
-from ...batches.batch import Batch
-from ...batches.sentences import Pieces
+from ...data.batch import Batch
+from ...data.extract import Extract
+from ...data.sentences import Pieces
 from ...errors import InputError
-from ...ops.hashes import MIXER
+from ...ops.hashes import MIXER, index_in
 from ...ops.padding import completed, live_mask
-from ...records.extract import Extract
-from ...runtime.memory import Cost
+from ...runtime.devices import Cost
 from ...text.views import View
 from ..base import Network
-from ..coherence.critic import Critic
-from ..coherence.review import Remarks, Review, Reviewer
+from ..coherence import CoherenceFeatures, CoherenceHead, FeaturesOfOrders, SentenceLogProbs
 from ..lexical.network import Lexical
-from ..tables import Tables
+from ..pairs import Tables
 from .albert import Albert
 from .albert_parts import Packed
 from .answers import Answers, Blend, Heads
-from .recall import Recall
 from .subwords import content_hashes, subwords_view
+
+
+class EncoderCache:
+    """Holds up to `capacity` rows in the host's memory, by their 64-bit keys. Later ones are computed each time."""
+
+    def __init__(self, capacity: int = 1 << 17) -> None:
+        self.capacity = capacity
+        self.keys = torch.zeros(0, dtype=torch.int64)
+        self.rows: Tensor | None = None
+
+    @classmethod
+    def of(cls, keys: Tensor, rows: Tensor) -> "EncoderCache":
+        """Make one that holds what another's `held` gave."""
+        encoder_cache = cls()
+        encoder_cache.rows_for(keys, rows.__getitem__)
+        return encoder_cache
+
+    def held(self) -> tuple[Tensor, Tensor]:
+        """Return the `[K]` keys and a copy of their rows."""
+        assert self.rows is not None
+        return self.keys, self.rows[: len(self.keys)].clone()
+
+    def rows_for(self, keys: Tensor, compute: Callable[[Tensor], Tensor]) -> Tensor:
+        """Return a row for each of the `[P]` keys. `compute` gives the rows at the indices that it is passed."""
+        held = len(self.keys)
+        ascending, slots = self.keys.sort()
+        found = index_in(ascending, keys.cpu()) if held else torch.zeros(len(keys), dtype=torch.int64)
+        is_new = found == held
+        fresh = compute(is_new.nonzero()[:, 0].to(keys.device)).cpu()
+        if self.rows is None:
+            self.rows = fresh.new_empty(self.capacity, *fresh.shape[1:])
+        rows = fresh.new_empty(len(keys), *fresh.shape[1:])
+        rows[is_new] = fresh
+        rows[~is_new] = self.rows[slots[found[~is_new]]]
+        kept = fresh[: self.capacity - held]
+        self.rows[held : held + len(kept)] = kept
+        self.keys = torch.cat([self.keys, keys.cpu()[is_new][: len(kept)]])
+        return rows.to(keys.device)
+
 
 MAX_TOKENS = 1024
 """In one sentence."""
@@ -31,7 +70,7 @@ _PAIRS_AT_ONCE = 1 << 13
 
 
 class PairReader(Network, name="pair-reader"):
-    """Corrects the tables of a `scout` by what a frozen `encoder` makes of 3 n - 8 pairs, or of all of up to six.
+    """Corrects the tables of a `lexical` by what a frozen `encoder` makes of 3 n - 8 pairs, or of all of up to six.
 
     Args:
         tokenizer: the encoder's, as JSON.
@@ -45,18 +84,23 @@ class PairReader(Network, name="pair-reader"):
     _is_heavy = True
 
     def __init__(
-        self, scout: Lexical, encoder: Albert, tokenizer: str, hidden: int, critic: Critic | None = None
+        self,
+        lexical: Lexical,
+        encoder: Albert,
+        tokenizer: str,
+        hidden: int,
+        coherence_head: CoherenceHead | None = None,
     ) -> None:
         super().__init__()
         self._view = subwords_view(tokenizer, rejoins=True)
-        self.scout = scout
+        self.lexical = lexical
         self.encoder = encoder
         self.tokenizer = tokenizer
         self.hidden = hidden
-        self.critic = critic
+        self.coherence_head = coherence_head
         self.heads = Heads(encoder.width, hidden)
         self.blend = Blend()
-        self.recall: Recall | None = None
+        self.encoder_cache: EncoderCache | None = None
 
     def view(self) -> View:
         return self._view
@@ -71,9 +115,9 @@ class PairReader(Network, name="pair-reader"):
         if doubtful and (tokens := self._view.read(doubtful)[1].max()) > MAX_TOKENS:
             raise InputError(f"a sentence has {tokens:,} tokens, and this model takes up to {MAX_TOKENS:,}; split it")
 
-    def drop_judgement(self) -> None:
-        self.critic = None
-        self.scout.drop_judgement()
+    def drop_coherence(self) -> None:
+        self.coherence_head = None
+        self.lexical.drop_coherence()
 
     def forward(self, batch: Batch) -> Tables:
         blended: Tables = self.blend(*self.evidence(batch))
@@ -82,17 +126,17 @@ class PairReader(Network, name="pair-reader"):
     def evidence(self, batch: Batch) -> tuple[Tables, tuple[Tensor, ...], Answers]:
         """Return the arguments of a `Blend`: the scout's tables, the pairs that it doubts, and the answers on them."""
         text = batch.text.pieces_of(self)
-        tables = self.scout(batch)
+        tables = self.lexical(batch)
         asked = _doubtful_pairs(tables, content_hashes(text).view(batch.document.shape), batch.mask)
         extract, first, second = asked
         return tables, asked, self.ask(text, extract * batch.width + first, extract * batch.width + second)
 
-    def reviewer(self, batch: Batch) -> Reviewer:
+    def coherence_features(self, batch: Batch) -> FeaturesOfOrders:
         """The encoder reads each sentence after the last, and the sentence of a text of one by itself."""
         text = batch.text.pieces_of(self)
-        scouts_review = self.scout.reviewer(batch)
+        scouts_review = self.lexical.coherence_features(batch)
 
-        def review(order: Tensor, extract: Tensor) -> Review:
+        def review(order: Tensor, extract: Tensor) -> CoherenceFeatures:
             found = scouts_review(order, extract)
             rows = completed(order, found.lengths) + batch.width * extract[:, None]
             following = pad(rows[:, 1:], (0, 1)).where(found.lengths[:, None] > 1, -1)
@@ -114,12 +158,12 @@ class PairReader(Network, name="pair-reader"):
         return Answers(*map(torch.cat, zip(*parts, strict=True)))
 
     def _summaries(self, text: Pieces, firsts: Tensor, seconds: Tensor) -> Tensor:
-        if self.recall is None:
+        if self.encoder_cache is None:
             summaries: Tensor = self.encoder(joined(text, firsts, seconds))
             return summaries
         hashes = content_hashes(text)
         keys = hashes[firsts] * MIXER + hashes[seconds].where(seconds >= 0, 0)
-        return self.recall.rows_for(keys, lambda new: self.encoder(joined(text, firsts[new], seconds[new])))
+        return self.encoder_cache.rows_for(keys, lambda new: self.encoder(joined(text, firsts[new], seconds[new])))
 
     def _cost(self) -> Cost:
         return Cost(cell=1024, character=256)
@@ -149,7 +193,7 @@ def _doubtful_pairs(tables: Tables, hashes: Tensor, mask: Tensor) -> tuple[Tenso
     return (is_candidate & (ranks < allowed[:, None, None])).nonzero(as_tuple=True)
 
 
-def _remarks(answers: Answers, is_read: Tensor) -> Remarks:
+def _remarks(answers: Answers, is_read: Tensor) -> SentenceLogProbs:
     """Take `[P, n]` answers on each place's sentence with the next, which are 0 unless it `is_read` so."""
 
     def of_last(logits: Tensor) -> Tensor:
@@ -158,7 +202,7 @@ def _remarks(answers: Answers, is_read: Tensor) -> Remarks:
     def of_both(as_first: Tensor, as_second: Tensor) -> Tensor:
         return logsigmoid((as_first + of_last(as_second)) / (is_read.long() + of_last(is_read)).clamp(min=1))
 
-    return Remarks(
+    return SentenceLogProbs(
         in_order=logsigmoid(of_last(answers.before)),
         joins=logsigmoid(of_last(answers.joins)),
         belongs=logsigmoid(of_last(answers.together)),

@@ -1,18 +1,19 @@
-"""Sentences as the ids of a Hugging Face tokenizer."""
+"""Sentences as the ids of a Hugging Face tokenizer, in groups of like length."""
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from ...batches.sentences import Pieces
+from ...data.sentences import Pieces
+from ...errors import need
 from ...ops.hashes import MIXER
-from ...runtime.extras import need
 from ...text.spelling import untokenised
 from ...text.tokens import Ids
 from ...text.views import View
@@ -51,3 +52,26 @@ def content_hashes(text: Pieces) -> Tensor:
     sentence, position = text.places()
     mixed = (text.values * MIXER + position) * MIXER
     return torch.zeros_like(text.counts).index_add_(0, sentence, (mixed ^ (mixed >> 29)) * MIXER)
+
+
+_MOST_PADDING = 1.1
+
+
+def groups_of(
+    lengths: NDArray[np.int64], cost: Callable[[NDArray[np.int64]], NDArray[np.int64]], budget: int, slack: int
+) -> Iterator[slice]:
+    """Cut ascending `[P]` lengths into runs. Each is padded to its last, by a tenth at most or by `slack` tokens.
+
+    Args:
+        cost: what one sequence of each padded length takes of the `budget`. One that takes more is a run by itself.
+        slack: the padding that costs less than another pass would.
+    """
+    begin = 0
+    while begin < len(lengths):
+        rest = lengths[begin:]
+        counts = np.arange(1, len(rest) + 1)
+        real = rest.cumsum()
+        fits = (counts * cost(rest) <= budget) & (counts * rest <= np.maximum(_MOST_PADDING * real, real + slack))
+        count = max(1, int(np.append(fits, False).argmin()))
+        yield slice(begin, begin + count)
+        begin += count

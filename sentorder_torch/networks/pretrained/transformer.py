@@ -14,18 +14,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...batches.batch import Batch
-from ...batches.sentences import Pieces
+from ...data.batch import Batch
+from ...data.extract import Extract
+from ...data.sentences import Pieces
 from ...errors import InputError, check_count
-from ...records.extract import Extract
+from ...runtime.devices import Cost
 from ...runtime.hub import BUILDING, hugging_face, loading, pretrained
-from ...runtime.memory import Cost
 from ...text.views import View
 from ..base import Network
-from ..pairs import VectorNetwork
-from ..tables import Tables
-from .grouping import groups_of
-from .subwords import content_hashes, subwords_view
+from ..pairs import Tables, VectorNetwork
+from .subwords import content_hashes, groups_of, subwords_view
 
 MAX_TOKENS = 8192
 # The pairs of tokens in one pass, and the padding that costs less than another pass.

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from ..preferences import Carry, Contextual, Pairwise, Preference, start_of, table_of
@@ -40,3 +41,16 @@ def addresses(problem: Problem) -> tuple[Any, Any, Any, Any, int]:
     tables = np.array([address(table_of(each)) for each in problem.preferences])
     starts = np.array([address(start_of(each)) for each in problem.preferences])
     return rules, problem.weights.detach().numpy(), tables, starts, address(problem.must_precede)
+
+
+def small_problem(like: Problem) -> Problem:
+    """Return a problem with every rule, ties, padding and constraints, with the device and dtype of `like`."""
+    generator = torch.Generator().manual_seed(0)
+    tables = (torch.randint(4, (5, 6, 7, 7), generator=generator) / 4).to(like.device, like.dtype)
+    preferences: list[Preference] = [
+        Pairwise(tables[0]),
+        Contextual(tables[1], "last", "difference", start=tables[4, :, 0]),
+        Contextual(tables[2], "max", "sign"),
+        Contextual(tables[3], "sum", "sign"),
+    ]
+    return Problem.of(preferences, [7, 7, 6, 5, 1, 0], [0.1, 0.4, 0.2, 0.3], (tables[4] == 0).tril(-1))

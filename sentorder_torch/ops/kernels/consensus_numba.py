@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ...runtime.forks import run_in_parts
 from ...runtime.jit import inlined, kernel
 from ...runtime.simd import (
     WIDTH,
@@ -29,7 +30,6 @@ from ...runtime.simd import (
     where,
     widen,
 )
-from ...runtime.threads import run_in_parts
 from ..preferences import PI_STEPS, SCORE_TOLERANCE
 from ..problem import Problem
 from . import HAS_START, MAX, PAIRWISE, SIGN, SUM, addresses

@@ -8,7 +8,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from ...runtime.launching import launch
+from ...runtime.devices import launch
 from .. import preferences
 from ..problem import Problem
 from .greedy_triton import HAS_START, MAX, PAIRWISE, SIGN, SUM, arguments_of, pair_terms, sign_votes

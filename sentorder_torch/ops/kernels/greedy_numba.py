@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ...runtime.forks import run_in_parts
 from ...runtime.jit import inlined, kernel
 from ...runtime.simd import (
     WIDTH,
@@ -30,7 +31,6 @@ from ...runtime.simd import (
     where,
     widen,
 )
-from ...runtime.threads import run_in_parts
 from ..preferences import PI_TOLERANCE, SCORE_TOLERANCE
 from ..problem import Problem
 from . import HAS_START, MAX, PAIRWISE, RECOUNT_BELOW, SIGN, SUM, addresses

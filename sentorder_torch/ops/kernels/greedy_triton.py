@@ -7,7 +7,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from ...runtime.launching import launch
+from ...runtime.devices import launch
 from .. import kernels, preferences
 from ..preferences import start_of, table_of
 from ..problem import Problem

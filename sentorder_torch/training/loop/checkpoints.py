@@ -10,8 +10,7 @@ import torch
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
 from ...errors import InputError, SentorderWarning
-from ...io.folders import remove_unfinished
-from ...io.output import replacing
+from ...io.output import remove_unfinished, replacing
 
 CHECKPOINT_VERSION = 1
 

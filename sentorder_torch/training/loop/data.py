@@ -1,24 +1,52 @@
-"""Training batches: texts of like length, freshly drawn and shuffled in every epoch."""
+"""Training batches: texts of like length, freshly drawn, varied and shuffled in every epoch."""
 
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, DistributedSampler
 
-from ...batches.batch import Batch
-from ...batches.buckets import buckets
-from ...batches.from_text import make_batch
+from ...data.batch import Batch
+from ...data.batching import buckets, make_batch
+from ...data.extract import Extract, numbered
 from ...errors import InputError, check_count
-from ...intake.corpora import CorpusLike, texts_of
-from ...models.orderer import ModelLike, as_orderer
+from ...io.texts import CorpusLike, texts_of
 from ...ops.padding import padded
-from ...records.extract import Extract, numbered
-from ...runtime.memory import Budget, Cost
+from ...orderer import ModelLike, as_orderer
+from ...runtime.devices import Budget, Cost
 from ...text.views import Reading
+
+
+@dataclass(frozen=True)
+class Vary:
+    """
+    Attributes:
+        longest: a longer text gives a run of this many sentences, most often from its start.
+        thinned: the share of texts that lose some sentences.
+        lower_cased: the share that lose their capitals.
+    """
+
+    longest: int = 32
+    thinned: float = 0.0
+    lower_cased: float = 0.0
+
+    def __call__(self, text: Extract, chance: random.Random) -> Extract:
+        order = chance.choice(text.right_orders)
+        sentences = [text.sentences[index] for index in order]
+        if len(sentences) > self.longest:
+            begin = 0 if chance.random() < 0.6 else chance.randint(0, len(sentences) - self.longest)
+            sentences = sentences[begin : begin + self.longest]
+        if len(sentences) > 4 and chance.random() < self.thinned:
+            kept = chance.sample(range(len(sentences)), chance.randint(max(3, len(sentences) // 2), len(sentences) - 1))
+            sentences = [sentences[index] for index in sorted(kept)]
+        if chance.random() < self.lower_cased:
+            sentences = [each.lower() for each in sentences]
+        return Extract(sentences, id=text.id)
+
 
 Variation = Callable[[Extract, random.Random], Extract]
 Key = tuple[str, Sequence[int]]
@@ -72,15 +100,15 @@ class DataHooks:
     ) -> None:
         super().__init__()
         check_count("batch_size", batch_size)
-        panel = as_orderer(orderer, "orderer").panel
-        self.train = [text for text in numbered(panel.check, texts_of("train", train)) if len(text) > 1]
-        self.dev = [text for text in numbered(panel.check, texts_of("dev", dev)) if len(text) > 1]
+        ensemble = as_orderer(orderer, "orderer").ensemble
+        self.train = [text for text in numbered(ensemble.check, texts_of("train", train)) if len(text) > 1]
+        self.dev = [text for text in numbered(ensemble.check, texts_of("dev", dev)) if len(text) > 1]
         if not self.train:
             raise InputError("the corpus has no text of two or more sentences")
         self.batch_size = batch_size
         self.seed = seed
         self.num_workers = num_workers
-        self._reading = panel.reading(has_sources=any(any(text.documents) for text in (*self.train, *self.dev)))
+        self._reading = ensemble.reading(has_sources=any(any(text.documents) for text in (*self.train, *self.dev)))
 
     def train_dataloader(self) -> DataLoader[Example]:
         steps = math.ceil(len(self.train) / self.batch_size)

@@ -15,10 +15,10 @@ import torch
 from pytorch_lightning.callbacks import ModelCheckpoint
 from torch import nn
 
+from ...data.extract import Extract
 from ...errors import InputError, check_choice, check_count
-from ...io.folders import check_writable
-from ...models.orderer import Orderer
-from ...records.extract import Extract
+from ...io.output import check_writable
+from ...orderer import Orderer
 from ...runtime.devices import usable_device
 from ...runtime.forks import ProcessLock
 from ..stops import LAST_CHECKPOINT

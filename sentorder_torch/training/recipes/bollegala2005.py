@@ -10,17 +10,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ...data.extract import Extract, ExtractLike
 from ...encoders import Encoder
 from ...errors import InputError
 from ...experts import Expert, Probabilistic
-from ...models.orderer import Orderer
 from ...models.presets import five_experts
-from ...records.extract import Extract, ExtractLike
+from ...orderer import Orderer
 from ...text.japanese import Analyser, check_analyser
-from ..corpus import Corpus, spooled
-from ..hedge import Beta
-from ..overlap import neighbour_hashes, overlaps
-from ..weighing import WeighBy, Weigher
+from ..corpus import Corpus, neighbour_hashes, overlaps, spooled
+from ..weighing import Beta, WeighBy, Weigher
 
 _FOLDS = 5
 
@@ -69,10 +67,10 @@ def _fit(
     orderer = model(texts())
     shared = overlaps(texts(), neighbours)
     seen = np.flatnonzero(shared.any(1)).tolist()
-    weigher.watch(orderer.panel, (each for fold, each in _in_folds(corpus) if fold not in seen))
+    weigher.watch(orderer.ensemble, (each for fold, each in _in_folds(corpus) if fold not in seen))
     for held_out in seen:
         blind = model(compress(texts(), ~shared[held_out]))
-        weigher.watch(blind.panel, (each for fold, each in _in_folds(corpus) if fold == held_out))
+        weigher.watch(blind.ensemble, (each for fold, each in _in_folds(corpus) if fold == held_out))
     notes = weigher.weigh(orderer)
     orderer.notes.update(recipe="bollegala2005", counted_on=counted_on, cross_fitted=bool(seen), **notes)
     return orderer

@@ -5,13 +5,12 @@ from typing import Literal
 
 import torch
 
+from ...data.extract import ExtractLike
 from ...encoders import LSA
-from ...encoders.lsa import Pooling
-from ...encoders.term_document import Weighting
+from ...encoders.lsa import Pooling, Weighting
 from ...errors import check_choice
 from ...experts import Centroid, MovingCentroid, NearestNeighbour
-from ...models.orderer import Orderer
-from ...records.extract import ExtractLike
+from ...orderer import Orderer
 
 ORDERINGS = {"2A": Centroid, "2B": MovingCentroid, "2C": NearestNeighbour}
 

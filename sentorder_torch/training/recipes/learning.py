@@ -8,16 +8,16 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import TypeVar
 
+from ...data.extract import Extract, ExtractLike, as_extract, numbered
 from ...errors import InputError, SentorderWarning, check_count, located
 from ...experts import Cues
 from ...experts.learned import LEARNED
-from ...models.orderer import Orderer
 from ...networks import Network
 from ...networks.base import check_sentences
-from ...records.extract import Extract, ExtractLike, as_extract, numbered
+from ...orderer import Orderer
+from ..corpus import neighbour_hashes
 from ..loop import trainer
 from ..loop.data import Regimen, Variation
-from ..overlap import neighbour_hashes
 from ..weighing import Weigher, calibration_on
 from .resuming import Tasks
 
@@ -109,7 +109,7 @@ def network_of(model: Orderer, kind: type[Kind]) -> Kind:
     for each in model.modules():
         if isinstance(each, kind):
             network = deepcopy(each).cpu()
-            network.drop_judgement()
+            network.drop_coherence()
             return network
     raise InputError(f"init must be a model with a {kind.name} network")
 
@@ -146,12 +146,12 @@ def learn(
     data = trainer.RecipeData(orderer, train, dev, regimen, batch_size=plan.batch_size, seed=seed)
     epoch = trainer.train(trainer.RecipeModule(orderer, **plan.options), data, plan.epochs, setting, task)
     weigher = Weigher("gradient", None, seed, as_one=len(dev) < _TEXTS_FOR_SEPARATE_WEIGHTS)
-    weigher.watch(orderer.eval().panel, dev)
+    weigher.watch(orderer.eval().ensemble, dev)
     weigher.weigh(orderer)
     orderer.weights.clamp_(*_WEIGHT_RANGE)
     if start is not None:
         orderer = _with_cues_of(start, orderer, network)
-    orderer.calibration, tau = calibration_on(orderer.panel, dev, seed)
+    orderer.calibration, tau = calibration_on(orderer.ensemble, dev, seed)
     orderer.notes.update(seed=seed, examples=len(train), dev_examples=len(dev), epoch=epoch, dev_tau=tau)
     return orderer
 
@@ -161,5 +161,7 @@ def _with_cues_of(start: Orderer, orderer: Orderer, network: Network) -> Orderer
     cues = [deepcopy(each, {id(each.network): network}) for each in start.experts if isinstance(each, Cues)]
     weights = [*orderer.weights.tolist(), *[1.0] * len(cues)]
     return (
-        Orderer([*orderer.panel.experts, *cues], weights, **orderer.panel.settings.as_dict()).to(orderer.device).eval()
+        Orderer([*orderer.ensemble.experts, *cues], weights, **orderer.ensemble.settings.as_dict())
+        .to(orderer.device)
+        .eval()
     )

@@ -1,4 +1,4 @@
-"""The `lexical` recipe."""
+"""The `lexical` recipe, and adapting `accurate`, whose pretrained encoder stays as it is."""
 
 import math
 import os
@@ -7,21 +7,55 @@ from functools import partial
 
 import torch
 
+from ...data.extract import Extract, ExtractLike
 from ...errors import InputError, check_count
-from ...models.orderer import Orderer
-from ...networks import Lexical
+from ...networks import Lexical, PairReader
 from ...networks.lexical.vocabulary import Vocabulary
-from ...records.extract import Extract, ExtractLike
+from ...networks.pretrained.pair_reader import EncoderCache
+from ...orderer import Orderer
 from ...text.japanese import Analyser
+from ..loop.data import Vary
 from ..loop.trainer import OnEpoch, Precision, Setting, seeded
-from ..loop.variation import Vary
 from ..words import frequent, pretrained_vectors
-from .adapting import adapt, reads_pairs
 from .learning import Plan, check_rate, learn, network_of, starting_model, train_and_dev
 from .resuming import Tasks
 
-DIMENSIONS = 64
+_RATE = 5e-4
+_WORD_RATE_FACTOR = 200
 _LEAST_COUNT, _MOST_WORDS = 2, 200_000
+
+
+def reads_pairs(model: Orderer | None) -> bool:
+    return model is not None and any(isinstance(each, PairReader) for each in model.modules())
+
+
+def adapt(
+    start: Orderer,
+    corpus: Iterable[ExtractLike],
+    dev: Iterable[ExtractLike] | None,
+    setting: Setting,
+    epochs: int,
+    batch_size: int,
+    learning_rate: float | None,
+) -> Orderer:
+    """Train the lexical network, the heads and their blend. Each pair is encoded once, so later epochs are quick."""
+    rate = _RATE if learning_rate is None else learning_rate
+    check_rate(rate)
+    options = {"learning_rate": rate, "word_learning_rate": rate * _WORD_RATE_FACTOR, "pairwise_weight": 4.0}
+    with seeded(setting):
+        network = network_of(start, PairReader)
+        train, held_back = train_and_dev(corpus, dev, setting.seed, network.check)
+        network.lexical.vocabulary.extend(*frequent(train, None, _LEAST_COUNT, _MOST_WORDS))
+        network.lexical.regularise(dropout=0.2, word_dropout=0.2)
+        network.encoder_cache = EncoderCache()
+        plan = Plan(epochs, batch_size, options, Vary(), min(15, 2 * math.ceil(len(train) / max(1, batch_size))))
+        orderer = learn(network, train, held_back, plan, setting, start)
+    network.encoder_cache = None
+    orderer.notes.update(init=start.notes.get("built_in", "model"))
+    return orderer
+
+
+DIMENSIONS = 64
 
 
 def fit_lexical(
@@ -94,5 +128,5 @@ def _built_in_if_it_suits(texts: Sequence[Extract]) -> Orderer | None:
     """It does unless it finds a third of the texts unfamiliar."""
     model = Orderer.load()
     sample = [Extract(text.sentences[:16]) for text in texts[:: max(1, len(texts) // 100)]]
-    unfamiliar = network_of(model, Lexical)(model.panel.batch(sample).to(model.device)).unfamiliar
+    unfamiliar = network_of(model, Lexical)(model.ensemble.batch(sample).to(model.device)).unfamiliar
     return model if unfamiliar.float().mean() < 1 / 3 else None

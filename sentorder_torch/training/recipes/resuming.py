@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from ...data.extract import Extract
 from ...networks import Network
-from ...records.extract import Extract
 from ..loop.checkpoints import read_checkpoint
 
 _NETWORK_IN_CHECKPOINT = "orderer.experts.0.network."

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 import torch
 
+from ...data.extract import ExtractLike
 from ...errors import InputError
-from ...models.orderer import Orderer
 from ...networks import Transformer
-from ...records.extract import ExtractLike
+from ...orderer import Orderer
+from ..loop.data import Vary
 from ..loop.trainer import OnEpoch, Precision, Setting, seeded
-from ..loop.variation import Vary
-from .adapting import adapt, reads_pairs
 from .learning import Plan, check_rate, learn, network_of, starting_model, train_and_dev
+from .lexical import adapt, reads_pairs
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L12-v2"
 _ENCODER_RATE = 1e-4

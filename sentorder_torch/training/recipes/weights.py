@@ -6,12 +6,11 @@ from copy import deepcopy
 
 import torch
 
+from ...data.extract import ExtractLike
 from ...errors import InputError
-from ...models.orderer import ModelLike, Orderer, as_orderer
-from ...records.extract import ExtractLike
+from ...orderer import ModelLike, Orderer, as_orderer
 from ..corpus import spooled
-from ..hedge import Beta
-from ..weighing import WeighBy, Weigher, calibration_on
+from ..weighing import Beta, WeighBy, Weigher, calibration_on
 
 
 def fit_weights(
@@ -32,7 +31,7 @@ def fit_weights(
         raise InputError("the models have different analysers, so their experts cannot be mixed")
     weigher = Weigher(weigh_by, beta, seed)
     orderer = Orderer(
-        [expert for model in models for expert in model.panel.experts],
+        [expert for model in models for expert in model.ensemble.experts],
         decoder="consensus" if weigh_by == "gradient" else "greedy",
         keep_source_order=any(each.keep_source_order for each in models),
         keep_date_order=any(each.keep_date_order for each in models),
@@ -40,8 +39,8 @@ def fit_weights(
     )
     orderer.to(device).eval()
     with spooled(corpus) as texts:
-        weigher.watch(orderer.panel, texts)
+        weigher.watch(orderer.ensemble, texts)
         orderer.notes.update(recipe="weights", seed=seed, **weigher.weigh(orderer))
         if weigh_by == "gradient":
-            orderer.calibration, _ = calibration_on(orderer.panel, texts, seed)
+            orderer.calibration, _ = calibration_on(orderer.ensemble, texts, seed)
     return orderer

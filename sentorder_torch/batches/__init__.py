@@ -1,1 +1,0 @@
-"""Extracts, or the caller's embeddings, as tensors."""

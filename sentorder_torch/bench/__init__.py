@@ -1,0 +1,28 @@
+"""Compare systems, ours or any other, on a corpus: how they order, repair and score texts."""
+
+from ..io.inputs import read_corpus
+from .compare_systems import compare
+from .editing import insertion, repair
+from .folds import CrossValidation
+from .grades import grade_distribution, kendalls_w
+from .human_ratings import ratings
+from .predictions import evaluate
+from .protocols import discrimination, lead, ordering
+from .reports.report import Report, Reports
+
+__all__ = [
+    "CrossValidation",
+    "Report",
+    "Reports",
+    "compare",
+    "discrimination",
+    "evaluate",
+    "grade_distribution",
+    "insertion",
+    "kendalls_w",
+    "lead",
+    "ordering",
+    "ratings",
+    "read_corpus",
+    "repair",
+]

@@ -1,0 +1,174 @@
+"""Running whatever is being benchmarked: a model, a function, or a recipe under cross-validation."""
+
+import math
+import os
+import random
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..data.extract import Extract
+from ..data.results import Result
+from ..data.values import describe, parse_order
+from ..errors import InputError
+from ..models.settings import Decoder, ScoreMethod
+from ..orderer import Orderer
+from ..tasks.score import Candidates, ScoreTask, method_for_texts
+from .folds import CrossValidation, Fold
+from .statistics import Floats
+
+Answer = TypeVar("Answer")
+Runnable = Orderer | Callable[..., Any]
+System = Runnable | CrossValidation
+ModelName = str | os.PathLike[str]
+Systems = System | ModelName | Sequence[ModelName] | Mapping[str, System | ModelName]
+
+
+def named(systems: Systems, baselines: Sequence[str] = ()) -> dict[str, System]:
+    """Give each system a name, and load those that are given as a model's name or folder."""
+    given: dict[str, Any]
+    if isinstance(systems, Mapping):
+        given = {str(name): each for name, each in systems.items()}
+    elif isinstance(systems, str | os.PathLike):
+        given = {os.fspath(systems): systems}
+    elif isinstance(systems, list | tuple):
+        if not all(isinstance(each, str | os.PathLike) for each in systems):
+            raise InputError("a list of systems must hold the names of models; give others in a dict, by name")
+        given = {os.fspath(each): each for each in systems}
+    else:
+        given = {"system": systems}
+    if not given:
+        raise InputError("no system was given")
+    for name, system in given.items():
+        if name in baselines:
+            raise InputError(f"the name {name!r} is that of a baseline; choose another")
+        if not callable(system) and not isinstance(system, CrossValidation | str | os.PathLike):
+            kinds = "an Orderer, a model's name, a function or a CrossValidation"
+            raise InputError(f"{name} must be {kinds}, got {type(system).__name__}")
+    return {name: Orderer.load(each) if isinstance(each, str | os.PathLike) else each for name, each in given.items()}
+
+
+def orders_of(
+    system: System, texts: Sequence[Extract], seed: int, decoder: Decoder | None = None, first_only: bool = False
+) -> tuple[list[Sequence[int]], dict[str, Any]]:
+    """An order for each text, and what is known of the model. With `first_only`, a function may give one index."""
+
+    def run(runnable: Runnable, indices: Sequence[int]) -> Iterator[Sequence[int]]:
+        if isinstance(runnable, Orderer):
+            results = runnable.order_many((blind(texts[index]) for index in indices), decoder=decoder)
+            return (each.order for each in results)
+        return (call_for_order(runnable, texts[index], index, first_only) for index in indices)
+
+    orders, details = answers_of(system, texts, seed, run)
+    if decoder is not None and "model" in details:
+        details["model"]["decoder"] = decoder
+    return orders, details
+
+
+def scores_of(
+    system: System, candidates: Sequence[Candidates], seed: int, method: ScoreMethod | None
+) -> tuple[list[list[float]], dict[str, Any]]:
+    """A score for each order of each text, and what is known of the model."""
+
+    def run(runnable: Runnable, indices: Sequence[int]) -> Iterator[list[float]]:
+        if isinstance(runnable, Orderer):
+            scores = ScoreTask(runnable.ensemble, method, compares_orders=True).run(
+                candidates[index] for index in indices
+            )
+            # A text without words has no score in any order, which is a tie.
+            return ([0.0] * len(each) if all(map(math.isnan, each)) else each for each in scores)
+        return (_call_for_scores(runnable, *candidates[index], random.Random(f"{seed} {index}")) for index in indices)
+
+    scores, details = answers_of(system, [text for text, _ in candidates], seed, run)
+    for index, each in enumerate(scores):
+        if any(map(math.isnan, each)):
+            raise InputError(f"text {index} got a score of NaN")
+    return scores, details
+
+
+def judgements_of(
+    system: System, texts: Sequence[Extract], method: ScoreMethod | None
+) -> tuple[Floats, dict[str, Any]]:
+    """Score each text as it stands, or give it NaN. Without a `method`, a model that can judge coherence does."""
+    if isinstance(system, CrossValidation):
+        raise InputError("a recipe learns from texts in their right order, so it cannot be cross-validated on these")
+    if isinstance(system, Orderer):
+        method = method_for_texts(system.ensemble, method)
+        details = {"method": method, "model": _settings(system), "fingerprint": system.ensemble.fingerprint()}
+        return np.fromiter(system.score_many(texts, method=method), np.float64), details
+    answers = (system(Sentences(text, range(len(text)))) for text in texts)
+    scores = np.array([math.nan if answer is None else _as_score(answer) for answer in answers])
+    if np.isinf(scores).any():
+        raise InputError(f"text {np.isinf(scores).argmax()} got an infinite score")
+    return scores, {}
+
+
+def answers_of(
+    system: System, texts: Sequence[Extract], seed: int, run: Callable[[Runnable, Sequence[int]], Iterator[Answer]]
+) -> tuple[list[Answer], dict[str, Any]]:
+    """Have `run` answer for the texts at some indices: all at once, or each fold's with the model fitted for it."""
+    parts = system._fitted(texts, seed) if isinstance(system, CrossValidation) else [Fold(system, range(len(texts)))]
+    results: dict[int, Answer] = {}
+    weights, kept_out, details = [], [], dict[str, Any]()
+    for runnable, indices, overlapping in parts:
+        kept_out.append(overlapping)
+        results.update(zip(indices, run(runnable, indices), strict=True))
+        if isinstance(runnable, Orderer):
+            weights.append(runnable.named_weights)
+            details["model"] = _settings(runnable)
+    if weights:
+        details["weights"] = {name: float(np.mean([each.get(name, 0) for each in weights])) for name in weights[0]}
+    if isinstance(system, Orderer):
+        details["fingerprint"] = system.ensemble.fingerprint()
+    if isinstance(system, CrossValidation):
+        details |= {"folds": system.folds, "kept_out_by_fold": kept_out, "weights_by_fold": weights}
+    return [results[index] for index in range(len(texts))], details
+
+
+def _settings(orderer: Orderer) -> dict[str, Any]:
+    return orderer.ensemble.settings.as_dict() | {"encoder": getattr(orderer.encoder, "name", None)}
+
+
+def blind(text: Extract) -> Extract:
+    """Return the text without its answer, as every system gets it."""
+    return replace(text, references=(), permutations=())
+
+
+class Sentences(list[str]):
+    """What a function is given. `extract` has the same sentences with their dates, sources and constraints."""
+
+    def __init__(self, text: Extract, order: Sequence[int]) -> None:
+        super().__init__(text.sentences[index] for index in order)
+        self.extract = blind(text.rearranged(order))
+
+
+def call_for_order(function: Callable[..., Any], text: Extract, index: int, first_only: bool = False) -> Sequence[int]:
+    if len(text) < 2:
+        return range(len(text))
+    answer = function(Sentences(text, range(len(text))))
+    if first_only and isinstance(answer, Integral):
+        answer = [answer, *(other for other in range(len(text)) if other != answer)]
+    order = answer.order if isinstance(answer, Result) else list(answer) if isinstance(answer, range) else answer
+    return parse_order(f"the order of text {index}", order, len(text))
+
+
+def _call_for_scores(
+    function: Callable[[list[str]], Any], text: Extract, orders: Sequence[Sequence[int]], chance: random.Random
+) -> list[float]:
+    """Called in a random order, so that a function with a memory cannot tell the original by its turn."""
+    scores = [0.0] * len(orders)
+    for turn in chance.sample(range(len(orders)), len(orders)):
+        scores[turn] = _as_score(function(Sentences(text, orders[turn])))
+    return scores
+
+
+def _as_score(answer: Any) -> float:
+    try:
+        return float(answer)
+    except OverflowError:
+        raise InputError("a score is too large for a 64-bit float") from None
+    except (TypeError, ValueError, RuntimeError):
+        raise InputError(f"a score must be one number, got {describe(answer)}") from None

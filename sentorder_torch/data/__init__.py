@@ -1,0 +1,1 @@
+"""Checked extracts, their batches as tensors, and plain results."""

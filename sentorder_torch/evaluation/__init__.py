@@ -1,1 +1,0 @@
-"""Judging orders against references, without letting the answer leak."""

@@ -1,1 +1,0 @@
-"""Scores of texts as they stand: against people's ratings, and by the system that wrote each."""

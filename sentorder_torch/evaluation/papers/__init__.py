@@ -1,1 +1,0 @@
-"""The experiments of the two papers, on the nearest public corpora."""

@@ -1,1 +1,0 @@
-"""Taking in what a caller of `Orderer` holds: strings, columns and passages."""

@@ -1,1 +1,0 @@
-"""Files in any format as chunks of records."""

@@ -1,1 +1,0 @@
-"""What `sentorder check` found, as lines, as JSON and as a page."""

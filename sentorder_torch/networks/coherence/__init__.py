@@ -1,1 +1,0 @@
-"""Judging whether sentences, in a given order, make a text."""

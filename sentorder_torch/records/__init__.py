@@ -1,1 +1,0 @@
-"""Checked extracts and plain results. Nothing here imports PyTorch."""

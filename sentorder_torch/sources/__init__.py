@@ -1,1 +1,0 @@
-"""Source articles, and finding a summary's sentences in them."""

@@ -1,0 +1,125 @@
+"""Checking texts for what a reader would stumble on."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import torch
+
+from ..data.batch import Batch
+from ..data.extract import Extract
+from ..data.results import Checked, Finding, Move
+from ..io.texts import TextReader
+from ..models.ensemble import Ensemble
+from ..networks.coherence import KINDS, fault_scores
+from ..ops.padding import live_mask
+from ..text.dependence import Dependence
+from ..text.languages import is_another_language
+from .base import Task, unfamiliar_text_warning
+from .repair import RepairTask
+
+_WORD = re.compile(r"\w+")
+_SHARED_IN_A_REPEAT = 0.6
+
+
+class CheckRequest(NamedTuple):
+    flags: list[int]
+    """The `dependences` of the text's sentences."""
+    opens: bool
+    """The text opens its document, so its first sentence must stand alone."""
+
+
+class CheckOutput(NamedTuple):
+    order: list[int]
+    moves: list[Move]
+    alarms: list[list[bool]]
+    """By sentence, and then by `KINDS`."""
+    joins: list[float]
+    coherence: float
+
+
+class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
+    """Checks texts, with the options that `Orderer.check` describes."""
+
+    reads_generations = True
+
+    def __init__(self, ensemble: Ensemble, boldness: float | None = None, opens: bool = True) -> None:
+        super().__init__(ensemble)
+        self.network = ensemble.require_coherence_network("check")
+        self.opens = opens
+        self._repair = RepairTask(ensemble, boldness)
+        self._unfamiliar_text = unfamiliar_text_warning("only its numbering and its repeats are checked")
+
+    def prepare(self, extract: Extract, record: Mapping[str, Any]) -> tuple[Extract, CheckRequest]:
+        extract, flags = self._repair.prepare(extract.as_stated(record), record)
+        return extract, CheckRequest(flags, self.opens and record.get("opens") is not False)
+
+    @torch.no_grad()
+    def compute(self, batch: Batch, requests: Sequence[CheckRequest]) -> list[CheckOutput]:
+        if not batch.width:
+            return [CheckOutput([], [], [], [], math.nan) for _ in requests]
+        head = self.network.coherence_head
+        assert head is not None
+        places = torch.arange(batch.width, device=batch.device).where(live_mask(batch.lengths, batch.width), -1)
+        with self.ensemble.without_dropout():
+            outputs = self.ensemble.run_experts(batch)
+            features = self.network.coherence_features(batch)(places, torch.arange(len(batch), device=batch.device))
+        self._unfamiliar_text.warn_if(features.unfamiliar.any)
+        problem = self.ensemble.problem(batch, outputs)
+        order, moves = self._repair.repaired(batch, outputs, problem, [request.flags for request in requests])
+        faults = fault_scores(features)
+        # A join whose fault score is just at the threshold gets a half.
+        joins = 0.5 ** (faults[:, 1:, KINDS.index("join")] / head.thresholds[KINDS.index("join")]).square()
+        fields = order, faults > head.thresholds, joins.double().round(decimals=3), head.coherence(features)
+        orders, alarms, strengths, scores = (field.tolist() for field in fields)
+        return list(map(CheckOutput, orders, moves, alarms, strengths, scores))
+
+    def result(self, extract: Extract, request: CheckRequest, output: CheckOutput) -> Checked:
+        # "This" may point to a title.
+        first_leans = any(first & Dependence.LEANS & ~Dependence.DEMONSTRATIVE for first in request.flags[:1])
+        return _checked(extract.sentences, request.opens and first_leans, output)
+
+    def unread_result(self, reader: TextReader, text: Any, error: str) -> Checked:
+        sentences, _ = reader.as_it_came(text)
+        return Checked(sentences, [], list(range(len(sentences))), [], math.nan, error)
+
+
+def _checked(sentences: Sequence[str], may_open_badly: bool, output: CheckOutput) -> Checked:
+    """Name each fault once: a stranger, a repeat or a misplaced sentence also explains the weak joins around it."""
+    order = output.order[: len(sentences)]
+    alarmed = {
+        kind: [at for at in range(len(sentences)) if output.alarms[at][column]] for column, kind in enumerate(KINDS)
+    }
+    found: dict[int, Finding] = {}
+    for index in alarmed["repeat"]:
+        if (pair := _repeat_of(sentences, index)) is not None:
+            found.setdefault(pair[1], Finding("repeat", pair[1], f"it repeats sentence {pair[0] + 1}", pair[0]))
+    for index in alarmed["foreign"]:
+        found.setdefault(index, Finding("foreign", index, "it seems to belong to another text"))
+    for move in output.moves:
+        place = order.index(move.index)
+        after = order[place - 1] if place else None
+        where = "first" if after is None else f"after sentence {after + 1}"
+        found.setdefault(
+            move.index, Finding("misplaced", move.index, f"it is out of place, and should go {where}", after)
+        )
+    explained = {near for index in found for near in (index, index + 1)}
+    if may_open_badly and alarmed["opening"] and order[0] == 0:
+        found.setdefault(0, Finding("opening", 0, "it opens the text, but leans on something before it"))
+    for index in alarmed["join"]:
+        if index not in explained and order.index(index) == order.index(index - 1) + 1:
+            found[index] = Finding("join", index, "it does not follow from the sentence before", index - 1)
+    coherence = math.nan if is_another_language(sentences) else output.coherence
+    findings = [found[index] for index in sorted(found)]
+    return Checked(list(sentences), findings, order, output.joins[: max(0, len(sentences) - 1)], coherence)
+
+
+def _repeat_of(sentences: Sequence[str], index: int) -> tuple[int, int] | None:
+    """Return a sentence's index and that of the one that has most of its words, the earlier first; or None."""
+    words = [set(_WORD.findall(sentence.lower())) for sentence in sentences]
+    shared = {other: len(words[index] & own) for other, own in enumerate(words) if other != index}
+    other = max(shared, key=shared.__getitem__, default=None)
+    if other is None or shared[other] < _SHARED_IN_A_REPEAT * len(words[max(index, other)]):
+        return None
+    return min(index, other), max(index, other)
