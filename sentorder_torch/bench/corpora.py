@@ -2,13 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from ..data.extract import Extract, numbered
+from ..data.permutations import Text, right_texts
 from ..data.values import inverse
 from ..errors import InputError, located
 from ..io import objects
@@ -16,33 +17,6 @@ from ..io.inputs import ReadOptions, read_records
 from ..io.record import FileName, Place, Record
 from ..io.schema import Schema, parse_columns
 from ..io.texts import TextLike, TextReader
-
-Text = tuple[str, ...]
-
-
-def identities(extract: Extract) -> Sequence[str]:
-    """Sentences with the same text are interchangeable. One without text is known by its origin."""
-    if all(extract.sentences) or not extract.origins:
-        return extract.sentences
-    names = [*extract.document_ids, None]
-    return [
-        text or f"\0{names[document], position, date}"
-        for text, (document, position, date) in zip(extract.sentences, extract.origins, strict=True)
-    ]
-
-
-def id_text(value: object) -> str | None:
-    """1, 1.0 and "1" are one id."""
-    return None if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def texts_of(extract: Extract, orders: Iterable[Sequence[int]]) -> list[Text]:
-    known = identities(extract)
-    return [tuple(map(known.__getitem__, order)) for order in orders]
-
-
-def right_texts(extract: Extract) -> list[Text]:
-    return texts_of(extract, extract.right_orders)
 
 
 class Task(NamedTuple):

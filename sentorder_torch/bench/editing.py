@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data.extract import Extract
+from ..data.permutations import Text, right_texts, texts_of
 from ..data.values import describe
 from ..errors import InputError, in_python_terms, located
 from ..orderer import Orderer
 from ..tasks.insert import InsertTask
 from ..tasks.repair import RepairTask
-from .corpora import Corpus, Fields, Text, right_texts, task_of, texts_of
+from .corpora import Corpus, Fields, task_of
 from .folds import CrossValidation
 from .outcomes import Ordered, Outcome, ordering_outcome
 from .protocols import Title, outcomes_of, shuffled_texts

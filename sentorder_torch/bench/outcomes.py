@@ -1,8 +1,6 @@
 """What one system did on each text, as measures. Our models and other people's files meet here."""
 
 import math
-import random
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,11 +14,9 @@ from torch import Tensor
 
 from .. import metrics
 from ..data.batching import chunked
-from ..data.extract import Extract
+from ..data.permutations import Text
 from ..data.values import places_in
-from ..errors import InputError
 from ..ops.padding import padded
-from .corpora import Text, identities, right_texts, texts_of
 from .statistics import Floats, Measure
 
 _LONGEST_RUN = 8
@@ -123,29 +119,3 @@ def lead_outcome(places: Sequence[int], right: Floats, longest_right: Floats) ->
     return Outcome(
         {"accuracy": Measure.of(right)}, {"positions": np.bincount(chosen).tolist(), "against_longest": table}
     )
-
-
-DEFAULT_COUNT = 20
-
-
-def drawn_rivals(extract: Extract, count: int, chance: random.Random) -> list[tuple[int, ...]]:
-    """Up to `count` random orders. As texts, they differ from each other and from every reference."""
-    if count < 1:
-        raise InputError(f"the number of permutations must be 1 or more, got {count}")
-    size, seen = len(extract), set(right_texts(extract))
-    possible = math.factorial(size) // math.prod(map(math.factorial, Counter(identities(extract)).values()))
-    wanted = min(count, possible - len(seen))
-    rivals: list[tuple[int, ...]] = []
-    while len(rivals) < wanted:
-        order = tuple(chance.sample(extract.right_orders[0], size))
-        (text,) = texts_of(extract, [order])
-        if text not in seen:
-            seen.add(text)
-            rivals.append(order)
-    return rivals
-
-
-def own_rivals(extract: Extract) -> list[Sequence[int]]:
-    """The record's `permutations`, less any that reads the same as a reference."""
-    right, texts = right_texts(extract), texts_of(extract, extract.permutations)
-    return [order for order, text in zip(extract.permutations, texts, strict=True) if text not in right]

@@ -5,9 +5,9 @@ from itertools import chain, filterfalse, islice
 from typing import NamedTuple
 
 from ..data.extract import Extract
+from ..data.permutations import id_text, identities
 from ..data.values import describe_keys
 from ..io.record import Record
-from .corpora import id_text, identities
 
 
 class BareOrder(Record):

@@ -8,23 +8,14 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from ..data.extract import Extract
+from ..data.permutations import DEFAULT_COUNT, drawn_rivals, own_rivals, right_texts, texts_of
 from ..errors import InputError, check_choice, in_python_terms, located
+from ..io.shuffle import random_order
 from ..models.settings import Decoder, ScoreMethod
 from ..tasks.score import Candidates
-from .corpora import Corpus, Fields, extracts_of, right_texts, task_of, texts_of
-from .outcomes import (
-    DEFAULT_COUNT,
-    Ordered,
-    Outcome,
-    Scored,
-    discrimination_outcome,
-    drawn_rivals,
-    lead_outcome,
-    ordering_outcome,
-    own_rivals,
-)
+from .corpora import Corpus, Fields, extracts_of, task_of
+from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, lead_outcome, ordering_outcome
 from .reports.report import Report
-from .shuffle import random_order
 from .statistics import Floats
 from .summarising import make_report
 from .systems import System, Systems, named, orders_of, scores_of

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..data.extract import Extract
+from ..data.permutations import id_text
 from ..data.values import describe, describe_keys, parse_order
 from ..errors import InputError, located
 from ..io.record import Record
-from .corpora import id_text
 from .statistics import Floats
 
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "none", "null"}

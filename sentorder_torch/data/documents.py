@@ -2,15 +2,17 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import InputError, SentorderWarning
-from ..text.matching import Match, parted_at
 from ..text.spelling import squeezed
 from ..text.splitting import language_of, split_text
 from .dates import UNDATED, Span, parse_date
 from .fields import DOCUMENT_KEYS, SENTENCE_KEYS, check_keys
 from .values import OBJECT_TYPES, as_index, as_list, as_texts, describe, describe_keys, is_integer
+
+if TYPE_CHECKING:
+    from ..text.matching import Match
 
 UNKNOWN = -1
 
@@ -33,11 +35,13 @@ class Placed(NamedTuple):
 
 def placed(
     origins: Sequence[Origin],
-    matches: Sequence[Match | None],
+    matches: Sequence["Match | None"],
     documents: Sequence[tuple[str, ...]],
     dates: Sequence[Span],
 ) -> Placed:
     """Replace each origin that has a match. A date that came with a sentence stands, and owes nothing to the match."""
+    from ..text.matching import parted_at  # `--help` should not wait for Numba
+
     new_origins = list(origins)
     new_documents = list(documents)
     similarities = [1.0] * len(origins)

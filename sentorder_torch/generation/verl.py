@@ -6,10 +6,9 @@ from typing import Any
 
 import torch
 
-from ..tasks.score import ScoreTask
-
 # Absolute, because verl may load this file by its path.
-from .reward import CoherenceReward
+from sentorder_torch.generation.reward import CoherenceReward
+from sentorder_torch.tasks.score import ScoreTask
 
 _ONE_AT_A_TIME = threading.Lock()
 

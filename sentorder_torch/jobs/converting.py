@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
-from ..bench.corpora import id_text
-from ..bench.shuffle import Permutations, Shuffler, unwrapped
+from ..data.permutations import id_text
 from ..errors import InputError, SentorderWarning, located
 from ..io.blocks import STANDARD_STREAM, OnBytes
 from ..io.formats import Format
@@ -17,6 +16,7 @@ from ..io.framing import Frame, writing
 from ..io.inputs import Chunk, Input, ReadOptions, Shape, each_input, first_with_records
 from ..io.json_reader import parse_json
 from ..io.record import Record, encode_json
+from ..io.shuffle import Permutations, Shuffler, unwrapped
 from ..io.writer import Layout, Row
 from ..io.writers import OutputFormat, make_writer, output_format
 

@@ -160,7 +160,8 @@ def _may_be_timeline(sentences: Sequence[str], first_leans: bool) -> bool:
 
 def _counts_down(sentences: Sequence[str]) -> bool:
     ranks = [int(found[1]) for found in map(_RANK.match, sentences) if found]
-    return 3 <= len(ranks) <= _LONGEST_COUNTDOWN and ranks == list(range(len(ranks), 0, -1))
+    fewest = 3 if _RANK.match(sentences[0]) else 2  # Markdown takes the first number for a list's marker
+    return fewest <= len(ranks) <= _LONGEST_COUNTDOWN and ranks == list(range(len(ranks), 0, -1))
 
 
 def _introduces(sentence: str, with_pronoun: str) -> bool:

@@ -36,7 +36,7 @@ def test_other_columns_keep_their_types(sentorder, table):
 
 
 def test_skipping_keeping_and_writing_json(sentorder, table):
-    sentorder("score in.parquet -o out.parquet --field summary --on-error skip --keep key")
+    sentorder("score in.parquet -o out.parquet --method likelihood --field summary --on-error skip --keep key")
     written = pq.read_table("out.parquet")
     assert (written.column_names, written["key"].to_pylist(), written["score"].null_count) == (
         ["key", "score"],

@@ -12,6 +12,7 @@ import torch
 from sentorder_torch.jobs import journal
 from sentorder_torch.jobs.parts import rejects_name
 from sentorder_torch.jobs.spots import Spot
+from sentorder_torch.tasks.order import OrderTask
 
 LINE = "order in.jsonl --chunk-size 0.004 --on-error skip --workers 2 -o"
 DYING = [sys.executable, Path(__file__).with_name("dying.py")]

@@ -37,7 +37,7 @@ def test_a_fitted_model_with_a_users_expert_comes_back_whole(bridge, device, tmp
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "has format 2.*upgrade"),
+        ({"format_version": 3}, "has format 3.*upgrade"),
         ({"format": "other"}, "not a sentorder model"),
         ({"components": [{"name": "os.system", "config": {}}]}, "unknown expert or encoder 'os.system'"),
         ({"components": [{"name": "probabilistic", "config": {"rate": 1}}]}, "damaged"),

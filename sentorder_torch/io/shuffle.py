@@ -7,10 +7,10 @@ from typing import Literal
 
 from ..data.extract import Extract
 from ..data.fields import DOCUMENT_KEYS, SENTENCE_KEYS, STRUCTURE_KEYS
+from ..data.permutations import drawn_rivals, own_rivals
 from ..data.values import parse_order
 from ..errors import located
-from ..io.record import Record
-from .outcomes import drawn_rivals, own_rivals
+from .record import Record
 
 _CONSTRAINTS = ("first", "last", "before")
 
