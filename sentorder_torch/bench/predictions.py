@@ -12,10 +12,10 @@ from ..data.permutations import Text, id_text, own_rivals, right_texts, texts_of
 from ..data.results import Result
 from ..data.values import as_list, describe, describe_keys, inverse, parse_order
 from ..errors import InputError, SentorderWarning, in_python_terms, located
+from ..io.pairing import BareOrder, Pair, paired
 from ..io.record import Record
 from .corpora import Corpus, Fields, Task, place_in, records_of, rows_of, task_of
 from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, ordering_outcome
-from .pairing import BareOrder, Pair, paired
 from .reports.report import Report
 from .summarising import make_report
 

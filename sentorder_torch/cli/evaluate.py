@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from ..bench.pairing import Pair, paired
 from ..io.formats import Format
 from ..io.inputs import Input, ReadOptions, read_records
+from ..io.pairing import Pair, paired
 from .console import reading
 from .options import grouped, read_options
 from .reporting import Output, labelled, output_options

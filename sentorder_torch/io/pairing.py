@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..data.extract import Extract
 from ..data.permutations import id_text, identities
 from ..data.values import describe_keys
-from ..io.record import Record
+from .record import Record
 
 
 class BareOrder(Record):
