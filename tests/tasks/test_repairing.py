@@ -104,6 +104,7 @@ RIGHT = [
 PLAIN_FAULTS = [
     ["Step 1: Fill the pan.", "Step 2: Boil it.", "Step 3: Serve."],
     ["First, download the archive.", "Then run the installer.", "Finally, restart your computer."],
+    ["First open the lid.", "Next add the beans.", "Finally press the button."],
     ["First, wash the rice.", "Second, boil the water.", "Third, add the rice.", "Finally, let it rest."],
     ["In 1969, the first link was made.", "In 1983, the network adopted TCP/IP.", "In 1991, the web went public."],
     ["The museum opened in 1921.", "A new wing was added in 1958.", "The roof was replaced in 2004."],
