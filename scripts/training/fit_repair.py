@@ -35,6 +35,9 @@ RIGHT_PARAGRAPHS_CHANGED = 0.001
 FALSE_ALARMS = {"foreign": 0.002, "opening": 0.002, "join": 0.001, "repeat": 0.004}
 """The share of right paragraphs that each kind of finding may be raised on."""
 _PARAGRAPHS = {"default": 30_000, "accurate": 3000}
+_SHIFTS = {"default": (-0.4, 0.0), "accurate": (-0.8, 0.5)}
+"""Added to the log-odds of a move in two or three sentences, and in more. They were chosen on the dev splits, where
+short paragraphs from the middle of news are changed most often."""
 _DAMAGED_COPIES = 3
 _CHANCE_FOR_EACH_SENTENCE = 0.015
 """Of being out of place, in the mixture that is fitted. It puts the weight on the surest moves."""
@@ -56,10 +59,10 @@ class Examples(NamedTuple):
 
 
 def fit_move_evidence(ensemble: Ensemble, paragraphs: Sequence[Paragraph], names: Sequence[str] = ()) -> MoveEvidence:
-    """Fit the features in `names`, or all, by a softmax over a paragraph's moves and leaving it as it is."""
+    """Fit the features in `names`, or all that are learned, by a softmax over a paragraph's moves and leaving it as it is."""
     parts = list(_examples(ensemble, paragraphs))
     known = parts[0][0]
-    names = names or known
+    names = names or [name for name in known if name != "is_short"]
     found = Examples(*map(torch.cat, zip(*(examples for _, examples in parts), strict=True)))
     features = found.features[..., list(map(known.index, names))]
     scale = features[found.is_move].square().mean(0).sqrt().clamp(min=1e-3)
@@ -90,6 +93,11 @@ def fit_move_evidence(ensemble: Ensemble, paragraphs: Sequence[Paragraph], names
     return MoveEvidence(weights=by_name, boldness=round(boldness, 3))
 
 
+def shifted(evidence: MoveEvidence, of_short: float, of_long: float) -> MoveEvidence:
+    boldness = float((torch.tensor(evidence["boldness"]).logit() + of_long).sigmoid())
+    return MoveEvidence(weights=evidence["weights"] | {"is_short": of_short - of_long}, boldness=round(boldness, 3))
+
+
 def fit_alarms(ensemble: Ensemble, paragraphs: Sequence[Paragraph]) -> Tensor:
     """Return the doubts, `[len(KINDS)]`, that only the shares in `FALSE_ALARMS` of the paragraphs exceed."""
     reviews = reviews_of(ensemble, ensemble.require_coherence_network("check"), [each.sentences for each in paragraphs])
@@ -111,7 +119,7 @@ def main() -> None:
             EncoderCache.of(*workshop.load("encoder-cache")) if workshop.has("encoder-cache") else EncoderCache()
         )
     paragraphs = right_paragraphs(workshop.data / "open", _PARAGRAPHS[name])
-    model.move_evidence = fit_move_evidence(model.ensemble, paragraphs)
+    model.move_evidence = shifted(fit_move_evidence(model.ensemble, paragraphs), *_SHIFTS[name])
     network.coherence_head.thresholds = fit_alarms(model.ensemble, paragraphs)
     if isinstance(network, PairReader) and network.encoder_cache is not None:
         workshop.save("encoder-cache", network.encoder_cache.held())

@@ -31,6 +31,7 @@ def general_features(gains: Tensor, lengths: Tensor) -> dict[str, Tensor]:
     return {
         "bias": torch.ones_like(gains),
         "gain": gains.clamp(-_LARGEST, _LARGEST),
+        "is_short": (lengths < 4).to(gains.dtype)[:, None].expand_as(gains),
         "log_length": lengths.to(gains.dtype).log()[:, None].expand_as(gains),
     }
 

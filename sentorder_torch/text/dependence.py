@@ -75,7 +75,9 @@ NUMBER_LABEL = r"\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\\?[.)]\s|\(?[A-Z]\)\s|(?:Figure
 _LABEL = re.compile(rf"[\u2013-\u2015]|(?:[A-Z][a-z]\. )?(?:[\w-]+ ){{0,2}}[\w-]+:\s|{NUMBER_LABEL}")
 _NUMBERED = re.compile(rf"{NUMBER_LABEL}|(?:\w+ ){{0,2}}\d[\d.:-]*:\s|(?i:first|second|third|then|finally):\s")
 _RANK = re.compile(r"(?:#|No\. |Number )?(\d{1,3})[.):]")
-_FIRST_STEP = re.compile(r"[\W_]*+(?:First(?: of all)?(?=,| I\b| (?![a-z]+[^s]s\b)[a-z])|Firstly)")  # not "First responders"
+_FIRST_STEP = re.compile(
+    r"[\W_]*+(?:First(?: of all)?(?=,| I\b| (?![a-z]+[^s]s\b)[a-z])|Firstly)"
+)  # not "First responders"
 _MIDDLE_STEP = re.compile(
     r"[\W_]*+(?:Then\b|After that\b|Next\b(?! (?:year|month|week|time|to)\b)|(?:Second|Third|Fourth)(?:ly|,))"
 )
