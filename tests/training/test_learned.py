@@ -27,6 +27,12 @@ def test_lexical_learns_and_is_sure_of_it(lexical, device, tmp_path):
     assert min(result.confidence for result in results) > 0.8
 
 
+@pytest.mark.filterwarnings("error:at least one text is unlike")
+def test_a_small_vocabulary_does_not_take_new_words_for_another_language(lexical):
+    text = ["One morning Ivo discovered seven green marbles.", "But several looked badly chipped near each edge."]
+    assert lexical.order(text[::-1]).sentences == text
+
+
 def test_references_are_the_right_order():
     backwards = [{"sentences": text, "references": [list(range(len(text)))[::-1]]} for text in stories(100)]
     assert tau(fit(backwards, "lexical", epochs=1), HELD_OUT) < -0.95

@@ -186,7 +186,7 @@ class Lexical(Network, name="lexical"):
         tables: Tables = self.pairs(self.sentence(torch.cat(pooled, -1)), torch.cat(pair_features, -1), mask)
         if self.training:
             return tables
-        return tables._replace(unfamiliar=is_unfamiliar(self._known(text, words, shape)))
+        return tables._replace(unfamiliar=is_unfamiliar(self._known(text, words, shape), self.vocabulary))
 
     def _trait_sums(self) -> Tensor:
         """Sum every combination of traits once, `[K, d]`, so that a piece needs one look-up and not four."""

@@ -99,7 +99,7 @@ def tables(network: Packable, text: Pieces, lengths: Tensor, mask: Tensor) -> Ta
 
     run_in_parts(work, size, _PIECES_WORTH_A_THREAD * size // max(1, len(pieces)))
     found = tables_of(torch.from_numpy(of_pairs).unbind(), torch.from_numpy(of_sentences).unbind())
-    return found._replace(unfamiliar=is_unfamiliar(torch.from_numpy(known)))
+    return found._replace(unfamiliar=is_unfamiliar(torch.from_numpy(known), vocabulary))
 
 
 @inlined

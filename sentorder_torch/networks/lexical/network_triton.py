@@ -73,7 +73,7 @@ def tables(network: weights.Modules, text: Pieces, lengths: Tensor, mask: Tensor
     launch(pair_kernel, programs, device, *sentences, *matches, *others, features, num_warps=1)
 
     found: Tables = network.pairs(network.sentence(pooled), features, mask)
-    return found._replace(unfamiliar=is_unfamiliar(words.known))
+    return found._replace(unfamiliar=is_unfamiliar(words.known, vocabulary))
 
 
 @triton.jit

@@ -10,18 +10,23 @@ from ..pairs import PairNetwork
 from .vocabulary import Vocabulary
 
 _WORDS_TO_JUDGE_BY = 12
+# A vocabulary from 100 short texts has about 1,500 entries, and lacks most pairs of words of its own language. One from
+# 10 texts can lack most single words too.
+_ENTRIES_TO_JUDGE_WORDS = 1000
+_ENTRIES_TO_JUDGE_PAIRS = 50_000
 
 
-def is_unfamiliar(counts: Tensor) -> Tensor:
+def is_unfamiliar(counts: Tensor, vocabulary: Vocabulary) -> Tensor:
     """Judge each text by its `[B, 3]` counts of words, known words and known pairs of words. Returns `[B]` bool.
 
-    Another language shares names and some words with ours, but next to no pairs of words.
+    Another language shares names and some words with ours, but next to no pairs of words. Each test counts only
+    if the vocabulary is large enough for texts of its own language to pass it.
     """
     words, known_words, known_pairs = counts.T
-    lacks_pairs = (words >= _WORDS_TO_JUDGE_BY) & (known_words < 0.7 * words) & (known_pairs < 0.08 * words)
-    lacks_words = (words >= _WORDS_TO_JUDGE_BY // 3) & (known_words < 0.2 * words)
-    unfamiliar: Tensor = lacks_pairs | lacks_words
-    return unfamiliar
+    lacks_pairs: Tensor = (words >= _WORDS_TO_JUDGE_BY) & (known_words < 0.7 * words) & (known_pairs < 0.08 * words)
+    lacks_words: Tensor = (words >= _WORDS_TO_JUDGE_BY // 3) & (known_words < 0.2 * words)
+    entries = len(vocabulary.keys)
+    return (lacks_pairs & (entries >= _ENTRIES_TO_JUDGE_PAIRS)) | (lacks_words & (entries >= _ENTRIES_TO_JUDGE_WORDS))
 
 
 POSITIONS = 8  # places from the start of a sentence that are told apart
