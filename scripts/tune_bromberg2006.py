@@ -7,7 +7,7 @@ from corpora import Corpora, mean
 from measuring import table
 
 from sentorder_torch import Orderer, bench, fit
-from sentorder_torch.training.recipes.bromberg2006 import ORDERINGS
+from sentorder_torch.training.paper_recipes import ORDERINGS
 
 TITLES: Any = ("keep", "drop")
 METHODS: Any = ("1A", "1B")

@@ -20,7 +20,7 @@ from sentorder_torch.data.batching import make_batch
 from sentorder_torch.networks import Lexical
 from sentorder_torch.networks.lexical.vocabulary import Vocabulary
 from sentorder_torch.text.views import Reading
-from sentorder_torch.training.loop.module import TableAdamW
+from sentorder_torch.training.module import TableAdamW
 from sentorder_torch.training.words import frequent, pretrained_vectors
 
 WORD_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"

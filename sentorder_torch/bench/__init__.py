@@ -3,12 +3,12 @@
 from ..io.inputs import read_corpus
 from .compare_systems import compare
 from .editing import insertion, repair
-from .folds import CrossValidation
-from .grades import grade_distribution, kendalls_w
 from .human_ratings import ratings
 from .predictions import evaluate
 from .protocols import discrimination, lead, ordering
-from .reports.report import Report, Reports
+from .report import Report, Reports
+from .statistics import grade_distribution, kendalls_w
+from .systems import CrossValidation
 
 __all__ = [
     "CrossValidation",

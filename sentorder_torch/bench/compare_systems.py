@@ -14,12 +14,10 @@ from ..io.record import Record
 from ..models.settings import ScoreMethod
 from ..tasks.score import reads_generations
 from . import statistics
-from .corpora import Corpus, Fields, digest, records_of
+from .corpora import Corpus, Fields, LabelledTexts, digest, records_of
 from .human_ratings import methods_of
-from .rated_texts import LabelledTexts
-from .reports.report import Report
+from .report import Report, plain, signature
 from .statistics import Floats, Ints, Measure
-from .summarising import plain, signature
 from .systems import Systems, judgements_of, named
 
 _MOST_SYSTEMS = 100

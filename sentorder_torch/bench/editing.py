@@ -16,13 +16,11 @@ from ..orderer import Orderer
 from ..tasks.insert import InsertTask
 from ..tasks.repair import RepairTask
 from .corpora import Corpus, Fields, task_of
-from .folds import CrossValidation
 from .outcomes import Ordered, Outcome, ordering_outcome
 from .protocols import Title, outcomes_of, shuffled_texts
-from .reports.report import Report
+from .report import Report, make_report
 from .statistics import Floats, Measure
-from .summarising import make_report
-from .systems import Runnable, Sentences, System, Systems, answers_of, blind, call_for_order, named
+from .systems import CrossValidation, Runnable, Sentences, System, Systems, answers_of, blind, call_for_order, named
 
 _TAU_ROUNDING = 1e-6
 

@@ -18,11 +18,9 @@ from ..errors import InputError, SentorderWarning, in_python_terms, located
 from ..io.record import Record
 from ..models.settings import ScoreMethod
 from . import statistics
-from .corpora import Corpus, Fields, digest, records_of
-from .rated_texts import LabelledTexts
-from .reports.report import Report
+from .corpora import Corpus, Fields, LabelledTexts, digest, records_of
+from .report import Details, Estimate, Report, assembled, estimated_means, signature
 from .statistics import Floats, Ints, Measure
-from .summarising import Details, Estimate, assembled, estimated_means, signature
 from .systems import Systems, judgements_of, named
 
 _NO_SPREAD = 1e-9

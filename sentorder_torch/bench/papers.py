@@ -16,12 +16,11 @@ from ..orderer import Orderer
 from ..text.lexicon import is_content_word
 from ..text.words import scan
 from ..training import fit
-from ..training.recipes.bromberg2006 import ORDERINGS
-from .folds import CrossValidation
+from ..training.paper_recipes import ORDERINGS
 from .protocols import Title, discrimination, lead, ordering
-from .reports.report import Report
-from .reports.tables import Table, lead_histograms, p_value, with_interval
-from .systems import System
+from .report import Report
+from .systems import CrossValidation, System
+from .tables import Table, lead_histograms, p_value, with_interval
 
 _BARZILAY = "of the Earthquakes corpus of Barzilay and Lapata 2005 (people.csail.mit.edu/regina/coherence)"
 _SOURCES = {

@@ -16,8 +16,7 @@ from ..io.pairing import BareOrder, Pair, paired
 from ..io.record import Record
 from .corpora import Corpus, Fields, Task, place_in, records_of, rows_of, task_of
 from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, ordering_outcome
-from .reports.report import Report
-from .summarising import make_report
+from .report import Report, make_report
 
 
 @dataclass

@@ -15,9 +15,8 @@ from ..models.settings import Decoder, ScoreMethod
 from ..tasks.score import Candidates
 from .corpora import Corpus, Fields, extracts_of, task_of
 from .outcomes import Ordered, Outcome, Scored, discrimination_outcome, lead_outcome, ordering_outcome
-from .reports.report import Report
+from .report import Report, make_report
 from .statistics import Floats
-from .summarising import make_report
 from .systems import System, Systems, named, orders_of, scores_of
 
 Title = Literal["none", "keep", "drop"]

@@ -96,7 +96,7 @@ def bench(
         options["columns"] = options.pop("column")
 
     from .. import bench as protocols
-    from ..bench.reports.metrics import full_names
+    from ..bench.tables import full_names
     from ..orderer import Orderer
 
     full_names(protocol, output.metrics)

@@ -15,7 +15,7 @@ from ..io.output import open_output
 from ..io.paths import expanded
 
 if TYPE_CHECKING:
-    from ..bench.reports.report import Layout, Report, ReportFormat
+    from ..bench.report import Layout, Report, ReportFormat
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Output:
     @contextmanager
     def writing(self, inputs: Sequence[str]) -> Iterator[Callable[[Mapping[str, "Report"]], None]]:
         """Yield what writes the reports, by corpus. A bad option or path fails before the work and not after it."""
-        from ..bench.reports.report import Reports, check_layout
+        from ..bench.report import Reports, check_layout
 
         check_layout(self.format, self.layout)
         with nullcontext() if self.page is None else open_output(str(self.page), *expanded(inputs)) as file:

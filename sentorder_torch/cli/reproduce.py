@@ -24,7 +24,7 @@ def reproduce(
     Example: sentorder reproduce bromberg2006 corpora --figures plots
     """
     from ..bench.papers import Plots, bollegala2005, bromberg2006
-    from ..bench.reports.renderers import STYLES
+    from ..bench.rendering import STYLES
 
     experiments = {"bollegala2005": bollegala2005, "bromberg2006": bromberg2006}[paper]
     if figures is not None:

@@ -2,8 +2,8 @@
 
 import lightning.pytorch as pl
 
-from ..training.loop.data import DataHooks
-from ..training.loop.module import ModuleHooks
+from ..training.data import DataHooks
+from ..training.module import ModuleHooks
 from .callback import MetricsHooks
 
 __all__ = ["OrderingData", "OrderingMetrics", "OrderingModule"]

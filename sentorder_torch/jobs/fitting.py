@@ -14,8 +14,8 @@ from ..io.inputs import ReadOptions, read_extracts
 from ..io.output import check_writable, resolved
 from ..models import storage
 from ..orderer import Orderer
+from ..training.checkpoints import saying_how_to_resume
 from ..training.fitting import Recipe, fit
-from ..training.stops import saying_how_to_resume
 
 
 def fit_files(

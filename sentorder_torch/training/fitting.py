@@ -12,10 +12,9 @@ from ..errors import InputError, check_choice
 from ..io.texts import CorpusLike, texts_of
 from ..orderer import Orderer
 from ..runtime.devices import usable_device
-from .recipes.bollegala2005 import fit_bollegala2005
-from .recipes.bromberg2006 import fit_bromberg2006
-from .recipes.weights import fit_weights
-from .stops import saying_how_to_resume
+from .checkpoints import saying_how_to_resume
+from .paper_recipes import fit_bollegala2005, fit_bromberg2006
+from .weighing import fit_weights
 
 Recipe = Literal["bollegala2005", "bromberg2006", "lexical", "transformer", "weights"]
 
@@ -23,13 +22,13 @@ _SENTENCE_TRANSFORMER = "sentence-transformer:"
 
 
 def _lexical() -> Callable[..., Orderer]:
-    from .recipes.lexical import fit_lexical
+    from .learned_recipes import fit_lexical
 
     return fit_lexical
 
 
 def _transformer() -> Callable[..., Orderer]:
-    from .recipes.transformer import fit_transformer
+    from .learned_recipes import fit_transformer
 
     return fit_transformer
 

@@ -1,15 +1,17 @@
 """Weights for any mix of experts, by Hedge (Freund and Schapire 1997) or by gradient."""
 
 import math
+import os
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
 from typing import Any, Literal, get_args
 
 import torch
 from torch import Tensor
 
 from ..data.batching import buckets, chunked
-from ..data.extract import Extract
+from ..data.extract import Extract, ExtractLike
 from ..errors import InputError, check_choice
 from ..metrics import rouge_s
 from ..models.confidence import calibrate, expected_share
@@ -19,7 +21,8 @@ from ..ops.consensus_search import net_precedence, order_by
 from ..ops.likelihood import step_logits, unplaced
 from ..ops.padding import completed, padded
 from ..ops.problem import Problem
-from ..orderer import Orderer
+from ..orderer import ModelLike, Orderer, as_orderer
+from .corpus import spooled
 
 Beta = float | Literal["tuned"]
 
@@ -159,3 +162,36 @@ def _check_range(losses: Tensor, ensemble: Ensemble) -> None:
             raise InputError(
                 f"Hedge needs preferences from 0 to 1, and the expert {name} gave others; weigh by gradient instead"
             )
+
+
+def fit_weights(
+    corpus: Iterable[ExtractLike],
+    seed: int,
+    device: torch.device,
+    *,
+    init: ModelLike | Sequence[ModelLike] = (),
+    weigh_by: WeighBy = "gradient",
+    beta: Beta | None = None,
+) -> Orderer:
+    given = [init] if isinstance(init, Orderer | str | os.PathLike) else list(init or ())
+    if not given or None in given:
+        raise InputError("the recipe weights needs init: one or more models, whose experts it weighs")
+    models = deepcopy([as_orderer(each, "init") for each in given])
+    analysers = {each.analyser for each in models}
+    if len(analysers) > 1:
+        raise InputError("the models have different analysers, so their experts cannot be mixed")
+    weigher = Weigher(weigh_by, beta, seed)
+    orderer = Orderer(
+        [expert for model in models for expert in model.ensemble.experts],
+        decoder="consensus" if weigh_by == "gradient" else "greedy",
+        keep_source_order=any(each.keep_source_order for each in models),
+        keep_date_order=any(each.keep_date_order for each in models),
+        analyser=analysers.pop(),
+    )
+    orderer.to(device).eval()
+    with spooled(corpus) as texts:
+        weigher.watch(orderer.ensemble, texts)
+        orderer.notes.update(recipe="weights", seed=seed, **weigher.weigh(orderer))
+        if weigh_by == "gradient":
+            orderer.calibration, _ = calibration_on(orderer.ensemble, texts, seed)
+    return orderer

@@ -6,7 +6,7 @@ import torch
 from scipy import stats
 
 from sentorder_torch import Expert, Extract, Orderer, bench, fit, ops
-from sentorder_torch.bench.reports.tables import lead_histograms
+from sentorder_torch.bench.tables import lead_histograms
 from sentorder_torch.data.permutations import drawn_rivals
 from sentorder_torch.errors import InputError
 from tests.commands import write

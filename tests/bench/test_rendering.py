@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from sentorder_torch import Orderer, bench
-from sentorder_torch.bench.reports.metrics import HEADINGS
+from sentorder_torch.bench.tables import HEADINGS
 from tests.bench.test_protocols import CORPUS, alphabetical
 
 NAME = "=<script>$a|_\\b&\x1b"

@@ -12,8 +12,8 @@ from sentorder_torch.experts.learned import LEARNED
 from sentorder_torch.networks import Lexical, PairReader
 from sentorder_torch.networks.lexical.vocabulary import Vocabulary
 from sentorder_torch.networks.pretrained.albert import random_albert
-from sentorder_torch.training.recipes import lexical
-from sentorder_torch.training.recipes.learning import train_and_dev
+from sentorder_torch.training import learned_recipes as lexical
+from sentorder_torch.training.learned_recipes import train_and_dev
 from sentorder_torch.training.words import frequent
 from tests.commands import parse, write
 

@@ -11,9 +11,9 @@ import torch
 
 from sentorder_torch import Orderer, fit
 from sentorder_torch.errors import InputError, SentorderWarning
-from sentorder_torch.training.loop import trainer
-from sentorder_torch.training.loop.module import ModuleHooks
-from sentorder_torch.training.loop.processes import cluster_plugins
+from sentorder_torch.training import trainer
+from sentorder_torch.training.module import ModuleHooks
+from sentorder_torch.training.trainer import cluster_plugins
 from tests.commands import write
 from tests.stories import stories
 

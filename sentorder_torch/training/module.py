@@ -6,13 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ... import losses, ops
-from ...errors import InputError
-from ...metrics import kendall_tau
-from ...metrics.running_mean import RunningMean
-from ...networks import Transformer
-from ...networks.lexical.vocabulary import Vocabulary
-from ...orderer import ModelLike, as_orderer
+from .. import losses, ops
+from ..errors import InputError
+from ..metrics import kendall_tau
+from ..metrics.running_mean import RunningMean
+from ..networks import Transformer
+from ..networks.lexical.vocabulary import Vocabulary
+from ..orderer import ModelLike, as_orderer
 from .data import Example
 
 _FIRST_SQUARE = 1e-4

@@ -1,16 +1,76 @@
-"""A fit's task: a hash of all that it must share with the checkpoint that it goes on from."""
+"""A fit's checkpoint: written whole or not at all, and checked before it is resumed."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+import os
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor
 
-from ...data.extract import Extract
-from ...networks import Network
-from ..loop.checkpoints import read_checkpoint
+from ..data.extract import Extract
+from ..errors import InputError
+from ..networks import Network
+from ..runtime.signals import Terminated, ending_on_sigterm
+
+CHECKPOINT_VERSION = 1
+
+
+def resumable(path: Path, task: str) -> Path | None:
+    """Return the path if it holds a sound checkpoint of this task, or None if there is none."""
+    if (checkpoint := read_checkpoint(path)) is None:
+        return None
+    if checkpoint["sentorder"][1] != task:
+        raise InputError(f"{path} is of a fit with other texts or options; name another folder, or delete it")
+    return path
+
+
+def read_checkpoint(path: Path) -> dict[str, Any] | None:
+    """Return what was saved, or None if nothing was. Its `"sentorder"` is the format and the task."""
+    if not path.exists():
+        return None
+    with path.open("rb") as file:
+        try:
+            if zipfile.ZipFile(file).testzip() is not None:  # `torch.load` skips the checksums
+                raise zipfile.BadZipFile
+            file.seek(0)
+            checkpoint: dict[str, Any] = torch.load(file, "cpu", weights_only=True)
+            version, _ = checkpoint["sentorder"]
+            is_newer = version > CHECKPOINT_VERSION
+        except Exception:  # a damaged archive or pickle can raise anything
+            message = f"{path} is damaged, or is not a checkpoint of sentorder fit; delete it to start again"
+            raise InputError(message) from None
+    if is_newer:
+        raise InputError(f"{path} is from a newer release; upgrade sentorder-torch")
+    return checkpoint
+
+
+LAST_CHECKPOINT = "last.ckpt"
+
+
+@contextmanager
+def saying_how_to_resume(has_epochs: bool, checkpoints: str | os.PathLike[str] | None) -> Iterator[None]:
+    """Make SIGTERM a failure, and add a note to it or to Ctrl-C."""
+    with ending_on_sigterm():
+        try:
+            yield
+        except (Terminated, KeyboardInterrupt) as stop:
+            if not hasattr(stop, "__notes__"):  # `fit` may have added it already, inside `fit_files`
+                stop.add_note(_advice(has_epochs, checkpoints))
+            raise
+
+
+def _advice(has_epochs: bool, checkpoints: str | os.PathLike[str] | None) -> str:
+    if checkpoints is None:
+        return "no model was saved" + ("; with --checkpoints DIR, a stopped fit can resume" if has_epochs else "")
+    if (last := Path(checkpoints, LAST_CHECKPOINT)).exists():
+        return f"no model was saved; run the same command again to resume from {last}"
+    return "no epoch was finished, so there is nothing to resume yet; run the same command again"
+
 
 _NETWORK_IN_CHECKPOINT = "orderer.experts.0.network."
 _TABLE = "vocabulary.table"

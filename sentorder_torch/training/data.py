@@ -10,15 +10,15 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, DistributedSampler
 
-from ...data.batch import Batch
-from ...data.batching import buckets, make_batch
-from ...data.extract import Extract, numbered
-from ...errors import InputError, check_count
-from ...io.texts import CorpusLike, texts_of
-from ...ops.padding import padded
-from ...orderer import ModelLike, as_orderer
-from ...runtime.devices import Budget, Cost
-from ...text.views import Reading
+from ..data.batch import Batch
+from ..data.batching import buckets, make_batch
+from ..data.extract import Extract, numbered
+from ..errors import InputError, check_count
+from ..io.texts import CorpusLike, texts_of
+from ..ops.padding import padded
+from ..orderer import ModelLike, as_orderer
+from ..runtime.devices import Budget, Cost
+from ..text.views import Reading
 
 
 @dataclass(frozen=True)

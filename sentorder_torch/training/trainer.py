@@ -3,29 +3,38 @@
 import logging
 import os
 import random
+import signal
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 import pytorch_lightning as pl
 import torch
 from pytorch_lightning.callbacks import ModelCheckpoint
+from pytorch_lightning.plugins.environments import (
+    ClusterEnvironment,
+    LightningEnvironment,
+    SLURMEnvironment,
+    TorchElasticEnvironment,
+)
+from pytorch_lightning.plugins.io import TorchCheckpointIO
+from pytorch_lightning.utilities.exceptions import SIGTERMException
 from torch import nn
 
-from ...data.extract import Extract
-from ...errors import InputError, check_choice, check_count
-from ...io.output import check_writable
-from ...orderer import Orderer
-from ...runtime.devices import usable_device
-from ...runtime.forks import ProcessLock
-from ..stops import LAST_CHECKPOINT
-from .checkpoints import CHECKPOINT_VERSION, WholeCheckpoints, resumable
+from ..data.extract import Extract
+from ..errors import InputError, SentorderWarning, check_choice, check_count
+from ..io.output import check_writable, remove_unfinished, replacing
+from ..orderer import Orderer
+from ..runtime.devices import usable_device
+from ..runtime.forks import ProcessLock
+from ..runtime.signals import Terminated, set_handler
+from .checkpoints import CHECKPOINT_VERSION, LAST_CHECKPOINT, resumable
 from .data import DataHooks, Regimen
 from .module import ModuleHooks
-from .processes import OwnSignals, cluster_plugins
 
 OnEpoch = Callable[[int, float], object]
 Precision = Literal["32-true", "bf16-mixed", "16-mixed"]
@@ -201,3 +210,74 @@ def _quietly() -> Iterator[None]:
         finally:
             for logger, level in zip(loggers, levels, strict=True):
                 logger.setLevel(level)
+
+
+def cluster_plugins(devices: int, num_nodes: int) -> list[ClusterEnvironment]:
+    """A cluster's settings count only for a fit that asks for several processes. With none, Lightning looks for one."""
+    if devices * num_nodes == 1:
+        return [LightningEnvironment()]
+    if TorchElasticEnvironment.detect() or not SLURMEnvironment.detect():
+        return []
+    tasks = os.environ["SLURM_NTASKS"]
+    if tasks == "1":  # which must start the others itself
+        return [LightningEnvironment()]
+    try:
+        slurm = SLURMEnvironment(auto_requeue=False)
+        slurm.validate_settings(devices, num_nodes)
+        if slurm.world_size() == devices * num_nodes:
+            return [slurm]
+    except (RuntimeError, ValueError):
+        pass
+    raise InputError(
+        f"SLURM's {tasks} tasks are not laid out as this fit's devices are; "
+        f"start it with srun --nodes {num_nodes} --ntasks-per-node {devices}"
+    )
+
+
+class OwnSignals(pl.Callback):
+    """Keeps the program's own handlers. Lightning exits with 0 on SIGTERM, and turns Ctrl-C into `SystemExit`."""
+
+    def __init__(self) -> None:
+        self.handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def on_train_start(self, trainer: pl.Trainer, _: pl.LightningModule) -> None:
+        self._restore()
+        if trainer.received_sigterm:
+            raise Terminated
+
+    @contextmanager
+    def around(self, trainer: pl.Trainer) -> Iterator[None]:
+        try:
+            yield
+        except (Terminated, SIGTERMException):
+            if trainer.strategy.launcher is not None:
+                trainer.strategy.launcher.kill(signal.SIGTERM)
+            raise Terminated from None
+        except SystemExit as stop:
+            if isinstance(stop.__context__, KeyboardInterrupt):
+                raise stop.__context__ from None
+            raise
+        finally:
+            self._restore()
+
+    def _restore(self) -> None:
+        for number, handler in self.handlers.items():
+            set_handler(number, handler)
+
+
+class WholeCheckpoints(TorchCheckpointIO):
+    """Lightning's own writer copies over the last checkpoint from the temporary folder, and hides some failures."""
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        path = Path(path)
+        content = BytesIO()  # `torch.save` does not pass on the cause of a failed write
+        torch.save(checkpoint, content)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            remove_unfinished(path)
+            with replacing(path) as file:
+                file.write(content.getbuffer())
+        except OSError as error:
+            # To stop would lose this epoch for certain.
+            message = f"cannot save {path} ({error.strerror}); the fit goes on, but could not resume from this epoch"
+            warnings.warn(message, SentorderWarning, stacklevel=1)  # what seems to come from Lightning is hidden

@@ -1,24 +1,26 @@
-"""The 2005 recipe: count a background for the probabilistic expert, then weigh the experts."""
+"""The recipes of the two papers: five weighted experts (2005), and topicality by LSA (2006)."""
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from copy import deepcopy
 from itertools import chain, compress, cycle
+from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ...data.extract import Extract, ExtractLike
-from ...encoders import Encoder
-from ...errors import InputError
-from ...experts import Expert, Probabilistic
-from ...models.presets import five_experts
-from ...orderer import Orderer
-from ...text.japanese import Analyser, check_analyser
-from ..corpus import Corpus, neighbour_hashes, overlaps, spooled
-from ..weighing import Beta, WeighBy, Weigher
+from ..data.extract import Extract, ExtractLike
+from ..encoders import LSA, Encoder
+from ..encoders.lsa import Pooling, Weighting
+from ..errors import InputError, check_choice
+from ..experts import Centroid, Expert, MovingCentroid, NearestNeighbour, Probabilistic
+from ..models.presets import five_experts
+from ..orderer import Orderer
+from ..text.japanese import Analyser, check_analyser
+from .corpus import Corpus, neighbour_hashes, overlaps, spooled
+from .weighing import Beta, WeighBy, Weigher
 
 _FOLDS = 5
 
@@ -119,3 +121,33 @@ def _distinct_sources(corpus: Corpus) -> Iterator[Extract]:
         if hash(document) not in seen:
             seen.add(hash(document))
             yield Extract(document)
+
+
+ORDERINGS = {"2A": Centroid, "2B": MovingCentroid, "2C": NearestNeighbour}
+
+
+def fit_bromberg2006(
+    corpus: Iterable[ExtractLike],
+    seed: int,
+    device: torch.device,
+    *,
+    dimensions: int = 200,
+    weighting: Weighting = "log-entropy",
+    scale: bool = False,
+    pooling: Pooling = "sum",
+    words: Iterable[str] | None = None,
+    ordering: Literal["2A", "2B", "2C"] = "2B",
+    score_method: Literal["1A", "1B"] = "1B",
+) -> Orderer:
+    check_choice("ordering", ordering, ORDERINGS)
+    check_choice("score_method", score_method, ("1A", "1B"))
+    encoder = LSA(dimensions, weighting, scale, pooling).to(device)
+    encoder.fit(corpus, words=words, seed=seed)
+    notes = {
+        "recipe": "bromberg2006",
+        "seed": seed,
+        **encoder.config(),
+        "words": len(encoder.words),
+        "rank": int(encoder.singular_values.count_nonzero()),
+    }
+    return Orderer([ORDERINGS[ordering](encoder)], score_method=score_method, notes=notes).to(device).eval()

@@ -15,8 +15,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ...text.spelling import printable
-from .renderers import escaped, laid_out
+from ..text.spelling import printable
+from .rendering import escaped, laid_out
 from .tables import ByCorpus, Figures, Table, expert_weights, footer, lead_histograms, metrics_of, tables
 
 _PLOT_STYLE: dict[Any, Any] = {

@@ -1,1 +1,0 @@
-"""A benchmark's report, and the formats that it is written in."""

@@ -1,1 +1,0 @@
-"""Training a network with Lightning: its data, steps, optimiser and trainer."""
