@@ -6,6 +6,7 @@ Example: python scripts/benchmark_files.py --abstracts abstracts.jsonl.gz --extr
 import argparse
 import gc
 import json
+import pickle
 import resource
 import tempfile
 import warnings
@@ -30,8 +31,7 @@ from sentorder_torch.io.arrow import pyarrow
 from sentorder_torch.io.inputs import Input, ReadOptions
 from sentorder_torch.io.writers import OutputFormat
 from sentorder_torch.jobs import running
-from sentorder_torch.jobs.cache import packed
-from sentorder_torch.jobs.stages import loads_of
+from sentorder_torch.jobs.job import open_job
 from sentorder_torch.jobs.workers import usable_cores
 from sentorder_torch.models import presets
 from sentorder_torch.ops.problem import Problem
@@ -129,21 +129,19 @@ def extracts(orderer: Orderer, fitted: Probabilistic, path: Path, rounds: int) -
 def stage_shares(orderer: Orderer, path: Path, rounds: int) -> Iterator[str]:
     """On one core. A stage's floor is one pass over as many bytes as it takes in."""
     run, device = OrderTask(orderer.ensemble), orderer.device
-    first = Input(str(path), ReadOptions())
     gc.disable()  # as in a job, where it seldom runs
-    stages, chunks = running.stages_of(job_for(path), run, first, None), list(islice(first.chunks(), 10))
-    reads = list(map(stages.read, chunks))
-    buckets = [stages.tokenise(each.extracts) for each in reads]
-    loads = [loads_of(own, read.requests) for own, read in zip(buckets, reads, strict=True)]
-    members = [[indices for indices, _ in own] for own in buckets]
-    outcomes = list(map(stages.compute, loads))
-    batches: list[Batch] = [batch.to(device) for each in buckets for _, batch in each]
+    with open_job(job_for(path)) as opened:
+        stages = running.make_stages(opened, run)
+        reads = list(map(stages.read, islice(opened.first.chunks(), 10)))
+    inputs = list(map(stages.tokenise, reads))
+    outputs = list(map(stages.compute, inputs))
+    batches: list[Batch] = [each.batch.to(device) for of_chunk in inputs for each in of_chunk]
 
     def consult_experts() -> list[Problem]:
         return [run.ensemble.problem(batch, run.ensemble.run_experts(batch)) for batch in batches]
 
     problems = consult_experts()
-    bodies = [stages.write(*each).body for each in zip(chunks, reads, members, outcomes, strict=True)]
+    bodies = [stages.encode(*each).body for each in zip(reads, outputs, strict=True)]
     count = sum(len(each.extracts) for each in reads)
     with path.open("rb") as file:
         text = sum(map(len, islice(file, count)))
@@ -151,11 +149,11 @@ def stage_shares(orderer: Orderer, path: Path, rounds: int) -> Iterator[str]:
 
     def tokenise() -> None:
         for each in reads:
-            stages.tokenise(each.extracts)
+            stages.tokenise(each)
 
     def write() -> None:
         with path.with_suffix(".out").open("wb") as file:
-            file.writelines(stages.write(*each).body for each in zip(chunks, reads, members, outcomes, strict=True))
+            file.writelines(stages.encode(*each).body for each in zip(reads, outputs, strict=True))
 
     work: dict[str, tuple[int, Callable[[], object]]] = {
         "Read, parse and check": (
@@ -163,13 +161,13 @@ def stage_shares(orderer: Orderer, path: Path, rounds: int) -> Iterator[str]:
             lambda: all(map(stages.read, islice(Input(str(path), ReadOptions()).chunks(), 10))),
         ),
         "Tokenise and batch": (text, tokenise),
-        "Experts": (sum(len(packed(each)) for each in buckets), consult_experts),
+        "Experts": (len(pickle.dumps(inputs)), consult_experts),
         "Decode": (tables, lambda: list(map(run.decode, problems))),
         "Encode and write": (sum(map(len, bodies)), write),
     }
     jobs: dict[str, Job] = {name: (count, step) for name, (_, step) in work.items()}
     jobs |= {f"{name} floor": (count, np.ones(size // 8, np.int64).sum) for name, (size, _) in work.items()}
-    jobs["compute"] = (count, lambda: list(map(stages.compute, loads)))
+    jobs["compute"] = (count, lambda: list(map(stages.compute, inputs)))
     times = {name: 1e6 / rate for name, rate in rates(jobs, str(device), rounds).items()}
     rest = max(0, times["compute"] - times["Experts"] - times["Decode"])
     total = rest + sum(times[name] for name in work)

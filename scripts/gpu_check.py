@@ -24,7 +24,7 @@ ROOT = SCRIPTS.parent
 _FIRST_TESTS = ["tests/networks", "tests/ops/test_consensus_kernel.py", "tests/jobs", "tests/models"]
 _IMPORTS = """
 import importlib, sys
-names = "torch triton numba msgspec proclimits zlib_ng tokenizers pytest hypothesis sentorder_torch.jobs.files"
+names = "torch triton numba msgspec proclimits zlib_ng tokenizers pytest hypothesis sentorder_torch.jobs.running"
 failed = False
 for name in names.split():
     try:

@@ -15,7 +15,7 @@ import torch
 from measuring import machine, order_file, table
 
 from sentorder_torch import Orderer
-from sentorder_torch.jobs.parts import mark_of
+from sentorder_torch.jobs.journal import Checksum
 from sentorder_torch.jobs.workers import usable_cores
 from sentorder_torch.runtime.first_run import compile_from_now_on
 
@@ -98,7 +98,7 @@ def resume(device: str, folder: Path, seconds: float) -> None:
     said = subprocess.run([*command, "--resume"], stderr=subprocess.PIPE, text=True, check=False).stderr
     print(said)
     order_file(Orderer.load(device=device), path)
-    if "resumed after" not in said or mark_of(output) != mark_of(path.with_suffix(".out")):
+    if "resumed after" not in said or Checksum.of_file(output) != Checksum.of_file(path.with_suffix(".out")):
         sys.exit("resuming did not end with the bytes of an unbroken run")
     print("Resuming ended with the bytes of an unbroken run.")
 

@@ -36,7 +36,8 @@ def job_for(path: Path) -> job.Job:
 
 
 def order_file(orderer: Orderer, path: Path, **options: Any) -> None:
-    running.run_job(replace(job_for(path), **options), lambda _: OrderTask(orderer.ensemble))
+    with job.open_job(replace(job_for(path), **options)) as opened:
+        running.run_job(opened, OrderTask(orderer.ensemble), {})
 
 
 def machine(device: str) -> str:

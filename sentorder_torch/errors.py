@@ -73,14 +73,14 @@ def in_python_terms() -> Iterator[None]:
 class WarnOnce:
     """A warning for a whole run, however many extracts call for it."""
 
-    def __init__(self, message: str) -> None:
+    def __init__(self, message: str = "") -> None:
         self.message = message
         self.given = False
 
-    def warn(self) -> None:
+    def warn(self, message: str | None = None) -> None:
         if not self.given:
             self.given = True
-            warnings.warn(self.message, SentorderWarning, stacklevel=2)
+            warnings.warn(message or self.message, SentorderWarning, stacklevel=2)
 
     def warn_if(self, is_called_for: Callable[[], object]) -> None:
         """The check is skipped once the warning has been given."""
@@ -89,6 +89,7 @@ class WarnOnce:
 
 
 def need(module: str, extra: str) -> Any:
+    """Import an optional module, or raise `InputError` that names the extra to install."""
     try:
         return import_module(module)
     except ModuleNotFoundError as error:

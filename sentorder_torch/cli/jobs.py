@@ -3,20 +3,16 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from ..io.blocks import STANDARD_STREAM
 from ..io.inputs import ReadOptions
-from ..jobs.destinations import input_files
-from ..jobs.job import Job, OnError
-from ..jobs.ranks import parse_shard
+from ..jobs.job import Job, JobSummary, input_files
+from ..jobs.ranks import Shard
 from .console import reading, saying_if_interrupted
 from .options import Device, Inputs, Model, Output, OutputFormat, Prefix, grouped, read_options
-
-if TYPE_CHECKING:
-    from ..jobs.running import Summary
 
 
 def _option(metavar: str, help: str, **more: Any) -> Any:
@@ -38,7 +34,8 @@ def job_options(
     keep: Annotated[list[str] | None, _option("FIELD,...", "Write only these fields, and the result.")] = None,
     prefix: Prefix = "",
     on_error: Annotated[
-        OnError, typer.Option(help="At a bad record: stop; leave it out; or write it with no result.")
+        Literal["fail", "skip", "keep"],
+        typer.Option(help="At a bad record: stop; leave it out; or write it with no result."),
     ] = "fail",
     rejects: Annotated[str | None, _option("FILE", "List bad records here. [default: beside the output]")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from where the same command stopped.")] = False,
@@ -52,7 +49,7 @@ def job_options(
         str | None, _option("I/N", "Do only part I of N, counted from 0, for `sentorder join` to put together.")
     ] = None,
 ) -> Job:
-    own_shard = None if shard is None else parse_shard(shard)
+    own_shard = None if shard is None else Shard.parse(shard)
     return Job(
         inputs=input_files(inputs, output, own_shard),
         reading=read,
@@ -75,7 +72,7 @@ def job_options(
     )
 
 
-def run_and_report(work: Callable[..., "Summary"], job: Job, doing: str, done: str) -> None:
+def run_and_report(work: Callable[..., JobSummary], job: Job, doing: str, done: str) -> None:
     """Run a job under a progress bar labelled `doing`, and close with a line that starts with `done` if one is due."""
     with saying_if_interrupted(), reading(doing, job.inputs, job.output) as on_bytes:
         summary = work(job, on_bytes=on_bytes)
@@ -87,7 +84,7 @@ def run_and_report(work: Callable[..., "Summary"], job: Job, doing: str, done: s
         print(note, file=sys.stderr)
 
 
-def _closing(verb: str, job: Job, summary: "Summary") -> str:
+def _closing(verb: str, job: Job, summary: JobSummary) -> str:
     done, rejected, not_found = summary.counts
     clauses = [f"{verb} {counted(done, 'record')}" + f" into {summary.output}" * (summary.output != STANDARD_STREAM)]
     if summary.output != job.output:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from ..jobs import parts
-from ..jobs.job import Counts
+from ..jobs.journal import Counts
+from ..jobs.parts import join_parts
 
 
 def join(output: Annotated[str, typer.Argument(metavar="OUTPUT", help="What the ranks were given as -o.")]) -> None:
@@ -15,6 +15,6 @@ def join(output: Annotated[str, typer.Argument(metavar="OUTPUT", help="What the 
 
     Example: sentorder join ordered.jsonl
     """
-    receipts = parts.join(output)
-    done, rejected, _ = reduce(Counts.plus, (each["counts"] for each in receipts), Counts())
-    print(f"Joined {len(receipts)} parts into {output}: {done:,} records done, {rejected:,} rejected.", file=sys.stderr)
+    counts = join_parts(output)
+    done, rejected, _ = reduce(Counts.plus, counts)
+    print(f"Joined {len(counts)} parts into {output}: {done:,} records done, {rejected:,} rejected.", file=sys.stderr)

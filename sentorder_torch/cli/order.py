@@ -67,7 +67,7 @@ def order(
     Example: sentorder order draft.md --repair --diff
     """
     with importing_quickly():
-        from ..jobs.files import order_files
+        from ..jobs.running import order_files
 
     work = partial(
         order_files,

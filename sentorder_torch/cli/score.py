@@ -24,7 +24,7 @@ def score(
     Example: sentorder score summaries.jsonl --field summary
     """
     with importing_quickly():
-        from ..jobs.files import score_files
+        from ..jobs.running import score_files
 
     work = partial(score_files, method=method, each_permutation=each_permutation)
     run_and_report(work, job, doing="Scoring", done="Scored")

@@ -22,20 +22,20 @@ _MIXER = 0x2545F4914F6CDD1D
 
 
 @dataclass(eq=False)
-class _Coded(Pieces):
-    """Its `values`, `[T]` int32, are rows of a table. Only `decoded` may read it."""
+class _CompressedView(Pieces):
+    """Its `values`, `[T]` int32, index the rows of `table`. Only `decompressed` may read it."""
 
     table: Tensor
 
 
-def coded(batch: Batch) -> Batch:
-    """Code the integer views of a batch on the CPU."""
-    return _with_views(batch, _coded_view)
+def compressed(batch: Batch) -> Batch:
+    """Dictionary-encode the integer views of a batch on the CPU: each distinct row once, and 4 bytes for a token."""
+    return _with_views(batch, _compressed_view)
 
 
-def decoded(batch: Batch) -> Batch:
-    """Undo `coded`, on any device. Other batches stay as they are."""
-    return _with_views(batch, _decoded_view)
+def decompressed(batch: Batch) -> Batch:
+    """Undo `compressed`, on any device. Other batches stay as they are."""
+    return _with_views(batch, _decompressed_view)
 
 
 def _with_views(batch: Batch, change: Callable[[Pieces], Pieces]) -> Batch:
@@ -43,17 +43,17 @@ def _with_views(batch: Batch, change: Callable[[Pieces], Pieces]) -> Batch:
     return replace(batch, text=replace(batch.text, views=views))
 
 
-def _coded_view(view: Pieces) -> Pieces:
+def _compressed_view(view: Pieces) -> Pieces:
     values = view.values
     if values.dtype not in (torch.int32, torch.int64) or not values.numel():
         return view
     rows = values.reshape(len(values), -1).long().contiguous()
     codes, firsts = map(torch.from_numpy, _number_rows(rows.numpy()))
-    return _Coded(codes, view.counts, values[firsts])
+    return _CompressedView(codes, view.counts, values[firsts])
 
 
-def _decoded_view(view: Pieces) -> Pieces:
-    return Pieces(view.table.index_select(0, view.values), view.counts) if isinstance(view, _Coded) else view
+def _decompressed_view(view: Pieces) -> Pieces:
+    return Pieces(view.table.index_select(0, view.values), view.counts) if isinstance(view, _CompressedView) else view
 
 
 @kernel
@@ -86,7 +86,7 @@ Work = Callable[[Batch, Sequence[Item]], Iterable[Done]]
 """Takes a batch on the device, and an item for each of its extracts. It gives a result for each."""
 
 _CELLS_OF_A_SENTENCE = 32  # its text takes about as much memory as this many pairs
-_ROOM_AFTER_A_FAILURE = 0.75  # of what did not fit: its halves are tried, and nothing nearly as large
+_LIMIT_AFTER_A_FAILURE = 0.75  # of what did not fit: its halves are tried, and nothing nearly as large
 
 
 class DeviceRunner:
@@ -94,21 +94,21 @@ class DeviceRunner:
 
     def __init__(self, device: torch.device) -> None:
         self.device = device
-        self.room = float("inf")
+        self._size_limit = float("inf")
 
     def run(
         self, work: Work[Item, Done], batch: Batch, items: Sequence[Item], with_host_features: Callable[[Batch], Batch]
     ) -> Iterable[Done]:
         """Call `work` with what `with_host_features` makes of the batch, or of its parts."""
         size = len(items) * batch.width * (batch.width + _CELLS_OF_A_SENTENCE)
-        if size <= self.room or len(items) == 1:
+        if size <= self._size_limit or len(items) == 1:
             try:
-                return work(decoded(_sent(with_host_features(batch), self.device)), items)
+                return work(decompressed(_sent(with_host_features(batch), self.device)), items)
             except RuntimeError as error:  # the retry waits until the traceback has let go of its tensors
                 if not is_out_of_memory(error):
                     raise
             self._note_failure(batch, size)
-        batch = decoded(batch)
+        batch = decompressed(batch)
         halves = (slice(0, len(items) // 2), slice(len(items) // 2, len(items)))
         return [done for half in halves for done in self.run(work, _part(batch, half), items[half], with_host_features)]
 
@@ -118,14 +118,14 @@ class DeviceRunner:
             raise DeviceFull(f"{self.device} has too little free memory for one extract of {length} sentences")
         message = "ran out of memory, so batches are being halved; a smaller batch memory would be faster"
         warnings.warn(f"{self.device} {message}", SentorderWarning, stacklevel=3)
-        self.room = _ROOM_AFTER_A_FAILURE * size
+        self._size_limit = _LIMIT_AFTER_A_FAILURE * size
         torch.cuda.empty_cache()  # cuBLAS and Triton cannot use what PyTorch keeps in reserve
 
 
 def _sent(batch: Batch, device: torch.device) -> Batch:
     if batch.device == device:
         return batch
-    if device.type == "cuda":  # from pinned memory, the host does not wait for the copy; a tray is pinned already
+    if device.type == "cuda":  # from pinned memory, the host does not wait for the copy; a job's is pinned already
         return batch.pin_memory().to(device, non_blocking=True)
     return batch.to(device)
 

@@ -10,24 +10,25 @@ from ..data.results import Result
 from ..drafts.draft import BYTE_ORDER_MARK, Draft, Passage, Skipped, Unit, skipped_summary
 from ..drafts.rewriting import rewritten, unified_diff
 from ..errors import InputError
-from ..io.blocks import STANDARD_STREAM, OnBytes
+from ..io.blocks import STANDARD_STREAM
 from ..io.compression import COMPRESSED_ENDINGS
 from ..io.formats import DRAFT_FORMATS, Format, ending
 from ..io.framing import Frame, writing
 from ..io.inputs import Input, each_input
+from ..io.sources import Library
 from ..io.text_reader import MARKDOWN_ENDINGS
 from ..io.writers import output_format
 from ..tasks.drafts import order_passages
 from ..tasks.explanations import explained
 from ..tasks.order import OrderTask
 from ..text.spelling import printable
-from .job import Counts, Job
-from .running import Opened, Summary, library_of
+from .job import JobSummary, OpenJob
+from .journal import Counts
 
 
-def writes_drafts(job: Job, opened: Opened, repair: bool, unit: Unit, diff: bool) -> bool:
+def writes_drafts(opened: OpenJob, repair: bool, unit: Unit, diff: bool) -> bool:
     """Are the inputs to come back as the texts that they are, and not as records? Raise if they must, and cannot."""
-    format = opened.first.format
+    job, format = opened.job, opened.first.format
     is_markdown = format is Format.MARKDOWN
     if format in DRAFT_FORMATS:
         is_markdown |= any(ending(path) in MARKDOWN_ENDINGS for path in job.inputs if path != opened.first.path)
@@ -48,18 +49,16 @@ def writes_drafts(job: Job, opened: Opened, repair: bool, unit: Unit, diff: bool
     return False
 
 
-def order_drafts(
-    job: Job, opened: Opened, task: OrderTask, unit: Unit, diff: bool, on_bytes: OnBytes | None = None
-) -> Summary:
+def order_drafts(opened: OpenJob, task: OrderTask, library: Library | None, unit: Unit, diff: bool) -> JobSummary:
     """Write each input with its passages ordered, or a diff of them all. The count is of passages."""
-    library = library_of(job)
+    job = opened.job
     frame = Frame.of(job.output)
     done = 0
     skipped: list[tuple[str, Skipped]] = []
     root = _common_folder(job.inputs)
     in_the_diff = []
     with writing(job.output, frame, job.inputs) as write:
-        for index, source in enumerate(_every_input(job, opened, on_bytes)):
+        for index, source in enumerate(_every_input(opened)):
             draft = source.draft(unit)
             results = order_passages(task, draft, source.name, library, job.batch_memory)
             _explain(draft, results, source.name)
@@ -77,14 +76,15 @@ def order_drafts(
     notes = _how_to_apply(in_the_diff, root)
     if skipped:
         notes.append(f"{skipped_summary(skipped, 'unchanged')}.")
-    return Summary(Counts(done), job.output, None, notes=notes)
+    return JobSummary(Counts(done), job.output, None, notes=notes)
 
 
-def _every_input(job: Job, opened: Opened, on_bytes: OnBytes | None) -> Iterator[Input]:
+def _every_input(opened: OpenJob) -> Iterator[Input]:
     """A job opens at its first input with records. A document before it may have no prose, and must still come back."""
+    job = opened.job
     passed_over = job.inputs[: job.inputs.index(opened.first.path)]
     yield from (each for each in each_input(passed_over, job.reading) if each.format is Format.MARKDOWN)
-    yield from each_input(opened.paths, job.reading, on_bytes, opened.first)
+    yield from each_input(opened.paths, job.reading, opened.on_bytes, opened.first)
 
 
 def _as_one_of_several(text: str, index: int) -> bytes:

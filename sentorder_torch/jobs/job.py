@@ -1,37 +1,25 @@
-"""What a job is asked to do, and what makes two runs the same job."""
+"""What a job is asked to do, and the checks before any work, so that it never harms what it reads."""
 
-import hashlib
-import json
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from .._version import __version__
 from ..errors import InputError
-from ..io.articles import files_in
-from ..io.blocks import STANDARD_STREAM
-from ..io.inputs import ReadOptions
+from ..io.blocks import STANDARD_STREAM, OnBytes
+from ..io.inputs import Input, ReadOptions, first_with_records
+from ..io.output import check_destination, is_stream, resolved
+from ..io.paths import expanded
 from ..io.writers import OutputFormat
-from .parts import LOCAL
-from .ranks import Shard, check_shard
-
-OnError = Literal["fail", "skip", "keep"]
-
-
-class Counts(NamedTuple):
-    done: int = 0
-    rejected: int = 0
-    not_found: int = 0
-    """Sentences that are in none of the sources."""
-
-    def plus(self, other: Iterable[int]) -> "Counts":
-        return Counts(*map(sum, zip(self, other, strict=True)))
+from .journal import Counts, work_folder
+from .parts import existing_parts, part_name, rejects_name
+from .ranks import Rank, Shard, warn_if_one_of_many_tasks
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """The options that `order` and `score` share. Sizes are in MB."""
+    """The options that `sentorder order` and `sentorder score` share, as their help describes them. Sizes are in MB."""
 
     inputs: list[str]
     output: str = STANDARD_STREAM
@@ -41,7 +29,7 @@ class Job:
     device: str = "cpu"
     prefix: str = ""
     keep: tuple[str, ...] | None = None
-    on_error: OnError = "fail"
+    on_error: Literal["fail", "skip", "keep"] = "fail"
     rejects: str | None = None
     sources: str | None = None
     min_similarity: float | None = None
@@ -51,40 +39,81 @@ class Job:
     chunk_size: float | None = None
     cache: Path | None = None
     shard: Shard | None = None
-    task_options: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.rejects is not None and self.on_error == "fail":
             raise InputError("--rejects needs --on-error skip or keep")
         if self.min_similarity is not None and self.sources is None:
             raise InputError("--min-similarity needs --sources")
-        if self.shard is not None:
-            check_shard(*self.shard)
         if self.chunk_size is not None and not 0.001 <= self.chunk_size <= 1024:
             raise InputError(f"--chunk-size must be from 0.001 to 1024 MB, got {self.chunk_size}")
 
-    def identity(self, model_folder: Path | None, readings: object) -> dict[str, Any]:
-        """All that the output depends on, as JSON, by the name that a message gives it."""
-        options = asdict(self.reading) | dict(self.task_options)
-        del options["expects_prose"], options["judges"]  # the task's options settle them
-        names = ("output_format", "prefix", "keep", "on_error", "min_similarity", "batch_memory", "chunk_size")
-        options |= {name: getattr(self, name) for name in names} | {"field": options.pop("columns")}
-        options |= {"rejects": self.rejects or self.on_error != "fail", "device": self.device.partition(":")[0]}
-        files = {name: Path(name) for name in self.inputs if Path(name).is_file()}
-        articles = {} if self.sources is None else files_in(self.sources)
-        identity = {
-            "version of sentorder": __version__,
-            "input": _digest([self.inputs, [path.stat().st_size for path in files.values()]]),
-            LOCAL[0]: _digest([path.stat().st_mtime_ns for path in files.values()]),
-            "sources": _digest({name: path.stat().st_size for name, path in articles.items()}),
-            LOCAL[1]: _digest([path.stat().st_mtime_ns for path in articles.values()]),
-            "model": self.model if model_folder is None else _digest((model_folder / "config.json").read_text()),
-            "model's encoder": _digest(readings),
-            **{f"--{name.replace('_', '-')}": value for name, value in options.items()},
-        }
-        as_stored: dict[str, Any] = json.loads(json.dumps(identity))
-        return as_stored
+
+class OpenJob(NamedTuple):
+    """A job that has passed the checks, and whose input has been opened."""
+
+    job: Job
+    rank: Rank
+    output: str
+    """This process's own: under several ranks, its part."""
+    rejects: str | None
+    first: Input
+    """The first input that has records, which shows a writer the fields."""
+    paths: Sequence[str]
+    """The inputs from that one on."""
+    on_bytes: OnBytes | None
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]
+class JobSummary(NamedTuple):
+    counts: Counts
+    output: str
+    rejects: str | None
+    resumed_from: int = 0
+    """The records that an earlier run had done."""
+    notes: Sequence[str] = ()
+    """Closing lines that the user must see."""
+
+
+def input_files(patterns: Sequence[str], output: str, shard: Shard | None) -> list[str]:
+    """Return the files that the patterns match. In a shared job, refuse a pattern that the ranks' parts would match."""
+    if Rank.of_this_process(shard).world > 1:
+        part = Path(part_name(output, 0, 1)).absolute()
+        if any(part.match(str(Path(pattern).absolute())) for pattern in patterns):
+            raise InputError(f"the parts of {output} would match the input's pattern; write them in another folder")
+    return expanded(patterns)
+
+
+@contextmanager
+def open_job(job: Job, on_bytes: OnBytes | None = None) -> Iterator[OpenJob]:
+    """Check a job's files and open its input. `on_bytes` is told the size of each piece of that as it is read."""
+    rank = Rank.of_this_process(job.shard)
+    if not rank.is_launched:
+        warn_if_one_of_many_tasks()
+    output, rejects = job.output, job.rejects
+    if rejects is None and job.on_error != "fail" and not is_stream(output):
+        rejects = rejects_name(output)
+    _check_files(job, rank, rejects)
+    if rank.world > 1:
+        output = part_name(output, rank.number, rank.world)
+        rejects = rejects and part_name(rejects, rank.number, rank.world)
+    first, paths = first_with_records(job.inputs, job.reading, on_bytes)
+    with closing(first):
+        yield OpenJob(job, rank, output, rejects, first, paths, on_bytes)
+
+
+def _check_files(job: Job, rank: Rank, rejects: str | None) -> None:
+    is_shared = rank.world > 1
+    if is_stream(job.output) and (job.resume or is_shared):
+        raise InputError(f"{'--resume' if job.resume else rank.launcher} needs an output file; give -o FILE")
+    if rejects is not None and (rejects == STANDARD_STREAM or resolved(rejects) == resolved(job.output)):
+        raise InputError("--rejects must name a file of its own")
+    for path in filter(None, (job.output, rejects)):
+        for name in (path, *(existing_parts(path) if is_shared else ())):
+            check_destination(name, job.inputs)
+        if job.sources and not is_stream(path) and resolved(job.sources) in resolved(path).parents:
+            raise InputError(f"{path} would be read as an article next time; write it outside {job.sources}")
+    for path in job.inputs:
+        if path != STANDARD_STREAM:
+            Path(path).stat()  # a missing file should stop the job now, and not hours in
+            if resolved(path).parent == work_folder(job.output):
+                raise InputError(f"{path} is in the folder for the unfinished output; move it out first")

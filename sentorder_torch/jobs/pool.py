@@ -1,120 +1,92 @@
-"""Workers that share the parent's memory, keep a piece of work between its steps, and whose death is always noticed.
+"""Worker processes that keep state between calls, and memory that they share with their parent.
 
-`ProcessPoolExecutor` cannot name a worker, and waits for ever if one is killed while writing to the pipe of results.
+`ProcessPoolExecutor` and `multiprocessing.Pool` cannot send a call to a given worker. They also wait for ever if one is
+killed while it writes a result, as it may be when memory runs out. A pipe for each worker gives both.
 """
 
 import ctypes
 import gc
+import io
+import mmap
 import multiprocessing
+import pickle
 import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
-from itertools import count
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
-from ..errors import InputError
+from ..errors import DeviceFull, InputError
 
 _CAN_FORK = sys.platform == "linux"
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
-
-Steps = Generator[Any, Any, Any]
-"""Work that yields to the parent, gets its reply, and returns the last answer."""
-_Answer = tuple[Any, list[Warning]]
-"""What a step gave, and the warnings that it could not show."""
-_Ask = Callable[[int, Any], _Answer]
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_ALIGNMENT = 256
 
 
-class _Desk:
-    """A worker's side of its errands."""
+class Worker:
+    """Runs calls one at a time, on a forked process's copy of `state`. Without a `pipe` to one, a thread runs them."""
 
-    def __init__(self, work: Callable[[Any], Steps]) -> None:
-        self.work = work
-        self.begun: dict[int, Steps] = {}
+    def __init__(self, state: object, pipe: Connection | None) -> None:
+        self._state = state
+        self._pipe = pipe
+        self._thread = ThreadPoolExecutor(1)  # it queues the calls, so that the parent never waits to send one
 
-    def step(self, number: int, message: Any) -> _Answer:
-        steps = self.begun.pop(number, None)
-        if steps is None:
-            steps, message = self.work(message), None
+    def submit(self, method: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        """Queue the call `method(state, *arguments)`. Its errors and warnings are raised in the parent."""
+        return self._thread.submit(self._call, method, arguments)
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+
+    def _call(self, method: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        if self._pipe is None:
+            return method(self._state, *arguments)
         try:
-            answer = steps.send(message)
-        except StopIteration as end:
-            return end.value, []
-        self.begun[number] = steps
-        return answer, []
-
-
-class _Worker:
-    """The parent's side. Its one thread puts the questions in turn, so the parent never waits to send one."""
-
-    def __init__(self, ask: _Ask, thread: ThreadPoolExecutor) -> None:
-        self.submit: Callable[[int, Any], Future[_Answer]] = lambda *question: thread.submit(ask, *question)
-        self.unanswered: set[Future[_Answer]] = set()
-
-
-class Errand:
-    """One piece of work, all of whose steps run in one worker."""
-
-    def __init__(self, worker: _Worker, number: int, message: Any) -> None:
-        self._submit = partial(worker.submit, number)
-        self._future = self._submit(message)
-        worker.unanswered.add(self._future)
-        self._future.add_done_callback(worker.unanswered.discard)
-
-    @property
-    def has_answered(self) -> bool:
-        return self._future.done()
-
-    def answer(self) -> Any:
-        """Wait for the step that was last asked for, and show its warnings."""
-        answer, raised = self._future.result()
-        for warning in raised:
+            self._pipe.send((method, arguments))
+            result, caught = self._pipe.recv()
+        except (EOFError, OSError):
+            raise OSError("a worker process was killed, perhaps for lack of memory; try fewer --workers") from None
+        if isinstance(result, Exception):
+            raise result
+        for warning in caught:
             warnings.warn(warning, stacklevel=1)
-        return answer
-
-    def reply(self, message: Any) -> None:
-        self._future = self._submit(message)
+        return result
 
 
 @contextmanager
-def pool(work: Callable[[Any], Steps], size: int) -> Iterator[Callable[[Any], Errand]]:
-    """Yield a function that takes a message, and has the least busy worker begin `work(message)`.
-
-    Where forking is unsafe the workers are threads, which run in parallel inside the kernels.
-    """
-    threads = [ThreadPoolExecutor(1) for _ in range(size)]
-    with ExitStack() as stack:
-        for thread in threads:
-            stack.callback(thread.shutdown, cancel_futures=True)
-        asks = stack.enter_context(_forked(work, size)) if _CAN_FORK else [_Desk(work).step for _ in threads]
-        workers = list(map(_Worker, asks, threads))
-        numbers = count()
-        yield lambda message: Errand(min(workers, key=lambda each: len(each.unanswered)), next(numbers), message)
+def worker_pool(state: object, size: int) -> Iterator[list[Worker]]:
+    """Yield `size` workers. Where forking is unsafe they are threads, which run in parallel inside the kernels."""
+    with ExitStack() as closing_workers, _forked(state, size if _CAN_FORK else 0) as pipes:
+        workers = [Worker(state, pipe) for pipe in pipes or [None] * size]
+        for worker in workers:
+            closing_workers.callback(worker.close)  # after the processes are killed, so that no call holds it up
+        yield workers
 
 
 @contextmanager
-def _forked(work: Callable[[Any], Steps], size: int) -> Iterator[list[_Ask]]:
-    _keep_freed_memory()
-    gc.freeze()  # so that a worker's collector neither walks nor copies what it inherits
-    context = multiprocessing.get_context("fork")
-    ends = []
+def _forked(state: object, count: int) -> Iterator[list[Connection]]:
+    """Yield a pipe to each of `count` new processes, and kill them at the end."""
+    pipes: list[Connection] = []
     processes = []
+    gc.freeze()  # so that a worker's collector neither walks nor copies what it inherits
     try:
-        for _ in range(size):
-            ours, theirs = context.Pipe()
-            ends.append(ours)
-            process = context.Process(target=_serve, args=(_Desk(work), theirs, ends), daemon=True)
+        for _ in range(count):
+            _keep_freed_memory()
+            ours, theirs = multiprocessing.Pipe()
+            pipes.append(ours)
+            context = multiprocessing.get_context("fork")
+            process = context.Process(target=_serve, args=(state, theirs, pipes), daemon=True)
             process.start()
             processes.append(process)
             theirs.close()
-        yield [partial(_ask, end) for end in ends]
+        yield pipes
     finally:
         for process in processes:
             process.kill()
@@ -122,40 +94,89 @@ def _forked(work: Callable[[Any], Steps], size: int) -> Iterator[list[_Ask]]:
         gc.unfreeze()
 
 
-def _ask(worker: Connection, number: int, message: Any) -> _Answer:
-    try:
-        worker.send((number, message))
-        answer: _Answer | Exception = worker.recv()
-    except (EOFError, OSError):
-        raise OSError("a worker process was killed, perhaps for lack of memory; try fewer --workers") from None
-    if isinstance(answer, Exception):
-        raise answer
-    return answer
-
-
-def _serve(desk: _Desk, parent: Connection, parents_ends: list[Connection]) -> None:
-    for end in parents_ends:
-        end.close()  # so that the parent's death ends the pipe
-    torch.set_num_threads(1)
+def _serve(state: object, parent: Connection, inherited: list[Connection]) -> None:
+    """Answer the parent's calls, until it ends."""
+    for pipe in inherited:
+        pipe.close()  # or the parent's death would leave its end open
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    raised: list[Any] = []
-    warnings.showwarning = lambda message, *_, **__: raised.append(message)
+    caught: list[Warning | str] = []
+    warnings.showwarning = lambda message, *_, **__: caught.append(message)
     with suppress(EOFError, OSError):
         while True:
-            question = parent.recv()
-            answer: _Answer | Exception
+            method, arguments = parent.recv()
             try:
-                answer = desk.step(*question)[0], raised
+                result = method(state, *arguments)
             except Exception as error:
                 if not isinstance(error, InputError | OSError):
                     error.add_note(f"In a worker:\n{traceback.format_exc()}")
-                answer = error
-            parent.send(answer)
-            raised.clear()
+                result = error
+            parent.send((result, caught))
+            caught.clear()
 
 
 def _keep_freed_memory() -> None:
     """glibc would hand each chunk's arrays back to the system, and have their pages zeroed again for the next."""
     with suppress(AttributeError):
-        for option, size in ((_TRIM_THRESHOLD, 64 << 20), (_MMAP_THRESHOLD, 32 << 20)):
-            ctypes.CDLL(None).mallopt(option, size)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+
+
+class SharedValue(NamedTuple):
+    """A pickled value, and where its tensors lie in a `SharedBuffer`."""
+
+    pickled: bytes
+    spans: list[slice]
+
+
+class SharedBuffer:
+    """Memory in which a worker hands tensors to its parent. Make it before the fork.
+
+    PyTorch's own shared tensors live in `/dev/shm`, which a container limits to 64 MB. Each is also a new mapping,
+    which the parent would have to copy into pinned memory, whereas this one is pinned once.
+    """
+
+    def __init__(self, size: int) -> None:
+        self._memory = mmap.mmap(-1, size)
+
+    def write(self, value: object) -> SharedValue:
+        """Copy in as many of the value's tensors as fit. The others stay in the pickle."""
+        spans: list[slice] = []
+
+        def stays_in_pickle(buffer: pickle.PickleBuffer) -> bool:
+            data = buffer.raw()
+            begin = -(-spans[-1].stop // _ALIGNMENT) * _ALIGNMENT if spans else 0
+            if not data.nbytes or begin + data.nbytes > len(self._memory):
+                return True
+            spans.append(slice(begin, begin + data.nbytes))
+            self._memory[spans[-1]] = data
+            return False
+
+        file = io.BytesIO()
+        _TensorPickler(file, pickle.HIGHEST_PROTOCOL, buffer_callback=stays_in_pickle).dump(value)
+        return SharedValue(file.getvalue(), spans)
+
+    def read(self, shared: SharedValue) -> Any:
+        """Return the value. Its tensors are views of the buffer, and hold until the next `write`."""
+        memory = memoryview(self._memory)
+        return pickle.loads(shared.pickled, buffers=[memory[span] for span in shared.spans])
+
+    @contextmanager
+    def pinned(self) -> Iterator[None]:
+        """Let a GPU copy straight from the buffer. Enter this after the fork: a child may not inherit pinned pages."""
+        driver = torch.cuda.cudart()
+        address = np.frombuffer(self._memory, np.uint8).ctypes.data
+        if int(driver.cudaHostRegister(address, len(self._memory), 0)):
+            raise DeviceFull(
+                "too little of the host's memory can be pinned; try fewer --workers or a smaller --chunk-size"
+            )
+        try:
+            yield
+        finally:
+            driver.cudaHostUnregister(address)
+
+
+class _TensorPickler(pickle.Pickler):
+    """Pickles tensors as NumPy arrays, since only those offer their memory to `buffer_callback`."""
+
+    def reducer_override(self, value: object) -> Any:
+        return (torch.from_numpy, (value.contiguous().numpy(),)) if isinstance(value, torch.Tensor) else NotImplemented

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -13,24 +14,46 @@ from ..errors import InputError, SentorderWarning
 from ..io.blocks import STANDARD_STREAM, OnBytes
 from ..io.inputs import Chunk, Input, ReadOptions, each_input
 
-Shard = tuple[int, int]
-"""A task's number, from 0, and how many tasks there are."""
-
 _MOST_SHARDS = 99_999  # a part's name has five digits for them
 
 
+@dataclass(frozen=True)
+class Shard:
+    """`--shard I/N`: a task's number, from 0, and how many tasks there are."""
+
+    index: int
+    count: int
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.count <= _MOST_SHARDS:
+            raise InputError(f"--shard I/N takes an N from 1 to {_MOST_SHARDS}, got {self.count}")
+        if not 0 <= self.index < self.count:
+            allowed = f"with {self.count} tasks I must be from 0 to {self.count - 1}"
+            raise InputError(f"--shard counts from 0, so {allowed}, got {self.index}")
+
+    @classmethod
+    def parse(cls, text: str) -> "Shard":
+        found = re.fullmatch(r"\s*([0-9]{1,9})/([0-9]{1,9})\s*", text)
+        if found is None:
+            raise InputError(f"--shard must be I/N, such as 0/8 for the first of eight tasks; got {text!r}")
+        return cls(int(found[1]), int(found[2]))
+
+
 class Rank(NamedTuple):
+    """This process's `number`, among the `world` of processes that share a job."""
+
     number: int = 0
     world: int = 1
     local: int | None = None
     """Its number on this machine, under torchrun."""
     on_this_machine: int = 1
     is_launched: bool = False
+    """torchrun or a scheduler started it, and will run the same command again if it fails."""
 
     @classmethod
     def of_this_process(cls, shard: Shard | None = None) -> "Rank":
         """The ranks of torchrun divide the `shard`. RANK alone is not enough: other launchers and shells set it too."""
-        index, shards = shard or (0, 1)
+        index, shards = (shard.index, shard.count) if shard else (0, 1)
         if "TORCHELASTIC_RUN_ID" not in os.environ:
             return cls(index, shards, is_launched=shard is not None)
         number, world, local, here = (
@@ -45,20 +68,6 @@ class Rank(NamedTuple):
     def launcher(self) -> str:
         """What a message calls the cause of the sharing."""
         return "--shard" if self.local is None else "torchrun"
-
-
-def parse_shard(text: str) -> Shard:
-    found = re.fullmatch(r"\s*([0-9]{1,9})/([0-9]{1,9})\s*", text)
-    if found is None:
-        raise InputError(f"--shard must be I/N, such as 0/8 for the first of eight tasks; got {text!r}")
-    return int(found[1]), int(found[2])
-
-
-def check_shard(index: int, count: int) -> None:
-    if not 1 <= count <= _MOST_SHARDS:
-        raise InputError(f"--shard I/N takes an N from 1 to {_MOST_SHARDS}, got {count}")
-    if not 0 <= index < count:
-        raise InputError(f"--shard counts from 0, so with {count} tasks I must be from 0 to {count - 1}, got {index}")
 
 
 def warn_if_one_of_many_tasks() -> None:
@@ -83,10 +92,13 @@ def _shard_of_scheduler() -> tuple[str, str] | None:
     return ("JOB_COMPLETION_INDEX", "N") if "JOB_COMPLETION_INDEX" in os.environ else None
 
 
-def share(
+def chunks_of_rank(
     rank: Rank, first: Input, paths: Sequence[str], options: ReadOptions, size: int, on_bytes: OnBytes | None
 ) -> Generator[Chunk]:
-    """The rank's run of the bytes of all files, end to end. A file that cannot be split goes where its middle is."""
+    """Yield a rank's chunks. The files are laid end to end, and each rank takes an equal range of their bytes.
+
+    A file that cannot be split goes whole to the rank that has its middle byte.
+    """
     if rank.world == 1:
         for source in each_input(paths, options, on_bytes, first):
             yield from source.chunks(size)

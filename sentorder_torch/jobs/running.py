@@ -1,123 +1,269 @@
-"""A job from its first byte to its finished file."""
+"""Ordering and scoring from files to a file, as `sentorder order` and `sentorder score` do."""
 
+import hashlib
+import json
+import platform
 import sys
 import warnings
-import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, closing
-from itertools import islice
-from typing import NamedTuple
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import torch
 
+from .._version import __version__
+from ..drafts.draft import Unit
 from ..errors import DeviceFull, InputError, SentorderWarning
-from ..io.articles import read_articles
+from ..io.articles import files_in, read_articles
 from ..io.blocks import BLOCK_SIZE, STANDARD_STREAM, OnBytes
 from ..io.framing import Frame, writing
-from ..io.inputs import Chunk, Input, first_with_records
+from ..io.inputs import Chunk, Input
 from ..io.output import is_stream, with_codes_shown
-from ..io.record import Record
 from ..io.sources import Library
+from ..io.text_reader import markdown_in_folders
 from ..io.writer import Layout
 from ..io.writers import TEXT_FORMATS, make_writer, output_format
 from ..models import presets
 from ..models.ensemble import Ensemble
+from ..models.settings import Decoder, ScoreMethod
 from ..orderer import Orderer
+from ..runtime.backends import Backend
 from ..tasks.base import AnyTask
-from . import parts
-from .cache import Cache
-from .destinations import destinations
-from .job import Counts, Job
-from .journal import Journal, Progress
-from .ranks import Rank, share, warn_if_one_of_many_tasks
-from .stages import Stages, Written
-from .workers import Results, on_cores
+from ..tasks.order import OrderTask
+from ..tasks.repair import order_or_repair_task
+from ..tasks.score import ScoreTask, reads_generations
+from .cache import TokenCache
+from .drafts import order_drafts, writes_drafts
+from .job import Job, JobSummary, OpenJob, open_job
+from .journal import Counts, Journal
+from .parts import DEVICE_KIND, INPUT_TIME, SOURCES_TIME, Receipt
+from .ranks import chunks_of_rank
+from .stages import ChunkResult, Stages
+from .workers import plan_workers, run_chunks
 
-_CHUNK_ON_A_GPU = 4 * BLOCK_SIZE
-
-
-class Summary(NamedTuple):
-    counts: Counts
-    output: str
-    rejects: str | None
-    resumed_from: int = 0
-    """The records that an earlier run had done."""
-    notes: Sequence[str] = ()
-    """Closing lines that the user must see."""
+_GPU_CHUNK_SIZE = 4 * BLOCK_SIZE
 
 
-class Opened(NamedTuple):
-    """A job whose destinations have been checked, with its first input that has records and the paths from it on."""
+@dataclass(frozen=True, kw_only=True)
+class OrderOptions:
+    """The options of `sentorder order` alone. Those not described here are as in `Orderer.order`.
 
-    rank: Rank
-    output: str
-    rejects: str | None
-    first: Input
-    paths: Sequence[str]
+    Attributes:
+        keep_source_order, keep_date_order: the model's own settings if not given.
+        unit: in Markdown or plain prose, whether sentences move or whole paragraphs.
+        diff: for those, write a unified diff in place of the new text.
+    """
 
+    keep_source_order: bool | None = None
+    keep_date_order: bool | None = None
+    decoder: Decoder | None = None
+    seed: int = 0
+    min_confidence: float | None = None
+    explain: bool = False
+    backend: Backend = "auto"
+    repair: bool = False
+    boldness: float | None = None
+    unit: Unit = "sentence"
+    diff: bool = False
 
-def open_job(job: Job, on_bytes: OnBytes | None) -> Opened:
-    rank = Rank.of_this_process(job.shard)
-    if job.shard is None and rank.local is None:
-        warn_if_one_of_many_tasks()
-    return Opened(rank, *destinations(job, rank), *first_with_records(job.inputs, job.reading, on_bytes))
-
-
-def load_ensemble(job: Job, rank: Rank) -> Ensemble:
-    return Orderer.load(job.model, device=rank.device(job.device)).ensemble
-
-
-def run_job(
-    job: Job, make_task: Callable[[Ensemble], AnyTask], on_bytes: OnBytes | None = None, opened: Opened | None = None
-) -> Summary:
-    rank, output, rejects, first, paths = opened or open_job(job, on_bytes)
-    with ExitStack() as stack:
-        stack.callback(first.close)
-        task = make_task(load_ensemble(job, rank))
-        stages = stages_of(job, task, first, rejects)
-        usual = BLOCK_SIZE if task.ensemble.device.type == "cpu" else _CHUNK_ON_A_GPU
-        size = int(job.chunk_size * 2**20) if job.chunk_size else usual
-        chunks = stack.enter_context(closing(share(rank, first, paths, job.reading, size, on_bytes)))
-        run = stack.enter_context(on_cores(stages, job.workers, rank, size, first.sample()))
-        if is_stream(output):
-            summary = Summary(_streamed(job, stages, run(chunks, None), rejects), output, rejects)
-        else:
-            summary = _journalled(job, rank, stages, run, chunks, Summary(Counts(), output, rejects))
-    if len(first.shape.start) > 2 and all(map(_is_one_sentence, first.shape.start)):
-        advice = "in text, blank lines part the texts; for a sentence a row, give --field text=NAME --field id=NAME"
-        warnings.warn(
-            f"each text at the start of {first.name} is one sentence ({advice})", SentorderWarning, stacklevel=2
+    def task(self, ensemble: Ensemble) -> OrderTask:
+        settings = ensemble.settings
+        if self.keep_source_order is not None:
+            settings = replace(settings, keep_source_order=self.keep_source_order)
+        if self.keep_date_order is not None:
+            settings = replace(settings, keep_date_order=self.keep_date_order)
+        ensemble = replace(ensemble, settings=settings)
+        return order_or_repair_task(
+            ensemble,
+            self.repair,
+            self.boldness,
+            self.min_confidence,
+            self.decoder,
+            self.seed,
+            self.backend,
+            self.explain,
         )
+
+
+def order_files(job: Job, *, on_bytes: OnBytes | None = None, **order_options: Any) -> JobSummary:
+    """Order every record of the job's inputs, with the `OrderOptions` given."""
+    options = OrderOptions(**order_options)
+    expects_prose = options.repair or options.diff or options.unit == "paragraph"
+    job = replace(job, reading=replace(job.reading, expects_prose=expects_prose))
+    if options.diff:
+        job = replace(job, inputs=markdown_in_folders(job.inputs))
+    with open_job(job, on_bytes) as opened:
+        is_prose = writes_drafts(opened, options.repair, options.unit, options.diff)
+        task = options.task(_load_ensemble(opened))
+        if is_prose:
+            return order_drafts(opened, task, _read_sources(job), options.unit, options.diff)
+        return run_job(opened, task, asdict(options))
+
+
+def score_files(
+    job: Job, *, method: ScoreMethod | None = None, each_permutation: bool = False, on_bytes: OnBytes | None = None
+) -> JobSummary:
+    """Score every record of the job's inputs, as `Orderer.score` does.
+
+    With `each_permutation`, score its permutations too. That compares orders, so the method is then the model's
+    `score_method` if none is given.
+    """
+    if reads_generations(method) and not each_permutation:
+        job = replace(job, reading=replace(job.reading, judges=True))
+    with open_job(job, on_bytes) as opened:
+        task = ScoreTask(_load_ensemble(opened), method=method, compares_orders=each_permutation, prefix=job.prefix)
+        return run_job(opened, task, {"method": method, "each_permutation": each_permutation})
+
+
+def run_job(opened: OpenJob, task: AnyTask, task_options: Mapping[str, Any]) -> JobSummary:
+    """Run a task on every record. A job resumes only with the `task_options` that it began with."""
+    job = opened.job
+    stages = make_stages(opened, task)
+    usual_size = BLOCK_SIZE if task.ensemble.device.type == "cpu" else _GPU_CHUNK_SIZE
+    size = int(job.chunk_size * 2**20) if job.chunk_size else usual_size
+    plan = plan_workers(task.ensemble, job.workers, opened.rank, size)
+    with closing(chunks_of_rank(opened.rank, opened.first, opened.paths, job.reading, size, opened.on_bytes)) as chunks:
+        results = partial(run_chunks, stages, chunks, plan, opened.first.sample())
+        if is_stream(opened.output):
+            summary = _write_to_stream(opened, stages, results())
+        else:
+            summary = _write_to_file(opened, stages.frame, _identity(job, task, task_options), chunks, results)
+    _warn_of_single_sentences(opened.first)
     return summary
 
 
-def _is_one_sentence(record: Record) -> bool:
-    try:
-        return record.rows is None and len(record.unplaced_extract()) == 1  # a table has warned already
-    except InputError:
-        return False
-
-
-def stages_of(job: Job, task: AnyTask, first: Input, rejects: str | None) -> Stages:
-    added = (*task.added, *["found_in"] * (job.sources is not None), *["error"] * (job.on_error == "keep"))
-    keep = job.keep
-    if keep is not None:
-        optional = [name for name in ("ordered", "confidence") if name in added]
-        added = tuple(name for name in added if name not in optional or job.prefix + name in keep)
-        keep = tuple(name for name in keep if name not in [job.prefix + each for each in added])
-    format = output_format(job.output, job.output_format, first.format)
-    writer = make_writer(format, Layout(added, job.prefix, keep), first.shape)
-    library = library_of(job)
-    cache = None
+def make_stages(opened: OpenJob, task: AnyTask) -> Stages:
+    job = opened.job
+    format = output_format(job.output, job.output_format, opened.first.format)
+    writer = make_writer(format, _layout(job, task), opened.first.shape)
     budget = task.ensemble.budget(job.batch_memory)
-    if job.cache is not None:
-        cache = Cache(job.cache, (_readings(task), budget))
-    narrates = format in TEXT_FORMATS or (job.output == STANDARD_STREAM and sys.stdout.isatty())
-    frames = Frame.of(job.output, writer), Frame.of(rejects or "")
-    return Stages(task, budget, writer, *frames, job.on_error, library, cache, narrates)
+    return Stages(
+        task=task,
+        budget=budget,
+        writer=writer,
+        frame=Frame.of(job.output, writer),
+        rejects_frame=Frame.of(opened.rejects or ""),
+        on_error=job.on_error,
+        library=_read_sources(job),
+        cache=None if job.cache is None else TokenCache(job.cache, (_tokeniser_keys(task), budget)),
+        gives_notes=format in TEXT_FORMATS or (job.output == STANDARD_STREAM and sys.stdout.isatty()),
+    )
 
 
-def library_of(job: Job) -> Library | None:
+def _write_to_stream(opened: OpenJob, stages: Stages, results: Generator[ChunkResult]) -> JobSummary:
+    """Write each result as it comes, to a pipe or a device. Nothing can be resumed there."""
+    inputs, rejects = opened.job.inputs, opened.rejects
+    counts = Counts()
+    with ExitStack() as stack:
+        write = stack.enter_context(writing(opened.output, stages.frame, inputs))
+        reject = stack.enter_context(writing(rejects, stages.rejects_frame, inputs)) if rejects else None
+        for result in stack.enter_context(closing(results)):
+            write(result.body)
+            if reject is None:
+                sys.stderr.write(with_codes_shown(result.rejects).decode())
+            else:
+                reject(result.rejects)
+            sys.stderr.writelines(f"{note}\n" for note in result.notes)
+            counts = counts.plus(result.counts)
+    return JobSummary(counts, opened.output, rejects)
+
+
+def _write_to_file(
+    opened: OpenJob,
+    frame: Frame,
+    identity: dict[str, Any],
+    chunks: Iterator[Chunk],
+    results: Callable[..., Generator[ChunkResult]],
+) -> JobSummary:
+    """Grow the output under a journal, and put it in its place when it is whole. `results` runs the `chunks` left."""
+    rank, output, rejects = opened.rank, opened.output, opened.rejects
+    if rank.world > 1 and (receipt := Receipt.load(output, rejects)) and receipt.job == identity:
+        return JobSummary(receipt.counts, output, rejects, resumed_from=receipt.counts.done)
+    with closing(Journal(output, frame)) as journal:
+        # A launcher restarts the same command, so there resuming needs no flag.
+        journal.begin(identity, opened.job.resume or (None if rank.is_launched else False))
+        journal.skip_finished(chunks)
+        resumed_from = journal.progress.counts.done
+        try:
+            with closing(results(reserve=journal.reserve)) as written:
+                for result in written:
+                    journal.add(result.input_crc, result.counts, result.written, result.rejects)
+                    sys.stderr.writelines(f"{note}\n" for note in result.notes)
+            checksum = journal.finish(rejects)
+            if rank.world > 1:
+                Receipt(
+                    job=identity,
+                    machine=platform.node(),
+                    counts=journal.progress.counts,
+                    checksums=(checksum, journal.progress.rejects),
+                    body=(len(frame.header), journal.progress.output.size),
+                    separator=frame.separator.hex(),
+                    is_parquet=frame.is_spooled,
+                ).save(output)
+            journal.discard()
+        except (OSError, DeviceFull, KeyboardInterrupt) as error:
+            error.add_note(f"{journal.progress.counts.done:,} records are done; the same command with --resume goes on")
+            raise
+        except InputError:
+            journal.discard()  # the same job would fail again, and a changed one cannot resume
+            raise
+    return JobSummary(journal.progress.counts, output, rejects, resumed_from)
+
+
+def _identity(job: Job, task: AnyTask, task_options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return all that the output depends on, as JSON, under the names that a message gives."""
+    options = asdict(job.reading) | dict(task_options)
+    del options["expects_prose"], options["judges"]  # the task's options settle them
+    names = ("output_format", "prefix", "keep", "on_error", "min_similarity", "batch_memory", "chunk_size")
+    options |= {name: getattr(job, name) for name in names} | {"field": options.pop("columns")}
+    options |= {"rejects": job.rejects or job.on_error != "fail", "device": job.device.partition(":")[0]}
+    files = [Path(name).stat() for name in job.inputs if Path(name).is_file()]
+    articles = {name: path.stat() for name, path in files_in(job.sources).items()} if job.sources else {}
+    model_folder = presets.folder_of(job.model)
+    device = task.ensemble.device
+    identity = {
+        "version of sentorder": __version__,
+        "input": _digest([job.inputs, [each.st_size for each in files]]),
+        INPUT_TIME: _digest([each.st_mtime_ns for each in files]),
+        "sources": _digest({name: each.st_size for name, each in articles.items()}),
+        SOURCES_TIME: _digest([each.st_mtime_ns for each in articles.values()]),
+        "model": job.model if model_folder is None else _digest((model_folder / "config.json").read_text()),
+        "model's encoder": _digest(_tokeniser_keys(task)),
+        **{f"--{name.replace('_', '-')}": value for name, value in options.items()},
+        "precision": task.ensemble.precision,
+        DEVICE_KIND: "CPU" if device.type == "cpu" else torch.cuda.get_device_name(device),
+    }
+    as_stored: dict[str, Any] = json.loads(json.dumps(identity))
+    return as_stored
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]
+
+
+def _tokeniser_keys(task: AnyTask) -> object:
+    """Return what settles how the task's model tokenises a text, without source documents and with them."""
+    return [task.ensemble.reading(has_sources, task.reads_words).key for has_sources in (False, True)]
+
+
+def _load_ensemble(opened: OpenJob) -> Ensemble:
+    return Orderer.load(opened.job.model, device=opened.rank.device(opened.job.device)).ensemble
+
+
+def _layout(job: Job, task: AnyTask) -> Layout:
+    """Choose the output's fields. Under `--keep`, `ordered` and `confidence` are written only if it names them."""
+    added = (*task.added, *["found_in"] * (job.sources is not None), *["error"] * (job.on_error == "keep"))
+    if job.keep is None:
+        return Layout(added, job.prefix)
+    added = tuple(name for name in added if name not in ("ordered", "confidence") or job.prefix + name in job.keep)
+    ours = [job.prefix + name for name in added]
+    return Layout(added, job.prefix, tuple(name for name in job.keep if name not in ours))
+
+
+def _read_sources(job: Job) -> Library | None:
     if job.sources is None:
         return None
     reading = job.reading
@@ -131,73 +277,15 @@ def library_of(job: Job) -> Library | None:
     return Library(articles, job.min_similarity)
 
 
-def _readings(task: AnyTask) -> object:
-    return [task.ensemble.reading(has_sources, task.reads_words).key for has_sources in (False, True)]
-
-
-def _arithmetic(ensemble: Ensemble) -> dict[str, str]:
-    """Name what the last bits of a result depend on, beside the job's options."""
-    on_cpu = ensemble.device.type == "cpu"
-    return {
-        "precision": ensemble.precision,
-        parts.DEVICE_KIND: "CPU" if on_cpu else torch.cuda.get_device_name(ensemble.device),
-    }
-
-
-def _streamed(job: Job, stages: Stages, results: Iterator[tuple[Chunk, Written]], rejects: str | None) -> Counts:
-    counts = Counts()
-    with ExitStack() as stack:
-        write = stack.enter_context(writing(job.output, stages.frame, job.inputs))
-        reject = stack.enter_context(writing(rejects, stages.rejects_frame, job.inputs)) if rejects else None
-        for _, written in results:
-            write(written.body)
-            if reject is None:
-                sys.stderr.write(with_codes_shown(written.rejects).decode())
-            else:
-                reject(written.rejects)
-            _tell(written)
-            counts = counts.plus(written.counts)
-    return counts
-
-
-def _journalled(
-    job: Job, rank: Rank, stages: Stages, run: Results, chunks: Iterator[Chunk], summary: Summary
-) -> Summary:
-    identity = job.identity(presets.folder_of(job.model), _readings(stages.task)) | _arithmetic(stages.task.ensemble)
-    output = summary.output
-    frame = stages.frame
-    if rank.world > 1 and (receipt := parts.read_receipt(output, summary.rejects)) and receipt["job"] == identity:
-        return summary._replace(counts=Counts(*receipt["counts"]), resumed_from=receipt["counts"][0])
-    with closing(Journal(output, frame)) as journal:
-        # A launcher restarts the same command, so there resuming needs no flag.
-        journal.begin(identity, job.resume or (None if rank.is_launched else False))
-        earlier = progress = journal.progress
-        if _checksum(0, *(chunk.checksum() for chunk in islice(chunks, earlier.chunks))) != earlier.input_checksum:
-            raise InputError(f"cannot resume, because the input changed; delete {journal.folder} to start again")
-        try:
-            for chunk, written in run(chunks, journal.reserve):
-                checksum = _checksum(progress.input_checksum, chunk.checksum())
-                reached = Progress(progress.chunks + 1, checksum, progress.counts.plus(written.counts))
-                journal.add(written, reached)
-                progress = reached  # only now that it is written
-                _tell(written)
-            marks = journal.finish(summary.rejects)
-            if rank.world > 1:
-                parts.write_receipt(output, identity, frame, journal.body, progress.counts, marks)
-            journal.discard()
-        except (OSError, DeviceFull, KeyboardInterrupt) as error:
-            error.add_note(f"{progress.counts.done:,} records are done; the same command with --resume goes on")
-            raise
-        except InputError:
-            journal.discard()  # the same job would fail again, and a changed one cannot resume
-            raise
-    return summary._replace(counts=progress.counts, resumed_from=earlier.counts.done)
-
-
-def _checksum(checksum: int, *more: int) -> int:
-    return zlib.crc32(b"".join(each.to_bytes(8, "little") for each in more), checksum)
-
-
-def _tell(written: Written) -> None:
-    for note in written.notes:
-        print(note, file=sys.stderr)
+def _warn_of_single_sentences(first: Input) -> None:
+    """Texts of one sentence each suggest that the input was laid out otherwise than it was read."""
+    start = first.shape.start
+    try:
+        # A table, whose records have `rows`, has warned already.
+        are_single = all(record.rows is None and len(record.unplaced_extract()) == 1 for record in start)
+    except InputError:
+        return
+    if are_single and len(start) > 2:
+        advice = "in text, blank lines part the texts; for a sentence a row, give --field text=NAME --field id=NAME"
+        message = f"each text at the start of {first.name} is one sentence ({advice})"
+        warnings.warn(message, SentorderWarning, stacklevel=2)

@@ -1,8 +1,7 @@
-"""The way of one chunk: read, tokenise, compute, write. All but `compute` can run in a worker with no device."""
+"""The stages of one chunk: read, tokenise, compute, encode. Only `compute` uses the model's device."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, NamedTuple
 
 from ..data.batch import Batch
@@ -17,71 +16,82 @@ from ..io.record import Record, encode_json
 from ..io.sources import Library
 from ..io.writer import Row, Writer
 from ..runtime.devices import Budget
-from ..tasks.base import AnyTask
+from ..tasks.base import AnyTask, OnError
 from ..tasks.explanations import explained
 from ..text.spelling import printable
-from .cache import Bucket, Cache
-from .job import Counts, OnError
-from .spots import Spot, Stored
-
-Load = tuple[Batch, list[Any]]
-"""A batch, and the request of each of its extracts."""
+from .cache import Bucket, TokenCache
+from .journal import Checksum, Counts, FileOffset
 
 
-class Written(NamedTuple):
+class ParsedChunk(NamedTuple):
+    """A chunk's records, checked. `extracts`, `requests` and `found` have an item for each one that can be used."""
+
+    chunk: Chunk
+    parsed: Parsed
+    extracts: list[Extract]
+    requests: list[Any]
+    found: list[list[Found | None]]
+    """Where each sentence is in the `--sources`; empty without those."""
+    rejected: list[Record]
+    """The other records, each with its `rejection`."""
+
+
+class BatchInputs(NamedTuple):
+    """What a task computes on. The `indices` are those of the batch's extracts among the chunk's."""
+
+    indices: list[int]
+    batch: Batch
+    requests: list[Any]
+
+
+class BatchOutputs(NamedTuple):
+    """What the task gave for the extracts at `indices`. Unpacking it takes Python time, and is left to `encode`."""
+
+    indices: list[int]
+    outputs: Iterable[Any]
+
+
+class ChunkResult(NamedTuple):
+    """The bytes that a chunk adds to the output and to the file of rejects."""
+
     body: bytes
     rejects: bytes
     counts: Counts
     notes: list[str]
     """For standard error."""
-    in_output: Stored | None = None
-    """Set once the body has been written, and is no longer held."""
+    input_crc: int
+    written: Checksum = Checksum()
+    """Of the body, once `written_at` has moved it into the output."""
 
-    @property
-    def size(self) -> int:
-        return len(self.body)
-
-    def stored(self, spot: Spot) -> "Written":
-        return self._replace(body=b"", in_output=spot.fill(self.body))
-
-
-class Read(NamedTuple):
-    """A chunk's records, and what came of checking them. The first three lists are of those that can be used."""
-
-    parsed: Parsed
-    extracts: list[Extract]
-    requests: list[Any]
-    found: list[list[Found | None]]
-    """Empty without a library."""
-    rejected: list[Record]
-    """The others, each with its `rejection`."""
+    def written_at(self, offset: FileOffset) -> "ChunkResult":
+        return self._replace(body=b"", written=offset.write(self.body))
 
 
 @dataclass(frozen=True)
 class Stages:
+    """All that it takes to turn a chunk of the input into its part of the output."""
+
     task: AnyTask
     budget: Budget
     writer: Writer
     frame: Frame
     rejects_frame: Frame
-    on_error: OnError = "fail"
-    library: Library | None = None
-    cache: Cache | None = None
-    narrates: bool = False
-    """Give as notes what the output has no place for."""
+    on_error: OnError
+    library: Library | None
+    cache: TokenCache | None
+    gives_notes: bool
+    """Explanations and unfound sentences go to standard error, as the output is plain text or a terminal."""
 
-    def whole(self, chunk: Chunk) -> Written:
-        read = self.read(chunk)
-        batches = self.tokenise(read.extracts)
-        computed = self.compute(loads_of(batches, read.requests))
-        return self.write(chunk, read, [members for members, _ in batches], computed)
+    def run(self, chunk: Chunk) -> ChunkResult:
+        parsed = self.read(chunk)
+        return self.encode(parsed, self.compute(self.tokenise(parsed)))
 
-    def read(self, chunk: Chunk) -> Read:
-        """Check every record, however it was parsed. A bad one stops the job or is set aside, as `on_error` says."""
+    def read(self, chunk: Chunk) -> ParsedChunk:
+        """Parse and check every record. A bad one stops the job or is set aside, as `on_error` says."""
         task = self.task
         writer = self.writer
         holds_any_record = writer.copies_lines
-        parsed = Parsed(chunk, tries_bulk=holds_any_record and self.library is None and not self.narrates)
+        parsed = Parsed(chunk, tries_bulk=holds_any_record and self.library is None and not self.gives_notes)
         extracts = []
         requests = []
         found = []
@@ -104,61 +114,61 @@ class Stages:
             else:
                 extracts.append(extract)
                 requests.append(request)
-        return Read(parsed, extracts, requests, found, rejected)
+        return ParsedChunk(chunk, parsed, extracts, requests, found, rejected)
 
-    def tokenise(self, extracts: list[Extract]) -> list[Bucket]:
+    def tokenise(self, chunk: ParsedChunk) -> list[BatchInputs]:
+        """Put extracts of like length together, in batches that fit the memory budget."""
+        extracts = chunk.extracts
+
         def make() -> list[Bucket]:
             return [
-                (members, self.task.ensemble.batch([extracts[index] for index in members], self.task.reads_words))
-                for members in buckets(extracts, self.budget)
+                (indices, self.task.ensemble.batch([extracts[index] for index in indices], self.task.reads_words))
+                for indices in buckets(extracts, self.budget)
             ]
 
-        return make() if self.cache is None else self.cache.get(extracts, make)
+        made = make() if self.cache is None else self.cache.get(extracts, make)
+        return [BatchInputs(indices, batch, [chunk.requests[index] for index in indices]) for indices, batch in made]
 
-    def compute(self, loads: Sequence[Load]) -> list[Iterable[Any]]:
-        """Return the outcomes of each batch, unread, since that takes a step in Python for each."""
-        return [self.task.ensemble.on_device(self.task.compute, *load) for load in loads]
+    def compute(self, inputs: Sequence[BatchInputs]) -> list[BatchOutputs]:
+        on_device = self.task.ensemble.on_device
+        return [BatchOutputs(each.indices, on_device(self.task.compute, each.batch, each.requests)) for each in inputs]
 
-    def write(self, chunk: Chunk, read: Read, members: list[list[int]], computed: list[Iterable[Any]]) -> Written:
-        """Take each batch's indices among the extracts, and its outcomes."""
-        outcomes = dict(zip(chain.from_iterable(members), chain.from_iterable(computed), strict=True))
-        columns = self.task.columns(read.extracts, list(map(outcomes.__getitem__, range(len(outcomes)))))
+    def encode(self, chunk: ParsedChunk, computed: Sequence[BatchOutputs]) -> ChunkResult:
+        """Add the task's fields to each record, and encode the records in the output's format."""
+        outputs = {index: output for each in computed for index, output in zip(*each, strict=True)}
+        columns = self.task.columns(chunk.extracts, [outputs[index] for index in range(len(outputs))])
         if self.library is not None:
-            columns["found_in"] = read.found
+            columns["found_in"] = chunk.found
         notes: list[str] = []
-        if read.parsed.lines is not None and not read.rejected:
-            body = self.writer.encode_lines(read.parsed.lines, columns)
+        if chunk.parsed.lines is not None and not chunk.rejected:
+            body = self.writer.encode_lines(chunk.parsed.lines, columns)
         else:
-            rows, notes = self._rows(read, columns)
-            body = self.writer.encode(rows, chunk)
-        rejects = b"".join(map(_reject, read.rejected))
-        counts = Counts(len(read.extracts), len(read.rejected), sum(places.count(None) for places in read.found))
-        return Written(self.frame.packed(body), self.rejects_frame.packed(rejects), counts, notes)
+            rows, notes = self._rows(chunk, columns)
+            body = self.writer.encode(rows, chunk.chunk)
+        rejects = self.rejects_frame.packed(b"".join(map(_reject_line, chunk.rejected)))
+        counts = Counts(len(chunk.extracts), len(chunk.rejected), sum(places.count(None) for places in chunk.found))
+        return ChunkResult(self.frame.packed(body), rejects, counts, notes, chunk.chunk.checksum())
 
-    def _rows(self, read: Read, columns: dict[str, Sequence[Any]]) -> tuple[list[Row], list[str]]:
+    def _rows(self, chunk: ParsedChunk, columns: dict[str, Sequence[Any]]) -> tuple[list[Row], list[str]]:
         """Return the rows to write, and the notes on them."""
         rows = []
         notes = []
-        usable = zip(read.extracts, zip(*columns.values(), strict=True), strict=True)
+        usable = zip(chunk.extracts, zip(*columns.values(), strict=True), strict=True)
         blank = dict.fromkeys(self.writer.layout.added)
-        for record in read.parsed.records:
+        for record in chunk.parsed.records:
             if record.rejection is not None:
                 if self.on_error == "keep":
                     rows.append(Row(record, blank | {"error": record.rejection}))
                 continue
             extract, cells = next(usable)
             values = dict(zip(columns, cells, strict=True))
-            if self.narrates:
+            if self.gives_notes:
                 notes += _notes(record, extract, values)
             rows.append(Row(record, values, extract.sentences, values.get("order")))
         return rows, notes
 
 
-def loads_of(batches: Sequence[Bucket], requests: Sequence[Any]) -> list[Load]:
-    return [(batch, list(map(requests.__getitem__, members))) for members, batch in batches]
-
-
-def _reject(record: Record) -> bytes:
+def _reject_line(record: Record) -> bytes:
     own = record.line if record.line is not None else encode_json(record.rows or record.fields)
     text = own.decode(errors="backslashreplace")
     place = record.place

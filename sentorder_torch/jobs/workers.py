@@ -1,7 +1,13 @@
-"""Running the stages of many chunks at once, with results in input order and a bounded number in flight.
+"""Running the stages of many chunks at once, with results in input order and a bounded number pending.
 
-A chunk stays in one worker from its parsing to its writing. The parent cuts the input, says where each result goes in
-the output, and feeds the GPU if there is one.
+A chunk stays in one worker, so its records are parsed once and never pickled:
+
+1. The worker reads and tokenises it.
+2. The worker computes, or for a GPU hands its batches to the parent, which does.
+3. The worker encodes the results, and tells the parent their size.
+4. The parent says where they go in the output file, and the worker writes them there.
+
+For a pipe, step 3 returns the bytes themselves, and there is no step 4.
 """
 
 import gc
@@ -9,166 +15,210 @@ import math
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import partial
-from itertools import chain, cycle, islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import proclimits
 import torch
 
-from ..data.transfer import coded
+from ..data.transfer import compressed
 from ..errors import InputError
 from ..io.inputs import Chunk
-from ..runtime.devices import in_full_float32
+from ..models.ensemble import Ensemble
 from ..runtime.first_run import compile_from_now_on
 from ..runtime.forks import usable_threads
-from .pool import Errand, Steps, pool
+from ..runtime.modes import in_full_float32
+from .journal import FileOffset
+from .pool import SharedBuffer, SharedValue, Worker, worker_pool
 from .ranks import Rank
-from .spots import Spot
-from .stages import Stages, Written, loads_of
-from .trays import Tray, pinned_for
+from .stages import BatchOutputs, ChunkResult, ParsedChunk, Stages
 
-Reserve = Callable[[int], Spot]
+Reserve = Callable[[int], FileOffset]
 """Takes the size of the next chunk's output, and says where it goes."""
-Results = Callable[[Iterator[Chunk], Reserve | None], Iterator[tuple[Chunk, Written]]]
-"""Without a `Reserve`, each result holds its bytes."""
 
-_TRAY_TO_CHUNK = 3  # bare text takes about half of that, once it is coded
-_TRAY_MARGIN = 1 << 18
+_BUFFER_PER_INPUT_BYTE = 3  # the compressed batches of bare text take about half of that
+_BUFFER_MARGIN = 1 << 18
 
 
-class Crew(NamedTuple):
+class WorkerPlan(NamedTuple):
+    """How a job uses the cores."""
+
     workers: int
-    computes_here: bool
-    """The parent computes, and workers do all that comes before and after."""
+    parent_computes: bool
+    parent_threads: int
     chunk_size: int
-    sample: Chunk
-    """A few records like the rest."""
+    """In bytes."""
 
 
-class _Flight(NamedTuple):
-    """A chunk that a worker has."""
-
-    chunk: Chunk
-    tray: Tray
-    errand: Errand
-
-
-@contextmanager
-def on_cores(stages: Stages, wanted: int | None, rank: Rank, chunk_size: int, sample: Chunk) -> Iterator[Results]:
-    """A light model on a CPU runs in every worker, on one thread. A heavy one, or one on a GPU, runs here."""
-    ensemble = stages.task.ensemble
-    threads = torch.get_num_threads()
+def plan_workers(ensemble: Ensemble, cores: int | None, rank: Rank, chunk_size: int) -> WorkerPlan:
+    """A light model on a CPU runs in every worker, on one thread. A heavy one, or one on a GPU, runs in the parent."""
     on_cpu = ensemble.device.type == "cpu"
-    cores = wanted or cores_for(rank, on_cpu)
-    is_heavy = ensemble.is_heavy
-    reads_on_device = any(view.runs_a_model for view in ensemble.reading().views)
-    workers = 0 if cores == 1 or reads_on_device or (on_cpu and is_heavy) else cores if on_cpu else cores - 1
-    crew = Crew(workers, not on_cpu, chunk_size, sample)
-    os.environ.setdefault("TOKENIZERS_PARALLELISM", str(not workers))
-    torch.set_num_threads(usable_threads(cores) if on_cpu and is_heavy else 1)
-    thresholds = gc.get_threshold()
-    gc.set_threshold(1 << 17)  # a chunk's records are many, and form no cycles
-    try:
-        with ExitStack() as stack:
-            if not on_cpu:
-                stack.enter_context(torch.cuda.device(ensemble.device))
-                stack.enter_context(in_full_float32())
-            yield lambda chunks, reserve: stack.enter_context(closing(run_chunks(stages, chunks, crew, reserve)))
-    finally:
-        torch.set_num_threads(threads)
-        gc.set_threshold(*thresholds)
+    cores = cores or cores_for(rank, on_cpu)
+    if on_cpu and ensemble.is_heavy:
+        return WorkerPlan(0, True, usable_threads(cores), chunk_size)
+    if cores == 1 or any(view.runs_a_model for view in ensemble.reading().views):
+        return WorkerPlan(0, True, 1, chunk_size)
+    return WorkerPlan(cores if on_cpu else cores - 1, not on_cpu, 1, chunk_size)
 
 
 def cores_for(rank: Rank, on_cpu: bool) -> int:
-    """Launchers set `OMP_NUM_THREADS` to 1 for want of knowing better. That would leave a GPU without workers."""
+    """Return a rank's share of the cores. torchrun always sets `OMP_NUM_THREADS` to 1, so there it does not count."""
     stated = os.environ.get("OMP_NUM_THREADS", "") if on_cpu and rank.local is None else ""
     return (int(stated) if stated.isdecimal() else usable_cores() // rank.on_this_machine) or 1
 
 
 def usable_cores() -> int:
-    """The quota of any cgroup above this process counts, which the number of processors does not show."""
+    """Count the cores that this process may use, within the quota of any cgroup above it."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, math.ceil(proclimits.get_cpu_limit() or cores))
 
 
 def run_chunks(
-    stages: Stages, chunks: Iterable[Chunk], crew: Crew, reserve: Reserve | None
-) -> Generator[tuple[Chunk, Written]]:
-    """Yield each chunk with its result. An input of one chunk starts no worker."""
-    waiting = iter(chunks)
-    start = list(islice(waiting, max(crew.workers, 2) if crew.workers else 0))
-    if len(start) < 2:
-        for chunk in chain(start, waiting):
-            written = stages.whole(chunk)
-            yield chunk, written if reserve is None else written.stored(reserve(written.size))
-        return
-    _warm_up(stages, crew)
-    count = min(crew.workers, len(start))
-    ahead = 2 * count
-    trays = [Tray(_TRAY_TO_CHUNK * crew.chunk_size + _TRAY_MARGIN) for _ in range(ahead)]
-    work = partial(_steps, stages, trays, crew.computes_here, reserve is not None)
-    with pool(work, count) as begin, pinned_for(stages.task.ensemble.device, trays):
-        # A tray is free again once the first answer on its chunk has been used, which is before `ahead` more begin.
-        flights: Iterator[_Flight] = (
-            _Flight(chunk, tray, begin((number, tray.put(chunk))))
-            for chunk, (number, tray) in zip(chain(start, waiting), cycle(enumerate(trays)))
-        )
-        if crew.computes_here:
-            flights = _replying(flights, ahead, lambda tray, lent: stages.compute(tray.borrow(lent)))
+    stages: Stages, chunks: Iterator[Chunk], plan: WorkerPlan, sample: Chunk, reserve: Reserve | None = None
+) -> Generator[ChunkResult]:
+    """Yield each chunk's result, in input order. An input of one chunk starts no worker.
+
+    Args:
+        sample: a few records like the rest, with which the kernels are loaded before the fork.
+        reserve: if given, each result's body is written where it says. Otherwise the result holds it.
+    """
+    with _process_settings(plan, stages.task.ensemble.device):
+        start = list(islice(chunks, max(plan.workers, 2) if plan.workers else 0))
+        if len(start) < 2:
+            for result in map(stages.run, chain(start, chunks)):
+                yield result if reserve is None else result.written_at(reserve(len(result.body)))
+        else:
+            _load_kernels(stages, sample, plan.parent_computes)
+            plan = plan._replace(workers=min(plan.workers, len(start)))
+            yield from _run_in_workers(stages, chain(start, chunks), plan, reserve)
+
+
+class _WorkerSteps:
+    """The steps that run in a worker. Between them it keeps each chunk's state, by the chunk's number."""
+
+    def __init__(self, stages: Stages, buffers: list[SharedBuffer], writes_file: bool) -> None:
+        self._stages = stages
+        self._buffers = buffers
+        self._writes_file = writes_file
+        self._parsed: dict[int, ParsedChunk] = {}
+        self._encoded: dict[int, ChunkResult] = {}
+
+    def run(self, number: int, chunk: Chunk) -> ChunkResult | int:
+        """Steps 1 to 3."""
+        return self._result_or_size(number, self._stages.run(chunk))
+
+    def tokenise(self, number: int, chunk: Chunk) -> SharedValue:
+        """Step 1, when the parent computes."""
+        parsed = self._parsed[number] = self._stages.read(chunk)
+        with_host_features = self._stages.task.ensemble.with_host_features
+        inputs = [
+            each._replace(batch=compressed(with_host_features(each.batch))) for each in self._stages.tokenise(parsed)
+        ]
+        return self._buffers[number % len(self._buffers)].write(inputs)
+
+    def encode(self, number: int, outputs: list[BatchOutputs]) -> ChunkResult | int:
+        """Step 3, when the parent has computed."""
+        return self._result_or_size(number, self._stages.encode(self._parsed.pop(number), outputs))
+
+    def write(self, number: int, offset: FileOffset) -> ChunkResult:
+        """Step 4."""
+        return self._encoded.pop(number).written_at(offset)
+
+    def _result_or_size(self, number: int, result: ChunkResult) -> ChunkResult | int:
+        if not self._writes_file:
+            return result
+        self._encoded[number] = result
+        return len(result.body)
+
+
+class _PendingChunk(NamedTuple):
+    """A chunk that a worker has, and the future of the step that was last asked of it."""
+
+    number: int
+    worker: Worker
+    future: Future[Any]
+
+    def then(self, step: Callable[..., Any], argument: object) -> "_PendingChunk":
+        return self._replace(future=self.worker.submit(step, self.number, argument))
+
+
+def _run_in_workers(
+    stages: Stages, chunks: Iterable[Chunk], plan: WorkerPlan, reserve: Reserve | None
+) -> Iterator[ChunkResult]:
+    """The parent's side of the steps. Each is a lazy pass over the chunks, which runs at most `ahead` of the next."""
+    ahead = 2 * plan.workers
+    buffer_size = _BUFFER_PER_INPUT_BYTE * plan.chunk_size + _BUFFER_MARGIN
+    # Chunks take the buffers in turn. Each has been computed before the one that is `ahead` after it starts.
+    buffers = [SharedBuffer(buffer_size) for _ in range(ahead if plan.parent_computes else 0)]
+
+    def compute(chunk: _PendingChunk) -> _PendingChunk:
+        inputs = buffers[chunk.number % ahead].read(chunk.future.result())
+        return chunk.then(_WorkerSteps.encode, stages.compute(inputs))
+
+    def write(chunk: _PendingChunk) -> _PendingChunk:
+        assert reserve is not None
+        return chunk.then(_WorkerSteps.write, reserve(chunk.future.result()))
+
+    with ExitStack() as stack:
+        workers = stack.enter_context(worker_pool(_WorkerSteps(stages, buffers, reserve is not None), plan.workers))
+        if stages.task.ensemble.device.type == "cuda":
+            for buffer in buffers:
+                stack.enter_context(buffer.pinned())
+
+        pending = _start(_WorkerSteps.tokenise if plan.parent_computes else _WorkerSteps.run, chunks, workers)
+        if plan.parent_computes:
+            pending = map(compute, _in_order(pending, ahead))
         if reserve is not None:
-            flights = _replying(flights, ahead, lambda _, size: reserve(size))
-        yield from ((flight.chunk, flight.errand.answer()) for flight in _in_order(flights, ahead))
+            pending = map(write, _in_order(pending, ahead))
+        for chunk in _in_order(pending, ahead):
+            yield chunk.future.result()
 
 
-def _warm_up(stages: Stages, crew: Crew) -> None:
-    """Load the kernels once, before the fork."""
+def _start(step: Callable[..., Any], chunks: Iterable[Chunk], workers: list[Worker]) -> Iterator[_PendingChunk]:
+    """Give each chunk to the worker that has the fewest first steps unfinished."""
+    unfinished: dict[Worker, set[Future[Any]]] = {worker: set() for worker in workers}
+    for number, chunk in enumerate(chunks):
+        worker = min(workers, key=lambda each: len(unfinished[each]))
+        future = worker.submit(step, number, chunk)
+        unfinished[worker].add(future)
+        future.add_done_callback(unfinished[worker].discard)
+        yield _PendingChunk(number, worker, future)
+
+
+def _in_order(pending: Iterable[_PendingChunk], ahead: int) -> Iterator[_PendingChunk]:
+    """Yield each chunk once its step is done, or once `ahead` chunks are waiting, and the caller must wait for it."""
+    waiting: deque[_PendingChunk] = deque()
+    for chunk in pending:
+        waiting.append(chunk)
+        while len(waiting) >= ahead or (waiting and waiting[0].future.done()):
+            yield waiting.popleft()
+    yield from waiting
+
+
+def _load_kernels(stages: Stages, sample: Chunk, parent_computes: bool) -> None:
+    """Load or compile the kernels once, so that no worker has to."""
     compile_from_now_on()
     with suppress(InputError):
         stages = replace(stages, cache=None)
-        stages.whole(crew.sample)
-        if crew.computes_here:
-            for _, batch in stages.tokenise(stages.read(crew.sample).extracts):
-                coded(batch)
+        stages.run(sample)
+        if parent_computes:
+            for each in stages.tokenise(stages.read(sample)):
+                compressed(each.batch)
 
 
-def _steps(
-    stages: Stages, trays: list[Tray], parent_computes: bool, stores: bool, message: tuple[int, bytes | None]
-) -> Steps:
-    """Take a chunk through its stages in a worker."""
-    tray = trays[message[0]]
-    chunk = tray.take(message[1])
-    read = stages.read(chunk)
-    buckets = stages.tokenise(read.extracts)
-    members = [indices for indices, _ in buckets]
-    loads = loads_of(buckets, read.requests)
-    if parent_computes:
-        lent = tray.lend(
-            [(coded(stages.task.ensemble.with_host_features(batch)), requests) for batch, requests in loads]
-        )
-        del buckets, loads  # the worker goes on to other chunks meanwhile
-        computed = yield lent
-    else:
-        computed = stages.compute(loads)
-        del buckets, loads
-    written = stages.write(chunk, read, members, computed)
-    del chunk, read
-    return written.stored((yield written.size)) if stores else written
-
-
-def _replying(flights: Iterable[_Flight], ahead: int, respond: Callable[[Tray, Any], Any]) -> Iterator[_Flight]:
-    for flight in _in_order(flights, ahead):
-        flight.errand.reply(respond(flight.tray, flight.errand.answer()))
-        yield flight
-
-
-def _in_order(flights: Iterable[_Flight], ahead: int) -> Iterator[_Flight]:
-    """Yield each when it has answered, or when `ahead` of them are waiting."""
-    waiting: deque[_Flight] = deque()
-    for flight in flights:
-        waiting.append(flight)
-        while len(waiting) >= ahead or (waiting and waiting[0].errand.has_answered):
-            yield waiting.popleft()
-    yield from waiting
+@contextmanager
+def _process_settings(plan: WorkerPlan, device: torch.device) -> Iterator[None]:
+    """Set this process's threads, garbage collector and GPU for a job."""
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", str(not plan.workers))
+    with ExitStack() as stack:
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(plan.parent_threads)
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(1 << 17)  # a chunk's records are many, and form no cycles
+        if device.type == "cuda":
+            stack.enter_context(torch.cuda.device(device))
+            stack.enter_context(in_full_float32())
+        yield

@@ -24,8 +24,8 @@ from ..networks import Network, Tables
 from ..ops.preferences import Preference, table_of
 from ..ops.problem import Problem
 from ..runtime.devices import Budget, Cost
-from ..runtime.dropout import evaluating
 from ..runtime.first_run import has_allowance, small_work
+from ..runtime.modes import evaluating
 from ..text.views import Reading
 from .settings import Settings
 

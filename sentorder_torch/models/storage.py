@@ -18,8 +18,8 @@ from .._version import __version__
 from ..component import Component, registered
 from ..errors import InputError, located
 from ..io.output import is_unfinished, remove_unfinished, replacing
-from ..runtime.building import Allowance, OwnRandomNumbers
 from ..runtime.hub import BUILDING
+from ..runtime.modes import AllocationLimit, PrivateGenerator
 from .ensemble import Ensemble
 from .migrations import MODEL_FORMAT, upgraded_model
 from .settings import Settings
@@ -165,7 +165,7 @@ def _read_tensors(folder: Path, config: dict[str, Any]) -> dict[str, Tensor]:
 
 
 def _rebuild(config: dict[str, Any], state: dict[str, Tensor], build: Callable[..., Loaded]) -> Loaded:
-    allowance = Allowance(
+    allowance = AllocationLimit(
         _BUILT_FOR_EACH_STORED * sum(each.numel() for each in state.values()) + _BUILT_ANYWAY,
         f"the model is damaged: {CONFIG} asks for far larger tensors than {TENSORS} holds",
     )
@@ -182,10 +182,10 @@ def _rebuild(config: dict[str, Any], state: dict[str, Tensor], build: Callable[.
     return model
 
 
-def _component(kind: type[Component], arguments: dict[str, Any], allowance: Allowance) -> Component:
+def _component(kind: type[Component], arguments: dict[str, Any], allowance: AllocationLimit) -> Component:
     """Its initial weights must not use up the caller's random numbers."""
     if kind.__module__.startswith(f"{_PACKAGE}."):
-        with allowance, OwnRandomNumbers():
+        with allowance, PrivateGenerator():
             return kind(**arguments)
     # A user's class may seed the global generator, to make large tensors that it does not store.
     with BUILDING.held(), torch.random.fork_rng(devices=[]):

@@ -9,10 +9,10 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar, TypeVarTuple, get
 import torch
 
 from ..errors import InputError, SentorderWarning, check_choice
-from .building import OwnRandomNumbers
 from .devices import is_out_of_memory
-from .first_run import NotCompiled, is_small, with_stand_in
+from .first_run import NotCompiled, is_small, without_compiling
 from .forks import ProcessLock
+from .modes import PrivateGenerator
 
 Backend = Literal["auto", "torch", "numba", "triton"]
 Arguments = TypeVarTuple("Arguments")
@@ -86,7 +86,7 @@ class Computation(Generic[*Arguments, Returned]):
         if not is_small() or backend not in self._kernels or self._kernels[backend].rounds:
             return self._run(backend, device, arguments)
         if backend not in self._not_compiled:
-            with suppress(NotCompiled), with_stand_in():
+            with suppress(NotCompiled), without_compiling():
                 return self._run(backend, device, arguments)
             self._not_compiled.add(backend)
         return self.definition(*arguments)
@@ -129,7 +129,7 @@ class Computation(Generic[*Arguments, Returned]):
     def _check(self, kernel: Callable[..., Returned], device: torch.device, arguments: tuple[*Arguments]) -> None:
         # The verdict holds for the whole process, so the modes that the first caller is in must not sway it.
         with torch.no_grad(), torch.device("cpu"), torch.autocast(device.type, enabled=False):
-            with OwnRandomNumbers():
+            with PrivateGenerator():
                 example = self.example(*arguments)
             if not _agree(kernel(*example), self.definition(*example), self.tolerance):
                 raise RuntimeError(f"{self.name} disagrees with PyTorch on a small check")

@@ -1,7 +1,6 @@
 """Devices: checking one, moving to and from it, its memory budget, and starting a Triton kernel on it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -42,30 +41,6 @@ def moved(model: Model, device: torch.device) -> Model:
         if is_out_of_memory(error):
             raise DeviceFull(f"{device} has too little free memory to load the model") from None
         raise
-
-
-@contextmanager
-def pinned(memory: NDArray[np.uint8]) -> Iterator[None]:
-    """Pin the host's memory where it lies, so that a GPU copies from it without the host's help."""
-    driver = torch.cuda.cudart()
-    if int(driver.cudaHostRegister(memory.ctypes.data, memory.nbytes, 0)):
-        raise DeviceFull("too little of the host's memory can be pinned; try fewer --workers or a smaller --chunk-size")
-    try:
-        yield
-    finally:
-        driver.cudaHostUnregister(memory.ctypes.data)
-
-
-@contextmanager
-def in_full_float32() -> Iterator[None]:
-    """Keep a GPU's float32 products from being rounded to TF32, which a caller or a container may have allowed."""
-    products = torch.backends.cuda.matmul
-    before = products.fp32_precision
-    products.fp32_precision = "ieee"
-    try:
-        yield
-    finally:
-        products.fp32_precision = before
 
 
 def fetched(*columns: Tensor) -> list[NDArray[np.float64]]:

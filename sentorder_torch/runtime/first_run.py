@@ -1,16 +1,17 @@
 """Answering a small input at once, where its kernels would first have to be compiled.
 
 Kernels that are in the cache are used as ever. In place of the others, PyTorch computes and Python reads the text,
-until a process has been given enough work to be worth the wait.
+until a process has been given enough work to be worth the wait. Numba itself can only turn compiling off for a whole
+process, before it is imported.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 _allowance = 1 << 17  # characters: those of 100 kB, and a share for their pairs of sentences
 _is_small = ContextVar("is_small", default=False)
-_has_stand_in = ContextVar("has_stand_in", default=False)
+_may_compile = ContextVar("may_compile", default=True)
 
 
 class NotCompiled(Exception):
@@ -19,7 +20,7 @@ class NotCompiled(Exception):
 
 @contextmanager
 def small_work(characters: int) -> Iterator[None]:
-    """Count some work. Inside, nothing that has a stand-in is compiled, unless the allowance is spent."""
+    """Take `characters` from the process's allowance. Inside, `is_small` says whether any of that is left."""
     global _allowance
     _allowance -= characters
     with _setting(_is_small, has_allowance()):
@@ -39,15 +40,13 @@ def is_small() -> bool:
     return _is_small.get()
 
 
-@contextmanager
-def with_stand_in() -> Iterator[None]:
-    """The caller will catch `NotCompiled`."""
-    with _setting(_has_stand_in, True):
-        yield
+def without_compiling() -> AbstractContextManager[None]:
+    """Inside, a kernel that is not in the cache raises `NotCompiled`."""
+    return _setting(_may_compile, False)
 
 
-def refuse_to_compile_if_needless() -> None:
-    if _is_small.get() and _has_stand_in.get():
+def check_may_compile() -> None:
+    if not _may_compile.get():
         raise NotCompiled
 
 

@@ -1,7 +1,8 @@
 """Threads for CPU kernels, and what a forked process must not keep of its parent.
 
-It has the parent's locks and pools, but not their threads, and would wait for them for ever. Importing this module
-guards against both, and all that computes imports it, through `backends`.
+A forked process has its parent's locks and thread pools, but not their threads, and would wait for them for ever.
+PyTorch guards against that only in a DataLoader's workers, and not in those of `datasets.map` or a web server.
+Importing this module does, and all that computes imports it, through `backends`.
 """
 
 import os

@@ -11,55 +11,53 @@ import numpy as np
 from numba.core import event
 from numba.core.dispatcher import Dispatcher
 
-from .first_run import NotCompiled, is_small, refuse_to_compile_if_needless, with_stand_in
+from .first_run import NotCompiled, check_may_compile, is_small, without_compiling
 from .kernel_cache import cache_for
+
+_Function = Callable[..., Any]
 
 _PACKAGE = __name__.partition(".")[0]
 
 # Python never calls a helper, and its wrappers would take as long to compile as it does.
 _HELPER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_stand_ins: dict[_Function, _Function] = {}
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: _Function) -> _Function:
     """Compile `function` on first call, releasing the GIL, and keep the machine code on disk if possible."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     compiled._cache = cache_for(function)  # as `enable_caching` sets Numba's own
-    return cast(Callable[..., Any], compiled)
+    return cast(_Function, compiled)
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says, once, why a first run waits, unless it need not."""
+class _CompileListener(event.Listener):  # type: ignore[misc]
+    """Stops a compilation that a small first run can do without. Otherwise says, once, why there is a wait."""
 
-    has_spoken = False
+    has_logged = False
 
     def on_start(self, started: Any) -> None:
-        refuse_to_compile_if_needless()
-        if not self.has_spoken and started.data["dispatcher"].py_func.__module__.startswith(f"{_PACKAGE}."):
-            self.has_spoken = True
+        check_may_compile()
+        if not self.has_logged and started.data["dispatcher"].py_func.__module__.startswith(f"{_PACKAGE}."):
+            self.has_logged = True
             logging.getLogger(_PACKAGE).warning("Compiling the CPU kernels, which takes up to a minute, once.")
 
     def on_end(self, ended: Any) -> None:
         pass
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _CompileListener())
 
 
-def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+def inlined(function: _Function) -> _Function:
     """Compile `function` into the kernels that call it."""
-    compiled: Callable[..., Any] = numba.njit(forceinline=True, **_HELPER)(function)
+    compiled: _Function = numba.njit(forceinline=True, **_HELPER)(function)
     return compiled
 
 
-def called(function: Callable[..., Any]) -> Callable[..., Any]:
+def called(function: _Function) -> _Function:
     """Compile `function` once, for kernels to call. It allocates nothing, so it need not count references."""
-    compiled: Callable[..., Any] = numba.njit(_nrt=False, **_HELPER)(function)
+    compiled: _Function = numba.njit(_nrt=False, **_HELPER)(function)
     return compiled
-
-
-_Function = Callable[..., Any]
-
-_stand_ins: dict[_Function, _Function] = {}
 
 
 def interpretable_kernel(function: _Function) -> _Function:
@@ -71,7 +69,7 @@ def interpretable_kernel(function: _Function) -> _Function:
         if not is_small():
             return compiled(*arguments)
         try:
-            with with_stand_in():
+            with without_compiling():
                 return compiled(*arguments)
         except NotCompiled:
             with np.errstate(over="ignore"):  # hashes wrap around
@@ -80,9 +78,9 @@ def interpretable_kernel(function: _Function) -> _Function:
     return run
 
 
-def stand_in(helper: _Function, plain: _Function) -> None:
+def stand_in(helper: Any, plain: _Function) -> None:
     """Name the Python for a helper that cannot be interpreted."""
-    _stand_ins[_source_of(helper)] = plain
+    _stand_ins[helper.py_func] = plain
 
 
 def _interpreted(function: _Function, scopes: dict[str, dict[str, Any]]) -> _Function:
@@ -92,11 +90,6 @@ def _interpreted(function: _Function, scopes: dict[str, dict[str, Any]]) -> _Fun
     if function.__module__ not in scopes:
         scope = scopes[function.__module__] = dict(function.__globals__)
         scope |= {
-            name: _interpreted(_source_of(each), scopes) for name, each in scope.items() if isinstance(each, Dispatcher)
+            name: _interpreted(each.py_func, scopes) for name, each in scope.items() if isinstance(each, Dispatcher)
         }
     return FunctionType(function.__code__, scopes[function.__module__], argdefs=function.__defaults__)
-
-
-def _source_of(compiled: Any) -> _Function:
-    source: _Function = compiled.py_func
-    return source

@@ -1,9 +1,12 @@
-"""Compiled kernels on disk. A cache that is damaged, full or unwritable costs time and one warning, and no more."""
+"""Compiled kernels on disk. A cache that is damaged, full or unwritable costs time and one warning, and no more.
+
+This is Numba's own cache, wrapped. With plain `cache=True`, importing fails where no folder is writable, a full disk or
+a cut-off file fails the call, and machine code that is damaged inside is run as it is.
+"""
 
 import os
 import pickle
 import tempfile
-import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,9 +16,9 @@ from typing import Any
 import numba
 from numba.core import caching, serialize
 
-from ..errors import SentorderWarning
+from ..errors import WarnOnce
 
-_has_warned = False
+_warning = WarnOnce()
 
 
 def cache_for(function: Callable[..., Any]) -> Any:
@@ -57,7 +60,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         except Exception:  # a damaged pickle can raise anything
             with suppress(OSError):
                 self.flush()
-            _warn_once("the cache of compiled kernels is damaged or unreadable, so they are compiled again")
+            _warning.warn("the cache of compiled kernels is damaged or unreadable, so they are compiled again")
             return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -73,17 +76,10 @@ class _NoCache(caching.NullCache):  # type: ignore[misc]
 
 
 def _warn_of_not_saving(cause: str) -> None:
-    _warn_once(
+    _warning.warn(
         f"the cache of compiled kernels cannot be written ({cause}), so each run compiles them; "
         "set NUMBA_CACHE_DIR to a writable folder"
     )
-
-
-def _warn_once(message: str) -> None:
-    global _has_warned  # Numba holds its compiler's lock here
-    if not _has_warned:
-        _has_warned = True
-        warnings.warn(message, SentorderWarning, stacklevel=2)
 
 
 def _private_folder() -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from sentorder_torch.jobs.spots import Spot
+from sentorder_torch.jobs.journal import FileOffset
 from tests.commands import COMMAND, parse, write
 
 LINE = "order in.jsonl --model chronological -o"
@@ -113,4 +113,4 @@ def test_a_full_temporary_folder_is_named(sentorder, monkeypatch):
 @needs_full_device
 def test_a_chunk_that_finds_no_room_names_its_file():
     with pytest.raises(OSError, match="No space left on device: '/dev/full'"):
-        Spot(Path("/dev/full"), 0, b"").fill(b"A chunk.")
+        FileOffset(Path("/dev/full"), 0, b"").write(b"A chunk.")

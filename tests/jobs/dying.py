@@ -11,9 +11,9 @@ from sentorder_torch.jobs.journal import Journal
 add = Journal.add
 
 
-def add_and_die(journal, written, progress):
-    add(journal, written, progress)
-    if progress.chunks == 3 and os.environ.get("RANK", "0") == rank and not Path("died").exists():
+def add_and_die(journal, *chunk):
+    add(journal, *chunk)
+    if journal.progress.chunks == 3 and os.environ.get("RANK", "0") == rank and not Path("died").exists():
         Path("died").touch()
         os.kill(os.getpid(), getattr(signal, name))
 
@@ -21,4 +21,5 @@ def add_and_die(journal, written, progress):
 if __name__ == "__main__":
     name, rank, *arguments = sys.argv[1:]
     Journal.add = add_and_die
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts background jobs with it ignored
     main(arguments)

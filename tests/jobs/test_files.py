@@ -7,9 +7,9 @@ import pytest
 from sentorder_torch import Orderer
 from sentorder_torch.io import chunks
 from sentorder_torch.jobs.converting import Conversion, convert_files
-from sentorder_torch.jobs.files import order_files, score_files
 from sentorder_torch.jobs.fitting import fit_files
 from sentorder_torch.jobs.job import Job
+from sentorder_torch.jobs.running import order_files, score_files
 from tests.commands import parse, write
 from tests.stories import stories
 

@@ -11,7 +11,6 @@ import torch
 
 from sentorder_torch.jobs import journal
 from sentorder_torch.jobs.parts import rejects_name
-from sentorder_torch.jobs.spots import Spot
 from sentorder_torch.tasks.order import OrderTask
 
 LINE = "order in.jsonl --chunk-size 0.004 --on-error skip --workers 2 -o"
@@ -23,20 +22,20 @@ def stop(sentorder, corpus, monkeypatch):
     """Run until the disk fills, in the middle of a write."""
 
     def run(line, after=6):
-        fill, reserve, calls = Spot.fill, journal.Journal.reserve, count(after, -1)
+        fill, reserve, calls = journal.FileOffset.write, journal.Journal.reserve, count(after, -1)
 
-        def filling(spot, body):
-            if spot.path.name == "full":
-                fill(spot._replace(path=spot.path.with_name("output")), body[: len(body) // 2])
+        def filling(offset, body):
+            if offset.path.name == "full":
+                fill(offset._replace(path=offset.path.with_name("output")), body[: len(body) // 2])
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-            return fill(spot, body)
+            return fill(offset, body)
 
         def reserving(*arguments):  # this runs in the parent, which alone can count the chunks
-            spot = reserve(*arguments)
-            return spot if next(calls) else spot._replace(path=spot.path.with_name("full"))
+            offset = reserve(*arguments)
+            return offset if next(calls) else offset._replace(path=offset.path.with_name("full"))
 
         with monkeypatch.context() as patched:
-            patched.setattr(Spot, "fill", filling)
+            patched.setattr(journal.FileOffset, "write", filling)
             patched.setattr(journal.Journal, "reserve", reserving)
             message = sentorder(line, status=1).err
         assert "the same command with --resume goes on" in message

@@ -10,7 +10,7 @@ import pytest
 
 from sentorder_torch import Orderer
 from sentorder_torch.io import chunks
-from sentorder_torch.jobs import pool, workers
+from sentorder_torch.jobs import pool, running
 from sentorder_torch.models.ensemble import Ensemble
 from tests.commands import parse, write
 
@@ -19,18 +19,13 @@ SMALL = "--chunk-size 0.004"
 
 @pytest.mark.parametrize("command", ["order", "order --explain", "score --each-permutation"])
 @pytest.mark.parametrize("way", ["processes", "threads", "computing in the parent", "one record at a time"])
-def test_every_way_of_running_writes_the_same_bytes(sentorder, corpus, monkeypatch, command, way):
+def test_every_way_of_running_writes_the_same_bytes(sentorder, corpus, monkeypatch, compute_in_parent, command, way):
     line = f"{command} in.jsonl {SMALL} --on-error keep --workers"
     expected = sentorder(line, 1)
     if way == "threads":
         monkeypatch.setattr(pool, "_CAN_FORK", False)
-    elif way == "computing in the parent":  # as it does for a GPU
-        run_chunks = workers.run_chunks
-        monkeypatch.setattr(
-            workers,
-            "run_chunks",
-            lambda *given: run_chunks(*given[:2], given[2]._replace(computes_here=True), given[3]),
-        )
+    elif way == "computing in the parent":
+        compute_in_parent()
     elif way == "one record at a time":
         monkeypatch.setattr(chunks, "read_in_bulk", lambda _: None)
     assert sentorder(line, 2) == expected
@@ -152,14 +147,14 @@ def test_text_is_tokenised_once_for_many_runs(sentorder, corpus, bridge, monkeyp
 
 
 def test_chunks_in_flight_are_bounded(sentorder, corpus, monkeypatch):
-    taken, ahead, run_chunks = [], [], workers.run_chunks
+    taken, ahead, run_chunks = [], [], running.run_chunks
 
     def watched(stages, chunks, *arguments):
         for done, result in enumerate(run_chunks(stages, (taken.append(1) or each for each in chunks), *arguments)):
             ahead.append(len(taken) - done)
             yield result
 
-    monkeypatch.setattr(workers, "run_chunks", watched)
+    monkeypatch.setattr(running, "run_chunks", watched)
     sentorder("order clean.jsonl --chunk-size 0.001 --workers 2")
     assert len(taken) > 40
     assert 2 <= max(ahead) <= 4

@@ -6,13 +6,13 @@ import pytest
 import torch
 
 from sentorder_torch import Orderer
-from sentorder_torch.data.transfer import coded, decoded
+from sentorder_torch.data.transfer import compressed, decompressed
 from sentorder_torch.errors import DeviceFull, SentorderWarning
 from sentorder_torch.jobs import workers
+from sentorder_torch.jobs.pool import SharedBuffer
 from sentorder_torch.jobs.ranks import Rank
 from sentorder_torch.jobs.stages import Stages
-from sentorder_torch.jobs.trays import Tray, pinned_for
-from sentorder_torch.runtime.devices import in_full_float32
+from sentorder_torch.runtime.modes import in_full_float32
 from sentorder_torch.tasks.order import OrderTask
 from tests.stories import stories
 
@@ -29,21 +29,20 @@ def tensors_of(batch):
 
 
 @pytest.mark.parametrize("room", [1 << 12, 1 << 20])
-def test_a_batch_comes_through_a_tray_whether_or_not_it_fits(ensemble, room):
+def test_a_batch_comes_through_a_shared_buffer_whether_or_not_it_fits(ensemble, room):
     batch = ensemble.with_host_features(ensemble.batch(list(map(ensemble.check, stories(100)))))
-    tray = Tray(room)
-    lent = tray.lend(coded(batch))
-    assert (len(lent.outline) < 4000) == (room == 1 << 20)
-    for found, expected in zip(tensors_of(decoded(tray.borrow(lent))), tensors_of(batch), strict=True):
+    buffer = SharedBuffer(room)
+    shared = buffer.write(compressed(batch))
+    assert (len(shared.pickled) < 4000) == (room == 1 << 20)
+    for found, expected in zip(tensors_of(decompressed(buffer.read(shared))), tensors_of(batch), strict=True):
         assert found.dtype == expected.dtype
         assert torch.equal(found, expected)
-    assert tray.take(tray.put(bytes(1 << 16))) == bytes(1 << 16)
-    assert 3 * sum(each.nbytes for each in tensors_of(coded(batch).text)) < sum(
+    assert 3 * sum(each.nbytes for each in tensors_of(compressed(batch).text)) < sum(
         each.nbytes for each in tensors_of(batch.text)
     )
 
 
-def test_a_coded_batch_can_be_halved():
+def test_a_compressed_batch_can_be_halved():
     ensemble = Orderer.load().ensemble
     batch = ensemble.with_host_features(ensemble.batch(list(map(ensemble.check, stories(4)))))
     run = OrderTask(ensemble)
@@ -54,23 +53,22 @@ def test_a_coded_batch_can_be_halved():
         return run.compute(part)
 
     with pytest.warns(SentorderWarning, match="being halved"):
-        assert list(ensemble.on_device(decide, coded(batch), range(4))) == list(run.compute(batch))
+        assert list(ensemble.on_device(decide, compressed(batch), range(4))) == list(run.compute(batch))
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="workers are threads")
-def test_the_parent_of_a_card_only_computes_and_a_chunk_is_parsed_once(sentorder, corpus, monkeypatch):
-    run_chunks, read = workers.run_chunks, Stages.read
+def test_the_parent_of_a_card_only_computes_and_a_chunk_is_parsed_once(
+    sentorder, corpus, monkeypatch, compute_in_parent
+):
+    read = Stages.read
 
     def noted(stages, chunk):
         with Path("reads").open("a") as file:
             print(os.getpid(), chunk.checksum(), file=file)
         return read(stages, chunk)
 
-    def as_for_a_card(stages, chunks, crew, reserve):
-        return run_chunks(stages, chunks, crew._replace(computes_here=True), reserve)
-
     monkeypatch.setattr(Stages, "read", noted)
-    monkeypatch.setattr(workers, "run_chunks", as_for_a_card)
+    compute_in_parent()
     sentorder("order clean.jsonl -o out.jsonl --chunk-size 0.004 --workers 2")
     reads = [line.split() for line in Path("reads").read_text().splitlines() if not line.endswith(" 0")]
     assert len({chunk for _, chunk in reads}) == len(reads) > 10
@@ -78,10 +76,11 @@ def test_the_parent_of_a_card_only_computes_and_a_chunk_is_parsed_once(sentorder
 
 
 def test_memory_that_cannot_be_pinned_gets_a_line_and_the_rest_is_released(monkeypatch):
+    first, second = SharedBuffer(64), SharedBuffer(64)
     answers, released = iter([0, 2]), []
     driver = SimpleNamespace(cudaHostRegister=lambda *_: next(answers), cudaHostUnregister=released.append)
     monkeypatch.setattr(torch.cuda, "cudart", lambda: driver)
-    with pytest.raises(DeviceFull, match="fewer --workers"), pinned_for(torch.device("cuda"), [Tray(64), Tray(64)]):
+    with pytest.raises(DeviceFull, match="fewer --workers"), first.pinned(), second.pinned():
         pass
     assert len(released) == 1
 

@@ -13,7 +13,7 @@ from sentorder_torch.encoders import SentenceTransformer
 from sentorder_torch.experts import Before, Covers, Follows
 from sentorder_torch.networks import Lexical, PairReader, Transformer
 from sentorder_torch.networks.pretrained.albert import random_albert
-from sentorder_torch.runtime.dropout import evaluating
+from sentorder_torch.runtime.modes import evaluating
 from tests.stories import shuffled, stories
 
 THREADS = 4

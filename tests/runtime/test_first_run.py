@@ -60,7 +60,7 @@ def test_interpreted_kernels_read_text_as_compiled_ones_do(monkeypatch):
 
     expected = read()
     monkeypatch.setattr(jit, "is_small", lambda: True)
-    monkeypatch.setattr(jit, "with_stand_in", refuse)
+    monkeypatch.setattr(jit, "without_compiling", refuse)
     for found, wanted in zip(read(), expected, strict=True):
         np.testing.assert_array_equal(found, wanted, strict=True)
 

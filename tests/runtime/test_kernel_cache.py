@@ -7,7 +7,7 @@ import numba
 import pytest
 from numba.core import caching
 
-from sentorder_torch.errors import SentorderWarning
+from sentorder_torch.errors import SentorderWarning, WarnOnce
 from sentorder_torch.runtime import kernel_cache
 from sentorder_torch.runtime.jit import kernel
 
@@ -19,7 +19,7 @@ def successor(number):
 @pytest.fixture(autouse=True)
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(kernel_cache, "_has_warned", False)
+    monkeypatch.setattr(kernel_cache, "_warning", WarnOnce())
 
 
 def warnings_of_two_runs():
