@@ -37,7 +37,7 @@ from sentorder_torch.models import presets
 from sentorder_torch.ops.problem import Problem
 from sentorder_torch.runtime.first_run import compile_from_now_on
 from sentorder_torch.tasks.order import OrderTask
-from sentorder_torch.text import tokens
+from sentorder_torch.text.terms import _cache as document_cache
 
 _COPIES = 10
 
@@ -190,7 +190,7 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
     compile_from_now_on()
-    tokens._cache.room = 0  # so that nothing is gained from repeating a file
+    document_cache.capacity = 0  # so that nothing is gained from repeating a file
     warnings.simplefilter("ignore", SentorderWarning)
     warnings.filterwarnings("error", ".*kernel is unusable")  # the fallback would be timed in its place
     texts = read(options.abstracts) if options.abstracts else list(made_up.like_abstracts(min(options.texts, 10_000)))

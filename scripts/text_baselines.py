@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from sentorder_torch.experts import Probabilistic
-from sentorder_torch.text.lexicon import lemma
 from sentorder_torch.text.spelling import normalise
-from sentorder_torch.text.words import word_ids
+from sentorder_torch.text.terms import lemma
+from sentorder_torch.text.tokeniser import word_ids
 
 WORD = re.compile(r"\w+")
 _WORD_WITH_CLITICS = re.compile(r"[^\W_]+(?:'[^\W_]+)*")

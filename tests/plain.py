@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from fractions import Fraction
 from itertools import combinations, pairwise
 
-from sentorder_torch.text.lexicon import lemma
+from sentorder_torch.text.terms import lemma
 
 HALF = Fraction(1, 2)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lemminflect import getAllLemmas, getInflection
 from open_texts import GENRE, PASSAGES, Corpora, Text, written
 
-from sentorder_torch.text.lexicon import is_content_word
+from sentorder_torch.text.terms import is_content_word
 
 _WORD = re.compile(r"[^\W\d_]+(?:'\w+)?")
 _FILLERS = "thing things something stuff X topic item matter someone place aspect issue factor point area".split()  # noqa: SIM905

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sentorder_torch.text.pieces import STEM, pieces
+from sentorder_torch.text.tokeniser import STEM, pieces
 
 WRITTEN = Path(__file__).parents[1] / "written"
 

@@ -13,8 +13,8 @@ from ..io.inputs import read_corpus
 from ..models.presets import PAPER_WEIGHTS
 from ..models.settings import ScoreMethod
 from ..orderer import Orderer
-from ..text.lexicon import is_content_word
-from ..text.words import scan
+from ..text.terms import is_content_word
+from ..text.tokeniser import split_words
 from ..training import fit
 from ..training.paper_recipes import ORDERINGS
 from .protocols import Title, discrimination, lead, ordering
@@ -168,7 +168,8 @@ def bromberg2006(folder: Path | None) -> Iterator[Table | Plots]:
     corpora = read_corpora(folder, ["reuters21578", "earthquakes.test"], optional=["wikinews.train"])
     news, test = corpora["reuters21578"] + corpora["wikinews.train"], corpora["earthquakes.test"]
     # As in the paper, the word list is that of the texts to be judged; their order plays no part in it.
-    words = sorted({word for text in test for word in scan(text.sentences).types if is_content_word(word)})
+    sentences = split_words([sentence for text in test for sentence in text.sentences])
+    words = sorted({word for sentence in sentences for word in sentence if is_content_word(word)})
     settings: dict[str, Any] = {"weighting": "counts", "scale": False, "words": words, "ordering": "2A"}
     models = {
         (pooling, size): fit(news, "bromberg2006", dimensions=size, pooling=pooling, **settings)

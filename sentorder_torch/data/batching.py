@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from ..runtime.devices import Budget
-from ..text.tokens import Ids, tokenise, tokenise_documents
+from ..text.terms import tokenise, tokenise_documents
+from ..text.tokeniser import Ids
 from ..text.views import Reading, View
 from .batch import Batch
 from .documents import UNKNOWN, Origin

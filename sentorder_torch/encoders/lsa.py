@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -17,9 +18,8 @@ from ..data.sentences import Tokens
 from ..errors import InputError, check_choice
 from ..ops.hashes import index_in
 from ..ops.svd import truncated_svd
-from ..text.lexicon import is_content_word
-from ..text.tokens import Ids
-from ..text.words import scan, word_ids
+from ..text.terms import is_content_word
+from ..text.tokeniser import Ids, split_words, word_ids
 from .base import VectorEncoder
 
 Weighting = Literal["counts", "tf-idf", "log-entropy"]
@@ -34,14 +34,16 @@ def count_words(documents: Iterable[Sequence[str]], word_list: Iterable[str] | N
     """
     from scipy import sparse
 
-    listed = None if word_list is None else frozenset(scan(list(word_list)).types)
+    listed = None if word_list is None else frozenset(chain.from_iterable(split_words(list(word_list))))
     is_wanted = lru_cache(1 << 17)(is_content_word) if listed is None else listed.__contains__
     numbers: dict[str, int] = {}
     columns, counts, sizes = array("i"), array("f"), array("i")
     for chunk in chunked(documents, _DOCUMENTS_AT_ONCE):
-        found = scan([" ".join(document) for document in chunk])
-        number = [numbers.setdefault(word, len(numbers)) if is_wanted(word) else -1 for word in found.types]
-        column, row = np.array(number, np.int32)[found.tokens], np.arange(len(chunk)).repeat(found.counts)
+        found = split_words([" ".join(document) for document in chunk])
+        words = list(chain.from_iterable(found))
+        number = {w: numbers.setdefault(w, len(numbers)) if is_wanted(w) else -1 for w in dict.fromkeys(words)}
+        column = np.fromiter(map(number.__getitem__, words), np.int32, len(words))
+        row = np.arange(len(chunk)).repeat(list(map(len, found)))
         kept = column >= 0
         part = sparse.csr_array(
             (np.ones(kept.sum(), np.float32), (row[kept], column[kept])), (len(chunk), len(numbers))

@@ -15,7 +15,7 @@ from ..data.sentences import Tokens
 from ..errors import InputError
 from ..runtime.forks import ProcessLock
 from ..runtime.hub import sentence_transformer
-from ..text.tokens import Ids
+from ..text.tokeniser import Ids
 from ..text.views import View
 from .base import VectorEncoder
 

@@ -1,43 +1,80 @@
 """From the cues of a text's sentences to what they say of each pair, and how far they can be trusted."""
 
+from typing import Any, NamedTuple
+
 import torch
 from torch import Tensor
 
 from ..runtime.backends import Computation
 from ..text import cue_kinds as cues
 from ..text.cue_words import STEP
-from .cue_rules import (
-    COUNTDOWN_FROM,
-    ERA_REACH,
-    FEWEST_PLAUSIBLE,
-    GAP_OF_MORE,
-    GAP_OF_TWO,
-    HIGHEST,
-    HIGHEST_START,
-    OF_THE_BODY,
-    PERIODS,
-    CuePairs,
-    Traits,
-)
+
+
+class Traits(NamedTuple):
+    """Features of each sentence's cue of each kind, `[B, n, KINDS]` each. Saved weights depend on their order.
+
+    A cue's peers are the cues of its kind and family in its text, itself included.
+    """
+
+    leads: Any
+    has_rival: Any
+    """The sentence has another cue of the kind, with another value."""
+    share: Any
+    """Its peers, over the text's sentences."""
+    log_peers: Any
+    rarity: Any
+    """One over the number of peers with its value."""
+    is_consecutive: Any
+    is_wrapped: Any
+    """The text passes midnight, Sunday or December."""
+    share_leading: Any
+
+
+TRAITS = len(Traits._fields)
+PERIODS = {cues.MONTH: 12, cues.WEEKDAY: 7, cues.DIAL: 12 * cues.HOUR, cues.CLOCK: 24 * cues.HOUR}
+GAP_OF_TWO, GAP_OF_MORE = 0.7, 0.55
+"""The share of a period that two cues, or more, must leave empty to show that the text has passed its end."""
+HIGHEST = 2**31 - 1
+BODY_VALUES = {cues.GREETING: 2, cues.CLOSING: 0}
+"""The values of a sentence that is no greeting, and of one that is no closing."""
+FEWEST_PLAUSIBLE, HIGHEST_START = 3, 2
+"""Cues that are only plausible must be this many, and as a list must start no higher than this."""
+COUNTDOWN_FROM = 1000
+"""In a countdown, each number is taken from this one."""
+ERA_REACH = 300
+"""A year without an era may be a year BC if the text's earliest year BC is this near to it."""
+
+
+class CuePairs(NamedTuple):
+    """What the cues of B texts say of each pair of sentences, u and v."""
+
+    kind: Tensor
+    """`[B, n, n]`: the kind of cue that tells u from v."""
+    precedes: Tensor
+    """`[B, n, n]` bool: by that cue, u comes before v."""
+    binds: Tensor
+    """`[B, n, n]` bool: that cue is a sure numbering, which the order must follow."""
+    traits: Tensor
+    """`[B, n, KINDS, TRAITS]`: the fields of `Traits`."""
 
 
 def has_cues(found: Tensor) -> Tensor:
     """Take `[B, n, ROWS, 2]` cues, and return `[B]` bool: could they tell two sentences apart?"""
     counts = (found[..., cues.VALUE] >= 0).sum(1)
-    return (counts > 1).any(1) | (counts[:, list(OF_THE_BODY)] > 0).any(1)
+    return (counts > 1).any(1) | (counts[:, list(BODY_VALUES)] > 0).any(1)
 
 
 def compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
-    """Take `[B, n, ROWS, 2]` cues, which are -1 in padding, and `[B, n]` bool."""
+    """Compare `[B, n, ROWS, 2]` cues, which are -1 where the `[B, n]` mask is False."""
     return CUE_PAIRS.run("auto", mask.device, found, mask)
 
 
 def _compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
     values, tags = _with_numeric_dates(*found.long().unbind(3))
-    values = _borne_out(values, tags)
+    values = _confirmed(values, tags)
     _drop_unclear_dates(values, tags)
     counts_down = (found[:, :, cues.COUNTS_DOWN, cues.VALUE] >= 0).any(1)[:, None]
-    _turn_round(values, counts_down)
+    _reverse_countdowns(values, counts_down)
     closings = values[:, :, cues.CLOSING]
     is_letter = (closings == cues.FAREWELL).any(1, keepdim=True)
     closings.masked_fill_(((closings == cues.SIGNATURE) | (closings == cues.PARTING)) & ~is_letter, -1)
@@ -45,7 +82,7 @@ def _compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
     greetings.masked_fill_(~(greetings == cues.SALUTATION).any(1, keepdim=True), -1)
     is_stated = values >= 0
     values, is_wrapped = _unwrapped(values)
-    for row, value in OF_THE_BODY.items():
+    for row, value in BODY_VALUES.items():
         values[:, :, row] = values[:, :, row].masked_fill(mask & ~is_stated[:, :, row], value)
 
     family = (tags >> cues.FLAG_BITS).where(values >= 0, -1)
@@ -75,7 +112,7 @@ def _compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
     return CuePairs(kind, precedes, is_numbering.gather(2, kind), torch.stack([each.float() for each in traits], 3))
 
 
-def _borne_out(values: Tensor, tags: Tensor) -> Tensor:
+def _confirmed(values: Tensor, tags: Tensor) -> Tensor:
     """Take `[B, n, KINDS]` values and tags, and return the values with -1 for each cue that its text leaves in doubt.
 
     A cue that is not sure needs a sure peer, or enough peers of which most are plausible. In a list, they must also be
@@ -112,7 +149,7 @@ def _drop_unclear_dates(values: Tensor, tags: Tensor) -> None:
     years.masked_fill_(is_near & (tags[:, :, cues.YEAR] & cues.HAS_ERA == 0), -1)
 
 
-def _turn_round(values: Tensor, counts_down: Tensor) -> None:
+def _reverse_countdowns(values: Tensor, counts_down: Tensor) -> None:
     """Reverse the list numbers and ordinals of `[B, n, KINDS]` values, in the texts that `[B, 1]` bool marks."""
     for kind in (cues.NUMBER, cues.ORDINAL):
         numbers = values[:, :, kind]

@@ -10,23 +10,11 @@ from ..runtime.jit import called, kernel
 from ..text import cue_kinds as cues
 from ..text.cue_kinds import CLOSING, DAY, FLAG_BITS, GREETING, KINDS, MONTH, TAG, VALUE
 from ..text.cue_words import STEP
-from .cue_rules import (
-    COUNTDOWN_FROM,
-    ERA_REACH,
-    FEWEST_PLAUSIBLE,
-    GAP_OF_MORE,
-    GAP_OF_TWO,
-    HIGHEST,
-    HIGHEST_START,
-    OF_THE_BODY,
-    PERIODS,
-    TRAITS,
-    CuePairs,
-    Traits,
-)
+from . import cue_pairs as rules
+from .cue_pairs import HIGHEST, TRAITS, CuePairs, Traits
 
-_PERIODS = np.array([PERIODS.get(kind, 0) for kind in range(KINDS)])
-_OF_THE_BODY = np.array([OF_THE_BODY.get(kind, -1) for kind in range(KINDS)])
+_PERIODS = np.array([rules.PERIODS.get(kind, 0) for kind in range(KINDS)])
+_BODY_VALUES = np.array([rules.BODY_VALUES.get(kind, -1) for kind in range(KINDS)])
 _COLUMN = Traits(*range(TRAITS))
 
 
@@ -36,13 +24,14 @@ def compare_cues(found: Tensor, mask: Tensor) -> CuePairs:
     kind = np.zeros((size, width, width), np.int64)
     precedes, binds = np.zeros((2, size, width, width), bool)
     traits = np.zeros((size, width, KINDS, TRAITS), np.float32)
-    scratch = (np.empty((2, KINDS, width), np.int64), np.empty((width, width), bool))
+    scratch = (np.empty((2, KINDS, width), np.int64), np.empty((width + 1, width), bool))
     _compare(found.contiguous().numpy(), mask.contiguous().numpy(), *scratch, kind, precedes, binds, traits)
     return CuePairs(*map(torch.from_numpy, (kind, precedes, binds, traits)))
 
 
 @called
 def _spread(found: Any, row: int) -> int:
+    """Return how much a field of numeric dates varies, or far more if it cannot be a month."""
     highest, lowest = -1, HIGHEST
     for u in range(len(found)):
         highest = max(highest, found[u, row, VALUE])
@@ -52,8 +41,8 @@ def _spread(found: Any, row: int) -> int:
 
 
 @called
-def _read(found: Any, values: Any, tags: Any, stands: Any) -> None:
-    """Fill `[KINDS, n]` values and tags, with numeric dates settled, and without what the text does not bear out."""
+def _read(found: Any, values: Any, tags: Any, flags: Any) -> None:
+    """Fill `[KINDS, n]` values and tags, with numeric dates settled, and without the cues that nothing confirms."""
     is_day_first = _spread(found, cues.FIRST_FIELD) > _spread(found, cues.SECOND_FIELD)
     has_farewell = has_salutation = False
     for u in range(len(found)):
@@ -61,12 +50,12 @@ def _read(found: Any, values: Any, tags: Any, stands: Any) -> None:
             values[kind, u], tags[kind, u] = found[u, kind, VALUE], found[u, kind, TAG]
         first, second = found[u, cues.FIRST_FIELD, VALUE], found[u, cues.SECOND_FIELD, VALUE]
         if first >= 0:
-            month, flags = second if is_day_first else first, found[u, cues.FIRST_FIELD, TAG]
-            values[MONTH, u], tags[MONTH, u] = month - 1, flags
-            values[DAY, u], tags[DAY, u] = first if is_day_first else second, flags | month << FLAG_BITS
+            month, tag = second if is_day_first else first, found[u, cues.FIRST_FIELD, TAG]
+            values[MONTH, u], tags[MONTH, u] = month - 1, tag
+            values[DAY, u], tags[DAY, u] = first if is_day_first else second, tag | month << FLAG_BITS
     for kind in range(KINDS):
         if _count(values[kind]):
-            _drop_doubtful(values[kind], tags[kind], kind, stands)
+            _drop_doubtful(values[kind], tags[kind], kind, flags[0], flags[1])
     _drop_unclear_dates(values, tags)
     for u in range(len(found)):
         has_farewell |= values[CLOSING, u] == cues.FAREWELL
@@ -98,7 +87,9 @@ def _unwrap(values: Any, period: int) -> bool:
         gap = values[u] - below if below >= 0 else 0
         if gap > widest or (gap == widest and values[u] < after):
             widest, after = gap, values[u]
-    if np.float32(widest) < np.float32(period) * np.float32(GAP_OF_MORE if _count(values) > 2 else GAP_OF_TWO):
+    if np.float32(widest) < np.float32(period) * np.float32(
+        rules.GAP_OF_MORE if _count(values) > 2 else rules.GAP_OF_TWO
+    ):
         return False
     for u in range(len(values)):
         if 0 <= values[u] < after:
@@ -112,43 +103,39 @@ def _are_peers(values: Any, tags: Any, u: int, v: int) -> Any:
 
 
 @called
-def _has_repeat(values: Any, tags: Any, u: int, only_sure: bool) -> bool:
-    """Return whether two of u's peers are equal."""
-    for v in range(len(values)):
-        if _are_peers(values, tags, u, v) and not (only_sure and tags[v] & cues.DOUBT):
-            for w in range(len(values)):
-                if w != v and values[w] == values[v] and _are_peers(values, tags, v, w):
-                    return True
-    return False
+def _peers(values: Any, tags: Any, u: int) -> tuple[int, int, int, int]:
+    """Return how many peers cue u has, how many of them have its value, and their lowest and highest values."""
+    peers = equals = 0
+    lowest = highest = values[u]
+    for v in range(len(values) if values[u] >= 0 else 0):
+        if _are_peers(values, tags, u, v):
+            peers, equals = peers + 1, equals + (values[v] == values[u])
+            lowest, highest = min(lowest, values[v]), max(highest, values[v])
+    return peers, equals, lowest, highest
 
 
 @called
-def _drop_doubtful(values: Any, tags: Any, kind: int, stands: Any) -> None:
-    """Do as `cue_pairs._borne_out` does, to one kind's `[n]` values."""
+def _drop_doubtful(values: Any, tags: Any, kind: int, is_repeated: Any, stands: Any) -> None:
+    """Do as `cue_pairs._confirmed` does, to one kind's `[n]` values. The last two arguments are `[n]` scratch."""
     is_marker = cues.NUMBER <= kind <= cues.LETTER
     is_list = is_marker or kind == cues.LABEL
     for u in range(len(values)):
-        stands[u] = False
+        is_repeated[u] = _peers(values, tags, u)[1] > 1 and (is_list or tags[u] & cues.DOUBT == cues.SURE)
     for u in range(len(values)):
-        peers = sure = plausible = 0
-        first, lowest, highest = u, HIGHEST, -1
-        for v in range(len(values)):
+        peers, _, lowest, highest = _peers(values, tags, u)
+        sure = plausible = repeats = 0
+        for v in range(len(values) if peers else 0):
             if _are_peers(values, tags, u, v):
-                peers, first = peers + 1, min(first, v)
                 sure += tags[v] & cues.DOUBT == cues.SURE
                 plausible += tags[v] & cues.DOUBT == cues.PLAUSIBLE
-                lowest, highest = min(lowest, values[v]), max(highest, values[v])
-        if not peers or first < u:  # a family is settled at its first cue
-            continue
+                repeats += is_repeated[v]
+        is_run = not repeats and highest - lowest + 1 == peers
+        are_enough = (
+            2 * plausible > peers and peers >= rules.FEWEST_PLAUSIBLE and (not is_list or lowest <= rules.HIGHEST_START)
+        )
+        is_confirmed = (sure > 0 or are_enough) and (is_run or not is_list)
         must_be_unique = is_marker or kind == cues.ORDINAL or (is_list and tags[u] >> FLAG_BITS == STEP)
-        has_repeat = (is_list or must_be_unique) and _has_repeat(values, tags, u, not is_list)
-        is_run = not has_repeat and highest - lowest + 1 == peers
-        are_enough = 2 * plausible > peers and peers >= FEWEST_PLAUSIBLE
-        are_enough = are_enough and (not is_list or lowest <= HIGHEST_START)
-        is_borne_out = (sure > 0 or are_enough) and (is_run or not is_list)
-        for v in range(len(values)):
-            if _are_peers(values, tags, u, v) and not (has_repeat and must_be_unique):
-                stands[v] = is_borne_out or tags[v] & cues.DOUBT == cues.SURE
+        stands[u] = (is_confirmed or tags[u] & cues.DOUBT == cues.SURE) and not (repeats and must_be_unique)
     for u in range(len(values)):
         if not stands[u]:
             values[u] = -1
@@ -166,7 +153,7 @@ def _drop_unclear_dates(values: Any, tags: Any) -> None:
             values[MONTH, u] = -1
         if values[MONTH, u] < 0:
             values[DAY, u] = -1
-        is_near = earliest < cues.YEAR_ZERO and abs(years[u] + earliest - 2 * cues.YEAR_ZERO) < ERA_REACH
+        is_near = earliest < cues.YEAR_ZERO and abs(years[u] + earliest - 2 * cues.YEAR_ZERO) < rules.ERA_REACH
         if is_near and not tags[cues.YEAR, u] & cues.HAS_ERA:
             years[u] = -1
 
@@ -176,12 +163,7 @@ def _describe(values: Any, tags: Any, length: int, traits: Any) -> None:
     """Fill the `[n, TRAITS]` traits that compare a cue with its peers."""
     is_unique = True
     for u in range(len(values)):
-        peers = equals = 0
-        lowest = highest = values[u]
-        for v in range(len(values)):
-            if _are_peers(values, tags, u, v):
-                peers, equals = peers + 1, equals + (values[v] == values[u])
-                lowest, highest = min(lowest, values[v]), max(highest, values[v])
+        peers, equals, lowest, highest = _peers(values, tags, u)
         is_unique &= equals <= 1
         traits[u, _COLUMN.share] = peers / max(length, 1)
         traits[u, _COLUMN.log_peers] = np.log(min(max(peers, 1), 8))
@@ -195,9 +177,10 @@ def _describe(values: Any, tags: Any, length: int, traits: Any) -> None:
 def _compare(
     found: Any, mask: Any, columns: Any, is_told: Any, kinds: Any, precedes: Any, binds: Any, traits: Any
 ) -> None:
+    """Fill the last four arguments. `columns` and `is_told`, the pairs that a cue has decided, are scratch."""
     width = mask.shape[1]
     for text in range(len(found)):
-        _read(found[text], columns[0], columns[1], is_told[0])
+        _read(found[text], columns[0], columns[1], is_told)
         length, counts_down = 0, False
         for u in range(width):
             length += mask[text, u]
@@ -208,13 +191,13 @@ def _compare(
             values, tags, own = columns[0, kind], columns[1, kind], traits[text, :, kind]
             stated, leading = _count(values), 0
             for u in range(width):
-                if counts_down and kind in (cues.NUMBER, cues.ORDINAL) and 0 < values[u] < COUNTDOWN_FROM:
-                    values[u] = COUNTDOWN_FROM - values[u]
+                if counts_down and kind in (cues.NUMBER, cues.ORDINAL) and 0 < values[u] < rules.COUNTDOWN_FROM:
+                    values[u] = rules.COUNTDOWN_FROM - values[u]
                 has_rival = values[u] >= 0 and tags[u] & cues.HAS_RIVAL > 0
                 is_leading = values[u] >= 0 and tags[u] & cues.LEADS > 0
                 leading += is_leading
                 own[u, _COLUMN.leads], own[u, _COLUMN.has_rival], own[u, _COLUMN.rarity] = is_leading, has_rival, 1
-            if not stated and _OF_THE_BODY[kind] < 0:
+            if not stated and _BODY_VALUES[kind] < 0:
                 continue
 
             may_wrap = _PERIODS[kind] > 0 and (kind != MONTH or _count(columns[0, cues.YEAR]) < 2)
@@ -222,7 +205,7 @@ def _compare(
             for u in range(width):
                 own[u, _COLUMN.is_wrapped], own[u, _COLUMN.share_leading] = is_wrapped, leading / max(stated, 1)
                 if mask[text, u] and values[u] < 0:
-                    values[u] = _OF_THE_BODY[kind]
+                    values[u] = _BODY_VALUES[kind]
             _describe(values, tags, length, own)
 
             for u in range(width):

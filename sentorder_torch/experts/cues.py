@@ -11,11 +11,9 @@ from ..data.sentences import Tensors
 from ..networks import Network, Tables
 from ..ops.padding import can_read
 from ..ops.preferences import Contextual
-from ..text import cues
 from ..text.cue_kinds import KINDS, ROWS
-from ..text.views import View, pieces_view
-from .cue_pairs import compare_cues, has_cues
-from .cue_rules import TRAITS, CuePairs
+from ..text.views import View, cues_view
+from .cue_pairs import TRAITS, CuePairs, compare_cues, has_cues
 from .learned import NetworkExpert, chance_of_opening, waiting
 
 _BINDING = 40.0
@@ -57,7 +55,7 @@ class Cues(NetworkExpert, name="cues"):
         return [self.of_kind, *self.of_traits.parameters(), *self.trust.parameters()]
 
     def view(self) -> View:
-        return pieces_view()._replace(key="cues", refine=cues.cues)
+        return cues_view()
 
     def _host_features(self, batch: Batch) -> _Cued:
         found = self._cues_of(batch)

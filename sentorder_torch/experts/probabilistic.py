@@ -14,7 +14,8 @@ from ..ops import Contextual
 from ..ops.hashes import index_in
 from ..runtime.backends import Computation
 from ..text.japanese import Analyser
-from ..text.tokens import Ids, tokenise
+from ..text.terms import tokenise
+from ..text.tokeniser import Ids
 from .base import Expert
 
 _TEXTS_AT_ONCE = 4096

@@ -11,7 +11,7 @@ from ..drafts.generations import OWN_ROLES, NoAnswer, answer_in, ends_in_open_re
 from ..drafts.judged import Reading
 from ..errors import InputError
 from ..text.endings import ends_sentence
-from ..text.words import scan
+from ..text.tokeniser import split_words
 
 Completion = str | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
@@ -91,10 +91,8 @@ class Answer(NamedTuple):
 def examined(reading: Reading, min_sentences: int, is_in_another_language: bool) -> Answer:
     """Find an answer's flaws. In another language, which may have no spaces, its length is not judged."""
     finished = reading.sentences[: -1 if reading.ends_in_fragment else None]
-    words = scan(finished)
-    tokens = words.tokens.tolist()
-    ends = words.counts.cumsum().tolist()
-    spellings = [tuple(tokens[begin:end]) for begin, end in zip([0, *ends], ends, strict=False)]
+    spellings = list(map(tuple, split_words(finished)))
+    tokens = [word for each in spellings for word in each]
     if not is_in_another_language and sum(len(each) >= _LEAST_WORDS for each in set(spellings)) < min_sentences:
         return Answer((), (f"it has fewer than {min_sentences} different finished sentences of {_LEAST_WORDS} words",))
 

@@ -6,7 +6,7 @@ from torch import Tensor
 from ..data.sentences import Pieces
 from ..ops.hashes import MIXER, bigrams, index_in, keyed_by_extract
 from ..runtime.backends import Computation
-from ..text import pieces as columns
+from ..text import tokeniser as columns
 from .word_counts_numba import Lexicon
 
 

@@ -10,7 +10,7 @@ from ..data.sentences import Pieces
 from ..ops.hashes import MIXER
 from ..runtime.jit import inlined, kernel
 from ..runtime.lookup import bits_for, find
-from ..text.pieces import STEM, WORD
+from ..text.tokeniser import STEM, WORD
 
 WORDS, KNOWN, CONTENT, CONTENT_IN_TEXT, CONTENT_IN_SENTENCE, RUNS, RUNS_IN_TEXT, PAIRED = range(8)
 """A sentence's words; the known ones; its content words, and those that recur in its text, and in itself; its runs of

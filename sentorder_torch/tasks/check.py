@@ -1,7 +1,6 @@
 """Checking texts for what a reader would stumble on."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -16,10 +15,10 @@ from ..networks.coherence import KINDS, fault_scores
 from ..ops.padding import live_mask
 from ..text.dependence import Dependence
 from ..text.languages import is_another_language
+from ..text.tokeniser import split_words
 from .base import Task, unfamiliar_text_warning
 from .repair import RepairTask
 
-_WORD = re.compile(r"\w+")
 _SHARED_IN_A_REPEAT = 0.6
 
 
@@ -117,7 +116,7 @@ def _checked(sentences: Sequence[str], may_open_badly: bool, output: CheckOutput
 
 def _repeat_of(sentences: Sequence[str], index: int) -> tuple[int, int] | None:
     """Return a sentence's index and that of the one that has most of its words, the earlier first; or None."""
-    words = [set(_WORD.findall(sentence.lower())) for sentence in sentences]
+    words = list(map(set, split_words(sentences)))
     shared = {other: len(words[index] & own) for other, own in enumerate(words) if other != index}
     other = max(shared, key=shared.__getitem__, default=None)
     if other is None or shared[other] < _SHARED_IN_A_REPEAT * len(words[max(index, other)]):

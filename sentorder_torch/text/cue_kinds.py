@@ -1,4 +1,4 @@
-"""The kinds of cue, how a sentence's cues are stored, and what their readers ask of a piece."""
+"""The kinds of cue, how a sentence's cues are stored, and the tests on a piece that their readers share."""
 
 from typing import Any, NamedTuple
 
@@ -6,27 +6,12 @@ import numpy as np
 
 from ..runtime.jit import called, inlined
 from . import cue_words as words
-from . import pieces as columns
+from . import tokeniser as columns
 
-(
-    GREETING,
-    CLOSING,
-    NUMBER,
-    ROMAN,
-    LETTER,
-    LABEL,
-    YEAR,
-    MONTH,
-    DAY,
-    WEEKDAY,
-    DIAL,
-    CLOCK,
-    VERSION,
-    ORDINAL,
-    RANK,
-    AGE,
-    DAYPART,
-) = range(17)
+GREETING, CLOSING = range(2)
+NUMBER, ROMAN, LETTER, LABEL = range(2, 6)
+YEAR, MONTH, DAY, WEEKDAY, DIAL, CLOCK = range(6, 12)
+VERSION, ORDINAL, RANK, AGE, DAYPART = range(12, 17)
 """The kinds of cue. Of two that tell a pair of sentences apart, the earlier kind decides.
 
 `LABEL` is "Day 2" or "the second day", `ORDINAL` is "Second," and `RANK` "The second ...". `DIAL` is a time that may be
@@ -44,10 +29,10 @@ VALUE, TAG = range(2)
 only cues of one family can be compared, as "Day 2" can with "Day 3" and not with "Week 1"."""
 LEADS, HAS_RIVAL, HAS_ERA = 1, 2, 4
 SURE, PLAUSIBLE, DOUBTFUL = 0, 8, 16
-"""How far its own sentence shows that a cue is one. The rest of the text must bear out a cue that is not sure."""
+"""A cue's doubt: how clearly its own sentence shows that it is one. If it is not sure, other cues must confirm it."""
 DOUBT = PLAUSIBLE | DOUBTFUL
 NO_CUE = -1
-"""What stands for the doubt of something that is no cue at all."""
+"""Returned in place of a doubt for what is no cue at all."""
 FLAG_BITS = 5
 
 SALUTATION, PLEASANTRY = 0, 1
@@ -71,12 +56,13 @@ _COLUMNS = 5
 
 
 class Sentence(NamedTuple):
-    """One sentence, as addresses. Classes, values and roles can be read a little past either end."""
+    """Pointers to one sentence's arrays. Its pieces' classes, values and roles can be read a little past either end."""
 
     length: int
     start: int
     """The first piece after any bullet or bracket."""
     all_roles: int
+    """The roles of all its pieces together."""
     classes: Any
     values: Any
     roles: Any
@@ -93,7 +79,7 @@ def note(sentence: Sentence, kind: int, value: int, at: int, family: int, flags:
         sentence.cues[2 * kind + VALUE] = value
         sentence.cues[2 * kind + TAG] = family << FLAG_BITS | flags | LEADS * (at < LEADING_PIECES)
     elif not flags & DOUBTFUL:
-        if not flags & DOUBT and family == tag >> FLAG_BITS:  # a sure cue bears out the one before it
+        if not flags & DOUBT and family == tag >> FLAG_BITS:  # a sure cue confirms the one before it
             tag &= ~DOUBT
         sentence.cues[2 * kind + TAG] = tag | HAS_RIVAL * (kept != value)
 
@@ -116,6 +102,7 @@ def has(sentence: Sentence, at: int, roles: int) -> Any:
 
 @inlined
 def sign_at(sentence: Sentence, at: int) -> Any:
+    """Return the piece's code point if it is a sign, and otherwise 0."""
     return np.int64(sentence.values[at]) if sentence.classes[at] == words.SIGN else 0
 
 

@@ -13,87 +13,28 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..runtime.lookup import directory_of
-from .pieces import ENDING, SHAPES, STEM, WORD, pieces
+from .tokeniser import ENDING, SHAPES, STEM, WORD, pieces
 
-(
-    OTHER,
-    SIGN,
-    LINK,
-    LETTER,
-    ROMAN,
-    LABEL,
-    MONTH,
-    WEEKDAY,
-    DAYPART,
-    HOUR_NAME,
-    MERIDIEM,
-    QUARTER,
-    GREETING,
-    PLEASANTRY,
-    PARTING_START,
-    PARTING_END,
-    FAREWELL,
-    COUNTDOWN_START,
-    COUNTDOWN_END,
-    COUNTDOWN,
-    LAST,
-    ORDINAL,
-    DIGIT_ORDINAL,
-    CARDINAL,
-    READ_DIGITS,
-    DAY_AND_HOUR,
-    DIGITS,
-    PADDED_DIGITS,
-    FOUR_DIGITS,
-    DECADE,
-    WITH_AM,
-    WITH_PM,
-    VERSION,
-) = range(33)
-"""The classes of a piece. Numbers come last: in words from `LAST` on, and in digits from `DIGITS` on.
-
-A piece of class `READ_DIGITS` is looked up again, by a hash that keeps its digits.
-"""
-
-(
-    ARTICLE,
-    DETERMINER,
-    PRONOUN,
-    GRAMMAR,
-    VERB,
-    PASSIVE,
-    ENDS_IN_S,
-    SUPERLATIVE,
-    UNIT,
-    WHEN,
-    MAYBE_WHEN,
-    AT_HOUR,
-    RANGE,
-    BEFORE_YEAR,
-    AFTER_YEAR,
-    BESIDE_YEAR,
-    GERMAN,
-    AFTER_TIME,
-    HABITUAL,
-    AMBIGUOUS,
-    NEEDS_DATE,
-    FOREIGN,
-    REFERENCE,
-    CITES,
-    MEASURES,
-    REQUIRES,
-    ADVERB,
-    AFTER_ORDINAL,
-    QUANTIFIES,
-    AFTER_SPAN,
-) = (1 << bit for bit in range(SHAPES, SHAPES + 30))
-"""The roles, as bits. The bits below them hold a piece's shape. `_ROLES` explains each."""
+# The classes of a piece. The readers compare them, so their order matters.
+OTHER, SIGN, LINK, LETTER, ROMAN = range(5)
+# Words that may be a cue: those that make an ordinal before them an adjective ("First night"), and then the rest.
+LABEL, MONTH, WEEKDAY, DAYPART = range(5, 9)
+HOUR_NAME, MERIDIEM, QUARTER = range(9, 12)
+GREETING, PLEASANTRY, PARTING_START, PARTING_END, FAREWELL = range(12, 17)
+COUNTDOWN_START, COUNTDOWN_END, COUNTDOWN = range(17, 20)
+# Numbers in words.
+LAST, ORDINAL, DIGIT_ORDINAL, CARDINAL = range(20, 24)
+# A piece of class `READ_DIGITS` is looked up again, by a hash that keeps its digits. "31T09" is a day and an hour.
+READ_DIGITS, DAY_AND_HOUR = range(24, 26)
+# Numbers in digits: 7, 07, 1907, 1900s, 7am, 7pm, v7.
+DIGITS, PADDED_DIGITS, FOUR_DIGITS, DECADE, WITH_AM, WITH_PM, VERSION = range(26, 33)
 
 ENDING_KEY = 1
 """The bit that is flipped in the hash of an ending, which could otherwise be that of a short word."""
 STEP, RELEASE = 1, 2
 """The values of two labels."""
 LATEST = 9999
+"""The value of "finally" and "last", as ordinals."""
 THE, OF, AT, AGE, GOOD, OCLOCK, FOR = range(7)
 """The values of linking words."""
 ALWAYS, BEFORE_COMMA, POSTSCRIPT = range(3)
@@ -139,68 +80,97 @@ _FAREWELLS = {
     POSTSCRIPT: "ps",
 }
 _LINKS = "the/our/my/his/her/their of/de at age/aged good clock for"
-_ROLES = {
-    ARTICLE: "the a an his her its their our my your",
-    DETERMINER: "the a an his her its their our my your this that these those each every all some any both "
-    "der die das den dem ein eine einen le la les l un une el los las una il lo os het",
-    PRONOUN: "i you he she it we they there them what er sie es wir man il elle ils nous él ella",
-    # Other words that can be neither a name nor what a number counts.
-    GRAMMAR: "as if when while then thus with without into out up on off for do how why please always perhaps plus "
-    "dans sous puis après lors tras após als aus mit für con avec",
-    # Finite verbs, with every word that ends in "ed".
-    VERB: "is are was were has had have does did will would can could may might must should said says wrote found "
-    "made took gave won led met saw went came left got began became built ran told thought knew sang drew spoke also "
-    "later et und war ist hat",
-    PASSIVE: "is are were",
-    # What a number counts or measures, where an ending in "s" does not show it or the number may be a year.
-    UNIT: "people men women children staff feet percent per million billion thousand hundred x km m cm mm nm kg g mg "
-    "lb lbs oz ml l ul µl μl ft mi sq mph rpm hp cc kw mw w hz khz mhz ghz kb mb gb tb px dpi ms bit byte bytes "
-    "pixel pixels kcal calories usd eur gbp euro euros dollar dollars pounds yen years days hours minutes seconds "
-    "times cases words pages votes miles metres meters degrees units cup cups tbsp tsp litres liters "
-    "inches grams ratio dilution scale jahren jahre meter metern fällen menschen personen einwohner einwohnern "
-    "prozent millionen milliarden ans años anos anni casos cas casi persone personnes personas pessoas лет человек "
-    "случаях км м lat osób",
-    # Before a number from 1000 to 2099, these nearly always make it a year.
-    WHEN: "in since during circa early late mid spring summer autumn fall winter born died "
-    "until till seit en depuis dès em nel sinds sedan föddes avled în sejak",
-    # These come before amounts as often.
-    MAYBE_WHEN: "by from to before after between through around of and for last next this "
-    "von bis ab um vor nach zwischen de du entre vers avant après desde hasta até del dal al tra nell van tot "
-    "från i od do w v roku в с до к το pada",
-    AT_HOUR: "at by until till from before after around about between since to um gegen bis ab à vers las alle às "
-    "om kl klockan в о o",
-    RANGE: "to and or - / bis und à et y e al",
-    BEFORE_YEAR: "year fiscal fy jahr jahre jahres année années año ano anno jaar år året roce rok vuonna năm niên "
-    "tahun anul anului عام سنة",
-    AFTER_YEAR: "年 году года год годах годов г гг році року рік roku r yılında yılı में",
-    # German puts no word before a year: "1948 zog er um", "Er wurde 1948 geboren".
-    BESIDE_YEAR: "er sie es man wurde erschien geboren gegründet saw marked brought",
-    GERMAN: "an auf aus bei im ins mit nach als vom zum zur der die das den dem ein eine einen seine ihre",
-    AFTER_TIME: "uhr uur h hrs horas gmt utc cet est edt pst pdt bst",
-    HABITUAL: "every each per a any good",
-    # Also a name, or a word with another meaning.
-    AMBIGUOUS: "march april may june august mon tue tues wed thu thur thurs fri",
-    # A month only beside a day or a year. So are those of other languages, which are also `FOREIGN`.
-    NEEDS_DATE: "jan feb mar apr jun jul aug sep sept oct nov dec",
-    # Labels that a text refers to in any order.
-    REFERENCE: _REFERENCES,
-    # Before a label, these point to another place: "see step 2".
-    CITES: "see under per cf repeat than",
-    # In a sentence with one of these, 1:30 is no time of day.
-    MEASURES: "ratio ratios dilute diluted dilution scale odds aspect verse verses score pace price priced sells "
-    "trades traded verhältnis maßstab échelle escala proporción",
-    # In a sentence with one of these, "to 1850" or "of 1850" is an amount.
-    QUANTIFIES: "price prices cost costs total population rating score port ports count number size length height "
-    "capacity average maximum minimum limit rose fell dropped raised reduced increased decreased plus près más più "
-    "davon etwa rund insgesamt nur sind waren",
-    # 1200年前 is "1,200 years ago".
-    AFTER_SPAN: "的 前 間 间 の 多",
-    # In a sentence with one of these, a version is a condition, and no event.
-    REQUIRES: "require requires required need needs supports supported compatible works depends least newer higher",
-    ADVERB: "firstly secondly thirdly fourthly fifthly finally lastly",
-    # German writes an ordinal as a list does: "3. Platz".
-    AFTER_ORDINAL: "platz preis rang jahrhundert weltkrieg liga bundesliga fc klasse stock etage auflage",
-}
+_words_by_role: dict[int, str] = {}
+
+
+def _role(words: str) -> int:
+    """Return the bit of a new role, which these words have. The bits below the roles hold a piece's shape."""
+    bit = 1 << SHAPES + len(_words_by_role)
+    _words_by_role[bit] = words
+    return bit
+
+
+ARTICLE = _role("the a an his her its their our my your")
+DETERMINER = _role(
+    "the a an his her its their our my your this that these those each every all some any both der die das den dem "
+    "ein eine einen le la les l un une el los las una il lo os het"
+)
+PRONOUN = _role("i you he she it we they there them what er sie es wir man il elle ils nous él ella")
+# Other words that can be neither a name nor what a number counts.
+GRAMMAR = _role(
+    "as if when while then thus with without into out up on off for do how why please always perhaps plus dans sous "
+    "puis après lors tras após als aus mit für con avec"
+)
+# Finite verbs, with every word that ends in "ed".
+VERB = _role(
+    "is are was were has had have does did will would can could may might must should said says wrote found made took "
+    "gave won led met saw went came left got began became built ran told thought knew sang drew spoke also later et "
+    "und war ist hat"
+)
+PASSIVE = _role("is are were")
+# What a number counts or measures, where an ending in "s" does not show it or the number may be a year.
+UNIT = _role(
+    "people men women children staff feet percent per million billion thousand hundred x km m cm mm nm kg g mg lb lbs "
+    "oz ml l ul µl μl ft mi sq mph rpm hp cc kw mw w hz khz mhz ghz kb mb gb tb px dpi ms bit byte bytes pixel pixels "
+    "kcal calories usd eur gbp euro euros dollar dollars pounds yen years days hours minutes seconds times cases "
+    "words pages votes miles metres meters degrees units cup cups tbsp tsp litres liters inches grams ratio dilution "
+    "scale jahren jahre meter metern fällen menschen personen einwohner einwohnern prozent millionen milliarden ans "
+    "años anos anni casos cas casi persone personnes personas pessoas лет человек случаях км м lat osób"
+)
+# Before a number from 1000 to 2099, these nearly always make it a year.
+WHEN = _role(
+    "in since during circa early late mid spring summer autumn fall winter born died until till seit en depuis dès em "
+    "nel sinds sedan föddes avled în sejak"
+)
+# These come before amounts as often.
+MAYBE_WHEN = _role(
+    "by from to before after between through around of and for last next this von bis ab um vor nach zwischen de du "
+    "entre vers avant après desde hasta até del dal al tra nell van tot från i od do w v roku в с до к το pada"
+)
+AT_HOUR = _role(
+    "at by until till from before after around about between since to um gegen bis ab à vers las alle às om kl "
+    "klockan в о o"
+)
+RANGE = _role("to and or - / bis und à et y e al")
+BEFORE_YEAR = _role(
+    "year fiscal fy jahr jahre jahres année années año ano anno jaar år året roce rok vuonna năm niên tahun anul "
+    "anului عام سنة"
+)
+AFTER_YEAR = _role("年 году года год годах годов г гг році року рік roku r yılında yılı में")
+# German puts no word before a year: "1948 zog er um", "Er wurde 1948 geboren".
+BESIDE_YEAR = _role("er sie es man wurde erschien geboren gegründet saw marked brought")
+GERMAN = _role("an auf aus bei im ins mit nach als vom zum zur der die das den dem ein eine einen seine ihre")
+AFTER_TIME = _role("uhr uur h hrs horas gmt utc cet est edt pst pdt bst")
+HABITUAL = _role("every each per a any good")
+# Also a name, or a word with another meaning.
+AMBIGUOUS = _role("march april may june august mon tue tues wed thu thur thurs fri")
+# A month only beside a day or a year. So are those of other languages, which are also `FOREIGN`.
+NEEDS_DATE = _role("jan feb mar apr jun jul aug sep sept oct nov dec")
+# Labels that a text refers to in any order.
+REFERENCE = _role(_REFERENCES)
+# Before a label, these point to another place: "see step 2".
+CITES = _role("see under per cf repeat than")
+# In a sentence with one of these, 1:30 is no time of day.
+MEASURES = _role(
+    "ratio ratios dilute diluted dilution scale odds aspect verse verses score pace price priced sells trades traded "
+    "verhältnis maßstab échelle escala proporción"
+)
+# In a sentence with one of these, "to 1850" or "of 1850" is an amount.
+QUANTIFIES = _role(
+    "price prices cost costs total population rating score port ports count number size length height capacity "
+    "average maximum minimum limit rose fell dropped raised reduced increased decreased plus près más più davon etwa "
+    "rund insgesamt nur sind waren"
+)
+# 1200年前 is "1,200 years ago".
+AFTER_SPAN = _role("的 前 間 间 の 多")
+# In a sentence with one of these, a version is a condition, and no event.
+REQUIRES = _role("require requires required need needs supports supported compatible works depends least newer higher")
+ADVERB = _role("firstly secondly thirdly fourthly fifthly finally lastly")
+# German writes an ordinal as a list does: "3. Platz".
+AFTER_ORDINAL = _role("platz preis rang jahrhundert weltkrieg liga bundesliga fc klasse stock etage auflage")
+# These roles go by a word's ending, or by its being a month in `_FOREIGN_MONTHS` alone.
+ENDS_IN_S, SUPERLATIVE, FOREIGN = _role(""), _role(""), _role("")
+
 _ERAS_AFTER = {
     -1: "bc, bce, b.c, v.chr, v.u.z, av.j.-c, avant j.-c, avant notre, a.c, a.de c, до н.э, до нашей, до н.е, p.n.e, "
     "př.n.l, f.kr, ekr, î.hr, π.χ, tcn, ق.م, before christ, vor christus, antes de cristo",
@@ -212,7 +182,7 @@ ERA_SIGN, ERA_SIDE, ERA_LENGTH, ERA_WORDS = range(4)
 pieces; and from there on their hashes, from the year outwards."""
 
 
-class Table(NamedTuple):
+class CueLexicon(NamedTuple):
     """Ascending hashes, their directory, `[V + 1]` classes, values and roles, and the names of eras, a row each.
 
     Row V stands for any other word.
@@ -227,6 +197,7 @@ class Table(NamedTuple):
 
 
 def _numbered(kind: int, spellings: str, start: int = 1) -> Iterator[tuple[str, int, int]]:
+    """Give each group of spellings, such as "march/mar", the next value."""
     for value, alike in enumerate(spellings.split(), start):
         yield from ((spelling, kind, value) for spelling in alike.split("/"))
 
@@ -290,7 +261,7 @@ def _eras() -> Any:
 
 
 @cache
-def table() -> Table:
+def lexicon() -> CueLexicon:
     entries = list(_entries())
     rows, _ = pieces([spelling for spelling, _, _ in entries])
     found: dict[int, tuple[int, int]] = {}
@@ -301,7 +272,7 @@ def table() -> Table:
         else:
             found.setdefault(row[WORD], (kind, value))
 
-    spelt = [(word, role) for role, words in _ROLES.items() for word in words.split()]
+    spelt = [(word, role) for role, words in _words_by_role.items() for word in words.split()]
     foreign = set(re.split("[ /]", " ".join(_FOREIGN_MONTHS))) - set(re.split("[ /]", _MONTHS))
     spelt += [(month, NEEDS_DATE | FOREIGN) for month in sorted(foreign)]
     roles: dict[int, int] = defaultdict(int)
@@ -311,4 +282,4 @@ def table() -> Table:
     keys = np.array(sorted({*found, *roles}), np.int64)
     described = [(*found.get(key, (OTHER, 0)), roles[key]) for key in keys.tolist()]
     classes, values, bits = np.array([*described, (OTHER, 0, 0)], np.int64).T.copy()
-    return Table(keys, directory_of(keys), classes, values, bits, _eras())
+    return CueLexicon(keys, directory_of(keys), classes, values, bits, _eras())

@@ -1,20 +1,21 @@
 """Order that is written on a sentence: list numbers, steps, times, dates, versions, greetings and closings.
 
-One compiled pass over the tokeniser's pieces finds each sentence's first cue of every kind.
+One compiled pass over the tokeniser's pieces finds each sentence's first cue of every kind. `cue_words` has the
+words, `cue_kinds` the format of a cue, and `cue_numbers` the rules for numbers. `experts.cue_pairs` compares them.
 """
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..runtime.jit import called, interpretable_kernel
 from ..runtime.lookup import find
 from ..runtime.simd import data
 from . import cue_kinds as kinds
 from . import cue_words as words
-from . import pieces as columns
-from .cue_dates import is_month, read_day, read_month
+from . import tokeniser as columns
 from .cue_kinds import (
     APOSTROPHE,
     CAPITALISED,
@@ -44,8 +45,8 @@ from .cue_kinds import (
     note,
     sign_at,
 )
-from .cue_numbers import read_number, read_time
-from .tokens import Ids
+from .cue_numbers import is_month, read_day, read_month, read_number, read_time
+from .tokeniser import Ids
 
 _LONGEST_NAME, _LONGEST_GREETING, _LONGEST_CLOSING = 4, 7, 9
 _MOST_ANNOUNCED = 6
@@ -58,43 +59,27 @@ _QUARTERS = 1000
 _EARLIEST_EDITION = 1900
 
 
-def cues(pieces: Ids, counts: Ids) -> tuple[Any, Ids]:
-    """Return `[S, ROWS, 2]` int32 cues and `[S]` counts of 1, for the `[T, 5]` pieces of S sentences."""
-    found = np.zeros((len(counts), kinds.ROWS, 2), np.int32)
-    found[:, :, kinds.VALUE] = -1
-    scratch = np.zeros((3, counts.max(initial=0) + 2 * _MARGIN), np.int64)
-    _read(pieces, counts, words.table(), scratch, found)
-    return found, np.ones(len(counts), np.int64)
+def pieces_and_cues(sentences: Sequence[str]) -> tuple[Ids, Ids, NDArray[np.int32]]:
+    """Return the tokeniser's `[T, 5]` pieces and `[S]` counts, and the sentences' `[S, ROWS, 2]` cues.
 
-
-def pieces_with_true_years(sentences: Sequence[str]) -> tuple[Ids, Ids]:
-    """Return what `pieces` does, with `YEAR` negated in each sentence that has no year of the common era.
-
-    The lexical network compares the highest of a sentence's years, and so passes over these counts and years BC.
-    It keeps "Euro 2004", which is too unsure for a cue but still tells it something.
+    The pieces' `YEAR` column is cleared in each sentence that has no year of the common era, so that the lexical
+    network does not take counts or years BC for dates.
     """
     pieces, counts = columns.pieces(sentences)
-    candidates = np.flatnonzero(pieces[:, columns.YEAR])
-    if len(candidates):
-        ends = counts.cumsum()
-        chosen, owner = np.unique(ends.searchsorted(candidates, "right"), return_inverse=True)
-        lengths = counts[chosen]
-        rows = np.repeat(ends[chosen] - lengths.cumsum(), lengths) + np.arange(lengths.sum())
-        is_undated = cues(pieces[rows], lengths)[0][:, kinds.YEAR, kinds.VALUE] < kinds.YEAR_ZERO
-        is_in_a_name = np.isin(pieces[candidates - 1, columns.SHAPE], (columns.CAPITALISED, columns.UPPER))
-        is_in_a_name &= candidates > (ends[chosen] - lengths)[owner] + 1
-        is_edition = is_in_a_name & (pieces[candidates, columns.YEAR] >= _EARLIEST_EDITION)
-        pieces[candidates[is_undated[owner] & ~is_edition], columns.YEAR] *= -1
-    return pieces, counts
+    cues = np.zeros((len(counts), kinds.ROWS, 2), np.int32)
+    cues[:, :, kinds.VALUE] = -1
+    scratch = np.zeros((3, counts.max(initial=0) + 2 * _MARGIN), np.int64)
+    _read(pieces, counts, words.lexicon(), scratch, cues)
+    return pieces, counts, cues
 
 
 @interpretable_kernel
-def _read(pieces: Any, counts: Any, table: words.Table, scratch: Any, found: Any) -> None:
-    keys, directory, class_of, value_of, roles_of, eras = table
+def _read(pieces: Any, counts: Any, lexicon: words.CueLexicon, scratch: Any, cues: Any) -> None:
+    keys, directory, class_of, value_of, roles_of, eras = lexicon
     classes, values, roles = data(scratch[0, _MARGIN:]), data(scratch[1, _MARGIN:]), data(scratch[2, _MARGIN:])
     begin = 0
     for index, count in enumerate(counts):
-        all_roles, last_ending = 0, -1
+        all_roles, last_ending, has_year = 0, -1, False
         for at in range(count):
             row = find(keys, directory, pieces[begin + at, columns.WORD])
             if class_of[row] == words.READ_DIGITS:
@@ -104,7 +89,7 @@ def _read(pieces: Any, counts: Any, table: words.Table, scratch: Any, found: Any
             classes[at], values[at] = class_of[row], value_of[row]
             roles[at] = roles_of[row] | 1 << pieces[begin + at, columns.SHAPE]
             if pieces[begin + at, columns.YEAR]:
-                classes[at], values[at] = words.FOUR_DIGITS, abs(pieces[begin + at, columns.YEAR])
+                classes[at], values[at], has_year = words.FOUR_DIGITS, pieces[begin + at, columns.YEAR], True
             all_roles |= roles_of[row]
             if classes[at] >= words.LETTER:  # endings matter only just after what may be a cue
                 last_ending = at + _ENDINGS_READ
@@ -114,14 +99,25 @@ def _read(pieces: Any, counts: Any, table: words.Table, scratch: Any, found: Any
         while start < LEADING_PIECES and classes[start] == words.SIGN and values[start] in _DECORATIONS:
             start += 1
         if count:
-            own_pieces, own_cues = data(pieces[begin:]), data(found[index])
+            own_pieces, own_cues = data(pieces[begin:]), data(cues[index])
             _read_sentence(Sentence(count, start, all_roles, classes, values, roles, own_pieces, own_cues), eras)
+        if has_year and cues[index, kinds.YEAR, kinds.VALUE] < kinds.YEAR_ZERO:
+            _clear_years(pieces, begin, begin + count)
         begin += count
 
 
 @called
+def _clear_years(pieces: Any, begin: int, end: int) -> None:
+    """Clear a sentence's years, but for one as in "Euro 2004": too unsure for a cue, it still helps the network."""
+    for at in range(begin, end):
+        is_in_a_name = at > begin + 1 and pieces[at - 1, columns.SHAPE] in (columns.CAPITALISED, columns.UPPER)
+        if not is_in_a_name or pieces[at, columns.YEAR] < _EARLIEST_EDITION:
+            pieces[at, columns.YEAR] = 0
+
+
+@called
 def _read_sentence(sentence: Sentence, eras: Any) -> None:
-    _read_frame(sentence)
+    _read_letter_parts(sentence)
     _read_ordinal(sentence)
     at = _read_marker(sentence)
     while at < sentence.length:
@@ -143,7 +139,7 @@ def _roman(sentence: Sentence, at: int) -> int:
 
 
 @called
-def _read_frame(sentence: Sentence) -> None:
+def _read_letter_parts(sentence: Sentence) -> None:
     """Note a letter's greeting, farewell, signature or postscript."""
     start = sentence.start
     is_good_day = is_word(sentence, start, words.LINK, words.GOOD) and sentence.classes[start + 1] == words.DAYPART
@@ -274,7 +270,7 @@ def _is_subject(sentence: Sentence, at: int) -> Any:
 
 @called
 def _doubt_of_brackets(sentence: Sentence, at: int) -> int:
-    """Return the doubt that the bracket after `at` closes a list's marker, and no citation or formula's number."""
+    """Return how sure it is that the bracket after `at` closes a list's marker, not a citation or formula's number."""
     if sign_at(sentence, at + 2) in (COMMA, ord("["), DASH) and not has(sentence, at + 3, CAPITALISED):
         return DOUBTFUL
     if sign_at(sentence, at + 1) == ord("]"):

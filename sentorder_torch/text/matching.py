@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..runtime.first_run import small_work
-from .pieces import STEM, pieces
 from .spelling import squeezed
 from .splitting import language_of, split_text
+from .tokeniser import STEM, pieces
 
 MIN_SIMILARITY = 0.35
 _SENTENCES_AT_ONCE = 64

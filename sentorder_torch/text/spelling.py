@@ -29,12 +29,15 @@ def _respelt(text: str) -> str:
 
 
 def untokenised(text: str) -> str:
-    """`normalise`, but with case kept, and with what a treebank tokeniser respells put back."""
+    """Do as `normalise` does, but keep the case, and undo a treebank tokeniser's spellings, such as "-LRB-"."""
     if not text.isascii():
         text = _respelt(unicodedata.normalize("NFKC", text))
-    if "'" in text or "`" in text or ("-" in text and ("b-" in text or "B-" in text)):
-        return _TREEBANK_TOKEN.sub(lambda match: _TREEBANK[match[0]], text)
-    return text
+    may_have_tokens = (  # a search for one character is far quicker than one for several
+        "`" in text
+        or ("'" in text and ("''" in text or " n't" in text or " N'T" in text))
+        or ("-" in text and ("b-" in text or "B-" in text))
+    )
+    return _TREEBANK_TOKEN.sub(lambda match: _TREEBANK[match[0]], text) if may_have_tokens else text
 
 
 def squeezed(text: str) -> str:

@@ -1,6 +1,5 @@
 """The words that a lexical network will know, and the vectors that they start from."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -18,7 +17,7 @@ from ..ops.hashes import bigrams
 from ..ops.padding import padded
 from ..runtime.hub import pretrained
 from ..text.japanese import Analyser
-from ..text.pieces import ENDING, WORD, pieces
+from ..text.tokeniser import ENDING, WORD, pieces, split_words
 
 _COMMON_WORDS, _LEAST_FOR_AN_ENDING, _PRETRAINED_WIDTH = 60, 20, 256
 
@@ -58,7 +57,7 @@ def pretrained_vectors(name: str, texts: Sequence[Extract], least: int) -> WordV
     """From a Hugging Face model's input embeddings, for its own whole words and the frequent ones of `texts`."""
     tokenizer, model = pretrained(name, embeddings_only=True)
     table = model.get_input_embeddings().weight.float()
-    counts = Counter(word for text in texts for each in text.sentences for word in re.findall(r"\w+", each.lower()))
+    counts = Counter(word for text in texts for each in split_words(text.sentences) for word in each)
     own = {word for word in tokenizer.get_vocab() if word.isascii()}
     words = sorted(word for word in own | {word for word in counts if counts[word] >= least} if word.isalpha())
     values, sizes = pieces(words)

@@ -5,7 +5,6 @@ from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.experts.cue_pairs import compare_cues
 from sentorder_torch.ops.preferences import table_of
 from sentorder_torch.text import cues
-from sentorder_torch.text.pieces import pieces
 from tests.texts import ABSTRACT, shuffles
 
 IN_ORDER = {
@@ -177,7 +176,7 @@ WHOLE_TEXTS = [
 
 
 def precedes(sentences):
-    found = torch.from_numpy(cues.cues(*pieces(sentences))[0])[None]
+    found = torch.from_numpy(cues.pieces_and_cues(sentences)[2])[None]
     return compare_cues(found, torch.ones(1, len(sentences), dtype=torch.bool)).precedes[0]
 
 

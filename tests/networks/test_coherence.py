@@ -12,7 +12,7 @@ from sentorder_torch.data.sentences import Pieces
 from sentorder_torch.errors import InputError
 from sentorder_torch.networks.lexical.vocabulary import Vocabulary
 from sentorder_torch.networks.word_counts import WORDING
-from sentorder_torch.text.pieces import WORD, pieces
+from sentorder_torch.text.tokeniser import WORD, pieces
 from tests.texts import ABSTRACT, FIRE, MATCH
 
 DAMAGED = {

@@ -7,7 +7,7 @@ from sentorder_torch import Orderer
 from sentorder_torch.data.sentences import Pieces
 from sentorder_torch.networks.lexical.network import Lexical
 from sentorder_torch.networks.lexical.vocabulary import Vocabulary
-from sentorder_torch.text import pieces
+from sentorder_torch.text import tokeniser as pieces
 from tests.no_card import INTERPRETED, TRITON_DEVICES, compiling, needs_triton
 
 pytestmark = needs_triton

@@ -8,7 +8,7 @@ from sentorder_torch.runtime import first_run, jit
 from sentorder_torch.runtime.backends import Computation
 from sentorder_torch.runtime.first_run import NotCompiled, small_work
 from sentorder_torch.runtime.jit import kernel
-from sentorder_torch.text import cue_words, cues, lexicon, pieces, words
+from sentorder_torch.text import cue_words, cues, terms
 from tests.stories import stories
 
 AWKWARD = [
@@ -51,9 +51,7 @@ def test_a_kernel_is_compiled_only_once_the_work_is_large_or_if_it_changes_resul
 
 def test_interpreted_kernels_read_text_as_compiled_ones_do(monkeypatch):
     def read():
-        found = words.find_words(AWKWARD)
-        table = pieces.pieces(AWKWARD)
-        return [*found, *lexicon.term_sets(found), *table, *cues.cues(*table), *cue_words.table.__wrapped__()]
+        return [*terms.tokenise(AWKWARD), *cues.pieces_and_cues(AWKWARD), *cue_words.lexicon.__wrapped__()]
 
     def refuse():
         raise NotCompiled

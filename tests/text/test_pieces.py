@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentorder_torch.text import pieces as columns
+from sentorder_torch.text import tokeniser as columns
 from sentorder_torch.text.japanese import lemmas
-from sentorder_torch.text.pieces import ENDING, SHAPE, STEM, WORD, YEAR, pieces
+from sentorder_torch.text.tokeniser import ENDING, SHAPE, STEM, WORD, YEAR, pieces
 
 
 def column(text, index, analyser=None):

@@ -5,14 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentorder_torch import Orderer
-from sentorder_torch.text import lexicon, tokens
-from sentorder_torch.text.words import scan, word_ids
-
-
-def words(*sentences):
-    found = scan(sentences)
-    remaining = iter(found.tokens.tolist())
-    return [[found.types[next(remaining)] for _ in range(count)] for count in found.counts]
+from sentorder_torch.text import terms
+from sentorder_torch.text.tokeniser import split_words, word_ids
 
 
 @pytest.mark.parametrize(
@@ -31,18 +25,18 @@ def words(*sentences):
     ids=ascii,
 )
 def test_words(text, expected):
-    assert words(text) == [expected.split()]
+    assert split_words([text]) == [expected.split()]
 
 
 @given(st.lists(st.text(max_size=12) | st.text("ab'橋川 \u0301", max_size=8), max_size=5))
 def test_a_sentence_is_tokenised_the_same_whatever_its_neighbours(sentences):
-    assert words(*sentences) == [words(sentence)[0] for sentence in sentences]
-    together = tokens.tokenise(sentences).terms.tolist()
-    assert together == [term for sentence in sentences for term in tokens.tokenise([sentence]).terms.tolist()]
+    assert split_words(sentences) == [split_words([sentence])[0] for sentence in sentences]
+    together = terms.tokenise(sentences).terms.tolist()
+    assert together == [term for sentence in sentences for term in terms.tokenise([sentence]).terms.tolist()]
 
 
 def test_terms_are_noun_and_verb_lemmas_from_the_lexicon():
-    found = tokens.tokenise(
+    found = terms.tokenise(
         ["The mice quickly ate Oslo's delicious cheeses, and a mouse was eating 12 during the night."]
     )
     assert found.terms.tolist() == word_ids(["mouse", "eat", "oslo", "cheese", "night"]).tolist()
@@ -53,8 +47,8 @@ PARTS = ["'", "'s", "n't", "'ll", "'ve", "'re", "'d", " ", " ", "a", "O", "Mice"
 
 @given(st.lists(st.lists(st.sampled_from(PARTS), max_size=14).map("".join), max_size=4))
 def test_the_compiled_lemmas_are_the_lexicons(sentences):
-    expected = [list(dict.fromkeys(filter(None, map(lexicon.lemma, each)))) for each in words(*sentences)]
-    found = tokens.tokenise(sentences)
+    expected = [list(dict.fromkeys(filter(None, map(terms.lemma, each)))) for each in split_words(sentences)]
+    found = terms.tokenise(sentences)
     assert found.term_counts.tolist() == list(map(len, expected))
     assert found.terms.tolist() == word_ids([lemma for each in expected for lemma in each]).tolist()
 
@@ -62,9 +56,9 @@ def test_the_compiled_lemmas_are_the_lexicons(sentences):
 @pytest.fixture
 def analysed(monkeypatch):
     """The source sentences that reach the tokeniser, from an empty cache that holds a few documents."""
-    seen, tokenise = [], tokens.tokenise
-    monkeypatch.setattr(tokens, "_cache", tokens._Cache(8000))
-    monkeypatch.setattr(tokens, "tokenise", lambda sentences, _: seen.extend(sentences) or tokenise(sentences))
+    seen, tokenise = [], terms.tokenise
+    monkeypatch.setattr(terms, "_cache", terms._DocumentCache(8000))
+    monkeypatch.setattr(terms, "tokenise", lambda sentences, _: seen.extend(sentences) or tokenise(sentences))
     return seen
 
 
@@ -83,16 +77,16 @@ def test_documents_are_cached_by_content_and_not_by_id(analysed):
 def test_the_cache_is_bounded(analysed):
     orderer = Orderer.load("bollegala2005")
     assert orderer.batch([sourced("a", "Huge. " * 5000)]).sources.text.word_counts.tolist() == [5000]
-    assert not tokens._cache.documents
+    assert not terms._cache.documents
     for number in range(50):
         orderer.batch([sourced("a", f"Document {number}.")])
-    assert 0 < len(tokens._cache.documents) < 8
+    assert 0 < len(terms._cache.documents) < 8
 
 
 def test_the_lexicon_is_what_lemminflect_answers():
     import lemminflect
 
-    for word, lemma in lexicon._lemmas().items():
+    for word, lemma in terms._lemmas().items():
         if word == word.lower():
             readings = lemminflect.getAllLemmas(word)
             assert lemma == (readings.get("VERB") or readings.get("NOUN") or [None])[0]

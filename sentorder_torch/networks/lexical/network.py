@@ -12,7 +12,7 @@ from ...ops.hashes import bigrams
 from ...ops.padding import completed, is_mask
 from ...runtime.backends import Computation
 from ...runtime.devices import Cost
-from ...text import pieces as columns
+from ...text import tokeniser as columns
 from ...text.japanese import Analyser, check_analyser
 from ...text.views import View, pieces_view
 from ..base import Network

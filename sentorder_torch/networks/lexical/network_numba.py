@@ -15,7 +15,7 @@ from ...runtime.forks import run_in_parts
 from ...runtime.jit import called, inlined, kernel
 from ...runtime.lookup import bits_for, find
 from ...runtime.simd import WIDTH, aligned, data, larger, load, pointer, prefetch, root, store
-from ...text.pieces import CAPITALISED, ENDING, NUMBER, PUNCTUATION, SHAPE, SHAPES, STEM, UPPER, WORD, YEAR
+from ...text.tokeniser import CAPITALISED, ENDING, NUMBER, PUNCTUATION, SHAPE, SHAPES, STEM, UPPER, WORD, YEAR
 from ..pairs import Tables, tables_of
 from .layers_numba import ROWS, dot, layer_norm, linear, relu, tanh, zeros
 from .weights import (

@@ -10,7 +10,7 @@ from torch.nn.functional import normalize
 
 from ...data.sentences import Pieces
 from ...runtime.devices import launch
-from ...text import pieces
+from ...text import tokeniser as pieces
 from ..pairs import Tables
 from . import weights
 from .weights import is_unfamiliar

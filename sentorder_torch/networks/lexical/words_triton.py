@@ -13,7 +13,7 @@ from torch import Tensor
 from ...data.sentences import Pieces
 from ...ops import hashes
 from ...runtime.devices import launch
-from ...text import pieces as columns
+from ...text import tokeniser as columns
 from . import weights
 
 WORD = tl.constexpr(columns.WORD)

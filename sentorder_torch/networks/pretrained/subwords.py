@@ -15,7 +15,7 @@ from ...data.sentences import Pieces
 from ...errors import need
 from ...ops.hashes import MIXER
 from ...text.spelling import untokenised
-from ...text.tokens import Ids
+from ...text.tokeniser import Ids
 from ...text.views import View
 
 _TOKENISERS_SPACE = re.compile(r" (?=[.,;:!?%)\]](?:\s|$)|'(?:s|re|ve|ll|d|m)\b)|(?<=[(\[$]) ")

@@ -1,15 +1,23 @@
-"""Which words are nouns or verbs, and their lemmas, from LemmInflect's English lexicon."""
+"""Words and terms, as the experts with counts read them. A term is the lemma of a noun or a verb.
+
+English lemmas come from LemmInflect's lexicon. `lemma` defines them, and a kernel applies it to whole batches.
+"""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
+from itertools import chain, pairwise, starmap
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..runtime.jit import inlined, interpretable_kernel
 from ..runtime.lookup import bits_for, directory_of, find
 from ..runtime.simd import data
-from .words import Found, code, hash_of, is_digit, word_ids
+from . import japanese
+from .japanese import Analyser
+from .spelling import normalise
+from .tokeniser import WORD, Ids, code, find_words, hash_of, is_digit, word_ids
 
 # The lexicon covers open word classes only, so these would otherwise pass for names.
 _FUNCTION_WORDS = frozenset(
@@ -33,10 +41,75 @@ _FUNCTION_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 _CLITIC = re.compile(r"'(s|d|m|ll|re|ve)$")
+_NO_TERM = 0
+_APOSTROPHE, _D, _E, _L, _M, _N, _R, _S, _T, _V = map(ord, "'delmnrstv")
+_DOCUMENT_OVERHEAD, _SENTENCE_OVERHEAD = 1024, 64  # bytes of Python objects
+
+_Key = tuple[Analyser | None, tuple[str, ...]]
+
+
+class TokenArrays(NamedTuple):
+    """The first four fields of `data.sentences.Tokens`, in NumPy."""
+
+    words: Ids
+    word_counts: Ids
+    terms: Ids
+    term_counts: Ids
+
+
+def tokenise(sentences: Sequence[str], analyser: Analyser | None = None) -> TokenArrays:
+    """Return the hashes of each sentence's words, and those of its terms, once each."""
+    words = find_words([text if text.isascii() else normalise(text) for text in sentences])
+    if analyser is None:
+        return TokenArrays(words.ids, words.counts, *_find_terms(*words, *_lemma_table()))
+    lemmas = [japanese.lemmas(normalise(sentence)) for sentence in sentences]
+    counts = np.fromiter(map(len, lemmas), np.int64, len(lemmas))
+    return TokenArrays(words.ids, words.counts, word_ids(list(chain.from_iterable(lemmas))), counts)
+
+
+def tokenise_documents(documents: Sequence[tuple[str, ...]], analyser: Analyser | None = None) -> TokenArrays:
+    """Do as `tokenise` does for the sentences of one document after another, reusing recent results."""
+    keys = [(analyser, document) for document in documents]
+    found = list(map(_cache.documents.get, keys))
+    if new := list(dict.fromkeys(key for key, entry in zip(keys, found, strict=True) if entry is None)):
+        sentences = list(chain.from_iterable(document for _, document in new))
+        tokens = tokenise(sentences, analyser)
+        added = dict(zip(new, _by_document(tokens, [len(document) for _, document in new]), strict=True))
+        size = sum(map(len, sentences)) + _SENTENCE_OVERHEAD * len(sentences) + _DOCUMENT_OVERHEAD * len(new)
+        _cache.add(added, size + sum(array.nbytes for array in tokens))
+        found = [entry or added[key] for key, entry in zip(keys, found, strict=True)]
+    nothing = [np.empty(0, np.int64)] * len(TokenArrays._fields)
+    return TokenArrays(*map(np.concatenate, zip(nothing, *filter(None, found), strict=True)))
+
+
+def _by_document(tokens: TokenArrays, sizes: list[int]) -> Iterator[tuple[Ids, ...]]:
+    """Slice the four arrays for each document, given how many sentences each has."""
+    rows = np.cumsum([0, *sizes])
+    words, terms = (np.append(0, counts.cumsum())[rows] for counts in (tokens.word_counts, tokens.term_counts))
+    cuts = (starmap(slice, pairwise(each.tolist())) for each in (words, rows, terms, rows))
+    return zip(*(map(array.__getitem__, own) for array, own in zip(tokens, cuts, strict=True)), strict=True)
+
+
+class _DocumentCache:
+    """Tokenised documents, by their content. It is emptied when full, and so needs no lock for threads or forks."""
+
+    def __init__(self, capacity: int) -> None:
+        self.capacity, self.size = capacity, 0  # bytes
+        self.documents: dict[_Key, tuple[Ids, ...]] = {}
+
+    def add(self, documents: dict[_Key, tuple[Ids, ...]], size: int) -> None:
+        if self.size + size > self.capacity:
+            self.documents, self.size = {}, 0
+        if size <= self.capacity:
+            self.documents |= documents
+            self.size += size
+
+
+_cache = _DocumentCache(32 << 20)
 
 
 def is_content_word(word: str) -> bool:
-    """False for a normalised word that is a function word, an auxiliary, a number or a lone letter."""
+    """Return False if a normalised word is a function word, an auxiliary, a number or a lone letter."""
     if word.endswith("n't"):
         return False
     word = _without_clitics(word)
@@ -48,7 +121,7 @@ def _without_clitics(word: str) -> str:
 
 
 def lemma(word: str) -> str | None:
-    """The lemma of a normalised word that can be a noun or a verb, else None.
+    """Return the lemma of a normalised word that can be a noun or a verb, else None.
 
     A word that the lexicon lacks is taken for a name, and so is every word of another language.
 
@@ -65,7 +138,7 @@ def lemma(word: str) -> str | None:
 
 @cache
 def _lemmas() -> dict[str, str | None]:
-    """What `lemminflect.getAllLemmas` gives, read from its tables: the two deep copies in a call cost the most."""
+    """Return what `lemminflect.getAllLemmas` gives, but from its tables: a call spends most of its time copying."""
     from lemminflect import Lemmatizer
 
     entries, overrides = Lemmatizer()._getLemmaDict(), Lemmatizer()._getOverridesDict()
@@ -74,25 +147,11 @@ def _lemmas() -> dict[str, str | None]:
     return {word: lemmas[0].lower() if lemmas else None for word, lemmas in found}
 
 
-def known_lemmas() -> dict[str, str | None]:
-    """`lemma` for each word without an apostrophe that is not simply its own."""
-    words = _FUNCTION_WORDS | {word for word in _lemmas() if word.isascii() and word.isalnum() and word.islower()}
-    return {word: found for word in words if (found := lemma(word)) != word}
-
-
-_NO_TERM = 0
-_APOSTROPHE, _D, _E, _L, _M, _N, _R, _S, _T, _V = map(ord, "'delmnrstv")
-
-
-def term_sets(words: Found) -> tuple[Any, Any]:
-    """`[T]`: the ids of each sentence's noun and verb lemmas, once each; and `[S]` counts of them."""
-    found: tuple[Any, Any] = _term_sets(*words, *_table())
-    return found
-
-
 @cache
-def _table() -> tuple[Any, Any, Any]:
-    lemmas = known_lemmas()
+def _lemma_table() -> tuple[Ids, Any, Ids]:
+    """Return the ascending `[V]` hashes of the words that are not their own lemma, their directory, and their terms."""
+    words = _FUNCTION_WORDS | {word for word in _lemmas() if word.isascii() and word.isalnum() and word.islower()}
+    lemmas = {word: found for word in words if (found := lemma(word)) != word}
     keys, terms = word_ids(list(lemmas)), word_ids([each or "" for each in lemmas.values()])
     terms[[each is None for each in lemmas.values()]] = _NO_TERM
     ascending = keys.argsort()
@@ -101,7 +160,7 @@ def _table() -> tuple[Any, Any, Any]:
 
 @inlined
 def _span_without_clitics(text: Any, begin: int, end: int) -> tuple[int, int]:
-    """Of a word with an apostrophe; nothing if it is a negation."""
+    """Do as `_without_clitics` does, to a word with an apostrophe. The span of a negation is empty."""
     third, second, last = code(text[end - 3]), code(text[end - 2]), code(text[end - 1])
     if second == _APOSTROPHE and third == _N and last == _T:
         return begin, begin
@@ -119,7 +178,8 @@ def _span_without_clitics(text: Any, begin: int, end: int) -> tuple[int, int]:
 
 
 @interpretable_kernel
-def _term_sets(characters: Any, spans: Any, ids: Any, counts: Any, keys: Any, directory: Any, lemmas: Any) -> Any:
+def _find_terms(characters: Any, spans: Any, ids: Any, counts: Any, keys: Any, directory: Any, lemmas: Any) -> Any:
+    """Take the fields of `WordSpans` and the lemma table. A small hash set, `slots`, drops a sentence's repeats."""
     terms, term_counts = np.empty(len(ids) + 1, np.int64), np.zeros(len(counts), np.int64)
     bits, text = bits_for(2 * counts.max() if len(counts) else 0, 10), data(characters)
     slots, mask = np.full(1 << bits, -1), (1 << bits) - 1  # places in `terms`; those of earlier sentences are free
@@ -131,7 +191,7 @@ def _term_sets(characters: Any, spans: Any, ids: Any, counts: Any, keys: Any, di
             token += 1
             if spans[token - 1, 2]:
                 begin, end = _span_without_clitics(text, begin, end)
-                term = hash_of(text, begin, end)
+                term = hash_of(text, begin, end, WORD, 0)
                 if begin == end:
                     continue
             row = find(keys, directory, term)
