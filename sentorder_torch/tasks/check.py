@@ -75,8 +75,7 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
         return list(map(CheckOutput, orders, moves, alarms, strengths, scores))
 
     def result(self, extract: Extract, request: CheckRequest, output: CheckOutput) -> Checked:
-        # "This" may point to a title.
-        first_leans = any(first & Dependence.LEANS & ~Dependence.DEMONSTRATIVE for first in request.flags[:1])
+        first_leans = any(first & Dependence.NEEDS_A_SENTENCE for first in request.flags[:1])
         return _checked(extract.sentences, request.opens and first_leans, output)
 
     def unread_result(self, reader: TextReader, text: Any, error: str) -> Checked:

@@ -65,14 +65,15 @@ def network_features(
 
     old_first, new_first = order[:, :1], order.gather(1, places[..., 0])
     stands_alone = tables.coherence_logits.stands_alone
+    old_flags = flags.gather(1, old_first)
     of_opening = {
         "new_opening": torch.ones_like(features["before"]),
         "opens": tables.opens.gather(1, new_first) - tables.opens.gather(1, old_first),
         "old_opening_stands_alone": stands_alone.gather(1, old_first),
         "new_opening_stands_alone": stands_alone.gather(1, new_first),
-        "old_opening_has_pronoun": flags.gather(1, old_first) & Dependence.PRONOUN > 0,
-        "old_opening_has_reference": flags.gather(1, old_first) & (Dependence.REFERENCE | Dependence.DEMONSTRATIVE) > 0,
-        "old_opening_has_connective": flags.gather(1, old_first) & Dependence.CONNECTIVE > 0,
+        "old_opening_has_pronoun": old_flags & Dependence.PRONOUN > 0,
+        "old_opening_has_reference": old_flags & (Dependence.REFERENCE | Dependence.DEMONSTRATIVE) > 0,
+        "old_opening_has_connective": old_flags & (Dependence.CONNECTIVE | Dependence.LATE_CONNECTIVE) > 0,
     }
     features |= {name: values * (new_first != old_first) for name, values in of_opening.items()}
     return {name: values.float().clamp(-_LARGEST, _LARGEST) for name, values in features.items()}

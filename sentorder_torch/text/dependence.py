@@ -15,9 +15,11 @@ class Dependence(IntFlag):
     REFERENCE = auto()
     """It opens with another word that points back, such as "it", "they" or "the latter"."""
     CONNECTIVE = auto()
-    """It goes on from something: "however", "then", "as a result", "also"."""
+    """It goes on from something: it opens with "however", "then" or "as a result"."""
     DEMONSTRATIVE = auto()
     """It opens with "this" or "these", which may point to a title as well as to a sentence."""
+    LATE_CONNECTIVE = auto()
+    """It has "also" or "however" just after its subject, which may go on from a title too."""
     STAYS_FIRST = auto()
     STAYS_LAST = auto()
     FIRST_STEP = auto()
@@ -30,7 +32,8 @@ class Dependence(IntFlag):
     """It opens a paragraph that is a timeline, if a cue orders every pair of its sentences."""
     COUNTS_DOWN = auto()
     """It opens a paragraph whose bare numbers run down to 1. That may be meant, so nothing in it moves."""
-    LEANS = PRONOUN | REFERENCE | CONNECTIVE | DEMONSTRATIVE
+    LEANS = PRONOUN | REFERENCE | CONNECTIVE | DEMONSTRATIVE | LATE_CONNECTIVE
+    NEEDS_A_SENTENCE = PRONOUN | REFERENCE | CONNECTIVE
 
 
 _PRONOUNS = "he|she|his|her|him"
@@ -64,7 +67,7 @@ _OPENING = re.compile(
     rf"|(?P<REFERENCE>{_REFERENCES}|{_AFTER_A_PREPOSITION}(?:that|those|such|it|them|they|doing so)))(?![\w-])",
     re.IGNORECASE,
 )
-_EARLY_CONNECTIVE = re.compile(r"(?:\S+ ){1,4}?(?:also|however|therefore|thus|then|instead|likewise)\b")
+_LATE_CONNECTIVE = re.compile(r"(?:\S+ ){1,4}?(?:also|however|therefore|thus|then|instead|likewise)\b")
 _PRONOUN_AFTER_A_PHRASE = re.compile(
     rf"(?:{_PREPOSITIONS.title()}|As|Although) (?:(?:\w+ )?[A-Z\d]\w*,? (?P<REFERENCE>it|they)"
     rf"|(?:[A-Z]\w*(?:,| \d+,?) )?(?:[^\sA-Z]\S* ){{0,6}}?(?P<PRONOUN>{_PRONOUNS}))\b"
@@ -153,7 +156,7 @@ def _leaning(sentence: str) -> int:
         return Dependence[str(opening.lastgroup)].value
     if (early := _PRONOUN_AFTER_A_PHRASE.match(sentence)) is not None:
         return Dependence[str(early.lastgroup)].value
-    return Dependence.CONNECTIVE.value if _EARLY_CONNECTIVE.match(sentence) else 0
+    return Dependence.LATE_CONNECTIVE.value if _LATE_CONNECTIVE.match(sentence) else 0
 
 
 def _may_be_timeline(sentences: Sequence[str], first_leans: bool) -> bool:

@@ -119,6 +119,7 @@ def test_right_paragraphs_are_neither_changed_nor_flagged(model, device):
     model = Orderer.load(model, device=device)
     assert [result.text for result in model.order_many(RIGHT, repair=True)] == RIGHT
     assert [checked.findings for checked in model.check_many(RIGHT, opens=False)] == [[]] * len(RIGHT)
+    assert model.check_draft(f"# Limits\n\n{RIGHT[4]}\n") == []
 
 
 @pytest.mark.parametrize("text", PLAIN_FAULTS)
