@@ -6,11 +6,9 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-import torch
-
 from sentorder_torch import Extract, Orderer, bench
 from sentorder_torch.networks import PairReader
-from sentorder_torch.networks.pretrained.pair_reader import EncoderCache
+from sentorder_torch.networks.pair_reader import EncoderCache
 
 
 class Trial:
@@ -60,10 +58,8 @@ def run(description: str | None, parts: Mapping[str, Callable[[Trial], None]]) -
     reader = trial.model.ensemble.coherence_network
     encoder_cache = EncoderCache()
     if options.encoder_cache and isinstance(reader, PairReader):
-        if options.encoder_cache.exists():
-            encoder_cache = EncoderCache.of(*torch.load(options.encoder_cache))
+        encoder_cache.load(options.encoder_cache)
         reader.encoder_cache = encoder_cache
     for name in options.only or parts:
         parts[name](trial)
-        if encoder_cache.rows is not None:
-            torch.save(encoder_cache.held(), options.encoder_cache)
+        encoder_cache.save(options.encoder_cache)

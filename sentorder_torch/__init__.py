@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .data.extract import Extract
     from .data.results import Checked, Finding, Found, Insertion, Move, Result, Step
     from .experts import Expert
-    from .experts.head import OrderingHead
+    from .experts.learned import OrderingHead
     from .orderer import Orderer
     from .text.splitting import split_sentences
     from .training import fit

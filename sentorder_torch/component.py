@@ -1,4 +1,4 @@
-"""Modules that a saved model can name and rebuild without pickle: experts and encoders."""
+"""The base class of experts, encoders and networks: modules that a saved model can name, and rebuild without pickle."""
 
 import inspect
 from typing import Any, ClassVar
@@ -7,18 +7,21 @@ from torch import Tensor, nn
 
 from .data.extract import Extract
 from .errors import InputError
-from .runtime.devices import Cost
 from .text.views import View
 
 _registry: dict[str, type["Component"]] = {}
 
 
 class Component(nn.Module):
-    """A subclass is registered under `name` (`class Mine(Expert, name="mine")`), or else its class name."""
+    """A subclass is registered under `name` (`class Mine(Expert, name="mine")`), or else under its class name.
+
+    Its parameters and buffers are saved as tensors, and the arguments of its `__init__` as JSON. Every method here is
+    optional to override.
+    """
 
     name: ClassVar[str]
-    _is_heavy: ClassVar[bool] = False
-    """One batch keeps every core busy, so a job runs it on threads and not in workers."""
+    is_heavy: ClassVar[bool] = False
+    """True if one batch keeps every core busy. A job then runs the model in one process, and starts no workers."""
 
     def __init_subclass__(cls, name: str | None = None, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -29,7 +32,7 @@ class Component(nn.Module):
         _registry[cls.name] = cls
 
     def config(self) -> dict[str, Any]:
-        """The arguments that rebuild this object: JSON values, or other components. Tensors are saved apart.
+        """Return the arguments that rebuild this object: JSON values, or other components. Tensors are saved apart.
 
         By default each argument of `__init__` is read from the attribute of the same name.
         """
@@ -47,22 +50,11 @@ class Component(nn.Module):
         return config
 
     def view(self) -> View | None:
-        """Its own form of the text, which an orderer then puts in every batch."""
-        return None
-
-    def _cost(self) -> Cost:
-        """About how much memory its work takes, by which batches are sized."""
-        return Cost()
-
-    def _freeze(self) -> None:
-        """Keep what each call would derive from the weights. The caller promises never to change or move them."""
-
-    def _precision(self, device_type: str) -> str | None:
-        """Name the type of its matrix products on that kind of device, unless it is that of its weights."""
+        """Return its own tokenisation, if it has one. Each batch then holds that, as `batch.text.pieces_of(self)`."""
         return None
 
     def check(self, extract: Extract) -> None:
-        """Raise `InputError` for an extract that it cannot take."""
+        """Raise `InputError` for an extract that it cannot take, such as one that is too long."""
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *arguments: Any) -> None:
         # A fitted table's size depends on its corpus, so buffers take the size of what is loaded.

@@ -12,21 +12,24 @@ from typing import Any
 
 import torch
 from damage import Damage, Line, lines_of
-from judging import cases_of, fit_critic
-from open_texts import Text, drawn, written
-from targets import Truth, judgement_loss, listwise_loss, order_loss
+from fit_coherence import cases_of, fit_coherence_head
+from open_texts import CorpusText, drawn, written
+from targets import Labels, coherence_loss, listwise_loss, order_loss
 from torch import Tensor
 from train_heads import HIDDEN
-from workshop import Workshop
+from workspace import Workspace
 
 from sentorder_torch import Batch, Extract, Orderer
 from sentorder_torch.data.batching import chunked
 from sentorder_torch.encoders import Terms
-from sentorder_torch.experts import Cues, Dates, Precedent, Succedent, Topics
+from sentorder_torch.experts import Precedent, Succedent
+from sentorder_torch.experts.cues import Cues
+from sentorder_torch.experts.dates import Dates
 from sentorder_torch.experts.learned import LEARNED
+from sentorder_torch.experts.topics import Topics
 from sentorder_torch.models import presets, storage
 from sentorder_torch.networks import Lexical, Network, PairReader, Tables
-from sentorder_torch.networks.pretrained.pair_reader import EncoderCache
+from sentorder_torch.networks.pair_reader import EncoderCache
 from sentorder_torch.training.weighing import calibration_on
 
 WEIGHTS = {
@@ -56,10 +59,10 @@ def cues_of(model: Orderer) -> Cues:
     return next(expert for expert in model.experts if isinstance(expert, Cues))
 
 
-def batches_of(model: Orderer, texts: Sequence[Sequence[Line]]) -> list[tuple[Batch, Truth]]:
+def batches_of(model: Orderer, texts: Sequence[Sequence[Line]]) -> list[tuple[Batch, Labels]]:
     chunks = chunked(sorted(texts, key=len), 128)
     return [
-        (model.ensemble.batch([Extract([line.text for line in own]) for own in each]), Truth.of(each))
+        (model.ensemble.batch([Extract([line.text for line in own]) for own in each]), Labels.of(each))
         for each in chunks
     ]
 
@@ -81,24 +84,27 @@ def fit_cues(model: Orderer, texts: Sequence[Sequence[Line]]) -> None:
     """Learn how far each kind of cue can be trusted, beyond what the network already makes of it."""
     cues = cues_of(model)
     with torch.no_grad():
-        parts = [(batch, truth, cues.network(batch)) for batch, truth in batches_of(model, texts)]
+        parts = [(batch, labels, cues.network(batch)) for batch, labels in batches_of(model, texts)]
 
-    def loss_of(batch: Batch, truth: Truth, tables: Tables) -> Tensor:
-        return listwise_loss([*(kind.prefer(tables) for kind in LEARNED), cues(batch, tables)], truth) * truth.lengths
+    def loss_of(batch: Batch, labels: Labels, tables: Tables) -> Tensor:
+        return (
+            listwise_loss([*(kind.from_tables(tables) for kind in LEARNED), cues(batch, tables)], labels)
+            * labels.lengths
+        )
 
     minimise(cues._gate(), loss_of, parts, 0.05, 120)
 
 
 def fit_blend(model: Orderer, reader: PairReader, texts: Sequence[Sequence[Line]]) -> None:
     with torch.no_grad():
-        parts = [(truth, *reader.evidence(batch)) for batch, truth in batches_of(model, texts)]
+        parts = [(labels, *reader.blend_arguments(batch)) for batch, labels in batches_of(model, texts)]
 
-    def loss_of(truth: Truth, *evidence: Any) -> Tensor:
-        tables = reader.blend(*evidence)
-        return order_loss(tables, truth) + judgement_loss(tables, truth)
+    def loss_of(labels: Labels, *blend_arguments: Any) -> Tensor:
+        tables = reader.blend(*blend_arguments)
+        return order_loss(tables, labels) + coherence_loss(tables, labels)
 
     minimise(reader.blend.parameters(), loss_of, parts, 0.03, 250)
-    reader.blend.hedge()
+    reader.blend.shrink()
 
 
 def main() -> None:
@@ -106,21 +112,21 @@ def main() -> None:
     parser.add_argument("--model", choices=list(_TEXTS), required=True)
     parser.add_argument("--network", default="lexical", help="the result of train_lexical.py")
     parser.add_argument("--output", type=Path, help="a folder in place of the package's")
-    workshop = Workshop(parser)
-    name = workshop.options.model
+    workspace = Workspace(parser)
+    name = workspace.options.model
     torch.manual_seed(0)
-    chance = random.Random(0)
-    damage = Damage(workshop.held_back, chance, is_held_back=True)
+    rng = random.Random(0)
+    damage = Damage(workspace.held_back, rng, is_held_back=True)
 
-    def held_back(count: float, emphasis: dict[str, float]) -> list[Text]:
-        return drawn(workshop.held_back, int(count), chance, emphasis)
+    def held_back(count: float, emphasis: dict[str, float]) -> list[CorpusText]:
+        return drawn(workspace.held_back, int(count), rng, emphasis)
 
     count = _TEXTS[name]
     network: Network
     if name == "default":
-        network = workshop.load(workshop.options.network)
+        network = workspace.load(workspace.options.network)
         model = assembled(network, name)
-        marked = [lines_of(Text("written/cued", "", sentences, [])) for sentences in written("markers")]
+        marked = [lines_of(CorpusText("written/cued", "", sentences, [])) for sentences in written("markers")]
         logs = [damage.logged(damage.excerpt(text, 6)) for text in held_back(300, {})]
         ordinary = [damage.excerpt(text, 10) for text in held_back(5000, {"written/cued": 8})]
         fit_cues(model, marked * 5 + logs + ordinary)
@@ -129,37 +135,38 @@ def main() -> None:
         lexical = deepcopy(default.ensemble.coherence_network)
         assert isinstance(lexical, Lexical)
         lexical.coherence_head = None
-        encoder, tokenizer = workshop.load("encoder")
+        encoder, tokenizer = workspace.load("encoder")
         network = PairReader(lexical, encoder, tokenizer, HIDDEN)
-        network.heads = workshop.load("heads")
-        network.encoder_cache = (
-            EncoderCache.of(*workshop.load("encoder-cache")) if workshop.has("encoder-cache") else EncoderCache()
-        )
+        network.heads = workspace.load("heads")
+        network.encoder_cache = EncoderCache()
+        network.encoder_cache.load(workspace.encoder_cache)
         model = assembled(network, name)
         for ours, stored in zip(cues_of(model)._gate(), cues_of(default)._gate(), strict=True):
             ours.copy_(stored)
 
     # Each part is fitted on the same openings, so that `accurate` reads few new pairs.
     texts = held_back(count, _FOR_REPAIR)
-    openings = [lines_of(text)[: chance.randint(4, 8)] for text in texts]
+    openings = [lines_of(text)[: rng.randint(4, 8)] for text in texts]
     if isinstance(network, PairReader):
         mixed = [
-            lines[:3] + lines_of(damage.stranger(text), 1)[:3]
+            lines[:3] + lines_of(damage.unrelated_text(text), 1)[:3]
             for text, lines in zip(texts[:50], openings, strict=False)
         ]
         fit_blend(model, network, openings + mixed)
 
-    fragments = [lines[chance.randint(1, 2) :][: chance.randint(2, 3)] for lines in openings[: count // 5]]
+    fragments = [lines[rng.randint(1, 2) :][: rng.randint(2, 3)] for lines in openings[: count // 5]]
     model.calibration, tau = calibration_on(
         model.ensemble, [Extract([line.text for line in lines]) for lines in openings + fragments], 0
     )
     model.notes.update(dev_tau=tau)
 
-    network.coherence_head = fit_critic(model.ensemble, network, cases_of(texts, damage, 3 if name == "default" else 2))
+    network.coherence_head = fit_coherence_head(
+        model.ensemble, network, cases_of(texts, damage, 3 if name == "default" else 2)
+    )
 
     if isinstance(network, PairReader) and network.encoder_cache is not None:
-        workshop.save("encoder-cache", network.encoder_cache.held())
-    output = workshop.options.output or (presets.DEFAULT_FOLDER if name == "default" else presets.ACCURATE_FOLDER)
+        network.encoder_cache.save(workspace.encoder_cache)
+    output = workspace.options.output or (presets.DEFAULT_FOLDER if name == "default" else presets.ACCURATE_FOLDER)
     storage.save(model, output, compact=True)
     print(f"{sum(each.stat().st_size for each in output.iterdir()):,} bytes in {output}: {model.notes}")
 

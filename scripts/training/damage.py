@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from lemminflect import getAllLemmas, getInflection
-from open_texts import GENRE, PASSAGES, Corpora, Text, written
+from open_texts import GENRE, PASSAGES, Corpora, CorpusText, written
 
 from sentorder_torch.text.terms import is_content_word
 
@@ -42,7 +42,7 @@ class Line(NamedTuple):
     apt: bool = True
 
 
-def lines_of(text: Text, source: int = 0) -> list[Line]:
+def lines_of(text: CorpusText, source: int = 0) -> list[Line]:
     first = None if text.corpus in PASSAGES else True
     return [Line(each, source, place, False if place else first) for place, each in enumerate(text.sentences)]
 
@@ -51,13 +51,13 @@ class Damage:
     """Does one kind of harm at a time.
 
     Args:
-        corpora: where strangers' sentences and words come from.
+        corpora: where foreign sentences and words come from.
         is_held_back: use the written frames that no network is trained on.
     """
 
-    def __init__(self, corpora: Corpora, chance: random.Random, is_held_back: bool = False) -> None:
+    def __init__(self, corpora: Corpora, rng: random.Random, is_held_back: bool = False) -> None:
         self.corpora = {name: texts for name, texts in corpora.items() if texts}
-        self.chance = chance
+        self.rng = rng
         self._formulas = {name: _formula_words(texts) for name, texts in self.corpora.items()}
         self._frames = [
             frame for at, frame in enumerate(written("frames")) if (at % _FRAMES_HELD_BACK_ONE_IN == 0) == is_held_back
@@ -65,35 +65,35 @@ class Damage:
         words = {word for texts in self.corpora.values() for text in texts[:50] for word in text.sentences[0].split()}
         self._nouns = sorted(word for word in words if word.islower() and getAllLemmas(word).get("NOUN") == (word,))
 
-    def excerpt(self, text: Text, longest: int) -> list[Line]:
+    def excerpt(self, text: CorpusText, longest: int) -> list[Line]:
         """Take a run of sentences, most often from the start."""
         lines = lines_of(text)
-        begin = 0 if self.chance.random() < 0.75 else self.chance.randint(0, max(0, len(lines) - longest))
+        begin = 0 if self.rng.random() < 0.75 else self.rng.randint(0, max(0, len(lines) - longest))
         return lines[begin : begin + longest]
 
     def thinned(self, lines: Sequence[Line], kept: int) -> list[Line]:
         """Pick sentences from far apart, as an extractive system does."""
-        return [lines[index] for index in sorted(self.chance.sample(range(len(lines)), min(kept, len(lines))))]
+        return [lines[index] for index in sorted(self.rng.sample(range(len(lines)), min(kept, len(lines))))]
 
-    def stranger(self, text: Text) -> Text:
+    def unrelated_text(self, text: CorpusText) -> CorpusText:
         """Draw an unrelated text, most often from the same corpus."""
-        corpus = text.corpus if self.chance.random() < 0.8 else self.chance.choice(list(self.corpora))
-        other = self.chance.choice(self.corpora[corpus])
-        return other if other.group != text.group else self.stranger(text)
+        corpus = text.corpus if self.rng.random() < 0.8 else self.rng.choice(list(self.corpora))
+        other = self.rng.choice(self.corpora[corpus])
+        return other if other.group != text.group else self.unrelated_text(text)
 
-    def intruder(self, text: Text, source: int = 1, like_share: float = 0.6) -> Line:
-        """Take a later sentence from a like text, or any from an unrelated one."""
-        if self.chance.random() >= like_share:
-            return self.chance.choice(lines_of(self.stranger(text), source))
+    def intruder(self, text: CorpusText, source: int = 1, similar_share: float = 0.6) -> Line:
+        """Take a later sentence from the most similar text, or any from an unrelated one."""
+        if self.rng.random() >= similar_share:
+            return self.rng.choice(lines_of(self.unrelated_text(text), source))
         own = set(_WORD.findall(" ".join(text.sentences[:8]).lower()))
         later = [
             line
-            for line in lines_of(text._replace(sentences=text.like), source)[1:8]
+            for line in lines_of(text._replace(sentences=text.most_similar), source)[1:8]
             if line.text not in text.sentences
         ]
         if not later:
             return self.intruder(text, source, 0)
-        candidates = self.chance.sample(later, min(2, len(later)))
+        candidates = self.rng.sample(later, min(2, len(later)))
         return max(
             candidates, key=lambda line: len(own.intersection(_WORD.findall(line.text.lower()))) / (len(line.text) + 1)
         )
@@ -103,53 +103,53 @@ class Damage:
         words = line.text.split()
         if len(words) < 4:
             return line
-        kind = self.chance.random()
-        size = min(len(words), self.chance.randint(4, 8))
-        begin = self.chance.randint(0, len(words) - size)
+        kind = self.rng.random()
+        size = min(len(words), self.rng.randint(4, 8))
+        begin = self.rng.randint(0, len(words) - size)
         run = words[begin : begin + size]
         if kind < 0.3:
-            words = self.chance.sample(words, len(words))
+            words = self.rng.sample(words, len(words))
         elif kind < 0.6:
-            body = self.chance.sample(
+            body = self.rng.sample(
                 _WORD.findall(line.text[0].lower() + line.text[1:]) or words, k=max(1, len(_WORD.findall(line.text)))
             )
             words = [body[0][0].upper() + body[0][1:], *body[1:], "."]
         elif kind < 0.8:
-            words[begin : begin + size] = self.chance.sample(run, size)
+            words[begin : begin + size] = self.rng.sample(run, size)
         elif kind < 0.9:
-            words[begin:begin] = run[: self.chance.randint(1, 3)] * self.chance.randint(1, 3)
+            words[begin:begin] = run[: self.rng.randint(1, 3)] * self.rng.randint(1, 3)
         else:
             words = words[begin + size // 2 :] + words[:begin]
         text = " ".join(words)
         return line if text == line.text else line._replace(text=text, fluent=False)
 
-    def hollowed(self, text: Text, lines: Sequence[Line]) -> list[Line]:
+    def hollowed(self, text: CorpusText, lines: Sequence[Line]) -> list[Line]:
         """Make an empty template, of no more lines than these."""
-        return self._filled_frame()[: len(lines)] if self.chance.random() < 0.55 else self._emptied(text, lines)
+        return self._filled_frame()[: len(lines)] if self.rng.random() < 0.55 else self._emptied(text, lines)
 
     def _filled_frame(self) -> list[Line]:
         """Put any nouns into a written frame, which keeps its grammar."""
-        stock = self._nouns if self.chance.random() < 0.85 else _FILLERS
-        nouns = dict(zip("@#", self.chance.sample(stock, 2), strict=True))
-        if self.chance.random() < 0.4:
+        stock = self._nouns if self.rng.random() < 0.85 else _FILLERS
+        nouns = dict(zip("@#", self.rng.sample(stock, 2), strict=True))
+        if self.rng.random() < 0.4:
             nouns["#"] = nouns["@"]
 
         def fill(slot: re.Match[str]) -> str:
-            noun = nouns[slot[1]] if self.chance.random() < 0.9 else self.chance.choice(stock)
+            noun = nouns[slot[1]] if self.rng.random() < 0.9 else self.rng.choice(stock)
             return str(getInflection(noun, "NNS")[0]) if slot[2] else noun
 
-        sentences = [_SLOT.sub(fill, each) for each in self.chance.choice(self._frames)]
+        sentences = [_SLOT.sub(fill, each) for each in self.rng.choice(self._frames)]
         return [Line(each[0].upper() + each[1:], 0, place, None, apt=False) for place, each in enumerate(sentences)]
 
-    def _emptied(self, text: Text, lines: Sequence[Line]) -> list[Line]:
+    def _emptied(self, text: CorpusText, lines: Sequence[Line]) -> list[Line]:
         """Keep the frame of each sentence, and swap or empty its content."""
-        strange = [word for each in self.stranger(text).sentences for word in _content_words(each)] or _FILLERS
-        far = self.chance.choice(self.corpora[self.chance.choice(list(self.corpora))])
+        strange = [word for each in self.unrelated_text(text).sentences for word in _content_words(each)] or _FILLERS
+        far = self.rng.choice(self.corpora[self.rng.choice(list(self.corpora))])
         distant = [word.lower() for each in far.sentences for word in _content_words(each)] or _FILLERS
-        few = self.chance.choices(distant, k=self.chance.randint(1, 3))
-        stock = self.chance.choice([strange, distant, few, few + _FILLERS[:3], _FILLERS])
-        frame = self._formulas[text.corpus] if self.chance.random() < 0.7 else frozenset()
-        is_shortened = self.chance.random() < 0.5
+        few = self.rng.choices(distant, k=self.rng.randint(1, 3))
+        stock = self.rng.choice([strange, distant, few, few + _FILLERS[:3], _FILLERS])
+        frame = self._formulas[text.corpus] if self.rng.random() < 0.7 else frozenset()
+        is_shortened = self.rng.random() < 0.5
 
         def hollow(line: Line) -> Line:
             pieces = []
@@ -160,10 +160,10 @@ class Damage:
                 if not is_swapped:
                     pieces.append(word)
                 elif not (was_swapped and is_shortened):
-                    pieces.append(_WORD.sub(self.chance.choice(stock), word, count=1))
+                    pieces.append(_WORD.sub(self.rng.choice(stock), word, count=1))
                 was_swapped = is_swapped
             if is_shortened and len(pieces) > 12:
-                pieces = [*pieces[: self.chance.randint(6, 12)], "."]
+                pieces = [*pieces[: self.rng.randint(6, 12)], "."]
             hollow_text = " ".join(pieces)
             if hollow_text == line.text or not pieces:
                 return line
@@ -171,110 +171,108 @@ class Damage:
 
         return [hollow(line) for line in lines]
 
-    def titled(self, text: Text, lines: list[Line]) -> list[Line]:
+    def titled(self, text: CorpusText, lines: list[Line]) -> list[Line]:
         """Real texts often start with a title, and the corpora have lost theirs; so make one of the text's words."""
         words = _content_words(" ".join(text.sentences[:2]))[:20]
         if len(words) < 8 or not lines[0].opens or GENRE[text.corpus] == "advice":
             return lines
-        title = " ".join(
-            words[index] for index in sorted(self.chance.sample(range(len(words)), self.chance.randint(3, 8)))
-        )
-        if self.chance.random() < 0.4:
-            label = self.chance.choice(" -").join(self.chance.sample(words, self.chance.randint(1, 3)))
+        title = " ".join(words[index] for index in sorted(self.rng.sample(range(len(words)), self.rng.randint(3, 8))))
+        if self.rng.random() < 0.4:
+            label = self.rng.choice(" -").join(self.rng.sample(words, self.rng.randint(1, 3)))
             title = f"{label}{self.chance.choice(':|-')} {title}"
-        title = title.title() if self.chance.random() < 0.6 else title[0].upper() + title[1:]
+        title = title.title() if self.rng.random() < 0.6 else title[0].upper() + title[1:]
         return [Line(title, 0, -1, None), *lines]
 
     def logged(self, lines: Sequence[Line]) -> list[Line]:
         """Make a log of the sentences, in which only the stamps tell the order."""
-        chance = self.chance
-        step, forms = chance.choice(list(_STAMPS.items()))
-        form = chance.choice(forms)
-        moment = datetime(1990, 1, 1) + timedelta(days=chance.uniform(0, 13_000))
+        rng = self.rng
+        step, forms = rng.choice(list(_STAMPS.items()))
+        form = rng.choice(forms)
+        moment = datetime(1990, 1, 1) + timedelta(days=rng.uniform(0, 13_000))
         entries = []
-        for place, line in enumerate(chance.sample(lines, len(lines))):
-            moment += step * chance.uniform(0.2, 1)
+        for place, line in enumerate(rng.sample(lines, len(lines))):
+            moment += step * rng.uniform(0.2, 1)
             entries.append(Line(moment.strftime(form) + line.text, 0, place, None))
         return entries
 
-    def for_tables(self, text: Text) -> list[Line]:
+    def for_tables(self, text: CorpusText) -> list[Line]:
         """Give a form of the text for a network to learn its tables from. Most are sound."""
-        chance = self.chance
-        lines = self.excerpt(text, chance.choice((6, 10, 12, 22) if GENRE[text.corpus] == "news" else (5, 8, 12)))
-        kind = chance.random()
+        rng = self.rng
+        lines = self.excerpt(text, rng.choice((6, 10, 12, 22) if GENRE[text.corpus] == "news" else (5, 8, 12)))
+        kind = rng.random()
         if kind < 0.04:
             lines = self.titled(text, lines)
         elif kind < 0.16:
-            synopsis = self.thinned(lines_of(text)[1:30], chance.randint(2, 7))
+            synopsis = self.thinned(lines_of(text)[1:30], rng.randint(2, 7))
             lines = lines_of(text)[:1] + synopsis if kind < 0.11 else synopsis
         elif kind < 0.18:
-            lines = self.thinned(lines, chance.randint(1, 2))
+            lines = self.thinned(lines, rng.randint(1, 2))
         elif kind < 0.28 or kind > (0.7 if GENRE[text.corpus] == "reference" else 0.95):
-            lines = lines[: chance.randint(3, 8)]
-            lines[chance.randrange(1, len(lines))] = self.intruder(text, like_share=0.85)
+            lines = lines[: rng.randint(3, 8)]
+            lines[rng.randrange(1, len(lines))] = self.intruder(text, similar_share=0.85)
         elif kind < 0.34:
-            other = lines_of(self.stranger(text), 1)
-            lines = lines[: chance.randint(2, 5)] + other[: chance.randint(2, 5)]
+            other = lines_of(self.unrelated_text(text), 1)
+            lines = lines[: rng.randint(2, 5)] + other[: rng.randint(2, 5)]
         elif kind < 0.36:
-            lines = lines[:1] + [self.intruder(text, source, 0) for source in range(1, chance.randint(2, 6))]
+            lines = lines[:1] + [self.intruder(text, source, 0) for source in range(1, rng.randint(2, 6))]
         elif kind < 0.40:
-            share = chance.choice((0.3, 1))
-            lines = [self.scrambled(line) if chance.random() < share else line for line in lines[:6]]
+            share = rng.choice((0.3, 1))
+            lines = [self.scrambled(line) if rng.random() < share else line for line in lines[:6]]
         elif kind < 0.44:
-            lines = self.hollowed(text, lines[: chance.randint(2, 6)])
+            lines = self.hollowed(text, lines[: rng.randint(2, 6)])
         return self.cased(text, lines)
 
     def garbled(self, line: Line) -> Line:
         """Shuffle the letters of half its words or more."""
-        share = self.chance.uniform(0.5, 1)
+        share = self.rng.uniform(0.5, 1)
         text = _WORD.sub(
-            lambda word: (
-                "".join(self.chance.sample(word[0], len(word[0]))) if self.chance.random() < share else word[0]
-            ),
+            lambda word: "".join(self.rng.sample(word[0], len(word[0]))) if self.rng.random() < share else word[0],
             line.text,
         )
         return line._replace(text=text, fluent=False)
 
-    def tossed(self, text: Text, lines: Sequence[Line]) -> list[Line]:
-        """Make word salad, as a search for high rewards does: strangers' content words go in anywhere."""
-        stock = [word for _ in range(5) for word in _content_words(" ".join(self.stranger(text).sentences))] or _FILLERS
-        added = self.chance.uniform(0.6, 2)
+    def tossed(self, text: CorpusText, lines: Sequence[Line]) -> list[Line]:
+        """Make word salad, as a search for high rewards does: unrelated content words go in anywhere."""
+        stock = [
+            word for _ in range(5) for word in _content_words(" ".join(self.unrelated_text(text).sentences))
+        ] or _FILLERS
+        added = self.rng.uniform(0.6, 2)
 
         def toss(line: Line) -> Line:
             words = line.text.split()
-            for word in self.chance.choices(stock, k=round(added * len(words))):
-                words.insert(self.chance.randrange(len(words)), word)
-            return line._replace(text=" ".join(words[: self.chance.randint(20, 45)]), fluent=False)
+            for word in self.rng.choices(stock, k=round(added * len(words))):
+                words.insert(self.rng.randrange(len(words)), word)
+            return line._replace(text=" ".join(words[: self.rng.randint(20, 45)]), fluent=False)
 
         return list(map(toss, lines))
 
-    def run_on(self, text: Text, line: Line) -> Line:
+    def run_on(self, text: CorpusText, line: Line) -> Line:
         """Let a sentence run on through others, to seventy words or more."""
-        others = " ".join(self.stranger(text).sentences + text.sentences).replace(".", "").split()
-        words = (line.text.rstrip(".").split() + 20 * others)[: self.chance.randint(70, 150)]
+        others = " ".join(self.unrelated_text(text).sentences + text.sentences).replace(".", "").split()
+        words = (line.text.rstrip(".").split() + 20 * others)[: self.rng.randint(70, 150)]
         return line._replace(text=" ".join(words) + ".", fluent=False)
 
     def clipped(self, line: Line) -> Line:
         """Keep the first words of a sentence, as a system that compresses too hard does."""
         words = line.text.split()
-        kept = words[: self.chance.randint(3, max(3, len(words) // 2))]
+        kept = words[: self.rng.randint(3, max(3, len(words) // 2))]
         return line._replace(text=" ".join(kept).rstrip(",;:.") + ".")
 
     def echoed(self, line: Line) -> Line:
         """Say a sentence again: whole, or without a few of its words."""
         words = line.text.split()
-        begin = self.chance.randrange(1, max(2, len(words) - 1))
-        lost = self.chance.choice((0, self.chance.randint(0, len(words) // 3)))
+        begin = self.rng.randrange(1, max(2, len(words) - 1))
+        lost = self.rng.choice((0, self.rng.randint(0, len(words) // 3)))
         return line._replace(text=" ".join(words[:begin] + words[begin + lost :]), place=-1)
 
-    def casing(self, text: Text) -> Callable[[str], str]:
+    def casing(self, text: CorpusText) -> Callable[[str], str]:
         """Draw a case for a text. Benchmarks and summarisers often lose capitals, or all but a sentence's first."""
-        draw = self.chance.random()
+        draw = self.rng.random()
         if draw < (0.4 if GENRE[text.corpus] == "abstracts" else 0.12):
             return str.lower
         return str.capitalize if draw > 0.94 else str
 
-    def cased(self, text: Text, lines: list[Line]) -> list[Line]:
+    def cased(self, text: CorpusText, lines: list[Line]) -> list[Line]:
         recase = self.casing(text)
         return [line._replace(text=recase(line.text)) for line in lines]
 
@@ -283,7 +281,7 @@ def _content_words(sentence: str) -> list[str]:
     return [word for word in _WORD.findall(sentence) if is_content_word(word.lower())]
 
 
-def _formula_words(texts: Sequence[Text]) -> frozenset[str]:
+def _formula_words(texts: Sequence[CorpusText]) -> frozenset[str]:
     sample = texts[:: max(1, len(texts) // 500)]
     counts = Counter(word for text in sample for word in set(_WORD.findall(" ".join(text.sentences[:8]).lower())))
     return frozenset(word for word, count in counts.items() if count > max(2, _FORMULA_SHARE * len(sample)))

@@ -8,12 +8,12 @@ import random
 
 import torch
 from damage import Damage, Line, lines_of
-from open_texts import Text, drawn
-from workshop import Workshop
+from open_texts import CorpusText, drawn
+from workspace import Workspace
 
 from sentorder_torch.data.sentences import Pieces
-from sentorder_torch.networks.pretrained.pair_reader import joined
-from sentorder_torch.networks.pretrained.subwords import subwords_view
+from sentorder_torch.networks.pair_reader import packed_pairs
+from sentorder_torch.networks.subwords import subwords_view
 
 PAIRS_IN_A_SHARD = 1000
 _EMPHASIS = {
@@ -30,46 +30,46 @@ _LONGEST_PAIR = 520
 """In characters. Longer pairs teach no more, and cost more."""
 
 
-def pair_from(text: Text, damage: Damage) -> list[Line]:
+def pair_from(text: CorpusText, damage: Damage) -> list[Line]:
     """Draw two lines, or now and then one, in the order in which the encoder is to read them."""
-    chance = damage.chance
+    rng = damage.rng
     lines = lines_of(text)[:12]
-    kind = chance.random()
+    kind = rng.random()
     if kind < 0.3:
-        begin = min(chance.randrange(len(lines) - 1), chance.randrange(len(lines) - 1))
+        begin = min(rng.randrange(len(lines) - 1), rng.randrange(len(lines) - 1))
         pair = lines[begin : begin + 2]
     else:
-        pair = damage.thinned(lines[: chance.choice((5, 8, 12))], 2)
+        pair = damage.thinned(lines[: rng.choice((5, 8, 12))], 2)
     if kind > 0.98:
-        pair = [chance.choice([lines[0], damage.scrambled(pair[0]), pair[1], *damage.hollowed(text, pair[:1])])]
+        pair = [rng.choice([lines[0], damage.scrambled(pair[0]), pair[1], *damage.hollowed(text, pair[:1])])]
     elif kind > 0.82:
-        pair[1] = damage.intruder(text, like_share=0.75)
+        pair[1] = damage.intruder(text, similar_share=0.75)
     elif kind > 0.78:
-        pair = [damage.scrambled(pair[0]), damage.scrambled(pair[1]) if chance.random() < 0.4 else pair[1]]
+        pair = [damage.scrambled(pair[0]), damage.scrambled(pair[1]) if rng.random() < 0.4 else pair[1]]
     elif kind > 0.75:
         pair = damage.hollowed(text, pair)
-    return damage.cased(text, chance.sample(pair, len(pair)))
+    return damage.cased(text, rng.sample(pair, len(pair)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shards", type=int, nargs=2, default=(0, 46), metavar=("FROM", "TO"))
-    workshop = Workshop(parser)
-    encoder, tokenizer = workshop.load("encoder")
+    workspace = Workspace(parser)
+    encoder, tokenizer = workspace.load("encoder")
     read = subwords_view(tokenizer, rejoins=True).read
-    damage = Damage(workshop.train, random.Random())
-    for shard in range(*workshop.options.shards):
-        if workshop.has(f"pairs-{shard}"):
+    damage = Damage(workspace.train, random.Random())
+    for shard in range(*workspace.options.shards):
+        if workspace.has(f"pairs-{shard}"):
             continue
-        damage.chance.seed(shard)
-        texts = drawn(workshop.train, 2 * PAIRS_IN_A_SHARD, damage.chance, _EMPHASIS)
+        damage.rng.seed(shard)
+        texts = drawn(workspace.train, 2 * PAIRS_IN_A_SHARD, damage.rng, _EMPHASIS)
         pairs = [(text.corpus, pair_from(text, damage)) for text in texts]
         pairs = [each for each in pairs if sum(len(line.text) for line in each[1]) < _LONGEST_PAIR][:PAIRS_IN_A_SHARD]
         sizes = torch.tensor([len(pair) for _, pair in pairs])
         firsts = sizes.cumsum(0) - sizes
         sentences = Pieces(*map(torch.from_numpy, read([line.text for _, pair in pairs for line in pair])))
-        summaries = encoder(joined(sentences, firsts, (firsts + 1).where(sizes > 1, -1)))
-        workshop.save(f"pairs-{shard}", (pairs, summaries.half()))
+        embeddings = encoder(packed_pairs(sentences, firsts, (firsts + 1).where(sizes > 1, -1)))
+        workspace.save(f"pairs-{shard}", (pairs, embeddings.half()))
         print(f"shard {shard}", flush=True)
 
 

@@ -1,4 +1,4 @@
-"""Fit what repair and check go by: the weights of a move's features, the boldness, and the alarms of findings.
+"""Fit what repair and check go by: the weights of a move's features, the boldness, and the thresholds of findings.
 
 It rewrites a built-in model. `default` takes a minute on one core, and `accurate` a quarter of an hour.
 """
@@ -12,10 +12,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import torch
-from judging import reviews_of
+from fit_coherence import features_of
 from paragraphs import SHARES, Paragraph, right_paragraphs
 from torch import Tensor
-from workshop import Workshop
+from workspace import Workspace
 
 from sentorder_torch import Extract, Orderer
 from sentorder_torch.data.batching import chunked
@@ -24,8 +24,8 @@ from sentorder_torch.models import presets, storage
 from sentorder_torch.models.ensemble import Ensemble
 from sentorder_torch.models.settings import MoveEvidence
 from sentorder_torch.networks import PairReader
-from sentorder_torch.networks.coherence import KINDS, fault_scores
-from sentorder_torch.networks.pretrained.pair_reader import EncoderCache
+from sentorder_torch.networks.coherence import FAULT_KINDS, fault_scores
+from sentorder_torch.networks.pair_reader import EncoderCache
 from sentorder_torch.ops.moves import moved
 from sentorder_torch.tasks.repair import SHORTLIST, MoveSearch
 from sentorder_torch.text.dependence import dependences
@@ -93,44 +93,46 @@ def fit_move_evidence(ensemble: Ensemble, paragraphs: Sequence[Paragraph], names
     return MoveEvidence(weights=by_name, boldness=round(boldness, 3))
 
 
-def shifted(evidence: MoveEvidence, of_short: float, of_long: float) -> MoveEvidence:
-    boldness = float((torch.tensor(evidence["boldness"]).logit() + of_long).sigmoid())
-    return MoveEvidence(weights=evidence["weights"] | {"is_short": of_short - of_long}, boldness=round(boldness, 3))
+def shifted(blend_arguments: MoveEvidence, of_short: float, of_long: float) -> MoveEvidence:
+    boldness = float((torch.tensor(blend_arguments["boldness"]).logit() + of_long).sigmoid())
+    return MoveEvidence(
+        weights=blend_arguments["weights"] | {"is_short": of_short - of_long}, boldness=round(boldness, 3)
+    )
 
 
-def fit_alarms(ensemble: Ensemble, paragraphs: Sequence[Paragraph]) -> Tensor:
-    """Return the doubts, `[len(KINDS)]`, that only the shares in `FALSE_ALARMS` of the paragraphs exceed."""
-    reviews = reviews_of(ensemble, ensemble.require_coherence_network("check"), [each.sentences for each in paragraphs])
-    worst = torch.cat([fault_scores(review).amax(1) for review in reviews])
-    worst[torch.tensor([not each.opens for each in paragraphs]), KINDS.index("opening")] = math.nan
-    return torch.stack([worst[:, at].nanquantile(1 - FALSE_ALARMS[kind]) for at, kind in enumerate(KINDS)])
+def fit_thresholds(ensemble: Ensemble, paragraphs: Sequence[Paragraph]) -> Tensor:
+    """Return the fault scores, `[len(FAULT_KINDS)]`, that only the shares in `FALSE_ALARMS` of the paragraphs exceed."""
+    network = ensemble.require_coherence_network("check")
+    features = features_of(ensemble, network, [each.sentences for each in paragraphs])
+    worst = torch.cat([fault_scores(part).amax(1) for part in features])
+    worst[torch.tensor([not each.opens for each in paragraphs]), FAULT_KINDS.index("opening")] = math.nan
+    return torch.stack([worst[:, at].nanquantile(1 - FALSE_ALARMS[kind]) for at, kind in enumerate(FAULT_KINDS)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", choices=list(_PARAGRAPHS), required=True)
-    workshop = Workshop(parser)
-    name = workshop.options.model
+    workspace = Workspace(parser)
+    name = workspace.options.model
     model = Orderer.load(name)
     network = model.ensemble.require_coherence_network("check")
     assert network.coherence_head is not None
     if isinstance(network, PairReader):
-        network.encoder_cache = (
-            EncoderCache.of(*workshop.load("encoder-cache")) if workshop.has("encoder-cache") else EncoderCache()
-        )
-    paragraphs = right_paragraphs(workshop.data / "open", _PARAGRAPHS[name])
+        network.encoder_cache = EncoderCache()
+        network.encoder_cache.load(workspace.encoder_cache)
+    paragraphs = right_paragraphs(workspace.data / "open", _PARAGRAPHS[name])
     model.move_evidence = shifted(fit_move_evidence(model.ensemble, paragraphs), *_SHIFTS[name])
-    network.coherence_head.thresholds = fit_alarms(model.ensemble, paragraphs)
+    network.coherence_head.thresholds = fit_thresholds(model.ensemble, paragraphs)
     if isinstance(network, PairReader) and network.encoder_cache is not None:
-        workshop.save("encoder-cache", network.encoder_cache.held())
+        network.encoder_cache.save(workspace.encoder_cache)
     storage.save(model, presets.DEFAULT_FOLDER if name == "default" else presets.ACCURATE_FOLDER, compact=True)
-    print(model.move_evidence, dict(zip(KINDS, network.coherence_head.thresholds.tolist(), strict=True)))
+    print(model.move_evidence, dict(zip(FAULT_KINDS, network.coherence_head.thresholds.tolist(), strict=True)))
 
 
 @torch.no_grad()
 def _examples(ensemble: Ensemble, paragraphs: Sequence[Paragraph]) -> Iterator[tuple[list[str], Examples]]:
     """The tables are blind to the order, so the networks read each paragraph once."""
-    chance = random.Random(0)
+    rng = random.Random(0)
     counts = Counter(each.corpus for each in paragraphs)
     for chunk in chunked(sorted(paragraphs, key=lambda each: len(each.sentences)), 256):
         batch = ensemble.batch([Extract(each.sentences) for each in chunk])
@@ -140,7 +142,7 @@ def _examples(ensemble: Ensemble, paragraphs: Sequence[Paragraph]) -> Iterator[t
         right = torch.arange(batch.width).repeat(len(chunk), 1)
         weights = torch.tensor([SHARES[each.corpus] / counts[each.corpus] for each in chunk])
         for copy in range(1 + _DAMAGED_COPIES):
-            damage = torch.tensor([_random_move(len(each.sentences), chance) for each in chunk])
+            damage = torch.tensor([_random_move(len(each.sentences), rng) for each in chunk])
             order = moved(right, *damage.T) if copy else right
             flags = list(map(_flags, chunk, order.tolist()))
             search = MoveSearch.of(ensemble, batch, outputs, problem, flags)
@@ -155,9 +157,9 @@ def _examples(ensemble: Ensemble, paragraphs: Sequence[Paragraph]) -> Iterator[t
             yield list(found.features), Examples._make([*of_moves, batch.lengths, is_right, weights])
 
 
-def _random_move(length: int, chance: random.Random) -> tuple[int, int]:
+def _random_move(length: int, rng: random.Random) -> tuple[int, int]:
     """To move a sentence one place back is to move its neighbour one place on, so that counts once."""
-    return chance.choice([(at, to) for at in range(length) for to in range(length) if at - to not in (0, 1)])
+    return rng.choice([(at, to) for at in range(length) for to in range(length) if at - to not in (0, 1)])
 
 
 def _flags(paragraph: Paragraph, order: Sequence[int]) -> list[int]:

@@ -81,15 +81,15 @@ _COMPARED_AT_ONCE = 1000
 _STEM_BUCKETS = 1 << 18
 
 
-class Text(NamedTuple):
+class CorpusText(NamedTuple):
     corpus: str
     group: str
     sentences: list[str]
-    like: list[str]
+    most_similar: list[str]
     """The sentences of the text of another group that shares most with it."""
 
 
-Corpora = dict[str, list[Text]]
+Corpora = dict[str, list[CorpusText]]
 
 
 def read_corpora(folder: Path) -> tuple[Corpora, Corpora]:
@@ -97,10 +97,12 @@ def read_corpora(folder: Path) -> tuple[Corpora, Corpora]:
     train: Corpora = {}
     held_back: Corpora = {}
     for name in GENRE:
-        texts = [Text(name, group, sentences, []) for group, sentences in _read(folder, name) if len(sentences) > 1]
+        texts = [
+            CorpusText(name, group, sentences, []) for group, sentences in _read(folder, name) if len(sentences) > 1
+        ]
         is_held = [is_held_back(name, text.group) for text in texts]
-        train[name] = _with_likes([text for text, held in zip(texts, is_held, strict=True) if not held])
-        held_back[name] = [text for text, held in zip(_with_likes(texts), is_held, strict=True) if held]
+        train[name] = _with_most_similar([text for text, held in zip(texts, is_held, strict=True) if not held])
+        held_back[name] = [text for text, held in zip(_with_most_similar(texts), is_held, strict=True) if held]
     return train, held_back
 
 
@@ -108,7 +110,7 @@ def is_held_back(corpus: str, group: str) -> bool:
     return zlib.crc32(group.encode()) % _HELD_BACK_ONE_IN["written" if corpus.startswith("written/") else "open"] == 0
 
 
-def drawn(corpora: Corpora, count: int, chance: random.Random, emphasis: Mapping[str, float] = {}) -> list[Text]:
+def drawn(corpora: Corpora, count: int, rng: random.Random, emphasis: Mapping[str, float] = {}) -> list[CorpusText]:
     """Draw about `count` texts in the proportions of `MIX`, times the `emphasis` on a corpus or else its genre."""
     shares = {
         name: MIX[genre][name] * emphasis.get(name, emphasis.get(genre, 1))
@@ -118,8 +120,8 @@ def drawn(corpora: Corpora, count: int, chance: random.Random, emphasis: Mapping
     texts = []
     for name, share in shares.items():
         rounds, rest = divmod(round(count * share / sum(shares.values())), len(corpora[name]))
-        texts += corpora[name] * rounds + chance.sample(corpora[name], rest)
-    chance.shuffle(texts)
+        texts += corpora[name] * rounds + rng.sample(corpora[name], rest)
+    rng.shuffle(texts)
     return texts
 
 
@@ -138,7 +140,7 @@ def _read(folder: Path, name: str) -> Iterator[tuple[str, list[str]]]:
             yield str(record.get("group", number)), record["sentences"]
 
 
-def _with_likes(texts: list[Text]) -> list[Text]:
+def _with_most_similar(texts: list[CorpusText]) -> list[CorpusText]:
     if not texts:
         return []
     values, counts = pieces([" ".join(text.sentences[:6]) for text in texts])
@@ -150,10 +152,13 @@ def _with_likes(texts: list[Text]) -> list[Text]:
     weighted.eliminate_zeros()
     by_stem = sparse.csr_array(weighted.T / np.sqrt((weighted * weighted).sum(1) + 1))
     groups = np.unique([text.group for text in texts], return_inverse=True)[1]
-    likes = []
+    nearest = []
     for begin in range(0, len(texts), _COMPARED_AT_ONCE):
         own = slice(begin, begin + _COMPARED_AT_ONCE)
         shared = (weighted[own] @ by_stem).toarray()
         shared[groups[own, None] == groups] = -1
-        likes += shared.argmax(1).tolist()
-    return [text._replace(like=texts[like].sentences) for text, like in zip(texts, likes, strict=True)]
+        nearest += shared.argmax(1).tolist()
+    return [
+        text._replace(most_similar=texts[most_similar].sentences)
+        for text, most_similar in zip(texts, nearest, strict=True)
+    ]

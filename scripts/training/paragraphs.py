@@ -46,14 +46,14 @@ def right_paragraphs(folder: Path, count: int) -> list[Paragraph]:
     """Draw up to `count` from texts that the networks never saw. A smaller draw is part of a larger one."""
     drawn = []
     for corpus, share in SHARES.items():
-        chance = random.Random(corpus)
+        rng = random.Random(corpus)
         wanted = count * share // sum(SHARES.values())
-        found = list(_paragraphs(folder, corpus, chance))
-        drawn += chance.sample(found, len(found))[:wanted]
+        found = list(_paragraphs(folder, corpus, rng))
+        drawn += rng.sample(found, len(found))[:wanted]
     return drawn
 
 
-def _paragraphs(folder: Path, corpus: str, chance: random.Random) -> Iterator[Paragraph]:
+def _paragraphs(folder: Path, corpus: str, rng: random.Random) -> Iterator[Paragraph]:
     if corpus.startswith("written/"):
         texts = written(corpus.removeprefix("written/"))
         yield from (
@@ -69,14 +69,14 @@ def _paragraphs(folder: Path, corpus: str, chance: random.Random) -> Iterator[Pa
             elif corpus in _UNSEEN:
                 yield Paragraph(corpus, record["sentences"][:_LONGEST], bool(record.get("opens")))
             elif is_held_back(corpus, str(record.get("group", number))):
-                yield from _cut(corpus, record["sentences"], chance)
+                yield from _cut(corpus, record["sentences"], rng)
 
 
-def _cut(corpus: str, sentences: Sequence[str], chance: random.Random) -> Iterator[Paragraph]:
+def _cut(corpus: str, sentences: Sequence[str], rng: random.Random) -> Iterator[Paragraph]:
     """Yield a text's opening, and the rest of its first 20 sentences in runs."""
-    end = chance.choice((2, 3, 4, 5, 6, 7, 8))
+    end = rng.choice((2, 3, 4, 5, 6, 7, 8))
     if len(sentences) > 1:
         yield Paragraph(corpus, list(sentences[:end]), corpus not in PASSAGES)
     while end + 1 < min(len(sentences), 20):
-        begin, end = end, end + chance.choice((2, 2, 3, 3, 4, 5, 6))
+        begin, end = end, end + rng.choice((2, 2, 3, 3, 4, 5, 6))
         yield Paragraph(corpus, list(sentences[begin:end]), False)

@@ -9,10 +9,9 @@ import torch
 from open_texts import drawn
 from torch import Tensor
 from transformers import AutoModel, AutoTokenizer
-from workshop import Workshop
+from workspace import Workspace
 
-from sentorder_torch.networks.pretrained.albert import Albert
-from sentorder_torch.networks.pretrained.albert_parts import HIGHEST_WEIGHT, OUTLIERS, Rounded
+from sentorder_torch.networks.albert import HIGHEST_WEIGHT, OUTLIERS, Albert, QuantisedLinear
 
 PRETRAINED = "albert/albert-base-v2"
 MIDDLE_LAYER = 8
@@ -40,7 +39,7 @@ def inputs_of(model: Any, layers: dict[str, torch.nn.Module], batches: list[Any]
     return {name: torch.cat(parts) for name, parts in rows.items()}
 
 
-def fill(layer: Rounded, weight: Tensor, bias: Tensor, inputs: Tensor) -> None:
+def fill(layer: QuantisedLinear, weight: Tensor, bias: Tensor, inputs: Tensor) -> None:
     """Make `layer` as like `[outputs, inputs]` weights as it can be on these `[R, inputs]` rows."""
     layer.centre = inputs.mean(0)
     centred = inputs - layer.centre
@@ -75,11 +74,11 @@ def _rounded(weight: Tensor, moments: Tensor) -> Tensor:
 
 @torch.no_grad()
 def main() -> None:
-    workshop = Workshop(argparse.ArgumentParser(description=__doc__))
+    workspace = Workspace(argparse.ArgumentParser(description=__doc__))
     torch.manual_seed(0)
     tokenizer = AutoTokenizer.from_pretrained(PRETRAINED)
     model = AutoModel.from_pretrained(PRETRAINED).eval()
-    texts = sorted(drawn(workshop.train, _PAIRS, random.Random(0)), key=lambda text: len("".join(text.sentences[:2])))
+    texts = sorted(drawn(workspace.train, _PAIRS, random.Random(0)), key=lambda text: len("".join(text.sentences[:2])))
     batches = [
         tokenizer(
             [text.sentences[:2] for text in texts[at : at + _PAIRS_AT_ONCE]],
@@ -117,7 +116,7 @@ def main() -> None:
         (encoder.output_norm, layer.full_layer_layer_norm),
     ):
         ours.load_state_dict(theirs.state_dict())
-    workshop.save("encoder", (encoder, tokenizer.backend_tokenizer.to_str()))
+    workspace.save("encoder", (encoder, tokenizer.backend_tokenizer.to_str()))
 
 
 if __name__ == "__main__":

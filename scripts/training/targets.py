@@ -17,7 +17,7 @@ from sentorder_torch.ops.preferences import Preference
 _PAIRWISE_WEIGHT = 4.0
 
 
-class Truth(NamedTuple):
+class Labels(NamedTuple):
     """The fields of B texts' lines, `[B, n]` each. NaN stands for what is not known."""
 
     source: Tensor
@@ -28,7 +28,7 @@ class Truth(NamedTuple):
     lengths: Tensor
 
     @classmethod
-    def of(cls, texts: Sequence[Sequence[Line]]) -> "Truth":
+    def of(cls, texts: Sequence[Sequence[Line]]) -> "Labels":
         lengths = torch.tensor([len(lines) for lines in texts])
         live = live_mask(lengths, int(lengths.max()))
         fields = torch.full((*live.shape, 5), torch.nan)
@@ -62,41 +62,41 @@ class Truth(NamedTuple):
         return ((self.sound & (self.source == 0)).sum(1) == self.lengths) & (self.lengths > 1)
 
 
-def order_loss(tables: Tables, truth: Truth) -> Tensor:
+def order_loss(tables: Tables, labels: Labels) -> Tensor:
     """Return `[B]`: the likelihood of a whole text's order, and the order of pairs from one source."""
-    preferences = [expert.prefer(tables) for expert in LEARNED]
-    listwise = listwise_loss(preferences, truth)
-    is_earlier = truth.pairs & truth.together & (truth.distance > 0)
+    preferences = [expert.from_tables(tables) for expert in LEARNED]
+    listwise = listwise_loss(preferences, labels)
+    is_earlier = labels.pairs & labels.together & (labels.distance > 0)
     return listwise + _PAIRWISE_WEIGHT * _mean(softplus(tables.before.mT - tables.before), is_earlier)
 
 
-def listwise_loss(preferences: list[Preference], truth: Truth) -> Tensor:
-    live = live_mask(truth.lengths, truth.place.shape[1])
+def listwise_loss(preferences: list[Preference], labels: Labels) -> Tensor:
+    live = live_mask(labels.lengths, labels.place.shape[1])
     order = torch.arange(live.shape[1]).where(live, -1)
     weights = torch.ones(len(preferences))
     return (
-        losses.listwise(preferences, order, truth.lengths, weights=weights, reduction="none", check_values=False)
-        * truth.is_whole
+        losses.listwise(preferences, order, labels.lengths, weights=weights, reduction="none", check_values=False)
+        * labels.is_whole
     )
 
 
-def judgement_loss(tables: Tables, truth: Truth) -> Tensor:
+def coherence_loss(tables: Tables, labels: Labels) -> Tensor:
     """Return `[B]`: the sum of the losses of a `CoherenceLogits`'s parts."""
     coherence_logits = tables.coherence_logits
     assert coherence_logits is not None
-    is_joined = truth.together & (truth.distance == 1)
+    is_joined = labels.together & (labels.distance == 1)
     # Most pairs are of one text, and not neighbours; the rare kinds count for more.
     parts = [
-        (coherence_logits.together, truth.together, truth.pairs, torch.where(truth.together, 2.0, 6.0)),
-        (coherence_logits.joins, is_joined, truth.pairs, torch.where(is_joined, 1.5, 0.5)),
+        (coherence_logits.together, labels.together, labels.pairs, torch.where(labels.together, 2.0, 6.0)),
+        (coherence_logits.joins, is_joined, labels.pairs, torch.where(is_joined, 1.5, 0.5)),
         (
             coherence_logits.stands_alone,
-            truth.opens == 1,
-            truth.sound & ~truth.opens.isnan(),
-            torch.where(truth.opens == 1, 1.5, 0.5),
+            labels.opens == 1,
+            labels.sound & ~labels.opens.isnan(),
+            torch.where(labels.opens == 1, 1.5, 0.5),
         ),
-        (coherence_logits.fluent, truth.fluent == 1, truth.apt == 1, torch.where(truth.fluent == 1, 1.0, 8.0)),
-        (coherence_logits.apt, truth.apt == 1, truth.fluent == 1, torch.where(truth.apt == 1, 1.0, 8.0)),
+        (coherence_logits.fluent, labels.fluent == 1, labels.apt == 1, torch.where(labels.fluent == 1, 1.0, 8.0)),
+        (coherence_logits.apt, labels.apt == 1, labels.fluent == 1, torch.where(labels.apt == 1, 1.0, 8.0)),
     ]
     each_part = [
         _mean(binary_cross_entropy_with_logits(logits, is_so.float(), reduction="none") * weight, counted)

@@ -1,4 +1,4 @@
-"""Train the lexical network of both built-in models on order and on judgement. An epoch takes two minutes a core.
+"""Train the lexical network of both built-in models on order and coherence. An epoch takes two minutes a core.
 
 It starts from the network of an earlier model, under a vocabulary made anew, and resumes after its last whole epoch.
 """
@@ -12,13 +12,13 @@ from typing import NamedTuple
 import torch
 from damage import Damage, Line
 from open_texts import Corpora, drawn
-from targets import Truth, judgement_loss, order_loss
-from workshop import Workshop
+from targets import Labels, coherence_loss, order_loss
+from workspace import Workspace
 
 from sentorder_torch import Extract, Orderer
 from sentorder_torch.data.batching import make_batch
 from sentorder_torch.networks import Lexical
-from sentorder_torch.networks.lexical.vocabulary import Vocabulary
+from sentorder_torch.networks.vocabulary import Vocabulary
 from sentorder_torch.text.views import Reading
 from sentorder_torch.training.module import TableAdamW
 from sentorder_torch.training.words import frequent, pretrained_vectors
@@ -44,7 +44,7 @@ STAGES = (
 
 
 def started(model: Orderer, train: Corpora) -> Lexical:
-    """Copy a model's network into one that judges. New words start where pretrained vectors put them."""
+    """Copy a model's network into one with coherence logits. New words start where pretrained vectors put them."""
     old = next(each for each in model.modules() if isinstance(each, Lexical))
     network = Lexical(
         Vocabulary(old.vocabulary.dimensions), width=old.width, pair_width=old.pair_width, has_coherence_logits=True
@@ -76,14 +76,14 @@ def optimiser_for(network: Lexical, rate: float, word_rate: float) -> TableAdamW
     return TableAdamW(groups, weight_decay=0.05, foreach=True)
 
 
-def batches(texts: list[list[Line]], chance: random.Random) -> Iterator[list[list[Line]]]:
+def batches(texts: list[list[Line]], rng: random.Random) -> Iterator[list[list[Line]]]:
     """Yield texts of like length together, in a random order."""
     groups: list[list[list[Line]]] = [[]]
     for lines in sorted(texts, key=len):
         if (len(groups[-1]) + 1) * max(len(lines), 4) > _SENTENCES_IN_A_BATCH:
             groups.append([])
         groups[-1].append(lines)
-    chance.shuffle(groups)
+    rng.shuffle(groups)
     yield from groups
 
 
@@ -94,50 +94,50 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=2e-3)
     parser.add_argument("--word-rate", type=float, default=0.04)
     parser.add_argument("--word-dropout", type=float, default=0.12)
-    parser.add_argument("--judgement-weight", type=float, default=1.0)
-    workshop = Workshop(parser)
-    options = workshop.options
+    parser.add_argument("--coherence-weight", type=float, default=1.0)
+    workspace = Workspace(parser)
+    options = workspace.options
     progress, halfway = f"{options.name}-progress", f"{options.name}-halfway"
 
     torch.manual_seed(0)
-    if workshop.has(progress):
-        done, network, optimiser = workshop.load(progress)
+    if workspace.has(progress):
+        done, network, optimiser = workspace.load(progress)
     else:
-        done, network, optimiser = 0, started(Orderer.load(options.start), workshop.train), None
+        done, network, optimiser = 0, started(Orderer.load(options.start), workspace.train), None
     network.regularise(dropout=0.05, word_dropout=options.word_dropout, bigram_dropout=0.5)
     network.train()
     reading = Reading(False, None, (network.view(),))
-    damage = Damage(workshop.train, random.Random())
+    damage = Damage(workspace.train, random.Random())
 
     epochs = [(stage, within) for stage in STAGES for within in range(stage.epochs)]
     for epoch, (stage, within) in enumerate(epochs[done:], done):
         if within == 0:
             optimiser = optimiser_for(network, options.rate, options.word_rate)
-        damage.chance.seed(epoch)
-        texts = drawn(workshop.train, TEXTS_IN_AN_EPOCH, damage.chance, stage.emphasis)
-        steps = list(batches(list(map(damage.for_tables, texts)), damage.chance))
+        damage.rng.seed(epoch)
+        texts = drawn(workspace.train, TEXTS_IN_AN_EPOCH, damage.rng, stage.emphasis)
+        steps = list(batches(list(map(damage.for_tables, texts)), damage.rng))
         totals = torch.zeros(2)
         for step, lines in enumerate(steps):
             elapsed = (within + step / len(steps)) / stage.epochs
             for group in optimiser.param_groups:
                 group["lr"] = group["peak"] * stage.height * min(elapsed / 0.02 + 1e-3, 1 - elapsed)
             tables = network(make_batch([Extract([line.text for line in each]) for each in lines], reading))
-            truth = Truth.of(lines)
-            each_kind = torch.stack([order_loss(tables, truth).mean(), judgement_loss(tables, truth).mean()])
-            (each_kind[0] + options.judgement_weight * each_kind[1]).backward()
+            labels = Labels.of(lines)
+            each_kind = torch.stack([order_loss(tables, labels).mean(), coherence_loss(tables, labels).mean()])
+            (each_kind[0] + options.coherence_weight * each_kind[1]).backward()
             torch.nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], 1.0)
             optimiser.step()
             optimiser.zero_grad()
             totals += each_kind.detach() / len(steps)
         if epoch + 1 == STAGES[0].epochs:
             network.vocabulary.absorb_prior()
-            workshop.save(halfway, network)
-        workshop.save(progress, (epoch + 1, network, optimiser))
-        print(f"epoch {epoch + 1}: losses of order and judgement {totals.tolist()}", flush=True)
+            workspace.save(halfway, network)
+        workspace.save(progress, (epoch + 1, network, optimiser))
+        print(f"epoch {epoch + 1}: losses of order and coherence {totals.tolist()}", flush=True)
     # The later stage overfits a little, and the mean of the two does better than either.
-    for late, early in zip(network.parameters(), workshop.load(halfway).parameters(), strict=True):
+    for late, early in zip(network.parameters(), workspace.load(halfway).parameters(), strict=True):
         late.detach().lerp_(early.detach(), 0.5)
-    workshop.save(options.name, network.eval())
+    workspace.save(options.name, network.eval())
 
 
 if __name__ == "__main__":

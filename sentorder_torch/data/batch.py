@@ -7,9 +7,11 @@ from torch import Tensor
 
 from ..ops.padding import (
     Lengths,
+    as_lengths,
     as_mask,
     can_read,
     check_integers,
+    check_lengths,
     is_mask,
     live_mask,
     looked_up,
@@ -18,18 +20,19 @@ from ..ops.padding import (
 )
 from .dates import UNDATED
 from .documents import UNKNOWN
-from .embeddings import batch_fields
 from .sentences import Sources, Tensors, Tokens
+
+_NO_DOCUMENT = -2  # of a padded source row; an extracted sentence without a source has -1
 
 
 @dataclass(eq=False)
 class HostFeatures(Tensors):
-    """What the host found out about a batch before it was sent off. Asking a GPU would make it wait."""
+    """What was computed about a batch while it was on the CPU. On a GPU, the host would have to wait for it."""
 
     has_origins: bool
     """Whether any sentence has a position or a date."""
     by_expert: dict[str, Tensors]
-    """What experts have worked out already, by their names."""
+    """The results of `Expert._host_features`, by the experts' names."""
 
 
 @dataclass(eq=False)
@@ -49,14 +52,14 @@ class Batch(Tensors):
     text: Tokens
     """The B * n sentences, row by row; padding has no words."""
     sources: Sources
-    before: Tensor | None
+    before: Tensor | None = None
     """`[B, n, n]` bool: the records' own constraints, if any has one."""
     slots: Tensor | None = None
     """`[B, n]`: where each sentence was before narrowing by indices; -1 in padding."""
     similarity: Tensor | None = None
     """`[B, n]`: how like each sentence is to the one at its position, if any was not found word for word."""
     host_features: HostFeatures | None = None
-    """Only the batches that the package makes and uses up itself have one."""
+    """Only a batch that is run at once has them. One that a caller holds may be changed, and so has none."""
 
     @staticmethod
     def from_embeddings(
@@ -80,10 +83,28 @@ class Batch(Tensors):
             source_lengths: `[B, D]`, or a `[B, D, L]` mask.
             check_values: refuse values that are not finite or index nothing. This makes the host wait for a GPU.
         """
-        fields = batch_fields(
-            embeddings, lengths, dates, documents, positions, source_embeddings, source_lengths, check_values
-        )
-        return Batch(**fields)
+        if not isinstance(embeddings, Tensor) or embeddings.ndim != 3 or not embeddings.is_floating_point():
+            raise ValueError(f"embeddings must be a float tensor of shape [B, n, d], got {_describe(embeddings)}")
+        size, width, _ = embeddings.shape
+        mask = as_mask(lengths, size, width, embeddings.device)
+        check_values = check_values and can_read(embeddings)
+        if positions is not None and documents is None:
+            raise ValueError("positions need documents to count in; give zeros if there is one document")
+        document = _indices("documents", documents, mask)
+        position = _indices("positions", positions, mask).where(document >= 0, UNKNOWN)
+        embeddings = embeddings.where(mask[:, :, None], 0)
+        if source_embeddings is not None and positions is None:
+            raise ValueError("source_embeddings need documents and positions, to say where each sentence is in them")
+        if source_embeddings is None and source_lengths is not None:
+            raise ValueError("source_lengths need source_embeddings")
+        if check_values:
+            _check_finite("embeddings", embeddings)
+            if lengths is not None and not is_mask(lengths):
+                check_lengths(as_lengths(lengths, size, embeddings.device), width)
+        sources = _embedded_sources(source_embeddings, source_lengths, embeddings, document, position, check_values)
+        earliest, latest = _date_ranks(dates, mask)
+        text = Tokens.of_vectors(embeddings.flatten(0, 1))
+        return Batch(mask if is_mask(lengths) else mask.sum(1), document, position, earliest, latest, text, sources)
 
     def narrow(self, picked: Tensor, *, check_values: bool = True) -> "Batch":
         """Keep only the sentences that an extractor picked, with their dates, sources and constraints. No text is read.
@@ -184,3 +205,73 @@ class Batch(Tensors):
         document = self.document.where(self.position >= 0, -1)
         shared = (document[:, :, None] == document[:, None, :]) & (document >= 0)[:, :, None]
         return (self.latest[:, :, None] < self.earliest[:, None, :]) & ~shared
+
+
+def _indices(name: str, values: Tensor | None, mask: Tensor) -> Tensor:
+    """Check the caller's `[B, n]` documents or positions, and put -1 where they are not known."""
+    if values is None:
+        return torch.full_like(mask, UNKNOWN, dtype=torch.int64)
+    _check_like(name, values, mask)
+    check_integers(name, values)
+    return values.long().where(mask & (values >= 0), UNKNOWN)
+
+
+def _date_ranks(dates: Tensor | None, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """Return `earliest` and `latest`. Only their order matters, so each date becomes its rank in its extract."""
+    ranks = torch.zeros_like(mask, dtype=torch.int64)
+    dated = torch.zeros_like(mask)
+    if dates is not None:
+        _check_like("dates", dates, mask)
+        ranks = (dates[:, :, None] > dates[:, None]).sum(2)
+        dated = mask & ~dates.isnan()
+    return ranks.where(dated, UNDATED[0]), ranks.where(dated, UNDATED[1])
+
+
+def _embedded_sources(
+    vectors: Tensor | None,
+    lengths: Tensor | None,
+    embeddings: Tensor,
+    document: Tensor,
+    position: Tensor,
+    check_values: bool,
+) -> Sources:
+    """Flatten `[B, D, L, d]` source embeddings. Their padding stays, so that no shape depends on a tensor's values."""
+    size, _, dimensions = embeddings.shape
+    device = embeddings.device
+    if vectors is None:
+        none = document.new_empty(0)
+        no_text = Tokens.of_vectors(embeddings.new_empty(0, dimensions))
+        return Sources(no_text, none, none, torch.full_like(document, UNKNOWN))
+    if vectors.ndim != 4 or (len(vectors), vectors.shape[3], vectors.device) != (size, dimensions, device):
+        wanted = f"[{size}, documents, sentences, {dimensions}] on {device}"
+        raise ValueError(f"source_embeddings must have shape {wanted}, got {_describe(vectors)}")
+    count, longest = vectors.shape[1:3]
+    if lengths is not None and lengths.shape not in (vectors.shape[:2], vectors.shape[:3]):
+        raise ValueError(f"source_lengths must have shape [{size}, {count}] or be a mask, got {_describe(lengths)}")
+    real = as_mask(None if lengths is None else lengths.flatten(0, 1), size * count, longest, device).flatten()
+    rows = torch.arange(len(real), device=device)
+    vectors = vectors.to(embeddings.dtype).flatten(0, 2).where(real[:, None], 0)
+    row = (torch.arange(size, device=device)[:, None] * count + document) * longest + position
+    row = row.where((position >= 0) & (position < longest) & (document < count), UNKNOWN)
+    row = row.where(torch.nn.functional.pad(real, (0, 1))[row], UNKNOWN)
+    if check_values:
+        _check_finite("source_embeddings", vectors)
+        if (lost := (position >= 0) & (row < 0)).any():
+            where = lost.nonzero()[0].tolist()
+            raise ValueError(f"documents{where} and positions{where} name no real sentence of source_embeddings")
+    numbers = (rows // max(1, longest)).where(real, _NO_DOCUMENT)
+    return Sources(Tokens.of_vectors(vectors), rows // max(1, count * longest), numbers, row)
+
+
+def _check_like(name: str, values: Tensor, mask: Tensor) -> None:
+    if not isinstance(values, Tensor) or values.shape != mask.shape or values.device != mask.device:
+        raise ValueError(f"{name} must have shape {list(mask.shape)} on {mask.device}, got {_describe(values)}")
+
+
+def _check_finite(name: str, values: Tensor) -> None:
+    if not values.isfinite().all():
+        raise ValueError(f"{name} must be finite outside the padding")
+
+
+def _describe(value: object) -> str:
+    return f"{value.dtype} {list(value.shape)} on {value.device}" if isinstance(value, Tensor) else type(value).__name__

@@ -71,7 +71,7 @@ def buckets(extracts: Sequence[Extract], budget: Budget) -> Iterator[list[int]]:
 
 
 def work_in(extracts: Sequence[Extract]) -> int:
-    """Measure a batch in characters, with a pair of its sentences as a quarter of one."""
+    """Estimate a batch's work in characters. Each pair of its sentences counts as a quarter of a character."""
     lengths, _, characters = _sizes(extracts)
     return int(characters.sum() + (lengths**2).sum() // 4)
 

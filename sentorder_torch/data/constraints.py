@@ -1,4 +1,4 @@
-"""What binds decoding: a record's own constraints, the order within a source document, and the order of dates."""
+"""Hard constraints on decoding: a record's own, the order within a source document, and the order of dates."""
 
 from torch import Tensor
 

@@ -1,4 +1,4 @@
-"""The text of a batch: flat tensors of its sentences, and of the sentences of its source documents."""
+"""The text of a batch as flat tensors of 64-bit hashes, and functions that combine and search those."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
@@ -8,6 +8,9 @@ import torch
 from torch import Tensor
 
 from ..text.views import View
+
+MIXER = 0x2545F4914F6CDD1D
+"""Combines 64-bit hashes, as `(first * MIXER + second) * MIXER`. Saved vocabularies depend on it."""
 
 
 class ReadsText(Protocol):
@@ -53,7 +56,7 @@ class Tensors:
 
 @dataclass(eq=False)
 class Pieces(Tensors):
-    """S sentences as one component reads them, in T pieces."""
+    """S sentences as one component's `view` tokenised them, in T pieces (tokens) and without padding."""
 
     values: Tensor
     """`[T, ...]`: the pieces of one sentence after another."""
@@ -134,3 +137,20 @@ class Sources(Tensors):
     """`[S]`: its document, numbered across the batch."""
     row: Tensor
     """`[B, n]`: where each extracted sentence is among the S; -1 if its document's text is not known."""
+
+
+def bigrams(words: Tensor, position: Tensor) -> Tensor:
+    """Return `[T]`: a hash of each word with the one before it, or with the start of its sentence."""
+    return (words.roll(1).where(position > 0, 1) * MIXER + words) * MIXER
+
+
+def index_in(known: Tensor, ids: Tensor) -> Tensor:
+    """Find each of `ids` in `known`, which is `[V]`, ascending and not empty. Those that are missing get V."""
+    found = torch.searchsorted(known, ids).clamp_(max=len(known) - 1)
+    return found.where(known[found] == ids, len(known))
+
+
+def keyed_by_extract(hashes: Tensor, extracts: Tensor, size: int) -> Tensor:
+    """Make `[T]` hashes distinct between `size` extracts. The extract is in the high bits, so its keys sort as one."""
+    hash_bits = 63 - size.bit_length()
+    return (hashes & ((1 << hash_bits) - 1)) | (extracts << hash_bits)

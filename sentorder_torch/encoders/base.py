@@ -10,8 +10,12 @@ from ..component import Component
 from ..data.batch import Batch
 from ..data.sentences import Tokens
 
+_TILE = 16
+
 
 class Similarities(NamedTuple):
+    """The cosines that an `Encoder` gives for a batch of B extracts of n sentences, with S source sentences."""
+
     within: Tensor
     """`[B, n, n]`: between the sentences of each extract."""
     sources: Tensor
@@ -19,31 +23,29 @@ class Similarities(NamedTuple):
     norms: Tensor
     """`[B, n]`: the length of each sentence's vector; 0 in padding."""
 
-    def pulls(self) -> Tensor:
+    def projections(self) -> Tensor:
         """`[B, n, n]`: `[b, q, u]` is the vector of q, projected on the direction of u."""
         return self.within * self.norms[:, :, None]
 
     def topicality(self) -> Tensor:
         """`[B, n]`: each sentence's cosine with the centroid of its extract."""
-        pull = self.pulls().sum(1)
-        squared = (pull * self.norms).sum(1, keepdim=True)
-        return pull / squared.where(squared > 0, 1).sqrt()
+        total = self.projections().sum(1)
+        squared = (total * self.norms).sum(1, keepdim=True)
+        return total / squared.where(squared > 0, 1).sqrt()
 
 
 class Encoder(Component):
     """Gives the cosines between sentences. A zero vector has similarity 0 with everything."""
 
     reads_words: ClassVar[bool] = True
+    """False if it uses neither the words nor the terms of a batch."""
 
     def forward(self, batch: Batch) -> Similarities:
         raise NotImplementedError(f"{type(self).__name__} must define forward(batch)")
 
 
-_TILE = 16
-
-
 class VectorEncoder(Encoder):
-    """Define `embed`, and the cosines follow."""
+    """An encoder with a dense vector for each sentence. A subclass defines only `embed`."""
 
     def embed(self, text: Tokens) -> Tensor:
         """`[S, d]`: a vector for each sentence."""
@@ -54,7 +56,10 @@ class VectorEncoder(Encoder):
 
 
 def cosines(batch: Batch, embed: Callable[[Tokens], Tensor] | None) -> Similarities:
-    """Of the batch's own embeddings if it has them. Never below float32, where near ties would become ties."""
+    """Compare the batch's own embeddings if it has any, and otherwise the vectors from `embed`.
+
+    The arithmetic is in float32 or wider, since in less, near ties would become ties.
+    """
     vectors = [
         embed(text) if embed and text.vectors is None else text.vectors for text in (batch.text, batch.sources.text)
     ]
@@ -73,7 +78,7 @@ def _directions(vectors: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _against_own_extract(sources: Tensor, extract: Tensor, units: Tensor) -> Tensor:
-    """`[S, d]`, `[S]` ascending, `[B, n, d]` -> `[S, n]`.
+    """Return `[S, n]`: the products of `[S, d]` source vectors with the `[B, n, d]` ones of their `[S]` extracts.
 
     Rows are packed into tiles of one extract each, so that a long document pads no other.
     """

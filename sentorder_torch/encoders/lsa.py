@@ -14,21 +14,22 @@ from torch.nn.functional import embedding_bag
 
 from ..data.batching import chunked
 from ..data.extract import ExtractLike, as_extracts
-from ..data.sentences import Tokens
+from ..data.sentences import Tokens, index_in
 from ..errors import InputError, check_choice
-from ..ops.hashes import index_in
 from ..ops.svd import truncated_svd
 from ..text.terms import is_content_word
 from ..text.tokeniser import Ids, split_words, word_ids
 from .base import VectorEncoder
 
 Weighting = Literal["counts", "tf-idf", "log-entropy"]
+Pooling = Literal["sum", "mean"]
 
 _DOCUMENTS_AT_ONCE = 4096
+_MOST_DIMENSIONS = 16384
 
 
 def count_words(documents: Iterable[Sequence[str]], word_list: Iterable[str] | None) -> tuple[Ids, Any]:
-    """Word ids, `[V]` ascending, and their counts as a `[documents, V]` SciPy CSR array.
+    """Return word ids, `[V]` ascending, and their counts as a `[documents, V]` SciPy CSR array.
 
     The words are those of `word_list`, or else all but stop words and numbers.
     """
@@ -79,11 +80,6 @@ def apply_weighting(matrix: Any, weighting: Weighting) -> NDArray[np.float32]:
     return narrow
 
 
-Pooling = Literal["sum", "mean"]
-
-_MOST_DIMENSIONS = 16384
-
-
 class LSA(VectorEncoder, name="lsa"):
     """A sentence is the sum or mean of its known words' vectors, repeats counted.
 
@@ -91,7 +87,7 @@ class LSA(VectorEncoder, name="lsa"):
         dimensions: the width of the vectors. Past the rank of the corpus, they are padded with zeros.
         weighting: of the term-document matrix. A word's vector carries its global weight too.
         scale: multiply the vectors by the singular values.
-        pooling: changes only a sentence's pull on the centroid, never a cosine.
+        pooling: changes only a sentence's weight in the centroid, never a cosine.
     """
 
     words: Tensor  # [V] ids, ascending

@@ -31,7 +31,8 @@ class Vectors(VectorEncoder, name="vectors"):
             batch is made. It is not saved: set `encoder.function` after loading.
     """
 
-    reads_words, _is_heavy = False, True
+    reads_words = False
+    is_heavy = True
 
     def __init__(self, function: Callable[[list[str]], Any] | None = None) -> None:
         super().__init__()
@@ -90,6 +91,6 @@ class SentenceTransformer(Vectors, name="sentence-transformer"):
 
 
 def _stamp(folder: Path) -> int:
-    """Changes when the folder's files do, so that cached vectors are not taken for the new model's."""
+    """Return a hash that changes with the folder's files, so that an older model's cached vectors are not reused."""
     found = [each.stat() for each in sorted(folder.rglob("*")) if each.is_file()]
     return zlib.crc32(repr([(each.st_size, each.st_mtime_ns) for each in found]).encode())

@@ -1,28 +1,19 @@
 """Experts turn a batch into preferences. Five are from the 2005 paper, three from the 2006 one, and six learned."""
 
+from . import cues, dates, learned, topics  # noqa: F401 (registers them, so that saved models can name them)
 from .base import Expert
 from .bollegala2005 import Chronological, Precedent, Succedent, Topical
 from .bromberg2006 import Centroid, MovingCentroid, NearestNeighbour
-from .cues import Cues
-from .dates import Dates
-from .learned import Before, Covers, Follows
 from .probabilistic import Probabilistic
-from .topics import Topics
 
 __all__ = [
-    "Before",
     "Centroid",
     "Chronological",
-    "Covers",
-    "Cues",
-    "Dates",
     "Expert",
-    "Follows",
     "MovingCentroid",
     "NearestNeighbour",
     "Precedent",
     "Probabilistic",
     "Succedent",
     "Topical",
-    "Topics",
 ]

@@ -1,4 +1,16 @@
-"""The base classes of experts."""
+"""The base classes of experts, and the loop that runs a model's experts on a batch.
+
+An expert looks at a `Batch` of B texts, each padded to n sentences, and says which sentence should come before which.
+To add one, subclass one of these and define one method:
+
+- `Expert`: `forward(batch)`, if the batch holds all that it needs;
+- `SimilarityExpert`: `prefer(batch, similarities)`, if it compares sentences by their cosines;
+- `learned.NetworkExpert`: `prefer(batch, tables)`, if it builds on a network's logits.
+
+The method returns `ops.Pairwise`, a fixed `[B, n, n]` matrix, or `ops.Contextual`, whose scores change as sentences are
+placed. Padding and diagonals are never read. `Orderer(experts, weights)` then gives it every decoder and backend, and
+saves it as `Component` describes. A built-in expert is also imported by `experts/__init__.py`, which registers it.
+"""
 
 from collections.abc import Iterable
 from typing import Any, ClassVar
@@ -13,30 +25,34 @@ from ..ops.preferences import Contextual, Pairwise, Preference, table_of
 
 
 class Expert(Component):
-    """One opinion on order. Define `forward(batch)`, which returns `ops.Pairwise` or `ops.Contextual`."""
+    """One opinion on the order of sentences. Only `forward` must be defined; the other methods just save time.
+
+    >>> class ShortFirst(Expert):
+    ...     def forward(self, batch):
+    ...         words = batch.word_counts  # [B, n]
+    ...         return Pairwise((words[:, None, :] - words[:, :, None]).sigmoid())  # [b, u, v]: u before v
+    """
 
     needs: ClassVar[str] = "something that tells the sentences apart"
     """Completes "NAME needs ..." in the warning that no expert had an opinion."""
-    _is_explicit: ClassVar[bool] = False
-    """Its table holds what each sentence costs before another, from facts that hold in any language."""
 
     def forward(self, batch: Batch) -> Preference:
         raise NotImplementedError(f"{type(self).__name__} must define forward(batch)")
 
     def reads_words(self, has_sources: bool) -> bool:
-        """An orderer leaves words and terms out of a batch when this is false for all its experts."""
+        """Say whether it uses a batch's words or terms. If no expert does, the text is not split into them."""
         return True
 
     def _shared(self) -> Component | None:
-        """Return a part that runs once for all the experts that have it; `forward` then gets its result too."""
+        """Return its encoder or network. That runs once for all its experts, and `forward` gets the result too."""
         return None
 
     def _host_features(self, batch: Batch) -> Tensors | None:
-        """Work out on the CPU what depends on neither weights nor device. The batch's briefing then holds it."""
+        """Precompute on the CPU what needs no weights. `forward` finds it in `batch.host_features`, if there is one."""
         return None
 
     def _is_silent(self, batch: Batch, host_features: HostFeatures) -> bool:
-        """Say, without reading a tensor's values, whether it is sure to have no opinion on the batch."""
+        """Return true to be skipped, having no opinion. Read no tensor's values: that makes the host wait for a GPU."""
         return False
 
 
@@ -44,6 +60,7 @@ class SimilarityExpert(Expert):
     """An expert built on an encoder's cosines. Experts that are given the same encoder share its work."""
 
     needs_sources: ClassVar[bool] = False
+    """True if it has no opinion on texts without source documents."""
 
     def __init__(self, encoder: Encoder | None = None) -> None:
         super().__init__()
@@ -66,13 +83,14 @@ class SimilarityExpert(Expert):
 
 
 def is_silent(expert: Expert, batch: Batch) -> bool:
+    """Say whether the expert is known to have no opinion on the batch."""
     return batch.host_features is not None and expert._is_silent(batch, batch.host_features)
 
 
 def run_experts(experts: Iterable[Expert], batch: Batch) -> tuple[list[Preference], list[Any]]:
     """Return each expert's preference, and the results of the encoders and networks, each of which runs once.
 
-    The experts that the batch's briefing shows to be silent are not asked, and share one table of zeros.
+    Silent experts are skipped, and share one table of zeros.
     """
     shared: dict[Component, Any] = {}
     preferences: list[Preference] = []

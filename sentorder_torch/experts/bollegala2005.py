@@ -1,5 +1,8 @@
 """The experts of Bollegala et al. 2005, but for the probabilistic one, which has a module of its own."""
 
+from typing import Any
+
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -8,7 +11,52 @@ from ..encoders import Similarities
 from ..ops import Contextual, Pairwise
 from ..ops.padding import doublings
 from ..runtime.backends import Computation
+from ..runtime.jit import kernel
 from .base import Expert, SimilarityExpert
+
+
+class Chronological(Expert, name="chronological"):
+    """Compares positions when two sentences share a document, and dates otherwise."""
+
+    needs = "dates that differ, or positions in one document"
+
+    def reads_words(self, has_sources: bool) -> bool:
+        return False
+
+    def forward(self, batch: Batch) -> Pairwise:
+        earlier = (batch.source_order() | batch.date_order()).float()
+        return Pairwise((1 + earlier - earlier.mT) / 2)
+
+
+class Topical(SimilarityExpert, name="topical"):
+    """Prefers the sentence that is most like any placed so far."""
+
+    needs = "three or more sentences, some of them alike"
+
+    def prefer(self, batch: Batch, similarities: Similarities) -> Contextual:
+        return Contextual(similarities.within, carry="max", compare="sign")
+
+
+class Precedent(SimilarityExpert, name="precedent"):
+    """Prefers the sentence whose lead-up in its source document is most like something placed so far."""
+
+    needs = "source documents whose earlier sentences are like extracted ones"
+    needs_sources = True
+
+    def prefer(self, batch: Batch, similarities: Similarities) -> Contextual:
+        table = highest_before(similarities.sources, batch.sources.document, batch.sources.row)
+        return Contextual(table.mT, carry="max", compare="sign")
+
+
+class Succedent(SimilarityExpert, name="succedent"):
+    """Prefers the sentence that is most like what follows the last placed one in its source document."""
+
+    needs = "source documents whose later sentences are like extracted ones"
+    needs_sources = True
+
+    def prefer(self, batch: Batch, similarities: Similarities) -> Contextual:
+        table = highest_after(similarities.sources, batch.sources.document, batch.sources.row)
+        return Contextual(table, carry="last", compare="sign")
 
 
 def highest_before(values: Tensor, document: Tensor, row: Tensor) -> Tensor:
@@ -67,48 +115,29 @@ def _suits_numba(values: Tensor, *_: object) -> bool:
 
 
 SOURCE_MAXIMA = Computation("the search of sources", _source_maxima, _example)
-SOURCE_MAXIMA.register("numba", "sentorder_torch.experts.source_context_numba:source_maxima", suits=_suits_numba)
+SOURCE_MAXIMA.register("numba", "sentorder_torch.experts.bollegala2005:source_maxima_numba", suits=_suits_numba)
 
 
-class Chronological(Expert, name="chronological"):
-    """Compares positions when two sentences share a document, and dates otherwise."""
-
-    needs = "dates that differ, or positions in one document"
-
-    def reads_words(self, has_sources: bool) -> bool:
-        return False
-
-    def forward(self, batch: Batch) -> Pairwise:
-        earlier = (batch.source_order() | batch.date_order()).float()
-        return Pairwise((1 + earlier - earlier.mT) / 2)
+def source_maxima_numba(values: Tensor, document: Tensor, row: Tensor, looks_ahead: bool) -> Tensor:
+    """Compute `SOURCE_MAXIMA` on a CPU, in one pass over the source sentences."""
+    arrays = (each.contiguous().numpy() for each in (values, document, row.flatten()))
+    highest = _running_highest(*arrays, 1 if looks_ahead else -1)
+    return torch.from_numpy(highest).view(*row.shape, row.shape[1])
 
 
-class Topical(SimilarityExpert, name="topical"):
-    """Prefers the sentence that is most like any placed so far."""
-
-    needs = "three or more sentences, some of them alike"
-
-    def prefer(self, batch: Batch, similarities: Similarities) -> Contextual:
-        return Contextual(similarities.within, carry="max", compare="sign")
-
-
-class Precedent(SimilarityExpert, name="precedent"):
-    """Prefers the sentence whose lead-up in its source document is most like something placed so far."""
-
-    needs = "source documents whose earlier sentences are like extracted ones"
-    needs_sources = True
-
-    def prefer(self, batch: Batch, similarities: Similarities) -> Contextual:
-        table = highest_before(similarities.sources, batch.sources.document, batch.sources.row)
-        return Contextual(table.mT, carry="max", compare="sign")
-
-
-class Succedent(SimilarityExpert, name="succedent"):
-    """Prefers the sentence that is most like what follows the last placed one in its source document."""
-
-    needs = "source documents whose later sentences are like extracted ones"
-    needs_sources = True
-
-    def prefer(self, batch: Batch, similarities: Similarities) -> Contextual:
-        table = highest_after(similarities.sources, batch.sources.document, batch.sources.row)
-        return Contextual(table, carry="last", compare="sign")
+@kernel
+def _running_highest(values: Any, document: Any, rows: Any, step: int) -> Any:
+    """Return `[B * n, n]`: the maxima over the rows before each of `rows` if `step` is -1, or after it if 1."""
+    count, width = values.shape
+    beyond, highest = np.empty_like(values), np.zeros((len(rows), width), values.dtype)
+    for turn in range(count):
+        at = turn if step < 0 else count - 1 - turn
+        goes_on = turn > 0 and document[at + step] == document[at]
+        for column in range(width):
+            beyond[at, column] = (
+                np.maximum(beyond[at + step, column], values[at + step, column]) if goes_on else -np.inf
+            )
+    for index, at in enumerate(rows):
+        for column in range(width if 0 <= at < count else 0):
+            highest[index, column] = 0 if beyond[at, column] == -np.inf else beyond[at, column]
+    return highest

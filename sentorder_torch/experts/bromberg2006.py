@@ -23,9 +23,9 @@ class MovingCentroid(SimilarityExpert, name="moving-centroid"):
     needs = "words that its encoder knows"
 
     def prefer(self, batch: Batch, similarities: Similarities) -> Contextual:
-        # The centroid's norm is the same for every sentence, so placing one only takes away its pull.
-        pulls = similarities.pulls()
-        return Contextual(-pulls, "sum", "sign", pulls.sum(1))
+        # The centroid's norm is the same for every sentence, so placing one only subtracts its projection.
+        projections = similarities.projections()
+        return Contextual(-projections, "sum", "sign", projections.sum(1))
 
 
 class NearestNeighbour(SimilarityExpert, name="nearest-neighbour"):

@@ -14,7 +14,7 @@ from ..ops.preferences import Contextual
 from ..text.cue_kinds import KINDS, ROWS
 from ..text.views import View, cues_view
 from .cue_pairs import TRAITS, CuePairs, compare_cues, has_cues
-from .learned import NetworkExpert, chance_of_opening, waiting
+from .learned import NetworkExpert, chance_of_opening, soft_constraint
 
 _BINDING = 40.0
 """The cost, in log-odds, of going against a numbering. No network's opinion comes near it."""
@@ -40,7 +40,6 @@ class Cues(NetworkExpert, name="cues"):
     """
 
     needs = "numbers, times, dates or greetings in the text"
-    _is_explicit = True
 
     def __init__(self, network: Network) -> None:
         super().__init__(network)
@@ -66,18 +65,20 @@ class Cues(NetworkExpert, name="cues"):
         cued = host_features.by_expert.get(self.name)
         return isinstance(cued, _Cued) and not len(cued.extracts)
 
-    def _opinion(self, batch: Batch, tables: Tables) -> Contextual:
+    def prefer(self, batch: Batch, tables: Tables) -> Contextual:
         mask = batch.mask
         if not mask.numel():
-            return waiting(torch.zeros_like(tables.before))
+            return soft_constraint(torch.zeros_like(tables.before))
         cued = None if batch.host_features is None else batch.host_features.by_expert.get(self.name)
         if cued is None and mask.is_cpu and can_read(mask):  # picking texts would make the host wait for a GPU
             cued = self._host_features(batch)
         if not isinstance(cued, _Cued):
-            return waiting(self._costs(compare_cues(self._cues_of(batch), mask), chance_of_opening(tables, mask)))
+            return soft_constraint(
+                self._costs(compare_cues(self._cues_of(batch), mask), chance_of_opening(tables, mask))
+            )
         opening = chance_of_opening(tables.of_extracts(cued.extracts), mask[cued.extracts])
         costs = self._costs(CuePairs(cued.kind, cued.precedes, cued.binds, cued.traits), opening)
-        return waiting(costs.new_zeros(tables.before.shape).index_copy_(0, cued.extracts, costs))
+        return soft_constraint(costs.new_zeros(tables.before.shape).index_copy_(0, cued.extracts, costs))
 
     def _costs(self, pairs: CuePairs, opening: Tensor) -> Tensor:
         """Return what v costs before u, `[B, n, n]`, given the `[B, n]` chances of opening."""

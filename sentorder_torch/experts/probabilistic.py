@@ -10,18 +10,24 @@ from torch import Tensor
 from ..data.batch import Batch
 from ..data.batching import chunked
 from ..data.extract import ExtractLike, as_extracts
+from ..data.sentences import index_in
 from ..ops import Contextual
-from ..ops.hashes import index_in
 from ..runtime.backends import Computation
+from ..runtime.forks import run_in_parts
+from ..runtime.jit import inlined, kernel
+from ..runtime.simd import data
 from ..text.japanese import Analyser
 from ..text.terms import tokenise
 from ..text.tokeniser import Ids
 from .base import Expert
 
 _TEXTS_AT_ONCE = 4096
+_TILE = 16
+_PAIRS_AT_ONCE = 1 << 25
+_EXTRACTS_WORTH_A_THREAD = 64
 
 
-class Adjacency(NamedTuple):
+class _Adjacency(NamedTuple):
     terms: Ids
     """`[V]` term ids, ascending."""
     sentences: Ids
@@ -30,7 +36,7 @@ class Adjacency(NamedTuple):
     """`[V + 1, V]` SciPy CSR: how often a sentence with term a is followed by one with b. Row V is the start."""
 
 
-def count_adjacent(texts: Iterable[Sequence[str]], analyser: Analyser | None) -> Adjacency:
+def _count_adjacent(texts: Iterable[Sequence[str]], analyser: Analyser | None) -> _Adjacency:
     from scipy import sparse
 
     numbers: dict[int, int] = {}
@@ -56,15 +62,80 @@ def count_adjacent(texts: Iterable[Sequence[str]], analyser: Analyser | None) ->
     ascending = terms.argsort()
     pairs = sparse.vstack([follows.tocsr()[ascending], sparse.csr_array(opens[None])], "csr")[:, ascending]
     pairs.sort_indices()
-    return Adjacency(terms[ascending], sentences[ascending], pairs)
+    return _Adjacency(terms[ascending], sentences[ascending], pairs)
 
 
-_TILE = 16
-_PAIRS_AT_ONCE = 1 << 25
+class Probabilistic(Expert, name="probabilistic"):
+    """P(u | r): the geometric mean of P(b | a) over the terms a of r and b of u, normalised over the extract.
+
+    A pair that was seen has P(b | a) = (count(a, b) - discount) / count(a); the others share what is left in
+    proportion to the add-one unigram. Until it is fitted, the expert has no opinion.
+    """
+
+    needs = "fitting, and nouns or verbs that it has counted"
+
+    terms: Tensor  # [V] ids, ascending. Index V is any other term, and V + 1 the start of a text.
+    log_unigram: Tensor  # [V + 1]
+    pairs: Tensor  # [P] a * (V + 1) + b, ascending, then a key above all others, at which every search can end
+    log_lift: Tensor  # [P] the pairs' smoothed pointwise mutual information: log P(b | a), less its back-off value
+
+    def __init__(self, discount: float = 0.75) -> None:
+        super().__init__()
+        if not 0 < discount < 1:
+            raise ValueError(f"discount must be between 0 and 1, got {discount}")
+        self.discount = discount
+        self.register_buffer("terms", torch.empty(0, dtype=torch.int64))
+        self.register_buffer("log_unigram", torch.zeros(1, dtype=torch.float32))
+        self.register_buffer("pairs", torch.empty(0, dtype=torch.int64))
+        self.register_buffer("log_lift", torch.empty(0, dtype=torch.float32))
+
+    def fit(self, texts: Iterable[ExtractLike], *, analyser: Analyser | None = None) -> Self:
+        """Replace the tables with counts over `texts`, each in the right order or with `references`.
+
+        `analyser` must be that of the orderer that the expert will serve.
+        """
+        terms, sentences, counts = _count_adjacent((each.right_text for each in as_extracts(texts)), analyser)
+        unigram = np.append(sentences + 1, 1) / (sentences.sum() + len(terms) + 1)
+        followers = np.diff(counts.indptr)
+        a = np.arange(len(followers)).repeat(followers)
+        b = counts.indices
+        unseen_mass = 1 - np.bincount(a, unigram[b], len(followers))
+        # count(a) divides both the seen and the backed-off probability, and so drops out.
+        ratio = (counts.data - self.discount) / (self.discount * followers[a] * unigram[b] / unseen_mass[a])
+        keys = np.where(a == len(terms), a + 1, a) * (len(terms) + 1) + b
+        for name, values in (
+            ("terms", terms),
+            ("log_unigram", np.log(unigram)),
+            ("pairs", np.append(keys, np.iinfo(np.int64).max)),
+            ("log_lift", np.append(np.log(ratio), 0)),
+        ):
+            setattr(self, name, torch.from_numpy(values).to(getattr(self, name)))
+        return self
+
+    def forward(self, batch: Batch) -> Contextual:
+        size, width = batch.document.shape
+        if not len(self.terms) or not len(batch.text.terms):
+            return Contextual(torch.zeros(size, width, width, device=batch.device), compare="difference")
+        terms = index_in(self.terms, batch.text.terms)
+        rows = batch.text.term_rows()
+        counts = batch.text.term_counts.view(size, width)
+
+        # A sentence without terms is read as one unknown term. The back-off weight of a is the same for
+        # every u, so normalising removes it. Sums are in float64, so the order of additions does not show.
+        unigrams = torch.zeros(size * width, dtype=torch.float64, device=batch.device)
+        unigrams = unigrams.index_add(0, rows, self.log_unigram[terms].double()).view(size, width)
+        unigrams = (unigrams / counts).where(counts > 0, self.log_unigram[-1].double())
+        pmi = SUMMED_PMI.run("auto", batch.device, self.pairs, self.log_lift, len(self.terms), terms, rows, counts)
+        previous_counts = torch.cat([counts, counts.new_ones(size, 1)], 1)  # the start of a text is one term
+        scores = unigrams[:, None] + pmi / (previous_counts[:, :, None] * counts[:, None]).clamp(min=1)
+
+        allowed = batch.mask[:, None] & ~torch.eye(width + 1, width, dtype=torch.bool, device=batch.device)
+        chances = scores.where(allowed, -torch.inf).softmax(2).where(allowed, 0).float()
+        return Contextual(chances[:, :-1], carry="last", compare="difference", start=chances[:, -1])
 
 
-def _summed_lifts(pairs: Tensor, log_lift: Tensor, unknown: int, terms: Tensor, rows: Tensor, counts: Tensor) -> Tensor:
-    """Sum `log_lift` over the term pairs of each sentence pair.
+def _summed_pmi(pairs: Tensor, log_lift: Tensor, unknown: int, terms: Tensor, rows: Tensor, counts: Tensor) -> Tensor:
+    """Sum the pointwise mutual information (PMI) over the term pairs of each sentence pair.
 
     Args:
         pairs, log_lift: `[P]` each, the buffers of `Probabilistic`.
@@ -109,8 +180,8 @@ def _summed_lifts(pairs: Tensor, log_lift: Tensor, unknown: int, terms: Tensor, 
         tile = jobs + job_to_tile[a]
         keys = b_terms.index_select(0, tile).add_(a_terms[a, None] * (unknown + 1))
         found = torch.searchsorted(pairs, keys)
-        lifts = log_lift.take(found).mul_(pairs.take(found) == keys).double()
-        sums.index_add_(0, b_sentences.index_select(0, tile).add_(targets[a, None] * width).view(-1), lifts.view(-1))
+        pmi = log_lift.take(found).mul_(pairs.take(found) == keys).double()
+        sums.index_add_(0, b_sentences.index_select(0, tile).add_(targets[a, None] * width).view(-1), pmi.view(-1))
     return sums.view(size, width + 1, width)
 
 
@@ -125,74 +196,67 @@ def _example(pairs: Tensor, log_lift: Tensor, *_: object) -> tuple[Tensor, Tenso
     )
 
 
-SUMMED_LIFTS = Computation("the look-up of counts", _summed_lifts, _example)
-SUMMED_LIFTS.register("numba", "sentorder_torch.experts.lifts_numba:summed_lifts")
+SUMMED_PMI = Computation("the look-up of counts", _summed_pmi, _example)
+SUMMED_PMI.register("numba", "sentorder_torch.experts.probabilistic:summed_pmi_numba")
 
 
-class Probabilistic(Expert, name="probabilistic"):
-    """P(u | r): the geometric mean of P(b | a) over the terms a of r and b of u, normalised over the extract.
+def summed_pmi_numba(
+    pairs: Tensor, log_lift: Tensor, unknown: int, terms: Tensor, rows: Tensor, counts: Tensor
+) -> Tensor:
+    """Compute `SUMMED_PMI` on a CPU. Each term's row is made dense once a batch, so no pair is searched for."""
+    size, width = counts.shape
+    sums = np.zeros((size, width + 1, width))
+    starts = np.append(0, counts.numpy().cumsum())
+    inputs = (pairs.numpy(), log_lift.float().numpy(), unknown, terms.numpy(), rows.numpy(), starts)
 
-    A pair that was seen has P(b | a) = (count(a, b) - discount) / count(a); the others share what is left in
-    proportion to the add-one unigram. Until it is fitted, the expert has no opinion.
-    """
+    def work(begin: int, end: int) -> None:
+        first, last = starts[begin * width], starts[end * width]
+        ascending = first + terms.numpy()[first:last].argsort()
+        _add_pmi(*inputs, ascending, sums, begin, end)
 
-    needs = "fitting, and nouns or verbs that it has counted"
+    run_in_parts(work, size, _EXTRACTS_WORTH_A_THREAD)
+    return torch.from_numpy(sums)
 
-    terms: Tensor  # [V] ids, ascending. Index V is any other term, and V + 1 the start of a text.
-    log_unigram: Tensor  # [V + 1]
-    pairs: Tensor  # [P] a * (V + 1) + b, ascending, then a key above all others, at which every search can end
-    log_lift: Tensor  # [P] log P(b | a), less what backing off would give
 
-    def __init__(self, discount: float = 0.75) -> None:
-        super().__init__()
-        if not 0 < discount < 1:
-            raise ValueError(f"discount must be between 0 and 1, got {discount}")
-        self.discount = discount
-        self.register_buffer("terms", torch.empty(0, dtype=torch.int64))
-        self.register_buffer("log_unigram", torch.zeros(1, dtype=torch.float32))
-        self.register_buffer("pairs", torch.empty(0, dtype=torch.int64))
-        self.register_buffer("log_lift", torch.empty(0, dtype=torch.float32))
+@kernel
+def _add_pmi(
+    pairs: Any,
+    log_lift: Any,
+    unknown: int,
+    terms: Any,
+    rows: Any,
+    starts: Any,
+    ascending: Any,
+    sums: Any,
+    begin: int,
+    end: int,
+) -> None:
+    width, spread, owners = sums.shape[2], np.zeros(unknown + 1, np.float32), np.full(unknown + 1, -1, np.int32)
+    keys, columns = data(pairs), data(terms)
+    current, low, high = -1, 0, 0
+    for job in range(len(ascending) + end - begin):  # each term in turn, and then each start
+        term, extract, sentence = unknown + 1, begin + job - len(ascending), width
+        if job < len(ascending):
+            term, (extract, sentence) = terms[ascending[job]], divmod(rows[ascending[job]], width)
+        if term != current:
+            current, key = term, term * (unknown + 1)
+            low = _first_from(keys, high, len(pairs), key)
+            high = _first_from(keys, low, min(len(pairs), low + unknown + 1), key + unknown + 1)
+            for at in range(low, min(high, len(log_lift))):
+                column = min(max(keys[at] - key, 0), unknown)  # a saved table may be damaged
+                spread[column], owners[column] = log_lift[at], term
+        if high > low:
+            for later in range(width):
+                total = 0.0
+                for at in range(starts[extract * width + later], starts[extract * width + later + 1]):
+                    total += spread[np.uint64(columns[at])] * np.float32(owners[np.uint64(columns[at])] == term)
+                sums[extract, sentence, later] += total
 
-    def fit(self, texts: Iterable[ExtractLike], *, analyser: Analyser | None = None) -> Self:
-        """Replace the tables with counts over `texts`, each in the right order or with `references`.
 
-        `analyser` must be that of the orderer that the expert will serve.
-        """
-        terms, sentences, counts = count_adjacent((each.right_text for each in as_extracts(texts)), analyser)
-        unigram = np.append(sentences + 1, 1) / (sentences.sum() + len(terms) + 1)
-        followers = np.diff(counts.indptr)
-        a = np.arange(len(followers)).repeat(followers)
-        b = counts.indices
-        unseen_mass = 1 - np.bincount(a, unigram[b], len(followers))
-        # count(a) divides both the seen and the backed-off probability, and so drops out.
-        lift = (counts.data - self.discount) / (self.discount * followers[a] * unigram[b] / unseen_mass[a])
-        keys = np.where(a == len(terms), a + 1, a) * (len(terms) + 1) + b
-        for name, values in (
-            ("terms", terms),
-            ("log_unigram", np.log(unigram)),
-            ("pairs", np.append(keys, np.iinfo(np.int64).max)),
-            ("log_lift", np.append(np.log(lift), 0)),
-        ):
-            setattr(self, name, torch.from_numpy(values).to(getattr(self, name)))
-        return self
-
-    def forward(self, batch: Batch) -> Contextual:
-        size, width = batch.document.shape
-        if not len(self.terms) or not len(batch.text.terms):
-            return Contextual(torch.zeros(size, width, width, device=batch.device), compare="difference")
-        terms = index_in(self.terms, batch.text.terms)
-        rows = batch.text.term_rows()
-        counts = batch.text.term_counts.view(size, width)
-
-        # A sentence without terms is read as one unknown term. The back-off weight of a is the same for
-        # every u, so normalising removes it. Sums are in float64, so the order of additions does not show.
-        unigrams = torch.zeros(size * width, dtype=torch.float64, device=batch.device)
-        unigrams = unigrams.index_add(0, rows, self.log_unigram[terms].double()).view(size, width)
-        unigrams = (unigrams / counts).where(counts > 0, self.log_unigram[-1].double())
-        lifts = SUMMED_LIFTS.run("auto", batch.device, self.pairs, self.log_lift, len(self.terms), terms, rows, counts)
-        previous_counts = torch.cat([counts, counts.new_ones(size, 1)], 1)  # the start of a text is one term
-        scores = unigrams[:, None] + lifts / (previous_counts[:, :, None] * counts[:, None]).clamp(min=1)
-
-        allowed = batch.mask[:, None] & ~torch.eye(width + 1, width, dtype=torch.bool, device=batch.device)
-        chances = scores.where(allowed, -torch.inf).softmax(2).where(allowed, 0).float()
-        return Contextual(chances[:, :-1], carry="last", compare="difference", start=chances[:, -1])
+@inlined
+def _first_from(keys: Any, low: int, high: int, key: int) -> int:
+    """Return the first index from `low` up to `high` whose key is not below `key`."""
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
+    return low

@@ -1,4 +1,4 @@
-"""Keep each topic in one block."""
+"""The expert that keeps the sentences of each topic in one block."""
 
 import torch
 from torch import Tensor
@@ -8,12 +8,13 @@ from ..errors import InputError
 from ..networks import Network, Tables
 from ..ops.padding import can_read
 from ..ops.preferences import Contextual
-from .learned import NetworkExpert, earliness, waiting
+from .learned import NetworkExpert, first_place_logits, soft_constraint
 
 _HIGHEST_COST = 9.0
 """In log-odds, of placing a sentence while one of an earlier topic waits. It must hold back even a clear opener."""
 _FEWEST_SENTENCES = 4
-_LEAD_FOR_SIZE = 0.5
+_SIZE_BONUS = 0.5
+"""Times the log of a group's size, so that of two groups that read as equally early, the larger comes first."""
 
 
 class Topics(NetworkExpert, name="topics"):
@@ -25,13 +26,13 @@ class Topics(NetworkExpert, name="topics"):
 
     needs = "sentences on several topics"
     parting: Tensor
-    """The logits of being together at which two groups begin to be kept apart, and at which they fully are."""
+    """`[2]`: the `together` logit below which two groups begin to cost something, and that at which they cost most."""
 
     def __init__(self, network: Network) -> None:
         super().__init__(network)
         self.register_buffer("parting", torch.tensor([-0.5, -3.0]))
 
-    def _opinion(self, batch: Batch, tables: Tables) -> Contextual:
+    def prefer(self, batch: Batch, tables: Tables) -> Contextual:
         if tables.coherence_logits is None:
             raise InputError(
                 "the expert topics needs the network of a built-in model, which knows what belongs together"
@@ -41,23 +42,26 @@ class Topics(NetworkExpert, name="topics"):
         others = mask[:, :, None] & mask[:, None] & ~torch.eye(batch.width, dtype=torch.bool, device=batch.device)
         others = others & (mask.sum(1) >= _FEWEST_SENTENCES)[:, None, None]
         if not (together.is_cpu and can_read(together)):  # picking texts would make the host wait for a GPU
-            return waiting(self._costs(together, earliness(tables, mask), others))
+            return soft_constraint(self._costs(together, first_place_logits(tables, mask), others))
         mixed = ((together < self.parting[0]) & others).flatten(1).any(1).nonzero()[:, 0]
-        costs = self._costs(together[mixed], earliness(tables.of_extracts(mixed), mask[mixed]), others[mixed])
-        return waiting(costs.new_zeros(together.shape).index_copy_(0, mixed, costs))
+        earliness = first_place_logits(tables.of_extracts(mixed), mask[mixed])
+        costs = self._costs(together[mixed], earliness, others[mixed])
+        return soft_constraint(costs.new_zeros(together.shape).index_copy_(0, mixed, costs))
 
     def _costs(self, together: Tensor, earliness: Tensor, others: Tensor) -> Tensor:
-        """Take `[B, n, n]` logits, `[B, n]` scores and the `[B, n, n]` pairs that count. Return the costs."""
+        """Return `[B, n, n]` costs, from `[B, n, n]` logits, `[B, n]` logits of coming first, and a mask of pairs."""
         itself = torch.eye(together.shape[1], dtype=together.dtype, device=together.device)
         together = together.where(others, 0)
         # A sentence's group is those that it is closer to than to the average one, and that agree with it on the rest.
-        leaning = (together - together.sum(2, keepdim=True) / others.sum(2, keepdim=True).clamp(min=1)).where(others, 0)
-        leaning = leaning.tanh() + itself
-        group = (4 * leaning @ leaning.mT).sigmoid().where(others, 0) + itself
+        affinity = (together - together.sum(2, keepdim=True) / others.sum(2, keepdim=True).clamp(min=1)).where(
+            others, 0
+        )
+        affinity = affinity.tanh() + itself
+        group = (4 * affinity @ affinity.mT).sigmoid().where(others, 0) + itself
         size = group.sum(2, keepdim=True)
         share = group / size
         between = (share @ together @ share.mT) / (share @ others.to(share) @ share.mT).clamp(min=1e-6)
         begin, full = self.parting.to(between)
         apart = ((between.maximum(together - 1) - begin) / (full - begin)).clamp(0, 1) * (size - 1).clamp(0, 1)
-        rank = share @ earliness[:, :, None].to(share) + _LEAD_FOR_SIZE * size.log()
+        rank = share @ earliness[:, :, None].to(share) + _SIZE_BONUS * size.log()
         return torch.where(others & (rank > rank.mT), _HIGHEST_COST * apart.minimum(apart.mT), 0)

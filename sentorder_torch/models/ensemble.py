@@ -18,8 +18,9 @@ from ..data.extract import Extract, ExtractLike, as_extract
 from ..data.transfer import DeviceRunner, Work
 from ..encoders import Encoder
 from ..errors import InputError
-from ..experts import Dates
 from ..experts.base import Expert, SimilarityExpert, is_silent, run_experts
+from ..experts.cues import Cues
+from ..experts.dates import Dates
 from ..networks import Network, Tables
 from ..ops.preferences import Preference, table_of
 from ..ops.problem import Problem
@@ -80,7 +81,7 @@ class Ensemble:
             megabytes = _CPU_BATCH_MEGABYTES if self.device.type == "cpu" else _GPU_BATCH_MEGABYTES
         if not 0 < megabytes < 2**30:
             raise InputError(f"the batch memory must be a positive number of MB, got {megabytes}")
-        costs = [component._cost() for component in self._components]
+        costs = [Cost(), *(network.memory_cost() for network in self._networks)]
         highest = Cost(cell=max(cost.cell for cost in costs), character=max(cost.character for cost in costs))
         return Budget(int(megabytes * 2**20), highest)
 
@@ -130,7 +131,7 @@ class Ensemble:
         """Return, as `[B, n, n]` bool, the pairs that constraints, clear cues and dates settle in any language."""
         binding = self.must_precede(batch)
         for index, (expert, preference) in enumerate(zip(self.experts, outputs.preferences, strict=True)):
-            if expert._is_explicit and not is_silent(expert, batch):
+            if isinstance(expert, Cues | Dates) and not is_silent(expert, batch):
                 wanted = self.weights[index] * table_of(preference) > _EXPLICIT_COST
                 binding = without_circles(wanted) if binding is None else joined(binding, wanted)
         return torch.zeros_like(table_of(outputs.preferences[0]), dtype=torch.bool) if binding is None else binding
@@ -154,8 +155,8 @@ class Ensemble:
     @torch.no_grad()
     def freeze(self) -> None:
         """Make small batches cheaper, for a model on the CPU that nobody will train or move."""
-        for component in self._components:
-            component._freeze()
+        for network in self._networks:
+            network.freeze()
 
     @property
     def device(self) -> torch.device:
@@ -175,9 +176,7 @@ class Ensemble:
     @property
     def coherence_network(self) -> Network | None:
         """The first network that can score coherence."""
-        return next(
-            (each for each in self._components if isinstance(each, Network) and each.coherence_head is not None), None
-        )
+        return next((network for network in self._networks if network.coherence_head is not None), None)
 
     @property
     def scores_coherence(self) -> bool:
@@ -192,13 +191,13 @@ class Ensemble:
     @property
     def is_heavy(self) -> bool:
         """Whether one batch keeps every core busy."""
-        return any(component._is_heavy for component in self._components)
+        return any(component.is_heavy for component in self._components)
 
     @property
     def precision(self) -> str:
         """The types that the experts compute in on this device, such as `"bfloat16, float32"`."""
         types = {str(each.dtype).removeprefix("torch.") for expert in self.experts for each in expert.parameters()}
-        lowered = {component._precision(self.device.type) for component in self._components}
+        lowered = {network.reduced_precision(self.device) for network in self._networks}
         return ", ".join(sorted(filter(None, types | lowered))) or "float32"
 
     def _list_modules(self) -> list[nn.Module]:
@@ -217,6 +216,10 @@ class Ensemble:
     @cached_property
     def _components(self) -> list[Component]:
         return [module for module in self._modules if isinstance(module, Component)]
+
+    @cached_property
+    def _networks(self) -> list[Network]:
+        return [module for module in self._modules if isinstance(module, Network)]
 
     @cached_property
     def _checks(self) -> list[Callable[[Extract], None]]:

@@ -1,9 +1,8 @@
-"""Learned networks. Each reads a batch once, and gives the tables of three experts."""
+"""Learned networks, which are internal to the package. Each reads a batch once, and gives `Tables` of logits."""
 
-from .base import Network
-from .lexical.network import Lexical
-from .pairs import Tables
-from .pretrained.pair_reader import PairReader
-from .pretrained.transformer import Transformer
+from .base import Network, Tables
+from .lexical import Lexical
+from .pair_reader import PairReader
+from .transformer import Transformer
 
 __all__ = ["Lexical", "Network", "PairReader", "Tables", "Transformer"]

@@ -1,36 +1,49 @@
-"""Plain counts of each sentence's words, and of those that its text has more than once."""
+"""Counts of each sentence's words, and of those that its text repeats: PyTorch code and a CPU kernel."""
 
+from typing import Any
+
+import numpy as np
 import torch
 from torch import Tensor
 
-from ..data.sentences import Pieces
-from ..ops.hashes import MIXER, bigrams, index_in, keyed_by_extract
+from ..data.sentences import MIXER, Pieces, bigrams, index_in, keyed_by_extract
 from ..runtime.backends import Computation
-from ..text import tokeniser as columns
-from .word_counts_numba import Lexicon
+from ..runtime.jit import inlined, kernel
+from ..runtime.lookup import bits_for, find
+from ..text.tokeniser import STEM, WORD, pieces
+from .vocabulary import Vocabulary
+
+WORDS, KNOWN, CONTENT, CONTENT_IN_TEXT, CONTENT_IN_SENTENCE, RUNS, RUNS_IN_TEXT, PAIRED = range(8)
+"""The columns of a sentence's counts:
+
+- `WORDS`, and those of them that are `KNOWN` to the vocabulary, or `PAIRED` in a known bigram with the piece before;
+- `CONTENT` words, and those whose stem recurs in the text (`CONTENT_IN_TEXT`) or the sentence (`CONTENT_IN_SENTENCE`);
+- `RUNS` of three stems, and those that recur in the text (`RUNS_IN_TEXT`).
+"""
+COUNTS = 8
 
 
-def _counts(text: Pieces, lexicon: Lexicon, size: int, width: int) -> Tensor:
-    """Return `[B, n, COUNTS]`."""
+def _word_counts(text: Pieces, vocabulary: Vocabulary, size: int, width: int) -> Tensor:
+    """Return `[B, n, COUNTS]`, for `size` extracts of `width` sentences."""
     sentence, position = text.places()
-    stems = text.values[:, columns.STEM]
+    stems = text.values[:, STEM]
     words = (stems != 0).nonzero()[:, 0]
     sentence, stems = sentence[words], stems[words]
-    rows = index_in(lexicon.keys, text.values[words, columns.WORD])
-    is_content = ~lexicon.common[rows]
+    rows = index_in(vocabulary.keys, text.values[words, WORD])
+    is_content = ~vocabulary.common[rows]
     extract = sentence // width
     ends_run = torch.zeros_like(is_content)
     ends_run[2:] = sentence[2:] == sentence[:-2]
     runs = ((stems.roll(2) * MIXER + stems.roll(1)) * MIXER + stems) * MIXER
     counted = [
         torch.ones_like(is_content),
-        rows < len(lexicon.keys),
+        rows < len(vocabulary.keys),
         is_content,
         _recurs(keyed_by_extract(stems, extract, size), is_content),
         _recurs(keyed_by_extract(stems, sentence, size * width), is_content),
         ends_run,
         _recurs(keyed_by_extract(runs, extract, size), ends_run),
-        index_in(lexicon.keys, bigrams(text.values[:, columns.WORD], position)[words]) < len(lexicon.keys),
+        index_in(vocabulary.keys, bigrams(text.values[:, WORD], position)[words]) < len(vocabulary.keys),
     ]
     totals = stems.new_zeros(size * width, len(counted)).index_add_(0, sentence, torch.stack(counted, 1).long())
     return totals.view(size, width, len(counted))
@@ -42,11 +55,67 @@ def _recurs(keys: Tensor, counted: Tensor) -> Tensor:
     return counted & (torch.zeros_like(keys).index_add_(0, kinds, counted.long())[kinds] > 1)
 
 
-def _example(like: Pieces, lexicon: Lexicon, *_: object) -> tuple[Pieces, Lexicon, int, int]:
+def _example(like: Pieces, vocabulary: Vocabulary, *_: object) -> tuple[Pieces, Vocabulary, int, int]:
     sentences = ["The kite flew and flew.", "So the kite flew.", "A kite!", ""]
-    text = Pieces(*map(torch.from_numpy, columns.pieces(sentences))).to(like.values.device)
-    return text, lexicon, 2, 2
+    text = Pieces(*map(torch.from_numpy, pieces(sentences))).to(like.values.device)
+    return text, vocabulary, 2, 2
 
 
-WORDING = Computation("the count of repeated words", _counts, _example)
-WORDING.register("numba", "sentorder_torch.networks.word_counts_numba:counts")
+WORD_COUNTS = Computation("the count of repeated words", _word_counts, _example)
+WORD_COUNTS.register("numba", "sentorder_torch.networks.word_counts:word_counts_numba")
+
+
+def word_counts_numba(text: Pieces, vocabulary: Vocabulary, size: int, width: int) -> Tensor:
+    """Compute `WORD_COUNTS` on a CPU."""
+    lengths = text.counts.contiguous().numpy().reshape(size, width)
+    known = vocabulary.keys.numpy(), vocabulary.directory(), vocabulary.common.numpy()
+    return torch.from_numpy(_count(text.values.contiguous().numpy(), lengths, *known))
+
+
+@inlined
+def _tally(keys: Any, owners: Any, bits: int, key: int, sentence: int, column: int, totals: Any) -> None:
+    """Count a key if it was seen before, and with it the first sighting. `owners` is -1 if free, and -2 if counted."""
+    key = (key + column) * MIXER
+    slot = (key >> (64 - bits)) & ((1 << bits) - 1)
+    while owners[slot] != -1 and keys[slot] != key:
+        slot = (slot + 1) & ((1 << bits) - 1)
+    if owners[slot] == -1:
+        keys[slot], owners[slot] = key, sentence
+        return
+    if owners[slot] >= 0:
+        totals[owners[slot], column] += 1
+    totals[sentence, column] += 1
+    owners[slot] = -2
+
+
+@kernel
+def _count(values: Any, lengths: Any, known: Any, directory: Any, common: Any) -> Any:
+    found = np.zeros((*lengths.shape, COUNTS), np.int64)
+    sizes = lengths.sum(1)
+    slots = 1 << bits_for(4 * sizes.max() if len(sizes) else 0)
+    keys, owners, at = np.empty(slots, np.int64), np.empty(slots, np.int32), 0
+    for extract, size in enumerate(sizes):
+        bits, totals = bits_for(4 * size), found[extract]
+        owners[: 1 << bits] = -1
+        for sentence, length in enumerate(lengths[extract]):
+            last = last_but_one = 0
+            for piece in range(at, at + length):
+                stem = values[piece, STEM]
+                if not stem:
+                    continue
+                word, previous = values[piece, WORD], values[piece - 1, WORD] if piece > at else 1
+                row = find(known, directory, word)
+                totals[sentence, PAIRED] += find(known, directory, (previous * MIXER + word) * MIXER) < len(known)
+                totals[sentence, WORDS] += 1
+                totals[sentence, KNOWN] += row < len(known)
+                if not common[row]:
+                    totals[sentence, CONTENT] += 1
+                    _tally(keys, owners, bits, stem, sentence, CONTENT_IN_TEXT, totals)
+                    _tally(keys, owners, bits, stem * MIXER + sentence * COUNTS, sentence, CONTENT_IN_SENTENCE, totals)
+                if last_but_one:
+                    totals[sentence, RUNS] += 1
+                    run = (last_but_one * MIXER + last) * MIXER + stem
+                    _tally(keys, owners, bits, run, sentence, RUNS_IN_TEXT, totals)
+                last_but_one, last = last, stem
+            at += length
+    return found

@@ -4,10 +4,8 @@ from .beam_search import beam, top_k
 from .consensus_search import consensus
 from .exact_search import exact
 from .greedy_search import greedy
-from .likelihood import log_prob
+from .likelihood import log_prob, sample, sample_with_log_prob, soft_ranks
 from .preferences import Contextual, Pairwise
-from .ranks import soft_ranks
-from .sampling import sample, sample_with_log_prob
 
 __all__ = [
     "Contextual",

@@ -23,7 +23,7 @@ def agreement(preferences: Sequence[Preference], order: Tensor, lengths: Tensor)
 
 
 def abstain(preferences: Sequence[Preference], weights: Tensor, order: Tensor, lengths: Tensor) -> Tensor:
-    """`[B]` bool: is there a pair to decide, and every preference with a weight is at 0.5 all along `order`?"""
+    """Return `[B]` bool: true if a text has several sentences, and no weighted preference has an opinion on `order`."""
     pairs, silent = pair_mask(lengths, order.shape[1]).triu(1), lengths > 1
     for preference, weight in zip(preferences, weights.tolist(), strict=True):
         if weight and silent.any():

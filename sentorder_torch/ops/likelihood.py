@@ -1,13 +1,28 @@
-"""The distribution over orders that places each sentence with probability softmax(pi / |V|)."""
+"""The distribution over orders that places each sentence with probability softmax(pi / |V|).
+
+V is the set of unplaced sentences, and pi is as in `greedy`. Here are log-probabilities, draws and soft ranks.
+"""
 
 import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from .padding import Lengths, columns, live_mask, rearranged
+from ..errors import check_count
+from ..runtime.backends import Backend, resolve_backend
+from .kernels.consensus_torch import drawn_steps
+from .operators import operator
+from .padding import Lengths, columns, completed, live_mask, pair_mask, rearranged
 from .preferences import Pairwise, Preference
 from .problem import Preferences, Problem, Weights
+
+
+class Sampled(NamedTuple):
+    orders: Tensor
+    """`[B, k, n]`, padded with -1."""
+    log_probs: Tensor
+    """`[B, k]`, with gradients."""
 
 
 def log_prob(
@@ -79,3 +94,106 @@ def _pi_along(preference: Preference, order: Tensor, problem: Problem) -> Tensor
 def unplaced(lengths: Tensor, width: int) -> Tensor:
     """`[B, n, n]` bool: is place j still to be filled at step t?"""
     return live_mask(lengths, width)[:, None, :].expand(-1, width, -1).triu()
+
+
+def sample(
+    preferences: Preferences,
+    lengths: Lengths = None,
+    *,
+    weights: Weights = None,
+    must_precede: Tensor | None = None,
+    backend: Backend = "auto",
+    check_values: bool = True,
+    temperature: float = 1.0,
+    sign_temperature: float = 0.0,
+    generator: torch.Generator | None = None,
+) -> Tensor:
+    """Draw an order for each extract, `[B, n]`, from the distribution of `log_prob`.
+
+    Args:
+        generator: the global one if not given. The other arguments are those of `greedy` and `log_prob`.
+    """
+    problem = Problem.of(preferences, lengths, weights, must_precede, sign_temperature)
+    resolve_backend(backend, problem.device)
+    return problem.to_slots(_drawn(problem, 1, temperature, generator, check_values)[:, 0])
+
+
+def sample_with_log_prob(
+    preferences: Preferences,
+    lengths: Lengths = None,
+    *,
+    samples: int = 1,
+    weights: Weights = None,
+    must_precede: Tensor | None = None,
+    check_values: bool = True,
+    temperature: float = 1.0,
+    sign_temperature: float = 0.0,
+    generator: torch.Generator | None = None,
+) -> Sampled:
+    """`samples` independent draws of `sample` for each extract, with their `log_prob`."""
+    check_count("samples", samples)
+    problem = Problem.of(preferences, lengths, weights, must_precede, sign_temperature)
+    orders = _drawn(problem, samples, temperature, generator, check_values)
+    repeated = problem.select(torch.arange(problem.size * samples, device=problem.device) // samples)
+    steps = step_log_probs(repeated, completed(orders.flatten(0, 1), repeated.lengths), temperature)
+    return Sampled(problem.to_slots(orders), steps.sum(1).view(problem.size, samples))
+
+
+def _drawn(problem: Problem, count: int, temperature: float, generator: torch.Generator | None, check: bool) -> Tensor:
+    """Draw `count` orders of each extract, `[B, count, n]`."""
+    check_temperature(temperature)
+    shape = (problem.width, problem.size, count)
+    if generator is None:  # even generator=None stops `torch.compile` from varying the shape
+        draws = torch.rand(shape, device=problem.device, dtype=torch.float64)
+    else:
+        draws = torch.rand(shape, generator=generator, device=generator.device, dtype=torch.float64)
+    return _follow(problem, draws.to(problem.device), temperature, check)
+
+
+@operator(
+    "sample",
+    "Tensor draws, float temperature, bool check",
+    lambda problem, draws, *_: problem.blank(draws.shape[2], problem.width),
+)
+def _follow(problem: Problem, draws: Tensor, temperature: float, check_values: bool) -> Tensor:
+    if check_values:
+        problem.check_values()
+    orders = problem.blank(draws.shape[2], problem.width)
+    for step, (_, _, chosen) in enumerate(drawn_steps(problem, draws, temperature)):
+        orders[:, :, step] = chosen
+    return orders.where(live_mask(problem.lengths, problem.width)[:, None], -1)
+
+
+def soft_ranks(
+    preferences: Preferences,
+    lengths: Lengths = None,
+    *,
+    weights: Weights = None,
+    temperature: float = 1.0,
+    sign_temperature: float = 0.0,
+    check_values: bool = True,
+) -> Tensor:
+    """Each sentence's expected place from 0, `[B, n]`, if v precedes u with chance sigmoid(net / temperature).
+
+    The net is the weighted PREF(v, u) - PREF(u, v) while nothing is placed, so a `Contextual` counts through its
+    `start` only. Padding gets 0. The arguments are those of `log_prob`.
+
+    >>> soft_ranks(torch.tensor([[[0.0, 0, 9], [9, 0, 9], [0, 0, 0]]])).round(decimals=2)
+    tensor([[1., 0., 2.]])
+    """
+    check_temperature(temperature)
+    problem = Problem.of(preferences, lengths, weights, None, sign_temperature)
+    if check_values:
+        problem.check_values()
+    net: Tensor | float = 0.0
+    for weight, each in zip(problem.weights.to(problem.dtype), problem.preferences, strict=True):
+        preference = each._without_padding(problem.lengths)
+        if isinstance(preference, Pairwise):
+            matrix = preference.matrix
+        else:
+            start = preference._start()
+            matrix = preference._prefer(start[:, :, None], start[:, None], sign_temperature)
+        net = net + weight * (matrix - matrix.mT)
+    assert isinstance(net, Tensor)
+    ranks = (net / temperature).sigmoid().where(pair_mask(problem.lengths, problem.width), 0).sum(1)
+    return ranks if problem.slots is None else ranks.gather(1, problem.slots.argsort(1))

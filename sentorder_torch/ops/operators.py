@@ -57,7 +57,7 @@ def operator(name: str, options: str, blank: Callable[..., Any], results: int = 
 
 
 def parts_of(problem: Problem) -> tuple[Any, ...]:
-    """The lengths stand in for a missing start, which the rule says to ignore."""
+    """Flatten a problem into an operator's arguments. A list cannot hold None, so `lengths` fills a missing start."""
     tables = [table_of(each).detach() for each in problem.preferences]
     starts = [problem.lengths if (start := start_of(each)) is None else start.detach() for each in problem.preferences]
     rules = [rule_bits(each) for each in problem.preferences]
@@ -74,7 +74,7 @@ def _joined(
     must_precede: Tensor | None,
     sign_temperature: float,
 ) -> Problem:
-    """Through `Problem.of`, because kernels need contiguous tensors and a compiler may pass others."""
+    """Reverse `parts_of`. `Problem.of` makes the tensors contiguous, as kernels need; a compiler may not."""
     return Problem.of(
         list(map(from_rule_bits, rules, tables, starts)), lengths, weights, must_precede, sign_temperature
     )

@@ -54,7 +54,7 @@ def columns(table: Tensor, chosen: Tensor) -> Tensor:
 
 
 def doublings(limit: int) -> list[int]:
-    """1, 2, 4 and so on, below `limit`. Only compared with it, so that a compiled graph serves a range of limits."""
+    """List the powers of two below `limit`. It is only compared with, so one compiled graph serves many limits."""
     steps = [1]
     while steps[-1] < limit:
         steps.append(2 * steps[-1])
@@ -108,7 +108,7 @@ def looked_up(numbers: Tensor, order: Tensor) -> Tensor:
 
 
 def can_read(values: Tensor) -> bool:
-    """Checks of values are left out where there are none: on the meta device, and while compiling."""
+    """Say whether a tensor's values can be read. On the meta device and while compiling, they cannot."""
     return not values.is_meta and not torch.compiler.is_compiling()
 
 

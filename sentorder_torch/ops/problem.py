@@ -110,7 +110,10 @@ class Problem:
         sign_temperature: float,
         check_values: bool,
     ) -> tuple["Problem", Tensor]:
-        """`of`, and the `order` completed in its numbering. That gives the lengths unless `lengths` does."""
+        """Make a problem as `of` does, and return it with `order`, checked and `completed`.
+
+        Without `lengths`, they are read from the padding of `order`.
+        """
         problem = cls.of(preferences, lengths, weights, must_precede, sign_temperature)
         if not isinstance(order, Tensor):
             raise TypeError(f"order must be a tensor, got {type(order).__name__}")
@@ -130,7 +133,7 @@ class Problem:
         return problem, completed(order.long(), problem.lengths)
 
     def blank(self, *shape: int, dtype: torch.dtype = torch.int64) -> Tensor:
-        """`[B, *shape]`, not filled."""
+        """Return an uninitialised `[B, *shape]` tensor."""
         return self.lengths.new_empty(self.size, *shape, dtype=dtype)
 
     def split(self, size: int) -> list["Problem"]:

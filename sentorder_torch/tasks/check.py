@@ -11,7 +11,7 @@ from ..data.extract import Extract
 from ..data.results import Checked, Finding, Move
 from ..io.texts import TextReader
 from ..models.ensemble import Ensemble
-from ..networks.coherence import KINDS, fault_scores
+from ..networks.coherence import FAULT_KINDS, fault_scores
 from ..ops.padding import live_mask
 from ..text.dependence import Dependence
 from ..text.languages import is_another_language
@@ -33,7 +33,7 @@ class CheckOutput(NamedTuple):
     order: list[int]
     moves: list[Move]
     alarms: list[list[bool]]
-    """By sentence, and then by `KINDS`."""
+    """By sentence, and then by `FAULT_KINDS`."""
     joins: list[float]
     coherence: float
 
@@ -69,7 +69,7 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
         order, moves = self._repair.repaired(batch, outputs, problem, [request.flags for request in requests])
         faults = fault_scores(features)
         # A join whose fault score is just at the threshold gets a half.
-        joins = 0.5 ** (faults[:, 1:, KINDS.index("join")] / head.thresholds[KINDS.index("join")]).square()
+        joins = 0.5 ** (faults[:, 1:, FAULT_KINDS.index("join")] / head.thresholds[FAULT_KINDS.index("join")]).square()
         fields = order, faults > head.thresholds, joins.double().round(decimals=3), head.coherence(features)
         orders, alarms, strengths, scores = (field.tolist() for field in fields)
         return list(map(CheckOutput, orders, moves, alarms, strengths, scores))
@@ -87,7 +87,8 @@ def _checked(sentences: Sequence[str], may_open_badly: bool, output: CheckOutput
     """Name each fault once: a stranger, a repeat or a misplaced sentence also explains the weak joins around it."""
     order = output.order[: len(sentences)]
     alarmed = {
-        kind: [at for at in range(len(sentences)) if output.alarms[at][column]] for column, kind in enumerate(KINDS)
+        kind: [at for at in range(len(sentences)) if output.alarms[at][column]]
+        for column, kind in enumerate(FAULT_KINDS)
     }
     found: dict[int, Finding] = {}
     for index in alarmed["repeat"]:

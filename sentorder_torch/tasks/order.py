@@ -18,7 +18,7 @@ from ..data.constraints import may_have_origins
 from ..data.extract import Extract
 from ..data.results import Move, Result, Step
 from ..errors import InputError, WarnOnce, check_choice
-from ..experts import Dates
+from ..experts.dates import Dates
 from ..io.texts import TextReader
 from ..models.confidence import calibrated, expected_share
 from ..models.ensemble import Ensemble, ExpertOutputs

@@ -14,10 +14,11 @@ from ..data.constraints import reachable, without_circles
 from ..data.extract import Extract
 from ..data.results import Move
 from ..errors import InputError
-from ..experts import Cues
+from ..experts.cues import Cues
 from ..models.ensemble import Ensemble, ExpertOutputs
 from ..models.settings import Decoder, MoveEvidence
-from ..networks.pairs import CoherenceLogits, Tables
+from ..networks.base import Tables
+from ..networks.coherence import CoherenceLogits
 from ..ops.moves import likelihoods, mended_constraints, moved, rough_gains
 from ..ops.padding import live_mask, padded, pair_mask
 from ..ops.preferences import table_of

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from ..data.batching import chunked
 from ..data.extract import Extract, ExtractLike, as_extracts
+from ..data.sentences import index_in
 from ..io.output import temporary_file
-from ..ops.hashes import index_in
 from ..text.spelling import squeezed
 
 

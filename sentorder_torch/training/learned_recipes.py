@@ -14,12 +14,12 @@ import torch
 
 from ..data.extract import Extract, ExtractLike, as_extract, numbered
 from ..errors import InputError, SentorderWarning, check_count, located
-from ..experts import Cues
+from ..experts.cues import Cues
 from ..experts.learned import LEARNED
 from ..networks import Lexical, Network, PairReader, Transformer
 from ..networks.base import check_sentences
-from ..networks.lexical.vocabulary import Vocabulary
-from ..networks.pretrained.pair_reader import EncoderCache
+from ..networks.pair_reader import EncoderCache
+from ..networks.vocabulary import Vocabulary
 from ..orderer import Orderer
 from ..text.japanese import Analyser
 from . import trainer

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..metrics import kendall_tau
 from ..metrics.running_mean import RunningMean
 from ..networks import Transformer
-from ..networks.lexical.vocabulary import Vocabulary
+from ..networks.vocabulary import Vocabulary
 from ..orderer import ModelLike, as_orderer
 from .data import Example
 

@@ -11,9 +11,8 @@ from torch.nn.functional import embedding_bag, normalize
 
 from ..data.batching import chunked
 from ..data.extract import Extract
-from ..data.sentences import Pieces
-from ..networks.lexical.vocabulary import WordVectors
-from ..ops.hashes import bigrams
+from ..data.sentences import Pieces, bigrams
+from ..networks.vocabulary import WordVectors
 from ..ops.padding import padded
 from ..runtime.hub import pretrained
 from ..text.japanese import Analyser

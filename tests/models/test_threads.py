@@ -10,9 +10,9 @@ import torch
 
 from sentorder_torch import Orderer, fit
 from sentorder_torch.encoders import SentenceTransformer
-from sentorder_torch.experts import Before, Covers, Follows
+from sentorder_torch.experts.learned import Before, Covers, Follows
 from sentorder_torch.networks import Lexical, PairReader, Transformer
-from sentorder_torch.networks.pretrained.albert import random_albert
+from sentorder_torch.networks.albert import random_albert
 from sentorder_torch.runtime.modes import evaluating
 from tests.stories import shuffled, stories
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from sentorder_torch import Orderer
 from sentorder_torch.data.sentences import Pieces
 from sentorder_torch.errors import InputError
-from sentorder_torch.networks.lexical.vocabulary import Vocabulary
-from sentorder_torch.networks.word_counts import WORDING
+from sentorder_torch.networks.vocabulary import Vocabulary
+from sentorder_torch.networks.word_counts import WORD_COUNTS
 from sentorder_torch.text.tokeniser import WORD, pieces
 from tests.texts import ABSTRACT, FIRE, MATCH
 
@@ -76,4 +76,4 @@ def test_the_kernel_counts_words_as_torch_does(sentences):
     vocabulary.keys = torch.from_numpy(pieces(["the kite"])[0][:, WORD]).sort().values
     vocabulary.common = torch.tensor([True, False, False])
     arguments = text, vocabulary, 2, 3
-    assert torch.equal(*(WORDING.run(backend, torch.device("cpu"), *arguments) for backend in ("numba", "torch")))
+    assert torch.equal(*(WORD_COUNTS.run(backend, torch.device("cpu"), *arguments) for backend in ("numba", "torch")))

@@ -5,8 +5,8 @@ import torch
 
 from sentorder_torch import Orderer
 from sentorder_torch.data.sentences import Pieces
-from sentorder_torch.networks.lexical.network import Lexical
-from sentorder_torch.networks.lexical.vocabulary import Vocabulary
+from sentorder_torch.networks.lexical import Lexical
+from sentorder_torch.networks.vocabulary import Vocabulary
 from sentorder_torch.text import tokeniser as pieces
 from tests.no_card import INTERPRETED, TRITON_DEVICES, compiling, needs_triton
 
@@ -40,13 +40,13 @@ def narrow_network():
 @pytest.mark.parametrize("case", ["built-in", "long"])
 @torch.no_grad()
 def test_the_kernels_give_the_tables_of_the_definition(device, case):
-    from sentorder_torch.networks.lexical import network_triton
+    from sentorder_torch.networks import lexical_triton
 
     if case == "built-in":
         given = arguments(Orderer.load().experts[0].network, TEXTS, device)
     else:  # one stem is in too many sentences to count, and another in two that are far apart
         given = arguments(narrow_network(), [["Rain wall", *["Rain"] * 31, "Rain walls"]], device)
-    found, expected = network_triton.tables(*given), Lexical._tables(*given)
+    found, expected = lexical_triton.tables(*given), Lexical._tables(*given)
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
     assert case == "long" or found.unfamiliar.tolist() == [False, True]
 
@@ -54,8 +54,8 @@ def test_the_kernels_give_the_tables_of_the_definition(device, case):
 @pytest.mark.skipif(INTERPRETED, reason="the interpreter compiles nothing")
 @torch.no_grad()
 def test_the_kernels_compile():
-    from sentorder_torch.networks.lexical import network_triton
+    from sentorder_torch.networks import lexical_triton
 
     with compiling(90) as compiled:
-        network_triton.tables(*arguments(Orderer.load().experts[0].network, TEXTS, "cpu"))
+        lexical_triton.tables(*arguments(Orderer.load().experts[0].network, TEXTS, "cpu"))
     assert len(compiled) == 6

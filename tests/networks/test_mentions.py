@@ -5,7 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentorder_torch.networks.lexical.weights import find_mentions
+from sentorder_torch.networks.lexical_parts import find_mentions
 
 
 @given(st.lists(st.lists(st.integers(0, 4), max_size=5), min_size=6, max_size=6))

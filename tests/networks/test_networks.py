@@ -6,9 +6,9 @@ import torch
 
 from sentorder_torch import Orderer
 from sentorder_torch.errors import InputError
-from sentorder_torch.experts import Before, Covers, Follows
+from sentorder_torch.experts.learned import Before, Covers, Follows
 from sentorder_torch.networks import Lexical, Transformer
-from sentorder_torch.networks.lexical.vocabulary import Vocabulary
+from sentorder_torch.networks.vocabulary import Vocabulary
 from tests.stories import stories
 
 KINDS = ["bert", "roberta", "distilbert", "albert", "mpnet", "deberta-v2", "modernbert"]

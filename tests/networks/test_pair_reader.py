@@ -4,10 +4,9 @@ import torch
 from sentorder_torch import Orderer
 from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.models.presets import ACCURATE_FOLDER
-from sentorder_torch.networks.pairs import Tables
-from sentorder_torch.networks.pretrained.albert import SUMMARIES, random_albert
-from sentorder_torch.networks.pretrained.albert_parts import Packed
-from sentorder_torch.networks.pretrained.pair_reader import EncoderCache, _doubtful_pairs
+from sentorder_torch.networks.albert import PAIR_EMBEDDINGS, PackedPairs, random_albert
+from sentorder_torch.networks.base import Tables
+from sentorder_torch.networks.pair_reader import EncoderCache, _least_certain_pairs
 from tests.texts import FIRE, GERMAN, MATCH, shuffles
 
 STORY = [
@@ -57,10 +56,10 @@ def test_a_saved_copy_gives_the_same_tables(accurate, tmp_path):
 
 
 @pytest.mark.parametrize(("length", "pairs"), [(1, 0), (3, 3), (4, 6), (5, 7), (100, 292)])
-def test_the_pairs_asked_grow_with_the_length_and_are_the_least_sure(length, pairs):
+def test_the_pairs_read_grow_with_the_length_and_are_the_least_sure(length, pairs):
     before = torch.randn(1, length, length, generator=torch.Generator().manual_seed(0))
     tables = Tables(before, before, before[:, 0], before)
-    _, first, second = _doubtful_pairs(tables, torch.arange(length)[None], torch.ones(1, length, dtype=torch.bool))
+    _, first, second = _least_certain_pairs(tables, torch.arange(length)[None], torch.ones(1, length, dtype=torch.bool))
     sureness = (before - before.mT)[0].abs()
     least = sureness[*torch.triu_indices(length, length, 1)].sort().values[:pairs]
     assert torch.equal(sureness[first, second].sort().values, least)
@@ -69,13 +68,13 @@ def test_the_pairs_asked_grow_with_the_length_and_are_the_least_sure(length, pai
 def test_the_encoders_kernel_is_near_its_definition_and_blind_to_other_pairs():
     torch.manual_seed(0)
     encoder, lengths = random_albert(50), torch.tensor([3, 30, 17, 8])
-    pairs = Packed.of(torch.randint(50, (58,)), lengths, lengths // 2)
-    fused, plain = (SUMMARIES.run(backend, torch.device("cpu"), encoder, pairs) for backend in ("numba", "torch"))
+    pairs = PackedPairs.of(torch.randint(50, (58,)), lengths, lengths // 2)
+    fused, plain = (PAIR_EMBEDDINGS.run(backend, torch.device("cpu"), encoder, pairs) for backend in ("numba", "torch"))
     assert 0 < (fused - plain).norm() < 0.05 * plain.norm()
     torch.testing.assert_close(encoder(pairs.select(torch.tensor([2]))), fused[2:3])
 
 
-def test_recall_computes_a_row_once_while_it_has_room():
+def test_the_cache_computes_a_row_once_while_it_has_room():
     asked = []
     encoder_cache = EncoderCache(capacity=3)
     for keys in map(torch.tensor, ([7, 5], [5, 9, 2], [2, 9, 7])):
@@ -84,3 +83,12 @@ def test_recall_computes_a_row_once_while_it_has_room():
         )
         assert torch.equal(rows, keys[:, None] * 2)
     assert asked == [[7, 5], [9, 2], [2]]
+
+
+def test_a_saved_cache_gives_its_rows_without_computing(tmp_path):
+    keys, first, second = torch.tensor([-(2**63), 5]), EncoderCache(), EncoderCache()
+    rows = first.rows_for(keys, lambda new: torch.rand(len(new), 3))
+    first.save(tmp_path / "cache.pt")
+    second.load(tmp_path / "cache.pt")
+    assert torch.equal(second.rows_for(keys, lambda new: torch.zeros(len(new), 3)), rows)
+    assert second.rows_for(keys[:0], lambda new: torch.zeros(len(new), 3)).shape == (0, 3)

@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from sentorder_torch.networks.lexical import layers_numba
+from sentorder_torch.networks import layers_numba
 from sentorder_torch.runtime.simd import data
 
 

@@ -6,8 +6,8 @@ from sentorder_torch.encoders.terms import TERM_COSINES
 from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.experts import Probabilistic
 from sentorder_torch.experts.bollegala2005 import SOURCE_MAXIMA
-from sentorder_torch.experts.probabilistic import SUMMED_LIFTS
-from sentorder_torch.networks.lexical.network import LEXICAL_TABLES
+from sentorder_torch.experts.probabilistic import SUMMED_PMI
+from sentorder_torch.networks.lexical import LEXICAL_TABLES
 from sentorder_torch.ops.consensus_search import NET_PRECEDENCE
 from sentorder_torch.ops.greedy_search import GREEDY
 from sentorder_torch.runtime import backends
@@ -62,7 +62,7 @@ def test_after_the_check_triton_still_falls_back_and_numba_raises():
 
 @pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode, lambda: torch.device("meta")])
 def test_every_cpu_kernel_passes_its_check_and_leaves_the_random_numbers_alone(bridge, monkeypatch, mode):
-    computations = [GREEDY, NET_PRECEDENCE, LEXICAL_TABLES, TERM_COSINES, SUMMED_LIFTS, SOURCE_MAXIMA]
+    computations = [GREEDY, NET_PRECEDENCE, LEXICAL_TABLES, TERM_COSINES, SUMMED_PMI, SOURCE_MAXIMA]
     for each in computations:
         monkeypatch.setattr(each, "_checked", {})
     counts = Probabilistic().fit(each["sentences"] for each in bridge["documents"])

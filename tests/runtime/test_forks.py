@@ -10,7 +10,7 @@ import torch
 
 from sentorder_torch import Orderer, metrics, ops
 from sentorder_torch.cli import main
-from sentorder_torch.experts import Before
+from sentorder_torch.experts.learned import Before
 from sentorder_torch.networks import Transformer
 from sentorder_torch.runtime.forks import ProcessLock
 from tests.commands import write

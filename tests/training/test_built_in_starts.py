@@ -7,11 +7,11 @@ import torch
 
 from sentorder_torch import Orderer, fit
 from sentorder_torch.errors import InputError
-from sentorder_torch.experts import Cues
+from sentorder_torch.experts.cues import Cues
 from sentorder_torch.experts.learned import LEARNED
 from sentorder_torch.networks import Lexical, PairReader
-from sentorder_torch.networks.lexical.vocabulary import Vocabulary
-from sentorder_torch.networks.pretrained.albert import random_albert
+from sentorder_torch.networks.albert import random_albert
+from sentorder_torch.networks.vocabulary import Vocabulary
 from sentorder_torch.training import learned_recipes as lexical
 from sentorder_torch.training.learned_recipes import train_and_dev
 from sentorder_torch.training.words import frequent

@@ -9,16 +9,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...data.sentences import Pieces
-from ...ops.hashes import MIXER
-from ...runtime.forks import run_in_parts
-from ...runtime.jit import called, inlined, kernel
-from ...runtime.lookup import bits_for, find
-from ...runtime.simd import WIDTH, aligned, data, larger, load, pointer, prefetch, root, store
-from ...text.tokeniser import CAPITALISED, ENDING, NUMBER, PUNCTUATION, SHAPE, SHAPES, STEM, UPPER, WORD, YEAR
-from ..pairs import Tables, tables_of
+from ..data.sentences import MIXER, Pieces
+from ..runtime.forks import run_in_parts
+from ..runtime.jit import called, inlined, kernel
+from ..runtime.lookup import bits_for, find
+from ..runtime.simd import WIDTH, aligned, data, larger, load, pointer, prefetch, root, store
+from ..text.tokeniser import CAPITALISED, ENDING, NUMBER, PUNCTUATION, SHAPE, SHAPES, STEM, UPPER, WORD, YEAR
+from .base import Tables, tables_of
 from .layers_numba import ROWS, dot, layer_norm, linear, relu, tanh, zeros
-from .weights import (
+from .lexical import Lexical
+from .lexical_parts import (
     LIKENESSES,
     MATCHES,
     MOST_SENTENCES,
@@ -27,8 +27,7 @@ from .weights import (
     POSITIONS,
     SPREADS,
     TOPICS,
-    Layers,
-    Packable,
+    PackedWeights,
     is_unfamiliar,
 )
 
@@ -36,7 +35,7 @@ _PIECES_WORTH_A_THREAD = 1 << 11
 _COLUMNS = 5
 
 
-class _Rows(NamedTuple):
+class _Scratch(NamedTuple):
     """Addresses of one thread's float32 scratch."""
 
     features: Any  # [n * n, PAIR_FEATURES]
@@ -50,7 +49,7 @@ class _Rows(NamedTuple):
     log_lengths: Any  # [n]
 
 
-class _Text(NamedTuple):
+class _Extract(NamedTuple):
     """One extract of n sentences and T pieces, and the network's sizes."""
 
     length: int
@@ -72,8 +71,8 @@ class _Text(NamedTuple):
     slots: Any  # [up to 4 T] a hash table of pieces by stem
 
 
-def tables(network: Packable, text: Pieces, lengths: Tensor, mask: Tensor) -> Tables:
-    """Compute `network.LEXICAL_TABLES`."""
+def tables(network: Lexical, text: Pieces, lengths: Tensor, mask: Tensor) -> Tables:
+    """Compute `lexical.LEXICAL_TABLES`."""
     size, width = mask.shape
     pieces = text.values.contiguous().numpy()
     counts = text.counts.contiguous().numpy().reshape(size, width)
@@ -81,20 +80,20 @@ def tables(network: Packable, text: Pieces, lengths: Tensor, mask: Tensor) -> Ta
     if pieces.shape != (totals.sum(), _COLUMNS) or counts.min(initial=0) < 0:
         raise ValueError("the batch's pieces do not match their counts")
     weights = network.packed_weights()
-    vocabulary = weights.vocabulary
-    addresses = Layers(*(layer.data_ptr() for layer in weights.layers))
-    model = (addresses, weights.sizes, vocabulary.keys.numpy(), vocabulary.directory(), vocabulary.common.numpy())
+    vocabulary = network.vocabulary
+    addresses = PackedWeights(*(layer.data_ptr() for layer in weights))
+    model = (addresses, network.sizes, vocabulary.keys.numpy(), vocabulary.directory(), vocabulary.common.numpy())
     inputs = (pieces, counts, totals.cumsum() - totals, lengths.numpy().clip(0, width))
-    of_pairs = np.zeros((len(weights.layers.of_pair), size, width, width), np.float32)
-    of_sentences = np.zeros((len(weights.layers.of_sentence), size, width), np.float32)
+    of_pairs = np.zeros((len(weights.of_pair), size, width, width), np.float32)
+    of_sentences = np.zeros((len(weights.of_sentence), size, width), np.float32)
     known = np.zeros((size, 3), np.int64)
 
     def work(begin: int, end: int) -> None:
-        most, widest = int(totals[begin:end].max(initial=0)), 4 * max(*weights.sizes, TOPICS) + 2
-        shapes = [(width * width, PAIR_FEATURES), (most, 2 * MATCHES), *[(width, widest)] * (len(_Rows._fields) - 2)]
-        rows = [aligned(count + ROWS, columns, np.float32) for count, columns in shapes]
+        most, widest = int(totals[begin:end].max(initial=0)), 4 * max(*network.sizes, TOPICS) + 2
+        shapes = [(width * width, PAIR_FEATURES), (most, 2 * MATCHES), *[(width, widest)] * (len(_Scratch._fields) - 2)]
+        buffers = [aligned(count + ROWS, columns, np.float32) for count, columns in shapes]
         indices = np.empty((12, most + WIDTH), np.int32), np.empty(width, np.int32)
-        scratch = (_Rows(*(each.ctypes.data for each in rows)), *indices)
+        scratch = (_Scratch(*(each.ctypes.data for each in buffers)), *indices)
         _forward(*model, *inputs, *scratch, of_pairs, of_sentences, known, begin, end)
 
     run_in_parts(work, size, _PIECES_WORTH_A_THREAD * size // max(1, len(pieces)))
@@ -108,9 +107,9 @@ def _floats(address: int, offset: int = 0) -> Any:
 
 
 @called
-def _look_up(text: _Text, layers: Layers, keys: Any, directory: Any, common: Any, known: Any) -> None:
-    """Leaves `stem` at 0 for content words."""
-    unknown, words, at = len(keys), _floats(layers.words), 0
+def _look_up(text: _Extract, weights: PackedWeights, keys: Any, directory: Any, common: Any, known: Any) -> None:
+    """Find each piece's rows, and fill `known` for `is_unfamiliar`. `stem` becomes 0 for content words, else -1."""
+    unknown, words, at = len(keys), _floats(weights.words), 0
     total = seen = paired = 0
     for sentence in range(text.length):
         count, previous, was_word, year = text.counts[sentence], 1, False, 0
@@ -136,8 +135,8 @@ def _look_up(text: _Text, layers: Layers, keys: Any, directory: Any, common: Any
 
 
 @called
-def _find_mentions(text: _Text) -> int:
-    """Returns M."""
+def _find_mentions(text: _Extract) -> int:
+    """Number the stems, count their spreads and list the mentions, as `find_mentions` does. Return their number, M."""
     bits = bits_for(2 * text.total)
     for slot in range(1 << bits):
         text.slots[slot] = -1
@@ -174,48 +173,48 @@ def _find_mentions(text: _Text) -> int:
 
 
 @inlined
-def _vector(text: _Text, layers: Layers, at: int, lane: int) -> Any:
-    words = _floats(layers.words, lane)
-    traits = load(_floats(layers.traits, lane), text.trait_row[at] * text.size)
+def _vector(text: _Extract, weights: PackedWeights, at: int, lane: int) -> Any:
+    words = _floats(weights.words, lane)
+    traits = load(_floats(weights.traits, lane), text.trait_row[at] * text.size)
     return traits + load(words, text.row[at] * text.size) + load(words, text.bigram_row[at] * text.size)
 
 
 @inlined
-def _is_first(text: _Text, at: int) -> Any:
+def _is_first(text: _Extract, at: int) -> Any:
     return text.trait_row[at] // (SPREADS * PLACES_FROM_END) % POSITIONS == 0
 
 
 @inlined
-def _is_name(text: _Text, at: int) -> Any:
+def _is_name(text: _Extract, at: int) -> Any:
     shape = text.pieces[at * _COLUMNS + SHAPE]
     return ((shape == CAPITALISED) | (shape == UPPER)) & ~_is_first(text, at)
 
 
 @called
-def _pool(text: _Text, layers: Layers, rows: _Rows) -> None:
-    """Fills `sentences`, `topics` and `log_lengths`."""
+def _pool(text: _Extract, weights: PackedWeights, scratch: _Scratch) -> None:
+    """Pool each sentence's words into `scratch.sentences`, and fill `topics` and `log_lengths`."""
     size, inputs, end = text.size, 4 * text.size + 2, 0
     for sentence in range(text.length):
-        count, pooled = text.counts[sentence], _floats(rows.inputs, sentence * inputs)
+        count, pooled = text.counts[sentence], _floats(scratch.inputs, sentence * inputs)
         begin, end, scale = end, end + count, 1 / np.sqrt(max(count, 1))
         for lane in range(0, size, WIDTH):
             positive = sums = contents = zeros()
             for at in range(begin, end):
-                vector = _vector(text, layers, at, lane)
+                vector = _vector(text, weights, at, lane)
                 positive, sums = positive + relu(vector), sums + vector
-                contents = contents + load(_floats(layers.words, lane), text.row[at] * size) * (text.stem[at] >= 0)
+                contents = contents + load(_floats(weights.words, lane), text.row[at] * size) * (text.stem[at] >= 0)
             store(pooled, lane, positive * (scale / 3))
             store(pooled, size + lane, sums * scale)
             for place in range(2):
-                vector = _vector(text, layers, begin + place, lane) if count > place else zeros()
+                vector = _vector(text, weights, begin + place, lane) if count > place else zeros()
                 store(pooled, (2 + place) * size + lane, vector)
-            store(_floats(rows.contents), sentence * size + lane, contents)
-        pooled[4 * size] = _floats(rows.log_lengths)[sentence] = np.log(count + 1) - 3
+            store(_floats(scratch.contents), sentence * size + lane, contents)
+        pooled[4 * size] = _floats(scratch.log_lengths)[sentence] = np.log(count + 1) - 3
         pooled[4 * size + 1] = np.log(min(text.length, 32)) - 2
-    sentences, topics = _floats(rows.sentences), _floats(rows.topics)
-    linear(_floats(layers.sentence), inputs, text.width, _floats(rows.inputs), sentences, text.width, text.length)
-    layer_norm(_floats(layers.sentence_norm), text.width, sentences, text.length)
-    linear(_floats(layers.topic), size, TOPICS, _floats(rows.contents), topics, TOPICS, text.length)
+    all_pooled, sentences, topics = _floats(scratch.inputs), _floats(scratch.sentences), _floats(scratch.topics)
+    linear(_floats(weights.sentence), inputs, text.width, all_pooled, sentences, text.width, text.length)
+    layer_norm(_floats(weights.sentence_norm), text.width, sentences, text.length)
+    linear(_floats(weights.topic), size, TOPICS, _floats(scratch.contents), topics, TOPICS, text.length)
     for begin in range(0, text.length * TOPICS, TOPICS):
         scale = 1 / max(np.sqrt(dot(topics, begin, topics, begin, TOPICS)), 1e-12)
         for lane in range(begin, begin + TOPICS, WIDTH):
@@ -223,22 +222,22 @@ def _pool(text: _Text, layers: Layers, rows: _Rows) -> None:
 
 
 @called
-def _match(text: _Text, layers: Layers, rows: _Rows, mentions: int) -> None:
-    """Fills the first features of each pair with its matches, before they are damped."""
-    size, windows, features, match = text.size, _floats(rows.inputs), _floats(rows.features), _floats(layers.match)
+def _match(text: _Extract, weights: PackedWeights, scratch: _Scratch, mentions: int) -> None:
+    """Fill the first features of each pair as `Lexical._matches` does, but leave them for `_compare` to damp."""
+    size, match = text.size, _floats(weights.match)
+    windows, features = _floats(scratch.inputs), _floats(scratch.features)
     for begin in range(0, mentions, ROWS):
         for mention in range(begin, min(begin + ROWS, mentions)):
             at, window = text.mention_piece[mention], (mention - begin) * 3 * size
             is_first, is_last = _is_first(text, at), text.trait_row[at] % PLACES_FROM_END == 0
             for lane in range(0, size, WIDTH):
-                store(windows, window + lane, zeros() if is_first else _vector(text, layers, at - 1, lane))
-                store(windows, window + size + lane, _vector(text, layers, at, lane))
-                store(windows, window + 2 * size + lane, zeros() if is_last else _vector(text, layers, at + 1, lane))
-        target = _floats(rows.contexts, begin * 2 * MATCHES)
-        linear(
-            _floats(layers.mention), 3 * size, 2 * MATCHES, windows, target, 2 * MATCHES, min(ROWS, mentions - begin)
-        )
-    contexts, end = _floats(rows.contexts), 0
+                store(windows, window + lane, zeros() if is_first else _vector(text, weights, at - 1, lane))
+                store(windows, window + size + lane, _vector(text, weights, at, lane))
+                store(windows, window + 2 * size + lane, zeros() if is_last else _vector(text, weights, at + 1, lane))
+        target = _floats(scratch.contexts, begin * 2 * MATCHES)
+        count = min(ROWS, mentions - begin)
+        linear(_floats(weights.mention), 3 * size, 2 * MATCHES, windows, target, 2 * MATCHES, count)
+    contexts, end = _floats(scratch.contexts), 0
     for lane in range(0, mentions * 2 * MATCHES, WIDTH):
         store(contexts, lane, tanh(load(contexts, lane)))
     for cell in range(text.length * text.length):
@@ -261,29 +260,28 @@ def _match(text: _Text, layers: Layers, rows: _Rows, mentions: int) -> None:
 
 
 @called
-def _compare(text: _Text, layers: Layers, rows: _Rows) -> None:
-    """Completes `features`."""
-    topics, products, log_lengths = _floats(rows.topics), _floats(rows.inputs), _floats(rows.log_lengths)
+def _compare(text: _Extract, weights: PackedWeights, scratch: _Scratch) -> None:
+    """Complete each pair's features: damp its matches, and add its likenesses, later year and ratio of lengths."""
+    topics, products, log_lengths = _floats(scratch.topics), _floats(scratch.inputs), _floats(scratch.log_lengths)
     for u in range(text.length):
         for v in range(text.length):
             for lane in range(0, TOPICS, WIDTH):
-                store(
-                    products, v * TOPICS + lane, load(topics, u * TOPICS + lane) * load(topics, v * TOPICS + lane) * 8
-                )
-            features = _floats(rows.features, (u * text.length + v) * PAIR_FEATURES)
+                product = load(topics, u * TOPICS + lane) * load(topics, v * TOPICS + lane)
+                store(products, v * TOPICS + lane, product * 8)
+            features = _floats(scratch.features, (u * text.length + v) * PAIR_FEATURES)
             matches = load(features, 0)
             store(features, 0, matches / root(root(1 + matches * matches)))
             features[PAIR_FEATURES - 2] = np.sign(text.years[u] - text.years[v]) * (text.years[u] * text.years[v] > 0)
             features[PAIR_FEATURES - 1] = log_lengths[u] - log_lengths[v]
-        likenesses = _floats(rows.features, u * text.length * PAIR_FEATURES + MATCHES)
-        linear(_floats(layers.likeness), TOPICS, LIKENESSES, products, likenesses, PAIR_FEATURES, text.length)
+        likenesses = _floats(scratch.features, u * text.length * PAIR_FEATURES + MATCHES)
+        linear(_floats(weights.likeness), TOPICS, LIKENESSES, products, likenesses, PAIR_FEATURES, text.length)
 
 
 @called
-def _pairs_from(text: _Text, layer: int, rows: _Rows, u: int) -> None:
-    """Fills `hidden`, `[n, pair width]`, from `sides` and `features`."""
-    size, hidden, sides = text.pair_width, _floats(rows.hidden), _floats(rows.sides)
-    features = _floats(rows.features, u * text.length * PAIR_FEATURES)
+def _pairs_from(text: _Extract, layer: int, scratch: _Scratch, u: int) -> None:
+    """Compute a `_PairLayer` for the pairs (u, v), from `sides` and `features`, into `hidden`, `[n, pair width]`."""
+    size, hidden, sides = text.pair_width, _floats(scratch.hidden), _floats(scratch.sides)
+    features = _floats(scratch.features, u * text.length * PAIR_FEATURES)
     linear(_floats(layer), PAIR_FEATURES, size, features, hidden, size, text.length)
     for v in range(text.length):
         for lane in range(0, size, WIDTH):
@@ -292,13 +290,13 @@ def _pairs_from(text: _Text, layer: int, rows: _Rows, u: int) -> None:
 
 
 @called
-def _survey(text: _Text, layers: Layers, rows: _Rows) -> None:
-    """Updates `sentences` with the whole text and their own pairs."""
+def _update_sentences(text: _Extract, weights: PackedWeights, scratch: _Scratch) -> None:
+    """Update each sentence's vector with the mean of the text and with its own pairs, as `PairNetwork` does."""
     n, width, size = text.length, text.width, text.pair_width
-    sentences, hidden, context = _floats(rows.sentences), _floats(rows.hidden), _floats(rows.inputs)
+    sentences, hidden, context = _floats(scratch.sentences), _floats(scratch.hidden), _floats(scratch.inputs)
     inputs = width + 2 * size
-    mean, shared = _floats(rows.contents), _floats(rows.topics)  # which have served their purpose
-    linear(_floats(layers.survey_sentences), width, 2 * size, sentences, _floats(rows.sides), 2 * size, n)
+    mean, shared = _floats(scratch.contents), _floats(scratch.topics)  # no longer needed, so reused
+    linear(_floats(weights.survey_sentences), width, 2 * size, sentences, _floats(scratch.sides), 2 * size, n)
     for lane in range(0, width, WIDTH):
         sums = zeros()
         for u in range(n):
@@ -306,9 +304,9 @@ def _survey(text: _Text, layers: Layers, rows: _Rows) -> None:
         for u in range(n):
             store(context, u * inputs + lane, load(sentences, u * width + lane))
         store(mean, lane, sums * (1 / n))
-    linear(_floats(layers.update_text), width, width, mean, shared, width, 1)
+    linear(_floats(weights.update_text), width, width, mean, shared, width, 1)
     for u in range(n):
-        _pairs_from(text, layers.survey_features, rows, u)
+        _pairs_from(text, weights.survey_features, scratch, u)
         for lane in range(0, size, WIDTH):
             sums = strongest = zeros()
             store(hidden, u * size + lane, zeros())
@@ -316,36 +314,36 @@ def _survey(text: _Text, layers: Layers, rows: _Rows) -> None:
                 sums, strongest = sums + load(hidden, v * size + lane), larger(strongest, load(hidden, v * size + lane))
             store(context, u * inputs + width + lane, sums * (1 / max(n - 1, 1)))
             store(context, u * inputs + width + size + lane, strongest)
-    linear(_floats(layers.update_own), inputs, width, context, hidden, width, n)
+    linear(_floats(weights.update_own), inputs, width, context, hidden, width, n)
     for u in range(n):
         for lane in range(0, width, WIDTH):
             store(hidden, u * width + lane, relu(load(hidden, u * width + lane) + load(shared, lane)))
-    linear(_floats(layers.update_out), width, width, hidden, context, width, n)
+    linear(_floats(weights.update_out), width, width, hidden, context, width, n)
     for lane in range(0, n * width, WIDTH):
         store(sentences, lane, load(sentences, lane) + load(context, lane))
-    layer_norm(_floats(layers.update_norm), width, sentences, n)
+    layer_norm(_floats(weights.update_norm), width, sentences, n)
 
 
 @called
-def _judge(text: _Text, layers: Layers, rows: _Rows, of_pairs: Any, of_sentences: Any, extract: int) -> None:
-    width, size, sentences = text.width, text.pair_width, _floats(rows.sentences)
-    linear(_floats(layers.judge_sentences), width, 2 * size, sentences, _floats(rows.sides), 2 * size, text.length)
+def _write_logits(
+    text: _Extract, weights: PackedWeights, scratch: _Scratch, of_pairs: Any, of_sentences: Any, extract: int
+) -> None:
+    """Write the extract's logits of pairs and of sentences."""
+    width, size, sentences = text.width, text.pair_width, _floats(scratch.sentences)
+    hidden, of_pair, of_sentence = _floats(scratch.hidden), _floats(weights.of_pair), _floats(weights.of_sentence)
+    linear(_floats(weights.judge_sentences), width, 2 * size, sentences, _floats(scratch.sides), 2 * size, text.length)
     for u in range(text.length):
-        _pairs_from(text, layers.judge_features, rows, u)
+        _pairs_from(text, weights.judge_features, scratch, u)
         for output in range(len(of_sentences)):
-            of_sentences[output, extract, u] = dot(
-                _floats(layers.of_sentence), output * width, sentences, u * width, width
-            )
+            of_sentences[output, extract, u] = dot(of_sentence, output * width, sentences, u * width, width)
         for output in range(len(of_pairs)):
             for v in range(text.length):
-                of_pairs[output, extract, u, v] = dot(
-                    _floats(layers.of_pair), output * size, _floats(rows.hidden), v * size, size
-                )
+                of_pairs[output, extract, u, v] = dot(of_pair, output * size, hidden, v * size, size)
 
 
 @kernel
 def _forward(
-    layers: Layers,
+    weights: PackedWeights,
     sizes: tuple[int, int, int],
     keys: Any,
     directory: Any,
@@ -354,7 +352,7 @@ def _forward(
     counts: Any,
     firsts: Any,
     lengths: Any,
-    rows: _Rows,
+    scratch: _Scratch,
     indices: Any,
     years: Any,
     of_pairs: Any,
@@ -364,30 +362,30 @@ def _forward(
     end: int,
 ) -> None:
     for extract in range(begin, end):
-        text = _Text(
-            lengths[extract],
-            counts[extract].sum(),
-            sizes[0],
-            sizes[1],
-            sizes[2],
-            data(pieces[firsts[extract] :]),
-            data(counts[extract]),
-            data(years),
-            data(indices[0]),
-            data(indices[1]),
-            data(indices[2]),
-            data(indices[3]),
-            data(indices[4]),
-            data(indices[5]),
-            data(indices[6]),
-            data(indices[7]),
-            data(indices[8:]),
+        text = _Extract(
+            length=lengths[extract],
+            total=counts[extract].sum(),
+            size=sizes[0],
+            width=sizes[1],
+            pair_width=sizes[2],
+            pieces=data(pieces[firsts[extract] :]),
+            counts=data(counts[extract]),
+            years=data(years),
+            row=data(indices[0]),
+            bigram_row=data(indices[1]),
+            trait_row=data(indices[2]),
+            stem=data(indices[3]),
+            spread=data(indices[4]),
+            cursor=data(indices[5]),
+            mention_piece=data(indices[6]),
+            mention_sentence=data(indices[7]),
+            slots=data(indices[8:]),
         )
         if text.length:
-            _look_up(text, layers, keys, directory, common, known[extract])
+            _look_up(text, weights, keys, directory, common, known[extract])
             mentions = _find_mentions(text)
-            _pool(text, layers, rows)
-            _match(text, layers, rows, mentions)
-            _compare(text, layers, rows)
-            _survey(text, layers, rows)
-            _judge(text, layers, rows, of_pairs, of_sentences, extract)
+            _pool(text, weights, scratch)
+            _match(text, weights, scratch, mentions)
+            _compare(text, weights, scratch)
+            _update_sentences(text, weights, scratch)
+            _write_logits(text, weights, scratch, of_pairs, of_sentences, extract)

@@ -14,16 +14,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...data.batch import Batch
-from ...data.extract import Extract
-from ...data.sentences import Pieces
-from ...errors import InputError, check_count
-from ...runtime.devices import Cost
-from ...runtime.hub import BUILDING, hugging_face, loading, pretrained
-from ...text.views import View
-from ..base import Network
-from ..pairs import Tables, VectorNetwork
-from .subwords import content_hashes, groups_of, subwords_view
+from ..data.batch import Batch
+from ..data.extract import Extract
+from ..data.sentences import Pieces
+from ..errors import InputError, check_count
+from ..runtime.devices import Cost
+from ..runtime.hub import BUILDING, hugging_face, loading, pretrained
+from ..text.views import View
+from .base import Network, Tables, VectorNetwork
+from .subwords import content_hashes, length_groups, subwords_view
 
 MAX_TOKENS = 8192
 # The pairs of tokens in one pass, and the padding that costs less than another pass.
@@ -46,7 +45,7 @@ class Transformer(Network, name="transformer"):
         local_layers: how many layers attend within a sentence only.
     """
 
-    _is_heavy = True
+    is_heavy = True
 
     def __init__(self, encoder: dict[str, Any], tokenizer: str, local_layers: int) -> None:
         super().__init__()
@@ -86,7 +85,7 @@ class Transformer(Network, name="transformer"):
         network.eval()._check_masks(name)
         return network
 
-    def _cost(self) -> Cost:
+    def memory_cost(self) -> Cost:
         return Cost(cell=4096, character=256)
 
     def view(self) -> View:
@@ -120,7 +119,7 @@ class Transformer(Network, name="transformer"):
         """Do as `_pool` does, but encode texts of like `[B]` lengths together, with little padding."""
         lengths, by_length = lengths.clamp(min=1).sort(stable=True)
         sizes = lengths.cpu().numpy()
-        groups = groups_of(sizes, np.square, *(_LIMITS_ON_A_CPU if grid.is_cpu else _LIMITS_ELSEWHERE))
+        groups = length_groups(sizes, np.square, *(_LIMITS_ON_A_CPU if grid.is_cpu else _LIMITS_ELSEWHERE))
         parts = [self._pool(grid[:, by_length[group], : sizes[group.stop - 1]], width) for group in groups]
         return torch.cat(parts)[by_length.argsort()]
 
@@ -150,7 +149,7 @@ class Transformer(Network, name="transformer"):
 
     @torch.no_grad()
     def _check_masks(self, name: object) -> None:
-        """Encoders differ in how they read a mask, so see that this one does as it is told."""
+        """Raise `InputError` unless the encoder obeys an attention mask for each pair of tokens. Some ignore it."""
         text = Pieces(*map(torch.from_numpy, self._view.read(["It rained.", "Then the sun came out."])))
         sentence, position = text.places()
         second = sentence == 1
@@ -194,7 +193,10 @@ _pass = _Pass()
 
 @contextmanager
 def _masks_by_layer(within: Tensor, across: Tensor, local_layers: int) -> Iterator[None]:
-    """Calls are counted, and not modules, because some encoders run one layer many times."""
+    """Give the first `local_layers` layers the mask `within`, and the rest `across`.
+
+    Calls are counted, and not modules, because some encoders run one layer many times.
+    """
     _pass.masks = (within if call < local_layers else across for call in count())
     try:
         yield

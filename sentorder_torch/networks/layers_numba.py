@@ -12,12 +12,13 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ...runtime.jit import called, inlined
-from ...runtime.simd import WIDTH, call, full, larger, load, multiply_add, repeated, shifted, store, total, where
+from ..runtime.jit import called, inlined
+from ..runtime.simd import WIDTH, call, full, larger, load, multiply_add, repeated, shifted, store, total, where
 
 ROWS = 6
 """The most rows in a tile."""
 _MOST_VECTORS = 3
+_EPSILON = 1e-5
 _INDEX = ir.IntType(64)
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
@@ -26,7 +27,7 @@ _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 def multiply_rows(
     _: Any, layer: Any, inputs: Any, outputs: Any, source: Any, target: Any, stride: Any, rows: Any
 ) -> Any:
-    """Do as `layers_numba.linear` does, for 1 to `ROWS` rows."""
+    """Do as `linear` does, for 1 to `ROWS` rows."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         registers = _vector_registers(context)
@@ -77,12 +78,9 @@ def _emit_tile(builder: Any, operands: list[Any], column: Any, rows: int, vector
         builder.store(builder.load(running), lanes_at(target, _INDEX(row), stride, vector), align=1)
 
 
-_EPSILON = 1e-5
-
-
 @called
 def linear(layer: Any, inputs: int, outputs: int, source: Any, target: Any, stride: int, rows: int) -> None:
-    """`[rows, inputs]` -> `[rows, outputs]`, in rows that are `stride` apart."""
+    """Apply a `packed` layer to `[rows, inputs]`. Write `[rows, outputs]` to `target`, with rows `stride` apart."""
     row = 0
     for tiles_left in range(-(-rows // ROWS), 0, -1):
         count = (rows - row) // tiles_left  # a tile of one or two rows would wait for its own sums
@@ -94,7 +92,7 @@ def linear(layer: Any, inputs: int, outputs: int, source: Any, target: Any, stri
 
 @called
 def layer_norm(layer: Any, width: int, values: Any, rows: int) -> None:
-    """In place."""
+    """Apply a `packed` layer norm to `[rows, width]` values, in place."""
     for begin in range(0, rows * width, width):
         sums = squares = zeros()
         for lane in range(begin, begin + width, WIDTH):
@@ -128,7 +126,7 @@ def relu(lanes: Any) -> Any:
 
 @inlined
 def tanh(lanes: Any) -> Any:
-    """A continued fraction for a quarter of the angle, doubled twice."""
+    """Approximate tanh(x / 4) by a continued fraction, and apply the double-angle formula twice."""
     y = larger(where(lanes > 9, 9, lanes), -9) * 0.25
     square = y * y
     above, below = y * (945 + square * (105 + square)), 945 + square * (420 + square * 15)

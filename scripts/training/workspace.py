@@ -12,7 +12,7 @@ from open_texts import Corpora, read_corpora
 from sentorder_torch.io.output import replacing
 
 
-class Workshop:
+class Workspace:
     """Parses the command line, with any options that `parser` already has."""
 
     def __init__(self, parser: argparse.ArgumentParser) -> None:
@@ -39,6 +39,10 @@ class Workshop:
     @property
     def held_back(self) -> Corpora:
         return self._corpora[1]
+
+    @property
+    def encoder_cache(self) -> Path:
+        return self.folder / "encoder-cache.pt"
 
     def has(self, name: str) -> bool:
         return (self.folder / f"{name}.pt").exists()

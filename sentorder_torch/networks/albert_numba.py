@@ -11,20 +11,20 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear
 
-from ...runtime.jit import inlined, kernel
-from ...runtime.simd import WIDTH, data, full, highest, larger, load, multiply_add, store, total
-from ..lexical.layers_numba import dot, tanh, zeros
-from .albert_parts import EPSILON, OUTLIERS, Layers, Packed, Rounded, summarised
+from ..runtime.jit import inlined, kernel
+from ..runtime.simd import WIDTH, data, full, highest, larger, load, multiply_add, store, total
+from .albert import EPSILON, OUTLIERS, Albert, PackedPairs, QuantisedLinear, pair_embeddings
+from .layers_numba import dot, tanh, zeros
 
 _LEVELS = 255
 
 
-def summaries(encoder: Layers, pairs: Packed) -> Tensor:
-    """Compute `albert.SUMMARIES`."""
-    attention_in = _Product(encoder.attention_in)
-    attention_out = _Product(encoder.attention_out)
-    widen = _Product(encoder.widen)
-    narrow = _Product(encoder.narrow)
+def embeddings(encoder: Albert, pairs: PackedPairs) -> Tensor:
+    """Compute `albert.PAIR_EMBEDDINGS`."""
+    attention_in = _IntegerLinear(encoder.attention_in)
+    attention_out = _IntegerLinear(encoder.attention_out)
+    widen = _IntegerLinear(encoder.widen)
+    narrow = _IntegerLinear(encoder.narrow)
     attention_norm = encoder.attention_norm.weight.numpy(), encoder.attention_norm.bias.numpy()
     output_norm = encoder.output_norm.weight.numpy(), encoder.output_norm.bias.numpy()
     starts = pairs.starts.numpy()
@@ -41,13 +41,13 @@ def summaries(encoder: Layers, pairs: Packed) -> Tensor:
         states = _add_and_norm(narrow(widen(states, activate=True)), states, *output_norm)
         if layer == encoder.middle_layer:
             middle = states
-    return summarised(pairs, torch.from_numpy(states), torch.from_numpy(middle))
+    return pair_embeddings(pairs, torch.from_numpy(states), torch.from_numpy(middle))
 
 
-class _Product:
-    """A `Rounded` layer, packed for oneDNN."""
+class _IntegerLinear:
+    """A `QuantisedLinear` layer, packed for oneDNN."""
 
-    def __init__(self, layer: Rounded) -> None:
+    def __init__(self, layer: QuantisedLinear) -> None:
         self.packed = torch.ops.onednn.qlinear_prepack(layer.weight, None)
         self.scale = layer.scale
         self.zero_points = torch.zeros(len(layer.scale), dtype=torch.int64)
@@ -59,17 +59,17 @@ class _Product:
         """`[T, inputs]` -> `[T, outputs]`, through GELU if `activate`."""
         levels = np.empty(rows.shape, np.uint8)
         aside = np.empty((len(rows), OUTLIERS + 2), np.float32)
-        _round(rows, *self.inputs, levels, aside)
+        _quantise(rows, *self.inputs, levels, aside)
         weights = (self.packed, self.scale, self.zero_points, None)
         as_floats: tuple[Any, ...] = (1.0, 0, torch.float32, "none", [], "")
         products = torch.ops.onednn.qlinear_pointwise(torch.from_numpy(levels), 1.0, 0, *weights, *as_floats).numpy()
-        _restore(products, aside, self.corrections, activate)
+        _dequantise(products, aside, self.corrections, activate)
         return products
 
 
 @kernel
-def _round(rows: Any, centre: Any, gain: Any, outliers: Any, levels: Any, aside: Any) -> None:
-    """Fill `levels`, and for each row of `aside` its outliers, the value of level 0, and the step between levels."""
+def _quantise(rows: Any, centre: Any, gain: Any, outliers: Any, levels: Any, aside: Any) -> None:
+    """Round each row to 8-bit `levels`. Its row of `aside` gets its outliers, the value of level 0, and the step."""
     width = rows.shape[1]
     evened = np.empty(width, np.float32)
     for row in range(len(rows)):
@@ -89,7 +89,7 @@ def _round(rows: Any, centre: Any, gain: Any, outliers: Any, levels: Any, aside:
 
 
 @kernel
-def _restore(products: Any, aside: Any, corrections: Any, activate: bool) -> None:
+def _dequantise(products: Any, aside: Any, corrections: Any, activate: bool) -> None:
     """Turn products of levels into the layer's outputs, in place."""
     width = products.shape[1]
     for row in range(len(products)):

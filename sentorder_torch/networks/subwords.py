@@ -11,13 +11,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ...data.sentences import Pieces
-from ...errors import need
-from ...ops.hashes import MIXER
-from ...text.spelling import untokenised
-from ...text.tokeniser import Ids
-from ...text.views import View
+from ..data.sentences import MIXER, Pieces
+from ..errors import need
+from ..text.spelling import untokenised
+from ..text.tokeniser import Ids
+from ..text.views import View
 
+_MOST_PADDING = 1.1
 _TOKENISERS_SPACE = re.compile(r" (?=[.,;:!?%)\]](?:\s|$)|'(?:s|re|ve|ll|d|m)\b)|(?<=[(\[$]) ")
 
 
@@ -54,10 +54,7 @@ def content_hashes(text: Pieces) -> Tensor:
     return torch.zeros_like(text.counts).index_add_(0, sentence, (mixed ^ (mixed >> 29)) * MIXER)
 
 
-_MOST_PADDING = 1.1
-
-
-def groups_of(
+def length_groups(
     lengths: NDArray[np.int64], cost: Callable[[NDArray[np.int64]], NDArray[np.int64]], budget: int, slack: int
 ) -> Iterator[slice]:
     """Cut ascending `[P]` lengths into runs. Each is padded to its last, by a tenth at most or by `slack` tokens.

@@ -4,8 +4,10 @@ import pytest
 import torch
 
 from sentorder_torch import Orderer
-from sentorder_torch.experts import Cues, Dates, cue_pairs, cue_pairs_numba
+from sentorder_torch.experts import cue_pairs, cue_pairs_numba
 from sentorder_torch.experts.base import is_silent
+from sentorder_torch.experts.cues import Cues
+from sentorder_torch.experts.dates import Dates
 from sentorder_torch.tasks.order import OrderTask
 from sentorder_torch.text import cue_kinds as cues
 

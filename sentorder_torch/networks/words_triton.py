@@ -10,11 +10,11 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from ...data.sentences import Pieces
-from ...ops import hashes
-from ...runtime.devices import launch
-from ...text import tokeniser as columns
-from . import weights
+from ..data import sentences
+from ..data.sentences import Pieces
+from ..runtime.devices import launch
+from ..text import tokeniser as columns
+from . import lexical_parts as parts
 
 WORD = tl.constexpr(columns.WORD)
 ENDING = tl.constexpr(columns.ENDING)
@@ -25,8 +25,8 @@ PIECE = tl.constexpr(5)
 """The columns of a piece."""
 NUMBER = tl.constexpr(columns.NUMBER)
 PUNCTUATION = tl.constexpr(columns.PUNCTUATION)
-MIXER = tl.constexpr(hashes.MIXER)
-MOST_SENTENCES = tl.constexpr(weights.MOST_SENTENCES)
+MIXER = tl.constexpr(sentences.MIXER)
+MOST_SENTENCES = tl.constexpr(parts.MOST_SENTENCES)
 
 ROW, BIGRAM_ROW, SENTENCE, POSITION, FROM_END, SPREAD, MENTION, FIRST_MENTION, FACTS = map(tl.constexpr, range(9))
 """The columns of `Words.facts`, and their number. `SPREAD` is 0 unless the piece is a content word. `MENTION` is -1

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding
 
-from ...component import Component
-from ...ops.hashes import index_in
-from ...runtime.lookup import directory_of
-from ...runtime.simd import aligned
+from ..component import Component
+from ..data.sentences import index_in
+from ..runtime.lookup import directory_of
+from ..runtime.simd import aligned
 
 _INITIAL_SPREAD = 0.02
 
@@ -22,10 +22,10 @@ class WordVectors(NamedTuple):
 
 
 class Vocabulary(Component, name="vocabulary"):
-    """Row V stands for all that is unknown, and stays zero."""
+    """An embedding table of V rows, looked up by hash. One more row stands for all that is unknown, and stays zero."""
 
     keys: Tensor  # [V] hashes, ascending; never empty
-    common: Tensor  # [V + 1] bool: the most frequent words and signs, which say nothing of a topic
+    common: Tensor  # [V + 1] bool: the most frequent words and punctuation marks, which say nothing of a topic
 
     def __init__(self, dimensions: int) -> None:
         super().__init__()
@@ -36,11 +36,12 @@ class Vocabulary(Component, name="vocabulary"):
         self.prior: _Prior | None = None
         self._directory: Any = None
 
-    def _freeze(self) -> None:
+    def freeze(self) -> None:
+        """Cache the `directory`. The keys must not change afterwards."""
         self._directory = self.directory()
 
     def directory(self) -> Any:
-        """Return what a CPU kernel finds the `keys` by."""
+        """Return the index of hash buckets through which a CPU kernel searches the `keys`."""
         return directory_of(self.keys.numpy()) if self._directory is None else self._directory
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *arguments: Any) -> None:
@@ -68,7 +69,10 @@ class Vocabulary(Component, name="vocabulary"):
 
     @torch.no_grad()
     def extend(self, hashes: Tensor, common: Tensor, pretrained: WordVectors | None = None) -> None:
-        """Add rows for `hashes` and for the words of `pretrained`, which steers them until `absorb_prior`."""
+        """Add rows for new words. Those in `common` are marked so.
+
+        The vectors of `pretrained` are added to their words' rows through a learned projection, until `absorb_prior`.
+        """
         old_keys = self.keys
         old_table = self.table[:-1]
         old_common = self.common[:-1]
@@ -85,6 +89,7 @@ class Vocabulary(Component, name="vocabulary"):
 
     @torch.no_grad()
     def absorb_prior(self) -> None:
+        """Fold the projected pretrained vectors into the table, once training is over."""
         if self.prior is not None:
             self.table.add_(self.prior(torch.arange(len(self.table), device=self.table.device)))
             self.prior = None

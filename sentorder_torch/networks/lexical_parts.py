@@ -1,14 +1,21 @@
 """What the lexical network shares with its kernels: sizes, weights, shared words, and the test for other languages."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from ...ops.hashes import keyed_by_extract
-from ..pairs import PairNetwork
+from ..data.sentences import keyed_by_extract
 from .vocabulary import Vocabulary
 
+POSITIONS = 8  # a piece's place from the start of its sentence is embedded up to this
+PLACES_FROM_END = 3  # and its place from the end, up to this
+SPREADS = 4  # and its spread, the number of sentences that have its stem, up to this
+MATCHES = 16  # a pair's features from the stems that it shares
+TOPICS = 32  # the width of a sentence's topic vector
+LIKENESSES = 16  # a pair's features from its two topic vectors
+PAIR_FEATURES = MATCHES + LIKENESSES + 2  # with the later year, and the ratio of the lengths
+MOST_SENTENCES = 32  # a stem with a wider spread says little, and its pairs would grow as n squared
 _WORDS_TO_JUDGE_BY = 12
 # A vocabulary from 100 short texts has about 1,500 entries, and lacks most pairs of words of its own language. One from
 # 10 texts can lack most single words too.
@@ -17,9 +24,9 @@ _ENTRIES_TO_JUDGE_PAIRS = 50_000
 
 
 def is_unfamiliar(counts: Tensor, vocabulary: Vocabulary) -> Tensor:
-    """Judge each text by its `[B, 3]` counts of words, known words and known pairs of words. Returns `[B]` bool.
+    """Mark texts in another language, `[B]` bool, by their `[B, 3]` counts of words, known words and known bigrams.
 
-    Another language shares names and some words with ours, but next to no pairs of words. Each test counts only
+    Another language shares names and some words with the vocabulary's, but next to no bigrams. Each test counts only
     if the vocabulary is large enough for texts of its own language to pass it.
     """
     words, known_words, known_pairs = counts.T
@@ -29,17 +36,11 @@ def is_unfamiliar(counts: Tensor, vocabulary: Vocabulary) -> Tensor:
     return (lacks_pairs & (entries >= _ENTRIES_TO_JUDGE_PAIRS)) | (lacks_words & (entries >= _ENTRIES_TO_JUDGE_WORDS))
 
 
-POSITIONS = 8  # places from the start of a sentence that are told apart
-PLACES_FROM_END = 3
-SPREADS = 4  # numbers of sentences that mention a stem, likewise
-MATCHES = 16  # a pair's features from the stems that it shares
-TOPICS = 32  # the width of a sentence's topic vector
-LIKENESSES = 16  # a pair's features from its two topic vectors
-PAIR_FEATURES = MATCHES + LIKENESSES + 2  # with the later year, and the ratio of the lengths
+class PackedWeights(NamedTuple):
+    """The weights as the CPU kernel reads them: laid out by `packed`, unless a shape is given.
 
-
-class Layers(NamedTuple):
-    """Contiguous tensors, laid out by `packed` unless a shape is given. Inside a CPU kernel, their addresses."""
+    Outside the kernel they are contiguous tensors, and inside it their addresses.
+    """
 
     words: Any  # [V + 1, d]
     traits: Any  # [K, d]
@@ -61,42 +62,11 @@ class Layers(NamedTuple):
     judge_features: Any
 
 
-class PackedWeights(NamedTuple):
-    """All that the CPU kernel needs of a network."""
-
-    layers: Layers
-    sizes: tuple[int, int, int]
-    """The widths of a word's vector, a sentence's and a pair's."""
-    vocabulary: Vocabulary
-
-
-class Packable(Protocol):
-    """The network, as its CPU kernel knows it."""
-
-    def packed_weights(self) -> PackedWeights: ...
-
-
-class Modules(Protocol):
-    """The network, as its GPU kernels know it. Packing its weights would take more launches than they do."""
-
-    vocabulary: Vocabulary
-    traits: nn.ParameterList
-    sentence: nn.Sequential
-    mention: nn.Linear
-    match: nn.Linear
-    topic: nn.Linear
-    likeness: nn.Linear
-    pairs: PairNetwork
-
-
 def packed(layer: nn.Module) -> Tensor:
     """Lay out a linear layer as `[inputs + 1, outputs]`, or a norm as `[2, width]`. The last row is the bias."""
     assert isinstance(layer, nn.Linear | nn.LayerNorm)
     weight = layer.weight.T if isinstance(layer, nn.Linear) else layer.weight[None]
     return torch.cat([weight, weight.new_zeros(1, weight.shape[1]) if layer.bias is None else layer.bias[None]])
-
-
-MOST_SENTENCES = 32  # a word in more says little, and its pairs would grow as n squared
 
 
 class Mentions(NamedTuple):

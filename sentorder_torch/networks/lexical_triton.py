@@ -8,12 +8,13 @@ import triton.language as tl
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ...data.sentences import Pieces
-from ...runtime.devices import launch
-from ...text import tokeniser as pieces
-from ..pairs import Tables
-from . import weights
-from .weights import is_unfamiliar
+from ..data.sentences import Pieces
+from ..runtime.devices import launch
+from ..text import tokeniser as pieces
+from . import lexical_parts as parts
+from .base import Tables
+from .lexical import Lexical
+from .lexical_parts import is_unfamiliar
 from .words_triton import (
     BIGRAM_ROW,
     FACTS,
@@ -34,19 +35,19 @@ from .words_triton import (
 SHAPES = tl.constexpr(pieces.SHAPES)
 CAPITALISED = tl.constexpr(pieces.CAPITALISED)
 UPPER = tl.constexpr(pieces.UPPER)
-POSITIONS = tl.constexpr(weights.POSITIONS)
-SPREADS = tl.constexpr(weights.SPREADS)
-PLACES_FROM_END = tl.constexpr(weights.PLACES_FROM_END)
-MATCHES = tl.constexpr(weights.MATCHES)
-TOPICS = tl.constexpr(weights.TOPICS)
-LIKENESSES = tl.constexpr(weights.LIKENESSES)
-PAIR_FEATURES = tl.constexpr(weights.PAIR_FEATURES)
+POSITIONS = tl.constexpr(parts.POSITIONS)
+SPREADS = tl.constexpr(parts.SPREADS)
+PLACES_FROM_END = tl.constexpr(parts.PLACES_FROM_END)
+MATCHES = tl.constexpr(parts.MATCHES)
+TOPICS = tl.constexpr(parts.TOPICS)
+LIKENESSES = tl.constexpr(parts.LIKENESSES)
+PAIR_FEATURES = tl.constexpr(parts.PAIR_FEATURES)
 TILE = tl.constexpr(16)
 """The pieces, mentions or sentences that a program takes at once. It is the least that `tl.dot` multiplies."""
 
 
-def tables(network: weights.Modules, text: Pieces, lengths: Tensor, mask: Tensor) -> Tables:
-    """Compute `network.LEXICAL_TABLES`."""
+def tables(network: Lexical, text: Pieces, lengths: Tensor, mask: Tensor) -> Tables:
+    """Compute `lexical.LEXICAL_TABLES`. The weights are read where they are, since packing them would add launches."""
     size, width = mask.shape
     device = mask.device
     vocabulary = network.vocabulary
@@ -62,11 +63,11 @@ def tables(network: weights.Modules, text: Pieces, lengths: Tensor, mask: Tensor
     launch(pool_kernel, size * width, device, *vectors, *sentences, lengths.contiguous(), pooled, contents, **sizes)
 
     total = len(text.values)
-    contexts = table.new_empty(total, 2 * weights.MATCHES)
+    contexts = table.new_empty(total, 2 * parts.MATCHES)
     mentions = (words.mentions, words.mentions_so_far, total, network.mention.weight, network.mention.bias, contexts)
     launch(context_kernel, triton.cdiv(total, TILE.value), device, *vectors, *mentions, **sizes)
 
-    features = table.new_empty(size, width, width, weights.PAIR_FEATURES)
+    features = table.new_empty(size, width, width, parts.PAIR_FEATURES)
     matches = (text.values, words.facts, words.mentions, contexts, network.match.weight, network.match.bias)
     others = (normalize(network.topic(contents)), network.likeness.weight, words.years)
     programs = size * width * triton.cdiv(width, TILE.value)

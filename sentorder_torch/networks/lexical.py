@@ -6,35 +6,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from ...data.batch import Batch
-from ...data.sentences import Pieces
-from ...ops.hashes import bigrams
-from ...ops.padding import completed, is_mask
-from ...runtime.backends import Computation
-from ...runtime.devices import Cost
-from ...text import tokeniser as columns
-from ...text.japanese import Analyser, check_analyser
-from ...text.views import View, pieces_view
-from ..base import Network
-from ..coherence import CoherenceFeatures, CoherenceHead, FeaturesOfOrders, remarks_on
-from ..pairs import PairNetwork, Tables
-from ..word_counts import WORDING
+from ..data.batch import Batch
+from ..data.sentences import Pieces, bigrams
+from ..ops.padding import completed, is_mask
+from ..runtime.backends import Computation
+from ..runtime.devices import Cost
+from ..text import tokeniser as columns
+from ..text.japanese import Analyser, check_analyser
+from ..text.views import View, pieces_view
+from . import lexical_parts as parts
+from .base import Network, PairNetwork, Tables
+from .coherence import CoherenceFeatures, CoherenceHead, FeaturesOfOrders, sentence_log_probs
+from .lexical_parts import MATCHES, Mentions, PackedWeights, find_mentions, is_unfamiliar, packed
 from .vocabulary import Vocabulary
-from .weights import (
-    LIKENESSES,
-    MATCHES,
-    PAIR_FEATURES,
-    PLACES_FROM_END,
-    POSITIONS,
-    SPREADS,
-    TOPICS,
-    Layers,
-    Mentions,
-    PackedWeights,
-    find_mentions,
-    is_unfamiliar,
-    packed,
-)
+from .word_counts import WORD_COUNTS
 
 
 class _Words(NamedTuple):
@@ -54,8 +39,8 @@ class Lexical(Network, name="lexical"):
     Args:
         vocabulary: its width is that of the word vectors.
         analyser: splits a language without spaces into words.
-        judges: its tables have a `CoherenceLogits`.
-        critic: scores coherence from that.
+        has_coherence_logits: its tables include `CoherenceLogits`.
+        coherence_head: scores coherence from those.
     """
 
     def __init__(
@@ -79,14 +64,15 @@ class Lexical(Network, name="lexical"):
         self.word_dropout = 0.1
         self.bigram_dropout = 0.3
         size = vocabulary.dimensions
-        kinds = (columns.SHAPES, POSITIONS, SPREADS, PLACES_FROM_END)
+        # A piece's traits are embedded and added to its word's vector, as positions are in a transformer.
+        kinds = (columns.SHAPES, parts.POSITIONS, parts.SPREADS, parts.PLACES_FROM_END)
         self.traits = nn.ParameterList(0.05 * torch.randn(count, size) for count in kinds)
         self.sentence = nn.Sequential(nn.Linear(4 * size + 2, width), nn.LayerNorm(width))
         self.mention = nn.Linear(3 * size, 2 * MATCHES)
         self.match = nn.Linear(4, MATCHES)
-        self.topic = nn.Linear(size, TOPICS)
-        self.likeness = nn.Linear(TOPICS, LIKENESSES, bias=False)
-        self.pairs = PairNetwork(width, PAIR_FEATURES, pair_width, 0.1, has_coherence_logits)
+        self.topic = nn.Linear(size, parts.TOPICS)
+        self.likeness = nn.Linear(parts.TOPICS, parts.LIKENESSES, bias=False)
+        self.pairs = PairNetwork(width, parts.PAIR_FEATURES, pair_width, 0.1, has_coherence_logits)
         self._packed: PackedWeights | None = None
 
     def drop_coherence(self) -> None:
@@ -111,28 +97,28 @@ class Lexical(Network, name="lexical"):
     def coherence_features(self, batch: Batch) -> FeaturesOfOrders:
         tables = self(batch)
         text = batch.text.pieces_of(self)
-        wording = WORDING.run("auto", batch.device, text, self.vocabulary, *batch.document.shape)
+        word_counts = WORD_COUNTS.run("auto", batch.device, text, self.vocabulary, *batch.document.shape)
 
-        def review(order: Tensor, extract: Tensor) -> CoherenceFeatures:
+        def features_of(order: Tensor, extract: Tensor) -> CoherenceFeatures:
             lengths = batch.lengths[extract]
-            remarks = remarks_on(tables.before, tables.coherence_logits, order, extract, lengths)
-            return CoherenceFeatures(
-                lengths, [remarks], wording[extract[:, None], completed(order, lengths)], tables.unfamiliar[extract]
-            )
+            log_probs = sentence_log_probs(tables.before, tables.coherence_logits, order, extract, lengths)
+            by_place = word_counts[extract[:, None], completed(order, lengths)]
+            return CoherenceFeatures(lengths, [log_probs], by_place, tables.unfamiliar[extract])
 
-        return review
+        return features_of
 
-    def _freeze(self) -> None:
+    def freeze(self) -> None:
+        self.vocabulary.freeze()
         self._packed = self.packed_weights()
 
     def packed_weights(self) -> PackedWeights:
-        """Lay out the weights as the kernels read them."""
+        """Lay out the weights as the CPU kernel reads them."""
         if self._packed is not None:
             return self._packed
         pairs = self.pairs
         update = packed(pairs.update[0])
         text_rows = slice(self.width, 2 * self.width)
-        layers = Layers(
+        layers = PackedWeights(
             words=self.vocabulary.table,
             traits=self._trait_sums(),
             of_pair=pairs.of_pair.weight,
@@ -152,21 +138,21 @@ class Lexical(Network, name="lexical"):
             judge_sentences=packed(pairs.judge.sentences),
             judge_features=packed(pairs.judge.features),
         )
-        contiguous = Layers(*(layer.contiguous() for layer in layers))
-        return PackedWeights(contiguous, self._sizes, self.vocabulary)
+        return PackedWeights(*(layer.contiguous() for layer in layers))
 
     @property
-    def _sizes(self) -> tuple[int, int, int]:
+    def sizes(self) -> tuple[int, int, int]:
+        """The widths of a word's vector, a sentence's and a pair's."""
         return self.vocabulary.dimensions, self.width, self.pair_width
 
     @property
     def _fits_cpu_kernel(self) -> bool:
         table = self.vocabulary.table
         is_plain = table.is_cpu and table.dtype == torch.float32 and self.vocabulary.prior is None
-        return is_plain and all(size % 16 == 0 for size in self._sizes)
+        return is_plain and all(size % 16 == 0 for size in self.sizes)
 
-    def _cost(self) -> Cost:
-        return Cost() if self._fits_cpu_kernel else super()._cost()
+    def memory_cost(self) -> Cost:
+        return Cost() if self._fits_cpu_kernel else super().memory_cost()
 
     def _tables(self, text: Pieces, lengths: Tensor, mask: Tensor) -> Tables:
         """Define the network in PyTorch. Kernels read the batch's `lengths`; this reads its `[B, n]` mask."""
@@ -228,16 +214,14 @@ class Lexical(Network, name="lexical"):
         """Describe each sentence by two kinds of sum and by its first two pieces, `[S, 4 d]`."""
         scale = counts.clamp(min=1).to(vectors.dtype).rsqrt()[:, None]
         starts = counts.cumsum(0) - counts
-        parts = [_sums(vectors.relu(), counts) * scale / 3, _sums(vectors, counts) * scale]
-        parts += [_rows_where(vectors, starts + place, counts > place) for place in (0, 1)]
-        pooled: Tensor = self.dropout(torch.cat(parts, 1))
+        sums = [_sums(vectors.relu(), counts) * scale / 3, _sums(vectors, counts) * scale]
+        opening = [_rows_where(vectors, starts + place, counts > place) for place in (0, 1)]
+        pooled: Tensor = self.dropout(torch.cat(sums + opening, 1))
         return pooled
 
     def _matches(self, text: Pieces, words: _Words, mentions: Mentions, vectors: Tensor, shape: torch.Size) -> Tensor:
         """Sum what the two contexts of each shared stem suggest ("a X" then "the X"), `[B, n, n, MATCHES]`."""
-        at = mentions.pieces
-        earlier = mentions.earlier
-        later = mentions.later
+        at, earlier, later = mentions.pieces, mentions.earlier, mentions.later
         window = torch.stack([at - 1, at, at + 1], 1).flatten()
         inside = torch.stack([words.position[at] > 0, at >= 0, words.from_end[at] > 0], 1).flatten()
         contexts = self.mention(_rows_where(vectors, window, inside).unflatten(0, (len(at), 3)).flatten(1)).tanh()
@@ -270,7 +254,7 @@ class Lexical(Network, name="lexical"):
         return likenesses
 
     def _known(self, text: Pieces, words: _Words, shape: torch.Size) -> Tensor:
-        """Count each text's words, known words and known pairs of words, `[B, 3]`."""
+        """Count each text's words, known words and known bigrams, `[B, 3]`."""
         kind = text.values[:, columns.SHAPE]
         is_word = (kind != columns.PUNCTUATION) & (kind != columns.NUMBER)
         unknown = self.vocabulary.unknown
@@ -290,6 +274,7 @@ def _sums(vectors: Tensor, counts: Tensor) -> Tensor:
 
 
 def _rows_where(vectors: Tensor, index: Tensor, exists: Tensor) -> Tensor:
+    """Return the rows of `[T, d]` vectors at `index`, and zeros where not `exists`."""
     if not len(vectors):
         return vectors.new_zeros(len(index), vectors.shape[1])
     return vectors.index_select(0, index.where(exists, 0)) * exists[:, None]
@@ -315,7 +300,7 @@ def _example(like: Lexical, *_: object) -> tuple[Lexical, Pieces, Tensor, Tensor
 
 
 def _is_plain_inference(network: Lexical, lengths: Tensor) -> bool:
-    """Kernels serve only that, on extracts whose padding comes last."""
+    """Say whether there is no training, gradient, autocast or mask. The kernels handle none of those."""
     if network.training or torch.is_grad_enabled() or torch.is_autocast_enabled(lengths.device.type):
         return False
     return not is_mask(lengths)
@@ -333,5 +318,5 @@ def _suits_triton(network: Lexical, text: Pieces, lengths: Tensor, mask: Tensor)
 
 # The tolerance leaves room for a caller who lets PyTorch multiply matrices at a lower precision.
 LEXICAL_TABLES = Computation("the lexical network", Lexical._tables, _example, tolerance=0.05)
-LEXICAL_TABLES.register("numba", "sentorder_torch.networks.lexical.network_numba:tables", suits=_suits_numba)
-LEXICAL_TABLES.register("triton", "sentorder_torch.networks.lexical.network_triton:tables", suits=_suits_triton)
+LEXICAL_TABLES.register("numba", "sentorder_torch.networks.lexical_numba:tables", suits=_suits_numba)
+LEXICAL_TABLES.register("triton", "sentorder_torch.networks.lexical_triton:tables", suits=_suits_triton)

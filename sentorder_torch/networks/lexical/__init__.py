@@ -1,1 +1,0 @@
-"""A small network over words, and its kernels."""

@@ -1,0 +1,203 @@
+"""The network of `accurate`: a lexical network, and a pretrained encoder for the pairs that it is least sure of."""
+
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn.functional import logsigmoid, pad
+
+from ..data.batch import Batch
+from ..data.extract import Extract
+from ..data.sentences import MIXER, Pieces
+from ..errors import InputError
+from ..ops.padding import completed, live_mask
+from ..text.views import View
+from .albert import Albert, PackedPairs
+from .base import Network, Tables
+from .coherence import CoherenceFeatures, CoherenceHead, FeaturesOfOrders, SentenceLogProbs
+from .lexical import Lexical
+from .pair_heads import Blend, PairHeads, PairIndices, PairLogits
+from .subwords import content_hashes, subwords_view
+
+MAX_TOKENS = 1024
+"""In one sentence."""
+_MOST_TOKENS_A_CHARACTER = 20  # Unicode has ligatures that stand for whole phrases
+_PAIRS_A_SENTENCE, _PAIRS_SPARED, _PAIRS_ALWAYS = 3, 8, 6
+_PAIRS_AT_ONCE = 1 << 13
+
+
+class EncoderCache:
+    """The embeddings of up to `capacity` pairs, on the CPU, by 64-bit keys. Training reads each pair many times."""
+
+    def __init__(self, capacity: int = 1 << 17) -> None:
+        self.capacity = capacity
+        self.rows: dict[int, Tensor] = {}
+
+    def load(self, path: Path) -> None:
+        """Add what `save` wrote, if the file exists."""
+        if path.exists():
+            keys, rows = torch.load(path)
+            self.rows.update(zip(keys.tolist(), rows, strict=True))
+
+    def save(self, path: Path) -> None:
+        if self.rows:
+            torch.save((torch.tensor(list(self.rows)), torch.stack(list(self.rows.values()))), path)
+
+    def rows_for(self, keys: Tensor, compute: Callable[[Tensor], Tensor]) -> Tensor:
+        """Return a row for each of the `[P]` keys. `compute` gives the rows at the indices that it is passed."""
+        listed = keys.tolist()
+        missing = [index for index, key in enumerate(listed) if key not in self.rows]
+        computed = compute(keys.new_tensor(missing))
+        if not listed:
+            return computed
+        fresh = {listed[index]: row for index, row in zip(missing, computed.cpu(), strict=True)}
+        rows = torch.stack([fresh[key] if key in fresh else self.rows[key] for key in listed])
+        self.rows.update(islice(fresh.items(), max(0, self.capacity - len(self.rows))))
+        return rows.to(keys.device)
+
+
+class PairReader(Network, name="pair-reader"):
+    """Corrects the tables of a `lexical` network by a frozen `encoder`'s reading of 3 n - 8 pairs, and at least 6.
+
+    Args:
+        tokenizer: the encoder's, as JSON.
+        hidden: the width of the heads on the encoder.
+        coherence_head: scores coherence from the log-probabilities of both.
+
+    Attributes:
+        encoder_cache: while one is set, no pair is encoded twice.
+    """
+
+    is_heavy = True
+
+    def __init__(
+        self,
+        lexical: Lexical,
+        encoder: Albert,
+        tokenizer: str,
+        hidden: int,
+        coherence_head: CoherenceHead | None = None,
+    ) -> None:
+        super().__init__()
+        self._view = subwords_view(tokenizer, rejoins=True)
+        self.lexical = lexical
+        self.encoder = encoder
+        self.tokenizer = tokenizer
+        self.hidden = hidden
+        self.coherence_head = coherence_head
+        self.heads = PairHeads(encoder.width, hidden)
+        self.blend = Blend()
+        self.encoder_cache: EncoderCache | None = None
+
+    def view(self) -> View:
+        return self._view
+
+    def check(self, extract: Extract) -> None:
+        super().check(extract)
+        # Only a sentence with this many characters can have too many tokens.
+        fewest = {True: MAX_TOKENS / 2, False: MAX_TOKENS / _MOST_TOKENS_A_CHARACTER}
+        long = [text for text in extract.sentences if len(text) > fewest[text.isascii()]]
+        if long and (tokens := self._view.read(long)[1].max()) > MAX_TOKENS:
+            raise InputError(f"a sentence has {tokens:,} tokens, and this model takes up to {MAX_TOKENS:,}; split it")
+
+    def drop_coherence(self) -> None:
+        self.coherence_head = None
+        self.lexical.drop_coherence()
+
+    def reduced_precision(self, device: torch.device) -> str:
+        return "bfloat16" if device.type == "cuda" else "int8"
+
+    def forward(self, batch: Batch) -> Tables:
+        blended: Tables = self.blend(*self.blend_arguments(batch))
+        return blended
+
+    def blend_arguments(self, batch: Batch) -> tuple[Tables, PairIndices, PairLogits]:
+        """Return the lexical network's tables, the pairs that it is least sure of, and the encoder's logits."""
+        text = batch.text.pieces_of(self)
+        tables = self.lexical(batch)
+        pairs = _least_certain_pairs(tables, content_hashes(text).view(batch.document.shape), batch.mask)
+        first_row = pairs.extract * batch.width
+        return tables, pairs, self.pair_logits(text, first_row + pairs.first, first_row + pairs.second)
+
+    def coherence_features(self, batch: Batch) -> FeaturesOfOrders:
+        """Add the encoder's reading of each sentence with the next, or of a text's only sentence by itself."""
+        text = batch.text.pieces_of(self)
+        lexical_features_of = self.lexical.coherence_features(batch)
+
+        def features_of(order: Tensor, extract: Tensor) -> CoherenceFeatures:
+            lexical = lexical_features_of(order, extract)
+            lengths = lexical.lengths
+            rows = completed(order, lengths) + batch.width * extract[:, None]
+            following = pad(rows[:, 1:], (0, 1)).where(lengths[:, None] > 1, -1)
+            is_read = live_mask((lengths - 1).clamp(min=1).minimum(lengths), batch.width)
+            pairs, repeats = torch.stack([rows[is_read], following[is_read]]).unique(dim=1, return_inverse=True)
+            logits = torch.stack(self.pair_logits(text, *pairs))
+            by_place = logits.new_zeros(len(logits), *is_read.shape)
+            by_place[:, is_read] = logits[:, repeats]
+            return lexical._replace(log_probs=[*lexical.log_probs, _log_probs_by_place(PairLogits(*by_place), is_read)])
+
+        return features_of
+
+    def pair_logits(self, text: Pieces, firsts: Tensor, seconds: Tensor) -> PairLogits:
+        """Read the pairs of the sentences at these `[P]` rows. A second row of -1 leaves a sentence by itself."""
+        parts = [
+            self.heads(self._embeddings(text, *rows))
+            for rows in zip(firsts.split(_PAIRS_AT_ONCE), seconds.split(_PAIRS_AT_ONCE), strict=True)
+        ]
+        return PairLogits(*map(torch.cat, zip(*parts, strict=True)))
+
+    def _embeddings(self, text: Pieces, firsts: Tensor, seconds: Tensor) -> Tensor:
+        if self.encoder_cache is None:
+            embeddings: Tensor = self.encoder(packed_pairs(text, firsts, seconds))
+            return embeddings
+        hashes = content_hashes(text)
+        keys = hashes[firsts] * MIXER + hashes[seconds].where(seconds >= 0, 0)
+        return self.encoder_cache.rows_for(
+            keys, lambda new: self.encoder(packed_pairs(text, firsts[new], seconds[new]))
+        )
+
+
+def packed_pairs(text: Pieces, firsts: Tensor, seconds: Tensor) -> PackedPairs:
+    """Lay the sentences at `[P]` rows end to end in pairs. The second of each loses its opening token."""
+    rows = torch.stack([firsts, seconds], 1).flatten()
+    both = text.select(rows, rows >= 0)
+    sentence, position = both.places()
+    first_lengths, second_lengths = both.counts.view(-1, 2).T
+    ids = both.values[(position > 0) | (sentence % 2 == 0)]
+    return PackedPairs.of(ids, first_lengths + (second_lengths - 1).clamp(min=0), first_lengths)
+
+
+def _least_certain_pairs(tables: Tables, hashes: Tensor, mask: Tensor) -> PairIndices:
+    """Choose the pairs for the encoder to read: those whose order the tables are least sure of.
+
+    Which of two comes first is settled by their `[B, n]` hashes, so that the input order plays no part.
+    """
+    is_candidate = (hashes[:, :, None] < hashes[:, None]) & mask[:, :, None] & mask[:, None]
+    if tables.unfamiliar is not None:
+        is_candidate = is_candidate & ~tables.unfamiliar[:, None, None]
+    certainty = (tables.before - tables.before.mT).detach().abs().where(is_candidate, torch.inf).flatten(1)
+    ranks = certainty.argsort(dim=1, stable=True).argsort(1).view_as(is_candidate)
+    allowed = (_PAIRS_A_SENTENCE * mask.sum(1) - _PAIRS_SPARED).clamp(min=_PAIRS_ALWAYS)
+    return PairIndices(*(is_candidate & (ranks < allowed[:, None, None])).nonzero(as_tuple=True))
+
+
+def _log_probs_by_place(logits: PairLogits, is_read: Tensor) -> SentenceLogProbs:
+    """Take `[P, n]` logits for each place's sentence with the next. They are 0 where that pair is not `is_read`."""
+
+    def of_previous(values: Tensor) -> Tensor:
+        return pad(values[:, :-1], (1, 0))
+
+    def of_both(as_first: Tensor, as_second: Tensor) -> Tensor:
+        return logsigmoid((as_first + of_previous(as_second)) / (is_read.long() + of_previous(is_read)).clamp(min=1))
+
+    return SentenceLogProbs(
+        in_order=logsigmoid(of_previous(logits.before)),
+        joins=logsigmoid(of_previous(logits.joins)),
+        belongs=logsigmoid(of_previous(logits.together)),
+        at_home=of_both(logits.together, logits.together),
+        stands_alone=of_both(logits.first_stands_alone, logits.second_stands_alone),
+        fluent=of_both(logits.first_fluent, logits.second_fluent),
+        apt=of_both(logits.first_apt, logits.second_apt),
+    )

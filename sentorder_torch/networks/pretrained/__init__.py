@@ -1,1 +1,0 @@
-"""Networks that are built on a pretrained transformer."""
