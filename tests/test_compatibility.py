@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from sentorder_torch import Orderer, fit
+from sentorder_torch.errors import InputError
 from sentorder_torch.tasks.repair import RepairTask
 from tests.commands import parse
 
@@ -30,15 +31,28 @@ def test_a_model_like_accurate_gives_the_scores_that_it_gave(folder, boldness):
     assert RepairTask(orderer.ensemble).boldness == boldness
 
 
-def test_a_checkpoint_of_format_1_resumes_and_ends_as_it_would_have(tmp_path):
-    """It was written after the first of three epochs. The corpus has the scores that the unbroken fit gave."""
-    folder = shutil.copytree(FIXTURES / "checkpoint-1", tmp_path / "checkpoints")
+@pytest.mark.parametrize(
+    ("name", "start", "built_in"),
+    [
+        ("checkpoint-1", "model-1", None),
+        ("checkpoint-1-accurate", "pair-reader-1", "accurate"),
+        ("checkpoint-2", "model-1", None),
+    ],
+)
+def test_a_checkpoint_resumes_and_ends_as_it_would_have(tmp_path, name, start, built_in):
+    """Each was written after the first of three epochs. The corpus has the scores that the unbroken fit gave."""
+    folder = shutil.copytree(FIXTURES / name, tmp_path / "checkpoints")
     records = parse((folder / "corpus.jsonl").read_text())
     callbacks = torch.load(folder / "last.ckpt")["callbacks"].keys()
+    init = Orderer.load(FIXTURES / start)
+    init.notes["built_in"] = built_in
     epochs = []
-    options = {"init": FIXTURES / "model-1", "epochs": 3, "on_epoch": lambda epoch, _: epochs.append(epoch)}
-    orderer = fit(records, "lexical", checkpoints=folder, **options)
-    assert epochs == [2, 3]
-    assert list(orderer.score_many(records)) == pytest.approx([each["score"] for each in records], abs=1e-3)
+    options = {"init": init, "epochs": 3, "checkpoints": folder, "on_epoch": lambda epoch, _: epochs.append(epoch)}
+    with pytest.raises(InputError, match="other texts or options"):
+        fit(records[1:], "lexical", **options)
+    for _ in ("from the fixture", "from the checkpoint that this release then wrote"):
+        orderer = fit(records, "lexical", **options)
+        assert epochs == [2, 3]
+        assert list(orderer.score_many(records)) == pytest.approx([each["score"] for each in records], abs=1e-3)
     # Lightning files a callback's state under its class name, and drops in silence what it cannot match.
     assert torch.load(folder / "last.ckpt")["callbacks"].keys() == callbacks

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, DistributedSampler
 
 from ..data.batch import Batch
-from ..data.batching import buckets, make_batch
+from ..data.batching import buckets, chunked, make_batch
 from ..data.extract import Extract, numbered
 from ..errors import InputError, check_count
 from ..io.texts import CorpusLike, texts_of
@@ -20,40 +20,12 @@ from ..orderer import ModelLike, as_orderer
 from ..runtime.devices import Budget, Cost
 from ..text.views import Reading
 
-
-@dataclass(frozen=True)
-class Vary:
-    """
-    Attributes:
-        longest: a longer text gives a run of this many sentences, most often from its start.
-        thinned: the share of texts that lose some sentences.
-        lower_cased: the share that lose their capitals.
-    """
-
-    longest: int = 32
-    thinned: float = 0.0
-    lower_cased: float = 0.0
-
-    def __call__(self, text: Extract, chance: random.Random) -> Extract:
-        order = chance.choice(text.right_orders)
-        sentences = [text.sentences[index] for index in order]
-        if len(sentences) > self.longest:
-            begin = 0 if chance.random() < 0.6 else chance.randint(0, len(sentences) - self.longest)
-            sentences = sentences[begin : begin + self.longest]
-        if len(sentences) > 4 and chance.random() < self.thinned:
-            kept = chance.sample(range(len(sentences)), chance.randint(max(3, len(sentences) // 2), len(sentences) - 1))
-            sentences = [sentences[index] for index in sorted(kept)]
-        if chance.random() < self.lower_cased:
-            sentences = [each.lower() for each in sentences]
-        return Extract(sentences, id=text.id)
-
-
-Variation = Callable[[Extract, random.Random], Extract]
-Key = tuple[str, Sequence[int]]
-"""A seed and the texts of one step, from which any process can make its share."""
-
-_CELLS_IN_A_BATCH = 1 << 16
+_LONGEST_EXCERPT = 32
 _DEV_BUDGET = Budget(cost=Cost(cell=1024, character=64))
+
+Augmentation = Callable[[Extract, random.Random], Extract]
+_Step = tuple[str, Sequence[int]]
+"""A seed and the indices of one step's texts, from which any process can make its share of the batch."""
 
 
 class Example(NamedTuple):
@@ -63,14 +35,6 @@ class Example(NamedTuple):
     """`[B, n]`: their right orders."""
     weights: Tensor
     """`[B]`: weigh losses by these and sum them. Averaged over processes, that is the mean over the step's texts."""
-
-
-class Regimen(NamedTuple):
-    """What a recipe adds to plain shuffled texts."""
-
-    vary: Variation | None = None
-    least_steps: int = 1
-    """A small corpus is gone through more than once in an epoch, until it has given this many."""
 
 
 class DataHooks:
@@ -86,7 +50,9 @@ class DataHooks:
     """
 
     trainer: Any
-    _regimen = Regimen()
+    _augment: Augmentation | None = None
+    _least_steps = 1  # a small corpus is gone through more than once in an epoch, until it has given this many
+    _epochs_begun = 0
 
     def __init__(
         self,
@@ -112,72 +78,82 @@ class DataHooks:
 
     def train_dataloader(self) -> DataLoader[Example]:
         steps = math.ceil(len(self.train) / self.batch_size)
-        passes = math.ceil(self._regimen.least_steps / steps)
-        keys = _Keys(lambda: self._epoch(passes), passes * steps)
-        return self._loader(_Texts(self.train, self._reading, self._share(), self._regimen), keys)
+        passes = math.ceil(self._least_steps / steps)
+        return self._loader(self.train, _StepSampler(lambda: self._epoch(passes), passes * steps), self._augment)
 
     def val_dataloader(self) -> DataLoader[Example] | list[DataLoader[Example]]:
-        keys = [(str(each[0]), each) for each in buckets(self.dev, _DEV_BUDGET)]
-        texts = _Texts(self.dev, self._reading, self._share(), Regimen())
-        return self._loader(texts, _Keys(keys.__iter__, len(keys))) if keys else []
+        steps = [(str(each[0]), each) for each in buckets(self.dev, _DEV_BUDGET)]
+        return self._loader(self.dev, _StepSampler(steps.__iter__, len(steps)), None) if steps else []
 
-    def _epoch(self, passes: int) -> Iterator[Key]:
-        """A trainer knows the epoch even just after resuming; without one, the loader's passes are counted."""
-        self._passes = getattr(self, "_passes", -1) + 1
-        chance = random.Random(f"{self.seed} {self._passes if self.trainer is None else self.trainer.current_epoch}")
+    def _epoch(self, passes: int) -> Iterator[_Step]:
+        """A trainer knows the epoch even just after resuming; without one, the epochs are counted here."""
+        epoch = self._epochs_begun if self.trainer is None else self.trainer.current_epoch
+        self._epochs_begun += 1
+        rng = random.Random(f"{self.seed} {epoch}")
         for _ in range(passes):
             # A little noise in the lengths, so that a text does not always meet the same few others.
-            indices = sorted(range(len(self.train)), key=lambda index: len(self.train[index]) + 1.5 * chance.random())
-            batches = [indices[begin : begin + self.batch_size] for begin in range(0, len(indices), self.batch_size)]
-            for batch in chance.sample(batches, len(batches)):
-                yield str(chance.random()), batch
+            indices = sorted(range(len(self.train)), key=lambda index: len(self.train[index]) + 1.5 * rng.random())
+            batches = list(chunked(indices, self.batch_size))
+            for batch in rng.sample(batches, len(batches)):
+                yield str(rng.random()), batch
 
-    def _share(self) -> tuple[int, int]:
-        return (0, 1) if self.trainer is None else (self.trainer.global_rank, self.trainer.world_size)
-
-    def _loader(self, texts: "_Texts", keys: "_Keys") -> DataLoader[Example]:
+    def _loader(
+        self, texts: Sequence[Extract], sampler: "_StepSampler", augment: Augmentation | None
+    ) -> DataLoader[Example]:
+        rank, ranks = (0, 1) if self.trainer is None else (self.trainer.global_rank, self.trainer.world_size)
         on_gpu = self.trainer is not None and self.trainer.strategy.root_device.type == "cuda"
-        return DataLoader(texts, None, sampler=keys, num_workers=self.num_workers, pin_memory=on_gpu)
+        examples = _Examples(texts, self._reading, rank, ranks, augment)
+        return DataLoader(examples, None, sampler=sampler, num_workers=self.num_workers, pin_memory=on_gpu)
 
 
-class _Keys(DistributedSampler[Key]):
-    """Of this class only so that Lightning does not deal the keys out again, with repeats to even them."""
+class _StepSampler(DistributedSampler[_Step]):
+    """It has this base class only so that Lightning does not share the steps out again, with repeats to even them."""
 
-    def __init__(self, keys: Callable[[], Iterator[Key]], count: int) -> None:
-        self.keys = keys
+    def __init__(self, steps: Callable[[], Iterator[_Step]], count: int) -> None:
+        self.steps = steps
         self.count = count
         self.shuffle = False
 
-    def __iter__(self) -> Iterator[Key]:
-        yield from self.keys()
+    def __iter__(self) -> Iterator[_Step]:
+        yield from self.steps()
 
     def __len__(self) -> int:
         return self.count
 
 
-class _Texts(Dataset[Example]):
-    def __init__(
-        self,
-        texts: Sequence[Extract],
-        reading: Reading,
-        share: tuple[int, int],
-        regimen: Regimen,
-    ) -> None:
-        self.texts = texts
-        self.reading = reading
-        self.share = share
-        self.vary = regimen.vary
+@dataclass
+class _Examples(Dataset[Example]):
+    """Makes one process's share of each step."""
 
-    def __getitem__(self, key: Key) -> Example:
-        (seed, indices) = key
-        (rank, ranks) = self.share
-        chance = random.Random(seed)
+    texts: Sequence[Extract]
+    reading: Reading
+    rank: int
+    ranks: int
+    augment: Augmentation | None
+
+    def __getitem__(self, step: _Step) -> Example:
+        seed, indices = step
+        rng = random.Random(seed)
         texts = [self.texts[index] for index in indices]
-        if self.vary is not None:
-            texts = [self.vary(text, chance) for text in texts]
-        texts = [text.rearranged(chance.sample(range(len(text)), len(text))) for text in texts]
-        orders = [chance.choice(text.references) for text in texts]
+        if self.augment is not None:
+            texts = [self.augment(text, rng) for text in texts]
+        texts = [text.rearranged(rng.sample(range(len(text)), len(text))) for text in texts]
+        orders = [rng.choice(text.references) for text in texts]
         # A process with no text of its own must still take the step, so it borrows one that counts for nothing.
-        own, weight = (slice(rank, None, ranks), ranks / len(texts)) if rank < len(texts) else (slice(1), 0.0)
+        has_own = self.rank < len(texts)
+        own = slice(self.rank, None, self.ranks) if has_own else slice(1)
         batch = make_batch(texts[own], self.reading)
-        return Example(batch, padded(orders[own]), torch.full((len(batch),), weight))
+        return Example(batch, padded(orders[own]), torch.full((len(batch),), has_own * self.ranks / len(texts)))
+
+
+def excerpt(text: Extract, rng: random.Random, thinned_share: float) -> Extract:
+    """Return a text in a right order. A long one gives a run of its sentences, and `thinned_share` lose some."""
+    sentences = [text.sentences[index] for index in rng.choice(text.right_orders)]
+    if len(sentences) > _LONGEST_EXCERPT:
+        begin = 0 if rng.random() < 0.6 else rng.randint(0, len(sentences) - _LONGEST_EXCERPT)
+        sentences = sentences[begin : begin + _LONGEST_EXCERPT]
+    if len(sentences) > 4 and rng.random() < thinned_share:
+        kept = rng.sample(range(len(sentences)), rng.randint(max(3, len(sentences) // 2), len(sentences) - 1))
+        sentences = [sentences[index] for index in sorted(kept)]
+    rng.random()  # without this draw a seed would give other shuffles, and stored checkpoints would end otherwise
+    return Extract(sentences, id=text.id)

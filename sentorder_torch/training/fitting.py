@@ -21,28 +21,6 @@ Recipe = Literal["bollegala2005", "bromberg2006", "lexical", "transformer", "wei
 _SENTENCE_TRANSFORMER = "sentence-transformer:"
 
 
-def _lexical() -> Callable[..., Orderer]:
-    from .learned_recipes import fit_lexical
-
-    return fit_lexical
-
-
-def _transformer() -> Callable[..., Orderer]:
-    from .learned_recipes import fit_transformer
-
-    return fit_transformer
-
-
-# Each gives its recipe when it is called, because the two that need Lightning take seconds to import.
-_RECIPES: dict[Recipe, Callable[[], Callable[..., Orderer]]] = {
-    "bollegala2005": lambda: fit_bollegala2005,
-    "bromberg2006": lambda: fit_bromberg2006,
-    "lexical": _lexical,
-    "transformer": _transformer,
-    "weights": lambda: fit_weights,
-}
-
-
 def fit(
     corpus: CorpusLike,
     recipe: Recipe,
@@ -91,7 +69,7 @@ def fit(
     - `score_method`: `"1A"` or `"1B"`.
     """
     check_choice("recipe", recipe, get_args(Recipe))
-    run = _RECIPES[recipe]()
+    run = _function_of(recipe)
     parameters = inspect.signature(run).parameters.values()
     known = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
     for name in options:
@@ -106,6 +84,14 @@ def fit(
         options["encoder"] = _named_encoder(options["encoder"])
     with saying_how_to_resume("checkpoints" in known, options.get("checkpoints")):
         return run(texts_of("corpus", corpus), seed, usable_device(device), **options)
+
+
+def _function_of(recipe: Recipe) -> Callable[..., Orderer]:
+    if recipe in ("lexical", "transformer"):
+        from .learned_recipes import fit_lexical, fit_transformer  # Lightning takes seconds to import
+
+        return fit_lexical if recipe == "lexical" else fit_transformer
+    return fit_weights if recipe == "weights" else fit_bollegala2005 if recipe == "bollegala2005" else fit_bromberg2006
 
 
 def _named_encoder(name: str | os.PathLike[str]) -> Encoder:

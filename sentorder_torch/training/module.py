@@ -134,7 +134,7 @@ class ModuleHooks(torch.nn.Module):
     def configure_gradient_clipping(
         self, optimizer: Any, gradient_clip_val: float | None = None, gradient_clip_algorithm: str | None = None
     ) -> None:
-        """To a norm of 1 unless the trainer says otherwise. The table of words has sparse gradients, and is left."""
+        """Clip to a norm of 1 unless the trainer says otherwise, but leave the word table's sparse gradients."""
         dense = [each for group in optimizer.param_groups if not group.get("rows") for each in group["params"]]
         clip = torch.nn.utils.clip_grad_value_ if gradient_clip_algorithm == "value" else torch.nn.utils.clip_grad_norm_
         if gradient_clip_val != 0:
@@ -142,6 +142,7 @@ class ModuleHooks(torch.nn.Module):
 
     def configure_optimizers(self) -> Any:
         parts = list(self.orderer.modules())
+        # Each parameter's index in `rates`; the others have the first.
         kinds = {each: 1 for part in parts if isinstance(part, Transformer) for each in part.body.parameters()}
         kinds |= {part.table: 2 for part in parts if isinstance(part, Vocabulary)}
         groups = [

@@ -7,10 +7,11 @@ import signal
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
-from io import BytesIO
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, cast, get_args
 
 import pytorch_lightning as pl
 import torch
@@ -26,15 +27,19 @@ from pytorch_lightning.utilities.exceptions import SIGTERMException
 from torch import nn
 
 from ..data.extract import Extract
-from ..errors import InputError, SentorderWarning, check_choice, check_count
-from ..io.output import check_writable, remove_unfinished, replacing
+from ..errors import InputError, check_choice, check_count
+from ..experts.learned import LEARNED
+from ..io.output import check_writable
+from ..models.migrations import CHECKPOINT_FORMAT, CheckpointHeader, PlannedFit
+from ..networks import Network
 from ..orderer import Orderer
 from ..runtime.devices import usable_device
 from ..runtime.forks import ProcessLock
 from ..runtime.signals import Terminated, set_handler
-from .checkpoints import CHECKPOINT_VERSION, LAST_CHECKPOINT, resumable
-from .data import DataHooks, Regimen
+from .checkpoints import LAST_CHECKPOINT, header_of, read_checkpoint, write_checkpoint
+from .data import DataHooks, Example, excerpt
 from .module import ModuleHooks
+from .words import all_hashes, frequent
 
 OnEpoch = Callable[[int, float], object]
 Precision = Literal["32-true", "bf16-mixed", "16-mixed"]
@@ -73,58 +78,102 @@ class Setting:
     def last_checkpoint(self) -> Path | None:
         return None if self.checkpoints is None else Path(self.checkpoints, LAST_CHECKPOINT)
 
+    @property
+    def resumes(self) -> bool:
+        return self.last_checkpoint is not None and self.last_checkpoint.exists()
 
-class RecipeModule(ModuleHooks, pl.LightningModule):
-    """The steps and the optimiser, for the trainer that recipes use."""
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    """What a recipe chooses.
+
+    Attributes:
+        module_options: the arguments of `ModuleHooks`, such as its learning rates.
+        thinned_share: the share of texts that lose some of their sentences in each epoch.
+        least_steps: in an epoch. A small corpus is gone through more than once.
+    """
+
+    epochs: int
+    batch_size: int
+    module_options: dict[str, float]
+    thinned_share: float = 0.0
+    least_steps: int = 1
 
 
-class RecipeData(DataHooks, pl.LightningDataModule):
-    """The batches for that trainer, under a recipe's own regimen."""
+class Trained(NamedTuple):
+    orderer: Orderer
+    """The network's three experts, as they were after `epoch`, on this process's device."""
+    epoch: int
+    keeps_cues: bool
 
-    def __init__(
-        self,
-        orderer: Orderer,
-        train: Sequence[Extract],
-        dev: Sequence[Extract],
-        regimen: Regimen,
-        *,
-        batch_size: int,
-        seed: int,
-    ) -> None:
-        super().__init__(orderer, train, dev, batch_size=batch_size, seed=seed)
-        self._regimen = regimen
+
+class _Module(ModuleHooks, pl.LightningModule):
+    pass
+
+
+class _Data(DataHooks, pl.LightningDataModule):
+    pass
 
 
 @contextmanager
 def seeded(setting: Setting) -> Iterator[None]:
-    """The global generators are as they were afterwards. Dropout draws from them, so threads take turns to fit."""
+    """Seed the global generators, and restore them afterwards. Dropout draws from them, so threads take turns."""
     gpus = [setting.device] if setting.device.type == "cuda" else []
     with _one_fit_at_a_time.held(), torch.random.fork_rng(gpus), torch.enable_grad():
         torch.default_generator.manual_seed(setting.seed)
         yield
 
 
-def train(module: RecipeModule, data: RecipeData, epochs: int, setting: Setting, task: str) -> int:
-    """Leaves the model at the epoch that it returns, on this process's device. `task` names what a checkpoint is of."""
-    on_gpu = setting.device.type == "cuda"
-    first = setting.device.index or 0
-    stopping = _EarlyStopping(module.orderer, _NOISE_OF_ONE_TEXT / len(data.dev) ** 0.5, setting, task)
-    signals = OwnSignals()
+def train(
+    network: Network,
+    train_texts: Sequence[Extract],
+    dev_texts: Sequence[Extract],
+    chosen: Hyperparameters,
+    setting: Setting,
+    built_in: str | None,
+) -> Trained:
+    """Train a network in place, or resume doing so. `built_in` names the built-in model that it is from, if any."""
+    experts = [each(network) for each in LEARNED]
+    orderer = Orderer(experts, [1.0] * len(experts), decoder="consensus", keep_date_order=True)
+    module = _Module(orderer, **chosen.module_options)
+    data = _Data(orderer, train_texts, dev_texts, batch_size=chosen.batch_size, seed=setting.seed)
+    data._augment = partial(excerpt, thinned_share=chosen.thinned_share)
+    data._least_steps = chosen.least_steps
+    signals = _ProgramsSignals()
+    stopping = _EarlyStopping(orderer, _NOISE_OF_ONE_TEXT / len(dev_texts) ** 0.5, setting)
     callbacks: list[pl.Callback] = [signals, stopping]
-    resumed = None
+    plugins: list[Any] = cluster_plugins(setting.devices, setting.num_nodes)
+    keeps_cues = True
     if (last := setting.last_checkpoint) is not None:
-        resumed = resumable(last, task)
-        options: dict[str, Any] = {"enable_version_counter": False, "save_on_train_epoch_end": True}
-        callbacks.append(ModelCheckpoint(last.parent, last.stem, **options))
+        options = (chosen.epochs, chosen.batch_size, chosen.module_options, setting.seed)
+        texts = [*train_texts, *dev_texts]
+        planned = PlannedFit(
+            header=header_of(options, texts, network, built_in),
+            options=options,
+            texts=texts,
+            network=network,
+            learning_rates=module.rates,
+            epochs=chosen.epochs,
+            steps_per_epoch=len(data.train_dataloader()),
+            words=lambda: (frequent(train_texts, None).hashes, all_hashes(train_texts)),
+            dev_tau=partial(_dev_tau, module, data),
+            dev_noise=stopping.noise,
+        )
+        plugins.append(files := _CheckpointFiles(last, planned))
+        callbacks.append(
+            ModelCheckpoint(last.parent, last.stem, enable_version_counter=False, save_on_train_epoch_end=True)
+        )
+        keeps_cues = files.header["keeps_cues"]
+    first = setting.device.index or 0
     with _quietly():
         trainer = pl.Trainer(
             accelerator=setting.device.type,
-            devices=list(range(first, first + setting.devices)) if on_gpu else setting.devices,
+            devices=list(range(first, first + setting.devices)) if setting.device.type == "cuda" else setting.devices,
             num_nodes=setting.num_nodes,
             precision=setting.precision,
-            max_epochs=epochs,
+            max_epochs=chosen.epochs,
             callbacks=callbacks,
-            plugins=[WholeCheckpoints(), *cluster_plugins(setting.devices, setting.num_nodes)],
+            plugins=plugins,
             default_root_dir=os.devnull,  # under SLURM, Lightning resumes from any hpc_ckpt_N.ckpt that is here
             num_sanity_val_steps=0,
             logger=False,
@@ -133,10 +182,33 @@ def train(module: RecipeModule, data: RecipeData, epochs: int, setting: Setting,
             enable_model_summary=False,
         )
         with signals.around(trainer):
-            trainer.fit(module, datamodule=data, ckpt_path=resumed, weights_only=True)
-    module.orderer.load_state_dict(stopping.state)
-    module.orderer.to(trainer.strategy.root_device)
-    return stopping.epoch
+            trainer.fit(module, datamodule=data, ckpt_path=last if setting.resumes else None)
+    orderer.load_state_dict(stopping.state)
+    return Trained(orderer.to(trainer.strategy.root_device).eval(), stopping.epoch, keeps_cues)
+
+
+@torch.no_grad()
+def _dev_tau(module: _Module, data: _Data, state: dict[str, torch.Tensor]) -> float:
+    """Validate these weights, without a trainer."""
+    module = _Module(deepcopy(module.orderer).eval())
+    module.orderer.load_state_dict(state)
+    for example in data.val_dataloader():
+        module.validation_step(cast(Example, example), 0)
+    return float(module.tau.compute())
+
+
+class _CheckpointFiles(TorchCheckpointIO):
+    """Lightning's own writer copies over the last checkpoint from the temporary folder, and hides some failures."""
+
+    def __init__(self, path: Path, fit: PlannedFit) -> None:
+        self.stored = [read_checkpoint(path, fit)] if path.exists() else []
+        self.header: CheckpointHeader = self.stored[0]["sentorder"][1] if self.stored else fit.header
+
+    def load_checkpoint(self, *_: Any, **__: Any) -> dict[str, Any]:
+        return self.stored.pop()
+
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        write_checkpoint(checkpoint | {"sentorder": [CHECKPOINT_FORMAT, self.header]}, Path(path))
 
 
 class _EarlyStopping(pl.Callback):
@@ -145,11 +217,10 @@ class _EarlyStopping(pl.Callback):
     Checkpoints file its state under the name of this class, so that must not change.
     """
 
-    def __init__(self, model: nn.Module, noise: float, setting: Setting, task: str) -> None:
+    def __init__(self, model: nn.Module, noise: float, setting: Setting) -> None:
         self.model = model
         self.noise = noise
         self.setting = setting
-        self.task = task
         self.epoch = 0
         self.tau = -2.0
         self.state = dict[str, torch.Tensor]()
@@ -184,9 +255,6 @@ class _EarlyStopping(pl.Callback):
         if self.setting.on_epoch is not None and trainer.is_global_zero:
             self.setting.on_epoch(epoch, tau)
 
-    def on_save_checkpoint(self, trainer: pl.Trainer, _: pl.LightningModule, checkpoint: dict[str, Any]) -> None:
-        checkpoint["sentorder"] = [CHECKPOINT_VERSION, self.task]
-
     def state_dict(self) -> dict[str, Any]:
         return {"epoch": self.epoch, "tau": self.tau, "state": self.state}
 
@@ -198,7 +266,7 @@ class _EarlyStopping(pl.Callback):
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Lightning's tips are for someone who holds the trainer."""
+    """Hide Lightning's tips and warnings, which are about a trainer that our users never see."""
     loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
     levels = [logger.level for logger in loggers]
     with warnings.catch_warnings():
@@ -213,7 +281,7 @@ def _quietly() -> Iterator[None]:
 
 
 def cluster_plugins(devices: int, num_nodes: int) -> list[ClusterEnvironment]:
-    """A cluster's settings count only for a fit that asks for several processes. With none, Lightning looks for one."""
+    """Heed a cluster's variables only if several processes are asked for. An empty list lets Lightning detect one."""
     if devices * num_nodes == 1:
         return [LightningEnvironment()]
     if TorchElasticEnvironment.detect() or not SLURMEnvironment.detect():
@@ -234,7 +302,7 @@ def cluster_plugins(devices: int, num_nodes: int) -> list[ClusterEnvironment]:
     )
 
 
-class OwnSignals(pl.Callback):
+class _ProgramsSignals(pl.Callback):
     """Keeps the program's own handlers. Lightning exits with 0 on SIGTERM, and turns Ctrl-C into `SystemExit`."""
 
     def __init__(self) -> None:
@@ -263,21 +331,3 @@ class OwnSignals(pl.Callback):
     def _restore(self) -> None:
         for number, handler in self.handlers.items():
             set_handler(number, handler)
-
-
-class WholeCheckpoints(TorchCheckpointIO):
-    """Lightning's own writer copies over the last checkpoint from the temporary folder, and hides some failures."""
-
-    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
-        path = Path(path)
-        content = BytesIO()  # `torch.save` does not pass on the cause of a failed write
-        torch.save(checkpoint, content)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            remove_unfinished(path)
-            with replacing(path) as file:
-                file.write(content.getbuffer())
-        except OSError as error:
-            # To stop would lose this epoch for certain.
-            message = f"cannot save {path} ({error.strerror}); the fit goes on, but could not resume from this epoch"
-            warnings.warn(message, SentorderWarning, stacklevel=1)  # what seems to come from Lightning is hidden

@@ -25,23 +25,6 @@ from ..orderer import ModelLike, Orderer, as_orderer
 from .corpus import spooled
 
 Beta = float | Literal["tuned"]
-
-
-def hedge_weights(total_losses: Tensor, beta: float) -> Tensor:
-    """`[E]` -> `[E]`: what multiplying by beta ** loss and renormalising, example after example, ends on."""
-    return (total_losses * math.log(beta)).softmax(0)
-
-
-def tuned_beta(examples: int, experts: int) -> float:
-    """The beta with the best regret bound when the best expert may lose on every example."""
-    return 1 / (1 + math.sqrt(2 * math.log(experts) / examples))
-
-
-def check_beta(beta: Beta) -> None:
-    if beta != "tuned" and not (isinstance(beta, int | float) and 0 < beta <= 1):
-        raise InputError(f'beta must be above 0 and at most 1, or "tuned"; got {beta!r}')
-
-
 WeighBy = Literal["hedge", "gradient"]
 
 _PRIOR = 0.01  # of a standard normal's log density; keeps weights finite when an expert is never wrong
@@ -49,8 +32,18 @@ _TEXTS_FOR_A_NEGATIVE_WEIGHT = 30  # on fewer, an expert that seems to be backwa
 _LEAST_SPREAD = 1e-4  # below it, logits are rounding noise
 
 
+def hedge_weights(total_losses: Tensor, beta: float) -> Tensor:
+    """Return Hedge's `[E]` weights. Multiplying by beta ** loss after each example comes to this softmax."""
+    return (total_losses * math.log(beta)).softmax(0)
+
+
+def tuned_beta(examples: int, experts: int) -> float:
+    """Return the beta with the best regret bound when the best expert may lose on every example."""
+    return 1 / (1 + math.sqrt(2 * math.log(experts) / examples))
+
+
 class Weigher:
-    """Watches experts at work on texts, and then weighs them. The gradient keeps E n^2 floats for each text.
+    """Records how each expert does on texts, and then weighs them. By gradient, it keeps E n^2 floats a text.
 
     Args:
         as_one: give all the experts one weight, which fewer texts can settle.
@@ -60,10 +53,11 @@ class Weigher:
         check_choice("weigh_by", weigh_by, get_args(WeighBy))
         if beta is not None and weigh_by != "hedge":
             raise InputError("beta is the rate of Hedge, so it has no use with weights by gradient")
+        if beta not in (None, "tuned") and not (isinstance(beta, int | float) and 0 < beta <= 1):
+            raise InputError(f'beta must be above 0 and at most 1, or "tuned"; got {beta!r}')
         self.weigh_by = weigh_by
         self.beta = 0.5 if beta is None else beta
         self.shuffler = random.Random(seed)
-        check_beta(self.beta)
         self.as_one = as_one
         self.examples = 0
         self.losses: list[Tensor] = []
@@ -71,7 +65,7 @@ class Weigher:
 
     @torch.no_grad()
     def watch(self, ensemble: Ensemble, extracts: Iterable[Extract]) -> None:
-        """A text with several references counts once, with its mean over them."""
+        """Run the experts on more texts. One with several references counts once, with its mean over them."""
         for problem, members in _shuffled_problems(ensemble, extracts, self.shuffler):
             self.examples += len(members)
             counts = torch.tensor([len(each.references) for each in members], device=ensemble.device)
@@ -105,7 +99,7 @@ class Weigher:
 
     @torch.enable_grad()
     def _likeliest(self) -> Tensor:
-        """The loss is convex. Each weight is searched in units of its expert's spread, so that scales do not matter."""
+        """Maximise the likelihood. Each weight is in units of its expert's spread, so that scales do not matter."""
         squares = sum(logits.double().square().mean((0, 1, 2)) for logits, _, _ in self.steps) / len(self.steps)
         spread = torch.as_tensor(squares).sqrt()
         unit = (1 / spread).where(spread > _LEAST_SPREAD, 0)
@@ -130,7 +124,7 @@ class Weigher:
 
 @torch.no_grad()
 def calibration_on(ensemble: Ensemble, extracts: Iterable[Extract], seed: int) -> tuple[list[list[float]], float]:
-    """The calibration and the mean tau, from texts that the ensemble's experts were not trained on."""
+    """Return a calibration and the mean tau, from texts that the ensemble's experts were not trained on."""
     estimates = []
     shares = []
     for problem, members in _shuffled_problems(ensemble, extracts, random.Random(seed)):
@@ -145,7 +139,7 @@ def calibration_on(ensemble: Ensemble, extracts: Iterable[Extract], seed: int) -
 def _shuffled_problems(
     ensemble: Ensemble, extracts: Iterable[Extract], shuffler: random.Random
 ) -> Iterator[tuple[Problem, list[Extract]]]:
-    """Shuffled, so that no expert gains from input order; and without constraints, which a reference may break."""
+    """Yield batches without constraints, which a reference may break. No expert may gain from input order."""
     for chunk in chunked(ensemble.check(each) for each in extracts if len(each) > 1):
         shuffled = [each.rearranged(shuffler.sample(range(len(each)), len(each))) for each in chunk]
         for bucket in buckets(shuffled, ensemble.budget()):
@@ -173,6 +167,7 @@ def fit_weights(
     weigh_by: WeighBy = "gradient",
     beta: Beta | None = None,
 ) -> Orderer:
+    """The `weights` recipe: weigh the experts of other models, and leave them as they are."""
     given = [init] if isinstance(init, Orderer | str | os.PathLike) else list(init or ())
     if not given or None in given:
         raise InputError("the recipe weights needs init: one or more models, whose experts it weighs")
@@ -190,8 +185,8 @@ def fit_weights(
     )
     orderer.to(device).eval()
     with spooled(corpus) as texts:
-        weigher.watch(orderer.ensemble, texts)
+        weigher.watch(orderer.ensemble, texts())
         orderer.notes.update(recipe="weights", seed=seed, **weigher.weigh(orderer))
         if weigh_by == "gradient":
-            orderer.calibration, _ = calibration_on(orderer.ensemble, texts, seed)
+            orderer.calibration, _ = calibration_on(orderer.ensemble, texts(), seed)
     return orderer

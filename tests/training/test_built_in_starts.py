@@ -10,16 +10,14 @@ from sentorder_torch.errors import InputError
 from sentorder_torch.experts.cues import Cues
 from sentorder_torch.experts.learned import LEARNED
 from sentorder_torch.networks import Lexical, PairReader
-from sentorder_torch.networks.albert import random_albert
 from sentorder_torch.networks.vocabulary import Vocabulary
-from sentorder_torch.training import learned_recipes as lexical
-from sentorder_torch.training.learned_recipes import train_and_dev
+from sentorder_torch.networks.albert import random_albert
+from sentorder_torch.training import learned_recipes
+from sentorder_torch.training.corpus import train_and_dev
 from sentorder_torch.training.words import frequent
 from tests.commands import parse, write
 
 CORPUS = parse((Path(__file__).parents[1] / "fixtures" / "checkpoint-1" / "corpus.jsonl").read_text())
-# What release 0.1.0 wrote for `fit(CORPUS, "lexical", init="default", epochs=2, checkpoints=...)`.
-FIRST_TASK = "e9e528dc2a97faad046660a70821fbba033f8a5be7ff333006d4451299aac745"
 FIRST_TABLE = (123_900, 64)
 
 
@@ -38,19 +36,41 @@ def model_shaped_as_the_first_default():
     return Orderer([each(network) for each in LEARNED])
 
 
+def stop_in_format_1(folder, init):
+    """Its hash is one that cannot be worked out again."""
+    with pytest.raises(RuntimeError, match="power cut"):
+        fit(CORPUS, "lexical", init=init, on_epoch=stop_in_second_epoch, epochs=2, checkpoints=folder)
+    torch.save(torch.load(folder / "last.ckpt") | {"sentorder": [1, "0" * 64]}, folder / "last.ckpt")
+
+
 def test_a_checkpoint_that_began_at_the_first_default_resumes_with_its_own_words(tmp_path, monkeypatch):
     options = {"epochs": 2, "checkpoints": tmp_path}
-    with pytest.raises(RuntimeError, match="power cut"):
-        fit(CORPUS, "lexical", init=model_shaped_as_the_first_default(), on_epoch=stop_in_second_epoch, **options)
-    torch.save(torch.load(tmp_path / "last.ckpt") | {"sentorder": [1, FIRST_TASK]}, tmp_path / "last.ckpt")
-    with pytest.raises(InputError, match="other texts or options"):
-        fit(CORPUS[1:], "lexical", init="default", **options)
+    stop_in_format_1(tmp_path, model_shaped_as_the_first_default())
+    texts = [each["sentences"] for each in CORPUS]
+    for corpus, changed in [
+        ([[*text, "Zebras yawned."] for text in texts], {}),
+        ([[sentence.replace("morning", "") for sentence in text] for text in texts], {}),
+        ([text[::-1] for text in texts], {}),
+        (CORPUS[1:], {}),
+        (CORPUS, {"epochs": 3}),
+        (CORPUS, {"batch_size": 3}),
+        (CORPUS, {"learning_rate": 0.001}),
+    ]:
+        with pytest.raises(InputError, match="other texts or options"):
+            fit(corpus, "lexical", init="default", **options | changed)
     epochs = []
-    monkeypatch.setattr(lexical, "_built_in_if_it_suits", lambda _: None)  # as a default with other words might find
-    resumed = fit(CORPUS, "lexical", on_epoch=lambda epoch, _: epochs.append(epoch), **options)
-    assert epochs == [2]
-    assert resumed.experts[0].network.vocabulary.table.shape == FIRST_TABLE
-    assert list(resumed.named_weights) == ["before", "follows", "covers"]
+    monkeypatch.setattr(learned_recipes, "_is_familiar", lambda *_: False)  # as a default with other words might find
+    for _ in ("in format 1", "in the present format"):
+        resumed = fit(CORPUS, "lexical", on_epoch=lambda epoch, _: epochs.append(epoch), **options)
+        assert epochs == [2]
+        assert resumed.experts[0].network.vocabulary.table.shape == FIRST_TABLE
+        assert list(resumed.named_weights) == ["before", "follows", "covers"]
+
+
+def test_a_checkpoint_of_format_1_from_a_later_default_must_have_the_right_hash(tmp_path):
+    stop_in_format_1(tmp_path, "default")
+    with pytest.raises(InputError, match="other texts or options"):
+        fit(CORPUS, "lexical", epochs=2, checkpoints=tmp_path)
 
 
 def small_accurate(tokenizer, words):

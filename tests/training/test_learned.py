@@ -6,7 +6,7 @@ import torch
 from sentorder_torch import Expert, Extract, Orderer, bench, fit, ops
 from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.experts import Chronological
-from sentorder_torch.training.learned_recipes import train_and_dev
+from sentorder_torch.training.corpus import train_and_dev
 from sentorder_torch.training.module import TableAdamW
 from tests.stories import shuffled, stories, tau
 
