@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: install demo test lint benchmark
+.PHONY: install demo kernels test lint benchmark
 
 install: $(READY)
 
@@ -19,7 +19,12 @@ demo: $(READY)
 	@printf '\nOrdered by the five experts:\n'
 	@$(BIN)/sentorder order examples/bridge.jsonl --model bollegala2005 --output-format text --explain
 
-test: $(READY)
+# Fills Numba's cache with the main kernels, which each of pytest's workers would otherwise compile for itself.
+kernels: $(READY)
+	$(BIN)/sentorder order examples/bridge.jsonl --backend numba > /dev/null
+	$(BIN)/sentorder order examples/bridge.jsonl --backend numba --model bollegala2005 > /dev/null
+
+test: kernels
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: $(READY)

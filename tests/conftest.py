@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -23,11 +24,18 @@ settings.register_profile(
 settings.register_profile("long", settings.get_profile("repeatable"), derandomize=False, max_examples=20_000)
 settings.load_profile("repeatable")
 compile_from_now_on()  # so that what a test runs does not depend on the tests before it
+gc.set_threshold(100_000)  # by default the collector walks all of torch's objects again and again
 
 if "PYTEST_XDIST_WORKER" in os.environ:
     # OpenMP's threads spin while they wait, which starves the other workers of a busy machine.
     torch.set_num_threads(1)
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """A slow test at the end would keep one worker busy while the others have nothing left to do."""
+    items.sort(key=lambda item: item.get_closest_marker("slow") is None)
 
 
 def pytest_runtest_setup(item):

@@ -186,6 +186,7 @@ def test_a_step_never_waits_for_the_gpu():
     assert arguments[2].grad.isfinite().all()
 
 
+@pytest.mark.slow
 def test_a_step_compiles_as_one_graph(device):
     eager, compiled = inputs(device), inputs(device)
     results = []
@@ -218,6 +219,7 @@ def test_listwise_ignores_only_the_constraints_that_the_order_breaks():
     assert kept == with_broken < losses.listwise(logits, ORDER[:1])
 
 
+@pytest.mark.slow
 def test_inductor_compiles_the_loss_and_every_decoder_with_their_checks(device):
     def run(logits, order):
         decoded = [decode(logits.mT, LENGTHS.to(device)) for decode in (ops.greedy, ops.beam, ops.exact, ops.consensus)]

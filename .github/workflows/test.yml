@@ -11,7 +11,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 40
+    timeout-minutes: 20
     env:
       # Without it, pip takes the CUDA build of torch, which is several GB.
       PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
@@ -21,5 +21,4 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
-      - run: make lint
-      - run: make test
+      - run: .ci/run

@@ -127,6 +127,7 @@ def python(*arguments):
     return done.stderr
 
 
+@pytest.mark.slow
 def test_two_processes_with_uneven_batches_train_and_measure_as_one_does(tmp_path):
     python(distributed_run.__file__, tmp_path / "two.json")
     two, one = json.loads((tmp_path / "two.json").read_text()), distributed_run.run(1)
@@ -135,6 +136,7 @@ def test_two_processes_with_uneven_batches_train_and_measure_as_one_does(tmp_pat
     assert 0 < one["val_kendall_tau"] < one["val_lcs"] < 1
 
 
+@pytest.mark.slow
 def test_the_command_fits_on_two_processes(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write("train.jsonl", *({"sentences": text} for text in stories(60)))

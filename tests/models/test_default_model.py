@@ -56,6 +56,18 @@ def test_dates_lead_and_the_text_places_what_is_undated(model):
     assert model.order({"sentences": sentences, "before": [[2, 3]]}).order == [0, 1, 2, 3]
 
 
+def test_dates_overrule_a_text_that_is_clear_without_them(model):
+    sentences = list(ABSTRACT)
+    sentences[2:4] = {"text": ABSTRACT[2], "date": "2024-02"}, {"text": ABSTRACT[3], "date": "2024-01-05"}
+    assert model.order(sentences).order == [0, 1, 3, 2, 4]
+    assert model.order({"sentences": sentences, "before": [[2, 3]]}).order == [0, 1, 2, 3, 4]
+
+
+def test_dates_do_not_make_it_sure_of_an_order_that_the_text_is_against(model):
+    result = model.order(dated(ABSTRACT[::-1]))
+    assert (result.order, result.confidence) == ([0, 1, 2, 3, 4], 0.5)
+
+
 @pytest.mark.parametrize("pair", [FIRE[1::-1], MATCH[::-2], [" ".join(FIRE[2:]), " ".join(FIRE[:2])]])
 def test_two_dated_passages_come_out_in_date_order(model, pair):
     assert model.order(pair).order == [1, 0]

@@ -36,6 +36,7 @@ def run_python(*arguments, **environment):
     return done.stdout
 
 
+@pytest.mark.slow
 @needs_triton
 def test_triton_passes_its_tests_under_the_interpreter():
     assert " passed" in run_python("-m", "pytest", "-q", *INTERPRETED_TESTS, TRITON_INTERPRET="1")
