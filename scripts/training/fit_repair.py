@@ -59,7 +59,7 @@ class Examples(NamedTuple):
 
 
 def fit_move_evidence(ensemble: Ensemble, paragraphs: Sequence[Paragraph], names: Sequence[str] = ()) -> MoveEvidence:
-    """Fit the features in `names`, or all that are learned, by a softmax over a paragraph's moves and leaving it as it is."""
+    """Fit the features in `names`, or all that are learned, by a softmax over a paragraph's moves and no move."""
     parts = list(_examples(ensemble, paragraphs))
     known = parts[0][0]
     names = names or [name for name in known if name != "is_short"]
@@ -101,7 +101,7 @@ def shifted(blend_arguments: MoveEvidence, of_short: float, of_long: float) -> M
 
 
 def fit_thresholds(ensemble: Ensemble, paragraphs: Sequence[Paragraph]) -> Tensor:
-    """Return the fault scores, `[len(FAULT_KINDS)]`, that only the shares in `FALSE_ALARMS` of the paragraphs exceed."""
+    """Return the fault scores, `[len(FAULT_KINDS)]`, that the shares in `FALSE_ALARMS` of paragraphs exceed."""
     network = ensemble.require_coherence_network("check")
     features = features_of(ensemble, network, [each.sentences for each in paragraphs])
     worst = torch.cat([fault_scores(part).amax(1) for part in features])

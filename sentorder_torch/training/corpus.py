@@ -14,10 +14,10 @@ from torch import Tensor
 
 from ..data.batching import chunked
 from ..data.extract import Extract, ExtractLike, as_extract, as_extracts, numbered
+from ..data.sentences import index_in
 from ..errors import InputError, SentorderWarning, located
 from ..io.output import temporary_file
 from ..networks.base import check_sentences
-from ..data.sentences import index_in
 from ..text.spelling import squeezed
 
 _HELD_BACK_SHARE = 0.1

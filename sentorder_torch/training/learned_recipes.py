@@ -13,8 +13,8 @@ from ..data.extract import Extract, ExtractLike
 from ..errors import InputError, check_count
 from ..experts.cues import Cues
 from ..networks import Lexical, Network, PairReader, Transformer
-from ..networks.vocabulary import Vocabulary
 from ..networks.pair_reader import EncoderCache
+from ..networks.vocabulary import Vocabulary
 from ..orderer import ModelLike, Orderer, as_orderer
 from ..text.japanese import Analyser
 from . import trainer

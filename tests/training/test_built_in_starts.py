@@ -10,8 +10,8 @@ from sentorder_torch.errors import InputError
 from sentorder_torch.experts.cues import Cues
 from sentorder_torch.experts.learned import LEARNED
 from sentorder_torch.networks import Lexical, PairReader
-from sentorder_torch.networks.vocabulary import Vocabulary
 from sentorder_torch.networks.albert import random_albert
+from sentorder_torch.networks.vocabulary import Vocabulary
 from sentorder_torch.training import learned_recipes
 from sentorder_torch.training.corpus import train_and_dev
 from sentorder_torch.training.words import frequent
