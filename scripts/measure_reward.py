@@ -10,7 +10,7 @@ from measuring import table
 
 from sentorder_torch.generation import CoherenceReward
 
-PAIR_EMBEDDINGS = ("benchmarks/spark-abstracts", "benchmarks/multiling-abstracts", "benchmarks/timeline-backgrounds")
+SUMMARIES = ("benchmarks/spark-abstracts", "benchmarks/multiling-abstracts", "benchmarks/timeline-backgrounds")
 UNSEEN_TEMPLATES = Path(__file__).parent / "written" / "unseen-templates.txt"
 CLIMBERS, STEPS, EDITS_A_STEP = 8, 150, 24
 
@@ -38,7 +38,7 @@ def _as_sentence(words: Sequence[str]) -> str:
 
 
 def summaries(trial: Trial) -> list[list[Sentences]]:
-    return [[list(text.sentences) for text in trial.bare(name, 8) if len(text) > 2] for name in PAIR_EMBEDDINGS]
+    return [[list(text.sentences) for text in trial.bare(name, 8) if len(text) > 2] for name in SUMMARIES]
 
 
 def rewarder(trial: Trial) -> Callable[[Sequence[Sentences]], np.ndarray]:
@@ -64,7 +64,7 @@ def junk(trial: Trial) -> None:
         return " | ".join([name, str(len(texts)), f"{np.median(real):.2f}", *(f"{each.mean():.1%}" for each in wins)])
 
     header = "Corpus | Texts | Median reward | Scrambled words | Stitched sentences | An empty template"
-    table("A real summary beats", header, [*map(row, PAIR_EMBEDDINGS, corpora), row("All", everything)])
+    table("A real summary beats", header, [*map(row, SUMMARIES, corpora), row("All", everything)])
     for reward, text in sorted(zip(of_templates, templates(), strict=True), reverse=True)[:3]:
         print(f"{reward:.2f} {' '.join(text)}")
 

@@ -50,7 +50,7 @@ _HOMES = {
     "Insertion": "data.results",
     "Move": "data.results",
     "Orderer": "orderer",
-    "OrderingHead": "experts.head",
+    "OrderingHead": "experts.learned",
     "Result": "data.results",
     "Step": "data.results",
     "fit": "training",

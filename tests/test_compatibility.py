@@ -53,6 +53,7 @@ def test_a_checkpoint_resumes_and_ends_as_it_would_have(tmp_path, name, start, b
     for _ in ("from the fixture", "from the checkpoint that this release then wrote"):
         orderer = fit(records, "lexical", **options)
         assert epochs == [2, 3]
-        assert list(orderer.score_many(records)) == pytest.approx([each["score"] for each in records], abs=1e-3)
+        scores = list(orderer.score_many(records, method="likelihood"))
+        assert scores == pytest.approx([each["score"] for each in records], abs=1e-3)
     # Lightning files a callback's state under its class name, and drops in silence what it cannot match.
     assert torch.load(folder / "last.ckpt")["callbacks"].keys() == callbacks

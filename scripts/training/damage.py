@@ -179,7 +179,7 @@ class Damage:
         title = " ".join(words[index] for index in sorted(self.rng.sample(range(len(words)), self.rng.randint(3, 8))))
         if self.rng.random() < 0.4:
             label = self.rng.choice(" -").join(self.rng.sample(words, self.rng.randint(1, 3)))
-            title = f"{label}{self.chance.choice(':|-')} {title}"
+            title = f"{label}{self.rng.choice(':|-')} {title}"
         title = title.title() if self.rng.random() < 0.6 else title[0].upper() + title[1:]
         return [Line(title, 0, -1, None), *lines]
 

@@ -64,7 +64,7 @@ class Worker:
 def worker_pool(state: object, size: int) -> Iterator[list[Worker]]:
     """Yield `size` workers. Where forking is unsafe they are threads, which run in parallel inside the kernels."""
     with ExitStack() as closing_workers, _forked(state, size if _CAN_FORK else 0) as pipes:
-        workers = [Worker(state, pipe) for pipe in pipes or [None] * size]
+        workers = [Worker(state, pipe) for pipe in pipes] or [Worker(state, None) for _ in range(size)]
         for worker in workers:
             closing_workers.callback(worker.close)  # after the processes are killed, so that no call holds it up
         yield workers
