@@ -27,7 +27,8 @@ Ids = NDArray[np.int64]
 
 WORD, ENDING, STEM, SHAPE, YEAR = range(5)
 """The columns of a piece: hashes of its lower-cased spelling with each digit as 0, of its last three characters and
-of its first six (0 for what cannot be mentioned again); its shape; and its value if it could be a year, else 0."""
+of its first six (0 for what cannot be mentioned again); its shape; and its value if it could be a year, else 0.
+In Korean, the ending is one syllable and the stem two."""
 
 LOWER, CAPITALISED, UPPER, NUMBER, PUNCTUATION, UNSPACED = range(6)
 SHAPES = 6
@@ -37,6 +38,7 @@ _CODE_SHIFT, _DIGIT_BIT = 5, 16
 _SPACE, _SMALL, _CAPITAL, _DIGIT, _MARK, _SIGN, _IDEOGRAPH, _KANA = range(1, 9)
 _STEM_LENGTH, _ENDING_LENGTH = 6, 3
 _ZERO, _S, _APOSTROPHE = map(ord, "0s'")
+_ALEF, _LAM, _FIRST_HANGUL, _LAST_HANGUL = 0x627, 0x644, 0xAC00, 0xD7A3
 _ALIKE = {"“": '"', "”": '"', "„": '"', "«": '"', "»": '"', "‘": "'", "’": "'", "`": "'", "–": "-", "—": "-", "ς": "σ"}
 _UNSPACED_SCRIPTS = ("CJK ", "IDEOGRAPHIC ", "HIRAGANA", "KATAKANA", "THAI", "LAO ", "KHMER", "MYANMAR")
 
@@ -224,6 +226,15 @@ def _year(text: Any, begin: int, end: int) -> Any:
     return value if 1000 <= value < 2100 else 0
 
 
+@inlined
+def _after_arabic_article(text: Any, begin: int, end: int) -> int:
+    """Skip "al", and the conjunction or preposition that may be written before it."""
+    for at in range(begin, min(begin + 2, end - 3)):
+        if code(text[at]) == _ALEF and code(text[at + 1]) == _LAM:
+            return at + 2
+    return begin
+
+
 @interpretable_kernel
 def _find_pieces(characters: Any, ends: Any, is_segmented: bool) -> Any:
     text = data(characters)
@@ -236,7 +247,7 @@ def _find_pieces(characters: Any, ends: Any, is_segmented: bool) -> Any:
                 at += 1
                 continue
             at, value = _scan(text, begin, end, _start_hash(WORD), is_segmented)
-            stem_end = at
+            stem_begin, stem_end, ending_length = begin, at, _ENDING_LENGTH
             if kind == _DIGIT:
                 shape = NUMBER
             elif kind in (_SIGN, _MARK):
@@ -251,9 +262,14 @@ def _find_pieces(characters: Any, ends: Any, is_segmented: bool) -> Any:
                 shape = LOWER if kind == _SMALL else UPPER if is_upper else CAPITALISED
                 is_plural = (at - begin > 3) & (code(text[at - 1]) == _S)
                 stem_end = min(at - is_plural, begin + _STEM_LENGTH)
+                if _FIRST_HANGUL <= code(text[begin]) <= _LAST_HANGUL:  # a character is a whole syllable
+                    stem_end, ending_length = min(at, begin + 2), 1
+                elif code(text[begin]) >= _ALEF:
+                    stem_begin = _after_arabic_article(text, begin, at)
+                    stem_end = min(at, stem_begin + _STEM_LENGTH)
             table[found, WORD] = _finish_hash(value)
-            table[found, ENDING] = hash_of(text, max(begin, at - _ENDING_LENGTH), at, ENDING, _ENDING_LENGTH)
-            table[found, STEM] = hash_of(text, begin, stem_end, STEM, _STEM_LENGTH) if stem_end > begin else 0
+            table[found, ENDING] = hash_of(text, max(begin, at - ending_length), at, ENDING, _ENDING_LENGTH)
+            table[found, STEM] = hash_of(text, stem_begin, stem_end, STEM, _STEM_LENGTH) if stem_end > begin else 0
             table[found, SHAPE], table[found, YEAR] = shape, _year(text, begin, at)
             found += 1
             counts[sentence] += 1
