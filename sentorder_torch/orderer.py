@@ -54,6 +54,8 @@ class Orderer(nn.Module):
         analyser: finds the nouns and verbs, in place of the English lexicon.
         calibration: turns the model's own estimate into a confidence; without it, results have none.
         move_evidence: how a repair weighs its moves; by their gain alone if not given.
+        languages: those beside English that it can score, check and repair, each with what is added to the log-odds of
+            its coherence. If not given, it scores English alone, and repairs any text whose words it knows.
         notes: JSON values that are saved with the model; `fit` records its settings here.
     """
 
@@ -71,6 +73,7 @@ class Orderer(nn.Module):
         analyser: Analyser | None = None,
         calibration: Calibration | None = None,
         move_evidence: MoveEvidence | None = None,
+        languages: Mapping[str, float] | None = None,
         notes: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__()
@@ -94,6 +97,7 @@ class Orderer(nn.Module):
         self.keep_source_order = keep_source_order
         self.keep_date_order = keep_date_order
         self.move_evidence = move_evidence
+        self.languages = None if languages is None else {code: float(shift) for code, shift in languages.items()}
         self.notes = dict(notes or {})
 
     @classmethod
@@ -110,7 +114,7 @@ class Orderer(nn.Module):
         if not folder.exists():
             names = ", ".join(["default", "accurate", *presets.FROM_PAPERS])
             raise InputError(f"no model folder {os.fspath(model)!r}; the built-in models are {names}")
-        return moved(storage.load(folder, cls), target).eval()
+        return moved(storage.load(folder, cls, presets.SHARES_TENSORS_WITH.get(folder)), target).eval()
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write JSON and safetensors into `folder`, which must be new, empty, a fresh clone or a saved model."""
@@ -172,6 +176,7 @@ class Orderer(nn.Module):
             analyser=self.analyser,
             calibration=self.calibration,
             move_evidence=self.move_evidence,
+            languages=self.languages,
             notes=self.notes,
         )
         return Ensemble(tuple(expert for expert in self.experts if isinstance(expert, Expert)), self.weights, settings)
@@ -438,8 +443,8 @@ class Orderer(nn.Module):
     ) -> Callable[[Tensor], Tensor]:
         """Read `batch` once, and return a function that gives the `score` of its orders: `[B, n]` to `[B]`.
 
-        The method is the model's `score_method` if not given. A batch holds no strings, so by `"coherence"` another
-        language scores as gibberish does.
+        The method is the model's `score_method` if not given. A batch holds no strings, so by `"coherence"` a text in
+        another language is not brought to the scale of English ones, and an unknown language scores as gibberish does.
         """
         ensemble = self.ensemble
         ensemble.check_device(batch)

@@ -23,14 +23,14 @@ from .workspace import Workspace
 
 MODEL = "openai-community/gpt2"
 SHARDS = 8
-_LABELLED, _CONTINUED = 1500, 512  # in a shard
-_LONGEST_PAIR, _LONGEST_PROMPT = 300, 130  # characters
-_MOST_NEW_TOKENS, _CANDIDATES = 32, 200
+_LABELLED, _CONTINUED = 900, 192  # in a shard
+_LONGEST_PAIR, _LONGEST_PROMPT = 280, 110  # characters
+_MOST_NEW_TOKENS, _SAMPLED_FROM, _FREQUENT_TOKENS = 30, 200, 14_000
 _TEMPERATURES = (0.7, 0.9, 1.0, 1.1, 1.3)
 _FAULTS: tuple[Fault, ...] = ("broken", "broken", "broken", "absurd", "absurd", "scrambled", "intruder", "stitched")
 _EMPHASIS = {"stories": 1.6, "news": 1.5, "written/stories": 2, "written/summaries": 3, "abstracts": 0.4}
-_MIDDLING_SLOR, _SLOR_SPREAD = 2.3, 0.6
-"""About the lower quartile of sound sentences, and half their spread. They map SLOR onto a label from 0 to 1."""
+_MIDDLING_SLOR, _SLOR_SPREAD = 3.0, 0.8
+"""About the lower quartile of sound sentences, and their standard deviation. They map SLOR onto a label from 0 to 1."""
 
 
 class LanguageModel:
@@ -43,7 +43,7 @@ class LanguageModel:
 
     @cached_property
     def model(self) -> Any:
-        return AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.bfloat16).eval()
+        return AutoModelForCausalLM.from_pretrained(MODEL).eval()
 
     @cached_property
     def log_frequencies(self) -> Tensor:
@@ -59,7 +59,8 @@ class LanguageModel:
         targets = ids[:, 1:]
         states = self.model.transformer(ids[:, :-1].clamp(min=0), use_cache=False).last_hidden_state
         gains = torch.zeros(targets.shape)
-        gains[targets >= 0] = self._gains(self._logits(states[targets >= 0]), targets[targets >= 0])
+        states = states[targets >= 0]
+        gains[targets >= 0] = self._gains(states, states @ self._outputs.T, targets[targets >= 0])
         is_first = torch.arange(targets.shape[1]) < torch.tensor(list(map(len, firsts)))[:, None]
         sides = torch.stack([is_first, ~is_first & (targets >= 0)], 1)
         return (gains[:, None] * sides).sum(2) / sides.sum(2)
@@ -76,11 +77,12 @@ class LanguageModel:
         found: list[tuple[str, float] | None] = [None] * len(rows)
         for step in range(_MOST_NEW_TOKENS):
             output = self.model.transformer(ids.clamp(min=0), cache, attention_mask=mask, position_ids=positions)
-            logits = self._logits(output.last_hidden_state[:, -1])
-            values, candidates = logits.masked_fill(self._is_line_break, -torch.inf).topk(_CANDIDATES)
-            ids = candidates.gather(1, (values / temperatures[going]).softmax(1).multinomial(1))
+            states = output.last_hidden_state[:, -1]
+            logits = states @ self._outputs.T
+            values, best = logits.masked_fill(self._is_line_break[self._candidates], -torch.inf).topk(_SAMPLED_FROM)
+            ids = self._candidates[best.gather(1, (values / temperatures[going]).softmax(1).multinomial(1))]
             tokens[going, step] = ids[:, 0]
-            gains[going] += self._gains(logits, ids[:, 0])
+            gains[going] += self._gains(states, logits, ids[:, 0])
             has_ended = self._is_stop[ids[:, 0]] & (step >= 5)
             for row in going[has_ended].tolist():
                 found[row] = self.tokenizer.decode(tokens[row, : step + 1]).strip(), float(gains[row]) / (step + 1)
@@ -93,10 +95,14 @@ class LanguageModel:
         return found
 
     @cached_property
-    def _centred_outputs(self) -> Tensor:
-        """GPT-2's logits share an offset of about -100, which would leave bfloat16 too few digits."""
-        weight: Tensor = self.model.lm_head.weight.float()
-        return (weight - weight.mean(0)).bfloat16()
+    def _candidates(self) -> Tensor:
+        """The frequent tokens. They hold nearly all the probability, and scoring the rest would take a fifth longer."""
+        return self.log_frequencies.topk(_FREQUENT_TOKENS).indices
+
+    @cached_property
+    def _outputs(self) -> Tensor:
+        outputs: Tensor = self.model.lm_head.weight[self._candidates]
+        return outputs
 
     @cached_property
     def _pieces(self) -> list[str]:
@@ -110,11 +116,10 @@ class LanguageModel:
     def _is_line_break(self) -> Tensor:
         return torch.tensor(["\n" in each or each == self.tokenizer.eos_token for each in self._pieces])
 
-    def _logits(self, states: Tensor) -> Tensor:
-        return torch.nn.functional.linear(states, self._centred_outputs).float()
-
-    def _gains(self, logits: Tensor, ids: Tensor) -> Tensor:
-        return logits.log_softmax(1).gather(1, ids[:, None])[:, 0] - self.log_frequencies[ids]
+    def _gains(self, states: Tensor, logits: Tensor, ids: Tensor) -> Tensor:
+        """Take `[T, h]` states, their logits of the `_candidates`, and the `[T]` tokens that came next."""
+        own = (states * self.model.lm_head.weight[ids]).sum(1)
+        return (own - logits.logsumexp(1)).clamp(max=0) - self.log_frequencies[ids]
 
 
 def labelled_shards(workspace: Workspace) -> tuple[list[Pair], list[Text]]:
@@ -127,7 +132,9 @@ def labelled_shards(workspace: Workspace) -> tuple[list[Pair], list[Text]]:
 
 
 def _as_label(sentence: Sentence) -> Sentence:
-    return sentence._replace(natural=float(((torch.tensor(sentence.natural) - _MIDDLING_SLOR) / _SLOR_SPREAD).sigmoid()))
+    return sentence._replace(
+        natural=float(((torch.tensor(sentence.natural) - _MIDDLING_SLOR) / _SLOR_SPREAD).sigmoid())
+    )
 
 
 @torch.no_grad()
@@ -144,7 +151,9 @@ def _shard(workspace: Workspace, model: LanguageModel, number: int) -> tuple[lis
     pairs = [recased(pair, rng) for pair in pairs if len(pair) == 2 and characters(pair) < _LONGEST_PAIR][:_LABELLED]
     labelled = [
         [each._replace(natural=slor) for each, slor in zip(pair, slors, strict=True)]
-        for chunk in chunked(sorted(pairs, key=characters), 12)
+        for chunk in chunked(
+            sorted(pairs, key=lambda pair: len(model.tokenizer.encode(f"{pair[0].text} {pair[1].text}"))), 12
+        )
         for pair, slors in zip(chunk, model.slors(chunk).tolist(), strict=True)
     ]
 
@@ -152,7 +161,7 @@ def _shard(workspace: Workspace, model: LanguageModel, number: int) -> tuple[lis
     gaps = [(text, rng.randint(1, min(3, len(text.sentences) - 1))) for text in texts]
     gaps = [(text, at) for text, at in gaps if len(text.sentences[at - 1]) < _LONGEST_PROMPT][:_CONTINUED]
     planted = []
-    for chunk in chunked(sorted(gaps, key=lambda gap: len(gap[0].sentences[gap[1] - 1])), 128):
+    for chunk in chunked(sorted(gaps, key=lambda gap: len(gap[0].sentences[gap[1] - 1])), 64):
         samples = model.continued([text.sentences[at - 1] for text, at in chunk], rng)
         for (text, at), sample in zip(chunk, samples, strict=True):
             if sample is not None:

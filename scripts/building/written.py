@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from lemminflect import getInflection
+from lemminflect import getAllLemmas, getInflection
 
 from sentorder_torch.drafts.judged import judged_sentences
 from sentorder_torch.training.labelled import Sentence, Text
@@ -37,13 +37,20 @@ def unsound(kind: str, held_back: bool) -> list[list[Sentence]]:
     texts = [each for each in written(f"unsound-{kind}") if is_held_back("written/", each[0]) == held_back]
     if kind == "loop":
         return [[Sentence(first, place=0), *(Sentence(each, repeats=0) for each in rest)] for first, *rest in texts]
-    if kind in ("drift", "contradiction"):
-        return [list(map(Sentence, text)) for text in texts]
+    if kind == "drift":
+        return [[Sentence(each, source=at) for at, each in enumerate(text)] for text in texts]
+    if kind == "contradiction":
+        return [
+            [Sentence(each, place=at, contradicts=at - 1 if at else None) for at, each in enumerate(text)]
+            for text in texts
+        ]
     return [[Sentence(each, apt=False) for each in text] for text in texts]
 
 
-def filled_frames(nouns: Sequence[str], held_back: bool, rng: random.Random) -> Iterator[list[Sentence]]:
-    """Yield empty templates without end: written frames, with any nouns in them."""
+def filled_frames(corpora: Corpora, held_back: bool, rng: random.Random) -> Iterator[list[Sentence]]:
+    """Yield empty templates without end: written frames, with any of the corpora's nouns in them."""
+    words = {word for name in GENRE for text in corpora[name][:50] for word in text.sentences[0].split()}
+    nouns = sorted(word for word in words if word.islower() and getAllLemmas(word).get("NOUN") == (word,))
     frames = [each for each in written("frames") if is_held_back("written/", each[0]) == held_back]
 
     def fill(slot: re.Match[str]) -> str:
@@ -69,6 +76,7 @@ def _text(corpus: str, marked: Sequence[str]) -> Text:
             continue
         fault = Sentence(
             each[mark.end() :],
+            source=int(mark[1] == "stray"),
             apt=mark[1] != "nonsense",
             repeats=int(mark[2] or len(sentences)) - 1 if mark[1] == "repeat" else None,
             contradicts=len(sentences) - 1 if mark[1] == "contradiction" else None,

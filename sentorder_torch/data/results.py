@@ -53,6 +53,10 @@ class Move:
     gain: float
     forced: bool = False
 
+    def shifted(self, places: int) -> "Move":
+        """Return the same move in a text that has this many more sentences at its start."""
+        return Move(self.index + places, self.source + places, self.target + places, self.gain, self.forced)
+
 
 class Given(NamedTuple):
     """The form that a text came in, if it was not a list of strings or a record."""

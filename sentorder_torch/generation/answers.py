@@ -85,15 +85,15 @@ class Answer(NamedTuple):
     sentences: tuple[str, ...]
     """The finished ones. Empty if there is nothing to score."""
     flaws: tuple[str, ...]
-    is_in_another_language: bool = False
+    language: str = "en"
 
 
-def examined(reading: Reading, min_sentences: int, is_in_another_language: bool) -> Answer:
-    """Find an answer's flaws. In another language, which may have no spaces, its length is not judged."""
+def examined(reading: Reading, min_sentences: int, language: str, is_known: bool) -> Answer:
+    """Find an answer's flaws. In a language that is not known, and may have no full stop, its length is not judged."""
     finished = reading.sentences[: -1 if reading.ends_in_fragment else None]
     spellings = list(map(tuple, split_words(finished)))
     tokens = [word for each in spellings for word in each]
-    if not is_in_another_language and sum(len(each) >= _LEAST_WORDS for each in set(spellings)) < min_sentences:
+    if is_known and sum(len(each) >= _LEAST_WORDS for each in set(spellings)) < min_sentences:
         return Answer((), (f"it has fewer than {min_sentences} different finished sentences of {_LEAST_WORDS} words",))
 
     # Lines such as "For example:" and "It prints:" come again and again in a sound answer.
@@ -102,7 +102,7 @@ def examined(reading: Reading, min_sentences: int, is_in_another_language: bool)
     copies = Counter(line for line in reading.asides if len(line.split()) > 1)
     flaws = {
         # Some scripts, such as Thai, have no full stop.
-        "it is cut off": reading.is_cut_off and (not is_in_another_language or any(map(ends_sentence, finished))),
+        "it is cut off": reading.is_cut_off and (is_known or any(map(ends_sentence, finished))),
         "it repeats a sentence": len(stated) - len(set(stated)) > len(stated) // _SENTENCES_PER_REPEAT
         or any(one == other for one, other in pairwise(stated)),
         "it repeats runs of words": len(set(runs)) < (1 - _MOST_REPEATED) * len(runs),
@@ -111,4 +111,4 @@ def examined(reading: Reading, min_sentences: int, is_in_another_language: bool)
         or _STUTTER_IN_ASIDE.search("\n".join(reading.asides)) is not None,
         "it has more citations than words": reading.citations > len(tokens),
     }
-    return Answer(tuple(finished), tuple(flaw for flaw, is_found in flaws.items() if is_found), is_in_another_language)
+    return Answer(tuple(finished), tuple(flaw for flaw, is_found in flaws.items() if is_found), language)

@@ -7,17 +7,19 @@ from typing import Any
 
 import torch
 
+from ..data.batching import in_batches
 from ..data.extract import Extract
 from ..data.values import describe
 from ..drafts.generations import NoAnswer
 from ..drafts.judged import reading_of
 from ..errors import InputError, check_count
 from ..models.ensemble import Ensemble
-from ..networks.coherence import ASPECTS
+from ..networks.coherence_head import ASPECTS
 from ..orderer import ModelLike, as_orderer
 from ..tasks.base import another_language_warning
-from ..tasks.score import ScoreTask
-from ..text.languages import is_another_language
+from ..tasks.score import ScoreTask, in_language
+from ..tasks.windows import LONGEST_WHOLE
+from ..text.languages import language_of
 from .answers import Answer, Completion, answer_of, examined, opens_reasoning
 
 _FULL_LENGTH = 6
@@ -33,8 +35,9 @@ class Verdict:
         sentences: what was scored: those that `Orderer.score` reads, but for an unfinished last one.
         flaws: what cost it 1, or why it got -1 or None. Empty for a sound text.
         score: the model's score of the sentences; None if there was nothing to score.
-        aspects: the chance, from 0 to 1, that each of order, flow, unity, opening, variety, language and substance
-            is sound. The score is their product. Empty for a model that judges order alone.
+        aspects: the chance, from 0 to 1, that each of order, flow, unity, opening, variety, language, substance,
+            consistency and naturalness is sound. The score is their product, shifted for length and language. Empty
+            for a model that judges order alone, and for a text that is read in windows.
     """
 
     reward: float | None
@@ -49,12 +52,12 @@ class CoherenceReward:
 
     Only the answer is judged, as `Orderer.score` reads it: reasoning, tags, Markdown and citations are left out. A
     sound answer gets its coherence score, between 0 and 1. One that is cut off, stutters, or repeats a sentence or
-    three tenths of its trigrams loses 1. No answer, too few sentences, or more than the model takes get -1.
+    three tenths of its trigrams loses 1. No answer, or too few sentences, get -1.
 
     In a language that the model does not know, an answer gets None, which tells TRL that the reward does not apply;
     the first one warns. If it has one of those flaws it gets -1, so that changing language is no way round them.
 
-    A fitted model judges order alone. There a sound answer gets sigmoid(2 * score), for a learned model 0.5 at chance,
+    With a model that judges order alone, a sound answer gets sigmoid(2 * score), for a learned model 0.5 at chance,
     and is drawn towards 0.5 under six sentences.
 
     Args:
@@ -129,14 +132,13 @@ class CoherenceReward:
         task = self._task()
         ensemble = task.ensemble
         answers = [self._answer(*pair, ensemble) for pair in zip(completions, prompts, strict=True)]
-        self._another_language.warn_if(lambda: any(answer.is_in_another_language for answer in answers))
+        knows = ensemble.settings.knows
+        self._another_language.warn_if(lambda: not all(knows(answer.language) for answer in answers))
         # Each text is scored once, since its place in a batch could change the last bit of its score.
-        scored = (answer.sentences for answer in answers if answer.sentences and not answer.is_in_another_language)
+        scored = (answer.sentences for answer in answers if answer.sentences and knows(answer.language))
         texts = list(dict.fromkeys(scored))
         by_text = dict(zip(texts, _scores(task, list(map(Extract, texts))), strict=True))
-        return [
-            _verdict(answer, by_text.get(answer.sentences, math.nan), ensemble.scores_coherence) for answer in answers
-        ]
+        return [_verdict(answer, by_text.get(answer.sentences, math.nan), ensemble) for answer in answers]
 
     def _task(self) -> ScoreTask:
         """It gives no warnings, because early generations are often noise."""
@@ -149,11 +151,11 @@ class CoherenceReward:
         except NoAnswer as reason:
             return Answer((), (str(reason),))
         reading = reading_of(text, self.language)
-        answer = examined(
-            reading, self.min_sentences, ensemble.scores_coherence and is_another_language(reading.sentences)
-        )
+        language = language_of(reading.sentences) if ensemble.scores_coherence else "en"
+        answer = examined(reading, self.min_sentences, language, ensemble.settings.knows(language))
         try:
-            ensemble.check(answer.sentences)
+            if not ensemble.scores_coherence:
+                ensemble.check(answer.sentences)
         except InputError as error:  # too long for the model
             return Answer((), (str(error),))
         return answer
@@ -161,19 +163,28 @@ class CoherenceReward:
 
 @torch.no_grad()
 def _scores(task: ScoreTask, texts: Sequence[Extract]) -> list[float]:
-    if len(texts) != 1 or task.ensemble.device.type != "cpu":
-        return [score for (score,) in task.run((text, [range(len(text))]) for text in texts)]
+    """Return the scores as the head gives them, whatever the language."""
+    ensemble = task.ensemble
+
+    def in_one_batch(members: Sequence[Extract]) -> list[float]:
+        orders = [[range(len(text))] for text in members]
+        return [each for (each,) in ensemble.on_device(task.compute, ensemble.batch(members, task.reads_words), orders)]
+
+    if len(texts) != 1 or ensemble.device.type != "cpu" or len(texts[0]) > LONGEST_WHOLE:
+        return list(in_batches(in_one_batch, texts, lambda text: text, ensemble.budget()))
     # For one text, planning batches would cost more than the network does.
     order = torch.arange(len(texts[0]), device="cpu")[None]
-    return [task.scorer(task.ensemble.batch(texts, task.reads_words))(order, order.new_zeros(1)).item()]
+    return [task.scorer(ensemble.batch(texts, task.reads_words))(order, order.new_zeros(1)).item()]
 
 
-def _verdict(answer: Answer, score: float, is_coherence: bool) -> Verdict:
-    if answer.is_in_another_language and not answer.flaws:
+def _verdict(answer: Answer, score: float, ensemble: Ensemble) -> Verdict:
+    score = in_language(ensemble.settings, answer.language, score)
+    if not ensemble.settings.knows(answer.language) and not answer.flaws:
         return Verdict(None, list(answer.sentences), ["it is in a language that the model does not know"])
     if math.isnan(score):
         return Verdict(-1.0, list(answer.sentences), list(answer.flaws) or ["the model finds no words in it"])
-    sound = min(max(score, _MARGIN), 1 - _MARGIN) if is_coherence else _of_order(score, len(answer.sentences))
+    sound = score if ensemble.scores_coherence else _of_order(score, len(answer.sentences))
+    sound = min(max(sound, _MARGIN), 1 - _MARGIN)
     return Verdict(sound - 1 if answer.flaws else sound, list(answer.sentences), list(answer.flaws), score)
 
 
@@ -186,7 +197,7 @@ def _of_order(score: float, sentences: int) -> float:
 @torch.no_grad()
 def _aspects(ensemble: Ensemble, sentences: Sequence[str]) -> dict[str, float]:
     network = ensemble.coherence_network
-    if network is None or network.coherence_head is None:
+    if network is None or network.coherence_head is None or len(sentences) > LONGEST_WHOLE:
         return {}
     batch = ensemble.batch([Extract(sentences)]).to(ensemble.device)
     order = torch.arange(len(sentences), device=ensemble.device)[None]

@@ -185,7 +185,9 @@ class Ensemble:
     def require_coherence_network(self, purpose: str) -> Network:
         """Return the `coherence_network`, or raise `InputError`, which says that `purpose` needs one."""
         if (network := self.coherence_network) is None:
-            raise InputError(f"{purpose} needs the model default or accurate; no other has learned what makes a text")
+            raise InputError(
+                f"{purpose} needs a model that has learned coherence: a built-in one, or one of the recipe lexical"
+            )
         return network
 
     @property

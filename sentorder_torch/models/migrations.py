@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ..data.extract import Extract
 from ..networks import Lexical, Network
+from ..networks.vocabulary import Vocabulary
 
 MODEL_FORMAT = 2
 CHECKPOINT_FORMAT = 2
@@ -23,6 +24,7 @@ _RENAMED_IN_FORMAT_2 = {
 }
 """Arguments and attributes of our own networks. A user's components keep their names."""
 _NETWORKS_OF_FORMAT_1 = ("lexical", "pair-reader")
+_CERTAIN = 30.0  # a logit
 
 
 def upgraded_model(config: dict[str, Any], tensors: dict[str, Tensor]) -> tuple[dict[str, Any], dict[str, Tensor]]:
@@ -32,7 +34,8 @@ def upgraded_model(config: dict[str, Any], tensors: dict[str, Tensor]) -> tuple[
     components = list(map(_upgraded_component, config["components"]))
     # The boldness of format 1 took half of all texts to be damaged.
     notes = {name: value for name, value in config["notes"].items() if name not in ("boldness", "boldness_to_check")}
-    return config | {"components": components, "notes": notes, "move_evidence": None}, _upgraded_tensors(tensors)
+    settings = {"notes": notes, "move_evidence": None, "languages": None}
+    return config | {"components": components} | settings, _with_later_coherence(_upgraded_tensors(tensors), components)
 
 
 def _upgraded_component(entry: dict[str, Any]) -> dict[str, Any]:
@@ -51,6 +54,46 @@ def _upgraded_tensors(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
         return owner + network + ".".join(_RENAMED_IN_FORMAT_2.get(part, part) for part in path.split(".") if network)
 
     return {renamed(key): value for key, value in tensors.items()}
+
+
+def _with_later_coherence(tensors: dict[str, Tensor], components: Sequence[dict[str, Any]]) -> dict[str, Tensor]:
+    """Add the logits and aspects that format 1 lacked, so that they count for nothing."""
+    ours = {entry["name"] for entry in components}
+    for key, value in list(tensors.items()) if "lexical" in ours else ():
+        if key.endswith(".pairs.of_pair.weight") and len(value) == 5:
+            of_sentence = key.replace("of_pair", "of_sentence")
+            tensors[key], tensors[of_sentence] = _with_rows(value, 2), _with_rows(tensors[of_sentence], 1)
+    for key in list(tensors) if "coherence-head" in ours else ():
+        if key.endswith(".coherence_head.biases"):
+            network = key.removesuffix("coherence_head.biases")
+            tensors |= _later_head(tensors, f"{network}coherence_head.")
+            for name, value in list(tensors.items()):
+                if name.startswith(f"{network}heads."):
+                    is_output = ".direct." in name or ".coherence_logits.2." in name
+                    tensors[name.replace(".heads.", ".coherence_heads.")] = _with_rows(value, 4 * is_output)
+    return tensors
+
+
+def _later_head(tensors: Mapping[str, Tensor], prefix: str) -> dict[str, Tensor]:
+    readers = len(tensors[f"{prefix}weights.0"]) // 2
+    # Rows are a network's surprisals, and columns the kinds foreign, opening, join and paraphrase.
+    fault_weights = torch.zeros(8, 4).index_put_(
+        (torch.tensor([4, 5, 1, 2]), torch.tensor([0, 1, 2, 2])), torch.ones(4)
+    )
+    head = {
+        "weights.4": _with_rows(tensors[f"{prefix}weights.4"], 2 * readers, -_CERTAIN),
+        "weights.7": torch.full((2 * readers,), -_CERTAIN),
+        "weights.8": torch.full((readers,), -_CERTAIN),
+        "biases": _with_rows(_with_rows(tensors[f"{prefix}biases"].T, 2, _CERTAIN).T, 1),
+        "shifts": torch.zeros(33),
+        "fault_weights": fault_weights.repeat(readers, 1) / readers,
+        "thresholds": tensors[f"{prefix}thresholds"][[0, 1, 2, 2, 3]],
+    }
+    return {prefix + name: value for name, value in head.items()}
+
+
+def _with_rows(values: Tensor, count: int, fill: float = 0) -> Tensor:
+    return torch.cat([values, values.new_full((count, *values.shape[1:]), fill)])
 
 
 class CheckpointHeader(TypedDict):
@@ -107,9 +150,18 @@ def upgraded_checkpoint(checkpoint: dict[str, Any], fit: PlannedFit) -> dict[str
     best = checkpoint["callbacks"][_EARLY_STOPPING]
     return checkpoint | {
         "sentorder": [CHECKPOINT_FORMAT, header],
-        "state_dict": _upgraded_tensors(checkpoint["state_dict"]),
-        "callbacks": checkpoint["callbacks"] | {_EARLY_STOPPING: best | {"state": _upgraded_tensors(best["state"])}},
+        "state_dict": _upgraded_state(checkpoint["state_dict"], fit),
+        "callbacks": checkpoint["callbacks"] | {_EARLY_STOPPING: best | {"state": _upgraded_state(best["state"], fit)}},
     }
+
+
+def _upgraded_state(state: Mapping[str, Tensor], fit: PlannedFit) -> dict[str, Tensor]:
+    """The built-in models of format 1 knew no other language, so none of their words is marked as foreign."""
+    tensors = _upgraded_tensors(state)
+    if any(isinstance(each, Vocabulary) and each.is_multilingual for each in fit.network.modules()):
+        commons = {key: value for key, value in tensors.items() if key.endswith(".vocabulary.common")}
+        tensors |= {key.removesuffix("common") + "foreign": torch.zeros_like(value) for key, value in commons.items()}
+    return tensors
 
 
 def _hash_of_format_1(fit: PlannedFit, start: Sequence[str]) -> str:
@@ -150,7 +202,11 @@ def _agrees_with(checkpoint: dict[str, Any], fit: PlannedFit) -> bool:
 
     # The stored tau is the highest so far, and the stored weights are the last within the noise of it.
     best = checkpoint["callbacks"][_EARLY_STOPPING]
-    return has_schedule and has_words and abs(fit.dev_tau(best["state"]) - best["tau"]) <= fit.dev_noise + 0.02
+    return (
+        has_schedule
+        and has_words
+        and abs(fit.dev_tau(_upgraded_state(best["state"], fit)) - best["tau"]) <= fit.dev_noise + 0.02
+    )
 
 
 def _share_missing(hashes: Tensor, among: Tensor) -> float:

@@ -10,6 +10,8 @@ from . import hub
 
 DEFAULT_FOLDER = Path(__file__).parents[1] / "default_model"
 ACCURATE_FOLDER = Path(__file__).parents[1] / "accurate_model"
+SHARES_TENSORS_WITH = {ACCURATE_FOLDER: DEFAULT_FOLDER}
+"""Both have one lexical network, which is most of their size, so the package stores it once."""
 PAPER_WEIGHTS = (0.327947, 0.000039, 0.016287, 0.196562, 0.444102)
 
 Preset = tuple[list[Expert], list[float]]

@@ -28,7 +28,12 @@ class Settings:
     analyser: Analyser | None
     calibration: Calibration | None
     move_evidence: MoveEvidence | None
+    languages: dict[str, float] | None
     notes: dict[str, Any]
+
+    def knows(self, language: str) -> bool:
+        """Has the model learned coherence in this language? Gibberish counts as English."""
+        return language == "en" or language in (self.languages or ())
 
     def as_dict(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

@@ -29,6 +29,8 @@ TENSORS = "model.safetensors"
 _FORMAT = "sentorder-model"
 _REFERENCE = "$component"
 _SCALE = "$scale"
+_SHARED = "shared_tensors"
+_SHARED_FROM = 1 << 16
 _COMPACT_FROM = 1 << 20
 _OF_A_FRESH_CLONE = {".git", ".gitattributes", ".gitignore", ".cache", "README.md", "LICENSE"}
 _PACKAGE = __name__.partition(".")[0]
@@ -67,13 +69,20 @@ def _may_precede_a_model(path: Path) -> bool:
     return path.name in _OF_A_FRESH_CLONE or is_unfinished(path)
 
 
-def save(model: Model, folder: Path, compact: bool = False) -> None:
-    """Write the model into `folder`. `compact` rounds large tables to 8 bits, with a scale for each row."""
+def save(model: Model, folder: Path, compact: bool = False, shares_with: Path | None = None) -> None:
+    """Write the model into `folder`.
+
+    Args:
+        compact: round large tables to 8 bits, with a scale for each row.
+        shares_with: the folder of another model. The large tensors that it holds too are left out.
+    """
     check_destination(folder)
     components = _Components()
     experts = [components.number(expert) for expert in model.ensemble.experts]
     # Cloned, because safetensors refuses tensors that share memory.
     state = {key: value.cpu().contiguous().clone() for key, value in _distinct(model).items()}
+    shared = {} if shares_with is None else _shared_names(state, _read_tensors(shares_with, read_config(shares_with)))
+    state = {key: value for key, value in state.items() if key not in shared}
     tensors = safetensors.torch.save(_compacted(state) if compact else state)
     config = {
         "format": _FORMAT,
@@ -82,6 +91,7 @@ def save(model: Model, folder: Path, compact: bool = False) -> None:
         "components": components.entries,
         "experts": experts,
         **model.ensemble.settings.as_dict(),
+        **({_SHARED: shared} if shared else {}),
         "tensors_sha256": hashlib.sha256(tensors).hexdigest(),
     }
     try:
@@ -90,6 +100,12 @@ def save(model: Model, folder: Path, compact: bool = False) -> None:
     except (TypeError, RecursionError) as error:
         raise InputError(f"cannot save the model: notes and experts' arguments must be JSON values ({error})") from None
     _write(folder, text.encode(), tensors, _waiting_tensors(folder, config))
+
+
+def _shared_names(state: dict[str, Tensor], other: dict[str, Tensor]) -> dict[str, str]:
+    """Return the name in `other` of each large tensor that is in both."""
+    large = {key: value for key, value in state.items() if value.numel() >= _SHARED_FROM}
+    return {key: name for key, value in large.items() for name, theirs in other.items() if value.equal(theirs)}
 
 
 def _write(folder: Path, config: bytes, tensors: bytes, waiting: Path) -> None:
@@ -111,12 +127,21 @@ def _waiting_tensors(folder: Path, config: dict[str, Any]) -> Path:
     return folder / f".{TENSORS}.{config['tensors_sha256'][:16]}.partial"
 
 
-def load(folder: Path, build: Callable[..., Loaded]) -> Loaded:
-    """Read the model in `folder`. `build` makes it from its experts and settings, before its tensors are loaded."""
+def load(folder: Path, build: Callable[..., Loaded], shares_with: Path | None = None) -> Loaded:
+    """Read the model in `folder`. `build` makes it from its experts and settings, before its tensors are loaded.
+
+    `shares_with` is as it was for `save`.
+    """
     with located(str(folder)):
         config = read_config(folder)
         try:
-            return _rebuild(*upgraded_model(config, _read_tensors(folder, config)), build)
+            state = _read_tensors(folder, config)
+            if _SHARED in config:
+                if shares_with is None:
+                    raise InputError("a built-in model's folder is not whole by itself; load it by name, and save it")
+                other = _read_tensors(shares_with, read_config(shares_with))
+                state |= {key: other[name] for key, name in config[_SHARED].items()}
+            return _rebuild(*upgraded_model(config, state), build)
         except InputError:
             raise
         except Exception as error:  # any value of the config may have reached any constructor

@@ -11,12 +11,13 @@ from ..data.batch import Batch
 from ..data.extract import Extract
 from ..errors import InputError
 from ..runtime.devices import Cost
-from .coherence import CoherenceHead, CoherenceLogits, FeaturesOfOrders
+from .coherence import CoherenceLogits, FeaturesOfOrders
+from .coherence_head import CoherenceHead
 
 MAX_SENTENCES = 1024
 # The outputs of a `PairNetwork` for order, and the further ones for `CoherenceLogits`.
 _PAIR_OUTPUTS, _SENTENCE_OUTPUTS = 3, 2
-_PAIR_COHERENCE_OUTPUTS, _SENTENCE_COHERENCE_OUTPUTS = 2, 3
+_PAIR_COHERENCE_OUTPUTS, _SENTENCE_COHERENCE_OUTPUTS = 4, 4
 
 
 class Tables(NamedTuple):
@@ -33,7 +34,6 @@ class Tables(NamedTuple):
     unfamiliar: Tensor | None = None
     """`[B]` bool: the text is unlike any that the network was trained on."""
     coherence_logits: CoherenceLogits | None = None
-    """Only the networks of the built-in models have learned these."""
 
     def of_extracts(self, extracts: Tensor) -> "Tables":
         """Return the tables of order for the extracts at these `[P]` indices."""
@@ -123,6 +123,15 @@ class PairNetwork(nn.Module):
             layer.weight = nn.Parameter(layer.weight.detach()[:kept].clone())
             layer.out_features = kept
 
+    def add_coherence(self, like: "PairNetwork | None") -> None:
+        """Add the outputs for `CoherenceLogits`: those of a network that has them, or else zeros."""
+        for name, count in (("of_pair", _PAIR_COHERENCE_OUTPUTS), ("of_sentence", _SENTENCE_COHERENCE_OUTPUTS)):
+            layer = getattr(self, name)
+            own = layer.weight.detach()
+            added = own.new_zeros(count, own.shape[1]) if like is None else getattr(like, name).weight.detach()[-count:]
+            layer.weight = nn.Parameter(torch.cat([own, added.to(own)]))
+            layer.out_features += count
+
     def forward(self, sentences: Tensor, features: Tensor, mask: Tensor) -> Tables:
         """Take `[B, n, width]` sentences, `[B, n, n, features]` and a `[B, n]` mask. Padding must be finite."""
         count = mask.sum(1)[:, None, None]
@@ -142,8 +151,8 @@ def tables_of(of_pairs: Sequence[Tensor], of_sentences: Sequence[Tensor]) -> Tab
     earliness, opens = of_sentences[:_SENTENCE_OUTPUTS]
     coherence_logits = None
     if len(of_pairs) > _PAIR_OUTPUTS:
-        together, joins = of_pairs[_PAIR_OUTPUTS:]
-        coherence_logits = CoherenceLogits((together + together.mT) / 2, joins, *of_sentences[_SENTENCE_OUTPUTS:])
+        together, *others = of_pairs[_PAIR_OUTPUTS:]
+        coherence_logits = CoherenceLogits((together + together.mT) / 2, *others, *of_sentences[_SENTENCE_OUTPUTS:])
     return Tables(before + earliness[:, :, None], follows, opens, covers, coherence_logits=coherence_logits)
 
 

@@ -16,7 +16,8 @@ from ..text.japanese import Analyser, check_analyser
 from ..text.views import View, pieces_view
 from . import lexical_parts as parts
 from .base import Network, PairNetwork, Tables
-from .coherence import CoherenceFeatures, CoherenceHead, FeaturesOfOrders, sentence_log_probs
+from .coherence import CoherenceFeatures, FeaturesOfOrders, sentence_log_probs
+from .coherence_head import CoherenceHead
 from .lexical_parts import MATCHES, Mentions, PackedWeights, find_mentions, is_unfamiliar, packed
 from .vocabulary import Vocabulary
 from .word_counts import WORD_COUNTS
@@ -80,6 +81,11 @@ class Lexical(Network, name="lexical"):
         self.coherence_head = None
         self.pairs.drop_coherence()
 
+    def add_coherence(self, like: "Lexical | None") -> None:
+        """Add coherence logits, yet to be trained. They start as those of `like`, if that has any."""
+        self.has_coherence_logits = True
+        self.pairs.add_coherence(like.pairs if like is not None and like.has_coherence_logits else None)
+
     def regularise(self, dropout: float, word_dropout: float, bigram_dropout: float = 0.3) -> None:
         """Set the shares of hidden units, of words and of the remaining bigrams that training hides."""
         self.word_dropout = word_dropout
@@ -94,16 +100,19 @@ class Lexical(Network, name="lexical"):
     def forward(self, batch: Batch) -> Tables:
         return LEXICAL_TABLES.run("auto", batch.device, self, batch.text.pieces_of(self), batch.lengths, batch.mask)
 
+    def word_counts(self, batch: Batch) -> Tensor:
+        """Return `[B, n, word_counts.COUNTS]`."""
+        return WORD_COUNTS.run("auto", batch.device, batch.text.pieces_of(self), self.vocabulary, *batch.document.shape)
+
     def coherence_features(self, batch: Batch) -> FeaturesOfOrders:
         tables = self(batch)
-        text = batch.text.pieces_of(self)
-        word_counts = WORD_COUNTS.run("auto", batch.device, text, self.vocabulary, *batch.document.shape)
+        word_counts = self.word_counts(batch)
 
         def features_of(order: Tensor, extract: Tensor) -> CoherenceFeatures:
             lengths = batch.lengths[extract]
-            log_probs = sentence_log_probs(tables.before, tables.coherence_logits, order, extract, lengths)
+            log_probs, most_alike = sentence_log_probs(tables.before, tables.coherence_logits, order, extract, lengths)
             by_place = word_counts[extract[:, None], completed(order, lengths)]
-            return CoherenceFeatures(lengths, [log_probs], by_place, tables.unfamiliar[extract])
+            return CoherenceFeatures(lengths, [log_probs], most_alike, by_place, tables.unfamiliar[extract])
 
         return features_of
 

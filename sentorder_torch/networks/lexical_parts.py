@@ -21,6 +21,8 @@ _WORDS_TO_JUDGE_BY = 12
 # 10 texts can lack most single words too.
 _ENTRIES_TO_JUDGE_WORDS = 1000
 _ENTRIES_TO_JUDGE_PAIRS = 50_000
+_LEAST_KNOWN, _LEAST_KNOWN_OF_MANY_LANGUAGES = (0.7, 0.08), (0.35, 0.01)
+"""Shares of a text's words, and of its bigrams. A multilingual vocabulary has few entries for each language."""
 
 
 def is_unfamiliar(counts: Tensor, vocabulary: Vocabulary) -> Tensor:
@@ -30,7 +32,9 @@ def is_unfamiliar(counts: Tensor, vocabulary: Vocabulary) -> Tensor:
     if the vocabulary is large enough for texts of its own language to pass it.
     """
     words, known_words, known_pairs = counts.T
-    lacks_pairs: Tensor = (words >= _WORDS_TO_JUDGE_BY) & (known_words < 0.7 * words) & (known_pairs < 0.08 * words)
+    word_share, pair_share = _LEAST_KNOWN_OF_MANY_LANGUAGES if vocabulary.is_multilingual else _LEAST_KNOWN
+    lacks_pairs: Tensor = (known_words < word_share * words) & (known_pairs < pair_share * words)
+    lacks_pairs = lacks_pairs & (words >= _WORDS_TO_JUDGE_BY)
     lacks_words: Tensor = (words >= _WORDS_TO_JUDGE_BY // 3) & (known_words < 0.2 * words)
     entries = len(vocabulary.keys)
     return (lacks_pairs & (entries >= _ENTRIES_TO_JUDGE_PAIRS)) | (lacks_words & (entries >= _ENTRIES_TO_JUDGE_WORDS))

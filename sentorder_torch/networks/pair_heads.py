@@ -9,7 +9,6 @@ from .albert import EMBEDDING_PARTS
 from .base import Tables
 
 _SMOOTHING = 1.0
-_UNREAD_FOLLOWS_DISCOUNT = 0.65
 
 
 class PairIndices(NamedTuple):
@@ -35,15 +34,28 @@ class PairLogits(NamedTuple):
     second_apt: Tensor
 
 
+class SenseLogits(NamedTuple):
+    """The further logits for P pairs that only a score of coherence needs, `[P]` each."""
+
+    differs: Tensor
+    agrees: Tensor
+    first_natural: Tensor
+    second_natural: Tensor
+
+
 class PairHeads(nn.Module):
-    """From pair embeddings to `PairLogits`. Order is not coherence, so each has a hidden layer of its own."""
+    """From pair embeddings to logits. Order is not coherence, so each has a hidden layer of its own.
+
+    Args:
+        with_sense: `SenseLogits` follow the `PairLogits`.
+    """
 
     centre: Tensor
     gain: Tensor
 
-    def __init__(self, width: int, hidden: int, dropout: float = 0.2) -> None:
+    def __init__(self, width: int, hidden: int, dropout: float = 0.2, with_sense: bool = False) -> None:
         super().__init__()
-        inputs, outputs = EMBEDDING_PARTS * width, len(PairLogits._fields)
+        inputs, outputs = EMBEDDING_PARTS * width, len(PairLogits._fields) + with_sense * len(SenseLogits._fields)
         self.register_buffer("centre", torch.zeros(inputs))
         self.register_buffer("gain", torch.ones(inputs))
         self.dropout = nn.Dropout(dropout)
@@ -51,11 +63,11 @@ class PairHeads(nn.Module):
         self.order = nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, 1))
         self.coherence_logits = nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs - 1))
 
-    def forward(self, embeddings: Tensor) -> PairLogits:
-        """Take `[P, EMBEDDING_PARTS, width]`."""
+    def forward(self, embeddings: Tensor) -> Tensor:
+        """`[P, EMBEDDING_PARTS, width]` -> `[P, logits]`"""
         inputs = self.dropout((embeddings.flatten(1).to(self.gain.dtype) - self.centre) * self.gain)
-        logits = self.direct(inputs) + torch.cat([self.order(inputs), self.coherence_logits(inputs)], 1)
-        return PairLogits(*logits.unbind(1))
+        logits: Tensor = self.direct(inputs) + torch.cat([self.order(inputs), self.coherence_logits(inputs)], 1)
+        return logits
 
 
 class _PairInputs(NamedTuple):
@@ -98,25 +110,14 @@ class Blend(nn.Module):
         self.of_pair = nn.Parameter(torch.zeros(len(_PairInputs._fields), len(_PAIR_CORRECTIONS)))
         self.of_sentence = nn.Parameter(torch.zeros(len(_SentenceInputs._fields), len(_SENTENCE_CORRECTIONS)))
 
-    @torch.no_grad()
-    def shrink(self) -> None:
-        """Trust the lexical network less than a fit on short texts of its own genres does, which generalises better.
-
-        The correction of `before` moves halfway to the plainest one, which adds the encoder's logit as it is, and
-        `follows` counts for less in the pairs that the encoder did not read.
-        """
-        row = _PairInputs._fields.index
-        to = dict(zip(_PAIR_CORRECTIONS, self.of_pair.T, strict=True))
-        to["before"] /= 2
-        to["before"][row("before")] += 0.5 / 2  # a pair's precedence counts its entry twice
-        to["follows"][row("lexical_follows")] -= _UNREAD_FOLLOWS_DISCOUNT
-        to["follows"][row("lexical_follows_if_read")] += _UNREAD_FOLLOWS_DISCOUNT
-
     def forward(self, tables: Tables, pairs: PairIndices, logits: PairLogits) -> Tables:
-        """Correct the lexical network's `tables` by the encoder's `logits` for these `pairs`."""
-        of_pairs, of_sentences = _blend_inputs(tables, pairs, logits)
-        to = dict(zip(_PAIR_CORRECTIONS, (torch.stack(of_pairs, 3) @ self.of_pair).unbind(3), strict=True))
-        to |= zip(_SENTENCE_CORRECTIONS, (torch.stack(of_sentences, 2) @ self.of_sentence).unbind(2), strict=True)
+        """Correct the lexical network's `tables` by the encoder's `logits`, in the texts that have `pairs`."""
+        pair_inputs, sentence_inputs = _blend_inputs(tables, pairs, logits)
+        is_read = sentence_inputs.is_read.any(1)[:, None, None]
+        of_pairs = torch.stack(pair_inputs, 3) @ self.of_pair * is_read[..., None]
+        of_sentences = torch.stack(sentence_inputs, 2) @ self.of_sentence * is_read
+        to = dict(zip(_PAIR_CORRECTIONS, of_pairs.unbind(3), strict=True))
+        to |= zip(_SENTENCE_CORRECTIONS, of_sentences.unbind(2), strict=True)
         coherence = tables.coherence_logits
         if coherence is not None:
             coherence = coherence._replace(

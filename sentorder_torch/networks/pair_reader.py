@@ -9,23 +9,23 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid, pad
 
 from ..data.batch import Batch
-from ..data.extract import Extract
 from ..data.sentences import MIXER, Pieces
-from ..errors import InputError
 from ..ops.padding import completed, live_mask
 from ..text.views import View
 from .albert import Albert, PackedPairs
 from .base import Network, Tables
-from .coherence import CoherenceFeatures, CoherenceHead, FeaturesOfOrders, SentenceLogProbs
+from .coherence import CoherenceFeatures, FeaturesOfOrders, SentenceLogProbs
+from .coherence_head import CoherenceHead
 from .lexical import Lexical
-from .pair_heads import Blend, PairHeads, PairIndices, PairLogits
+from .pair_heads import Blend, PairHeads, PairIndices, PairLogits, SenseLogits
 from .subwords import content_hashes, subwords_view
+from .word_counts import is_foreign
 
-MAX_TOKENS = 1024
-"""In one sentence."""
-_MOST_TOKENS_A_CHARACTER = 20  # Unicode has ligatures that stand for whole phrases
+MAX_TOKENS = 256
+"""Of one sentence, so that two fit the encoder's positions. Only the lexical network reads the rest."""
 _PAIRS_A_SENTENCE, _PAIRS_SPARED, _PAIRS_ALWAYS = 3, 8, 6
 _PAIRS_AT_ONCE = 1 << 13
+_MAY_REPEAT = -0.05  # the lexical network's log-probability that a sentence differs from all before it
 
 
 class EncoderCache:
@@ -61,12 +61,15 @@ class EncoderCache:
 class PairReader(Network, name="pair-reader"):
     """Corrects the tables of a `lexical` network by a frozen `encoder`'s reading of 3 n - 8 pairs, and at least 6.
 
+    The encoder knows only English, and leaves other texts to the lexical network.
+
     Args:
         tokenizer: the encoder's, as JSON.
         hidden: the width of the heads on the encoder.
         coherence_head: scores coherence from the log-probabilities of both.
 
     Attributes:
+        coherence_heads: a copy of the `heads` that training on order leaves alone, with `SenseLogits` too.
         encoder_cache: while one is set, no pair is encoded twice.
     """
 
@@ -81,29 +84,24 @@ class PairReader(Network, name="pair-reader"):
         coherence_head: CoherenceHead | None = None,
     ) -> None:
         super().__init__()
-        self._view = subwords_view(tokenizer, rejoins=True)
+        self._view = subwords_view(tokenizer, rejoins=True, longest=MAX_TOKENS)
         self.lexical = lexical
         self.encoder = encoder
         self.tokenizer = tokenizer
         self.hidden = hidden
         self.coherence_head = coherence_head
         self.heads = PairHeads(encoder.width, hidden)
+        self.coherence_heads: PairHeads | None = None
+        if coherence_head is not None:
+            self.coherence_heads = PairHeads(encoder.width, hidden, with_sense=True).requires_grad_(False)
         self.blend = Blend()
         self.encoder_cache: EncoderCache | None = None
 
     def view(self) -> View:
         return self._view
 
-    def check(self, extract: Extract) -> None:
-        super().check(extract)
-        # Only a sentence with this many characters can have too many tokens.
-        fewest = {True: MAX_TOKENS / 2, False: MAX_TOKENS / _MOST_TOKENS_A_CHARACTER}
-        long = [text for text in extract.sentences if len(text) > fewest[text.isascii()]]
-        if long and (tokens := self._view.read(long)[1].max()) > MAX_TOKENS:
-            raise InputError(f"a sentence has {tokens:,} tokens, and this model takes up to {MAX_TOKENS:,}; split it")
-
     def drop_coherence(self) -> None:
-        self.coherence_head = None
+        self.coherence_head = self.coherence_heads = None
         self.lexical.drop_coherence()
 
     def reduced_precision(self, device: torch.device) -> str:
@@ -117,36 +115,49 @@ class PairReader(Network, name="pair-reader"):
         """Return the lexical network's tables, the pairs that it is least sure of, and the encoder's logits."""
         text = batch.text.pieces_of(self)
         tables = self.lexical(batch)
-        pairs = _least_certain_pairs(tables, content_hashes(text).view(batch.document.shape), batch.mask)
+        may_be_read = batch.mask & ~is_foreign(self.lexical.word_counts(batch))[:, None]
+        pairs = _least_certain_pairs(tables, content_hashes(text).view(batch.document.shape), may_be_read)
         first_row = pairs.extract * batch.width
-        return tables, pairs, self.pair_logits(text, first_row + pairs.first, first_row + pairs.second)
+        logits = self._logits(self.heads, text, first_row + pairs.first, first_row + pairs.second)
+        return tables, pairs, PairLogits(*logits.unbind(1))
 
     def coherence_features(self, batch: Batch) -> FeaturesOfOrders:
-        """Add the encoder's reading of each sentence with the next, or of a text's only sentence by itself."""
+        """Add the encoder's reading of each sentence with the next, or of a text's only sentence by itself.
+
+        It also reads a sentence with a distant one that it may repeat. In another language, the lexical network's
+        values stand in for the encoder's.
+        """
         text = batch.text.pieces_of(self)
         lexical_features_of = self.lexical.coherence_features(batch)
 
         def features_of(order: Tensor, extract: Tensor) -> CoherenceFeatures:
-            lexical = lexical_features_of(order, extract)
-            lengths = lexical.lengths
+            assert self.coherence_heads is not None
+            features = lexical_features_of(order, extract)
+            lengths, (lexical,) = features.lengths, features.log_probs
+            is_english = ~is_foreign(features.word_counts)[:, None]
+            places = torch.arange(batch.width, device=order.device)
             rows = completed(order, lengths) + batch.width * extract[:, None]
             following = pad(rows[:, 1:], (0, 1)).where(lengths[:, None] > 1, -1)
-            is_read = live_mask((lengths - 1).clamp(min=1).minimum(lengths), batch.width)
-            pairs, repeats = torch.stack([rows[is_read], following[is_read]]).unique(dim=1, return_inverse=True)
-            logits = torch.stack(self.pair_logits(text, *pairs))
-            by_place = logits.new_zeros(len(logits), *is_read.shape)
-            by_place[:, is_read] = logits[:, repeats]
-            return lexical._replace(log_probs=[*lexical.log_probs, _log_probs_by_place(PairLogits(*by_place), is_read)])
+            has_next = live_mask((lengths - 1).clamp(min=1).minimum(lengths), batch.width)
+            is_suspect = (
+                (lexical.differs < _MAY_REPEAT) & (features.most_alike < places - 1) & (places < lengths[:, None])
+            )
+            is_read = torch.stack([has_next, is_suspect]) & is_english
+            firsts, seconds = torch.stack([rows, rows.gather(1, features.most_alike)]), torch.stack([following, rows])
+            pairs, repeats = torch.stack([firsts[is_read], seconds[is_read]]).unique(dim=1, return_inverse=True)
+            logits = self._logits(self.coherence_heads, text, *pairs)
+            by_place = logits.new_zeros(*is_read.shape, logits.shape[1]).index_put_((is_read,), logits[repeats])
+            own, repeats_distant = _log_probs_by_place(by_place, is_read)
+            most_alike = features.most_alike.where(repeats_distant | ~is_english, (places - 1).clamp(min=0))
+            own = SentenceLogProbs(*torch.stack(own).where(is_english, torch.stack(lexical)))
+            return features._replace(log_probs=[lexical, own], most_alike=most_alike)
 
         return features_of
 
-    def pair_logits(self, text: Pieces, firsts: Tensor, seconds: Tensor) -> PairLogits:
+    def _logits(self, heads: PairHeads, text: Pieces, firsts: Tensor, seconds: Tensor) -> Tensor:
         """Read the pairs of the sentences at these `[P]` rows. A second row of -1 leaves a sentence by itself."""
-        parts = [
-            self.heads(self._embeddings(text, *rows))
-            for rows in zip(firsts.split(_PAIRS_AT_ONCE), seconds.split(_PAIRS_AT_ONCE), strict=True)
-        ]
-        return PairLogits(*map(torch.cat, zip(*parts, strict=True)))
+        parts = zip(firsts.split(_PAIRS_AT_ONCE), seconds.split(_PAIRS_AT_ONCE), strict=True)
+        return torch.cat([heads(self._embeddings(text, *rows)) for rows in parts])
 
     def _embeddings(self, text: Pieces, firsts: Tensor, seconds: Tensor) -> Tensor:
         if self.encoder_cache is None:
@@ -183,21 +194,33 @@ def _least_certain_pairs(tables: Tables, hashes: Tensor, mask: Tensor) -> PairIn
     return PairIndices(*(is_candidate & (ranks < allowed[:, None, None])).nonzero(as_tuple=True))
 
 
-def _log_probs_by_place(logits: PairLogits, is_read: Tensor) -> SentenceLogProbs:
-    """Take `[P, n]` logits for each place's sentence with the next. They are 0 where that pair is not `is_read`."""
+def _log_probs_by_place(outputs: Tensor, is_read: Tensor) -> tuple[SentenceLogProbs, Tensor]:
+    """Take `[2, P, n, logits]`: of each place's sentence with the next, and with a distant one that it may repeat.
+
+    They are 0 where a pair is not `is_read`, `[2, P, n]`. Also return `[P, n]` bool: the sentence is more like that
+    distant one than like the previous one.
+    """
+    split = len(PairLogits._fields)
+    logits, sense = PairLogits(*outputs[0, ..., :split].unbind(2)), SenseLogits(*outputs[0, ..., split:].unbind(2))
+    has_next, is_suspect = is_read
+    differs_from_distant = SenseLogits(*outputs[1, ..., split:].unbind(2)).differs.where(is_suspect, torch.inf)
 
     def of_previous(values: Tensor) -> Tensor:
         return pad(values[:, :-1], (1, 0))
 
     def of_both(as_first: Tensor, as_second: Tensor) -> Tensor:
-        return logsigmoid((as_first + of_previous(as_second)) / (is_read.long() + of_previous(is_read)).clamp(min=1))
+        return (as_first + of_previous(as_second)) / (has_next.long() + of_previous(has_next)).clamp(min=1)
 
-    return SentenceLogProbs(
-        in_order=logsigmoid(of_previous(logits.before)),
-        joins=logsigmoid(of_previous(logits.joins)),
-        belongs=logsigmoid(of_previous(logits.together)),
+    by_place = SentenceLogProbs(
+        in_order=of_previous(logits.before),
+        joins=of_previous(logits.joins),
+        belongs=of_previous(logits.together),
+        differs=of_previous(sense.differs).minimum(differs_from_distant),
+        agrees=of_previous(sense.agrees),
         at_home=of_both(logits.together, logits.together),
         stands_alone=of_both(logits.first_stands_alone, logits.second_stands_alone),
         fluent=of_both(logits.first_fluent, logits.second_fluent),
         apt=of_both(logits.first_apt, logits.second_apt),
+        natural=of_both(sense.first_natural, sense.second_natural),
     )
+    return SentenceLogProbs(*logsigmoid(torch.stack(by_place))), differs_from_distant < of_previous(sense.differs)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from tokenizers import Tokenizer
 from torch import Tensor
 
 from ..data.sentences import MIXER, Pieces
-from ..errors import need
 from ..text.spelling import untokenised
 from ..text.tokeniser import Ids
 from ..text.views import View
@@ -21,23 +21,31 @@ _MOST_PADDING = 1.1
 _TOKENISERS_SPACE = re.compile(r" (?=[.,;:!?%)\]](?:\s|$)|'(?:s|re|ve|ll|d|m)\b)|(?<=[(\[$]) ")
 
 
-def subwords_view(tokenizer: str, rejoins: bool = False) -> View:
-    """Return the view through a fast tokenizer, given as JSON. With `rejoins`, "it 's late ." reads as "it's late."."""
+def subwords_view(tokenizer: str, rejoins: bool = False, longest: int | None = None) -> View:
+    """Return the view through a fast tokenizer, given as JSON.
+
+    Args:
+        rejoins: read "it 's late ." as "it's late.".
+        longest: cut each sentence to this many tokens.
+    """
     name = hashlib.sha256(tokenizer.encode()).hexdigest()[:16]
-    return View(f"{'rejoined-subwords' if rejoins else 'subwords'}/{name}", _Subwords(tokenizer, rejoins))
+    return View(f"subwords/{name}/{rejoins}/{longest}", _Subwords(tokenizer, rejoins, longest))
 
 
 class _Subwords:
-    def __init__(self, definition: str, rejoins: bool) -> None:
+    def __init__(self, definition: str, rejoins: bool, longest: int | None) -> None:
         self.definition = definition
         self.rejoins = rejoins
-        self.tokenizer = need("tokenizers", "transformer").Tokenizer.from_str(definition)
+        self.longest = longest
+        self.tokenizer = Tokenizer.from_str(definition)
         self.tokenizer.no_truncation()
+        if longest is not None:
+            self.tokenizer.enable_truncation(longest)
         self.tokenizer.no_padding()
         self.tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is text
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Subwords, (self.definition, self.rejoins)
+        return _Subwords, (self.definition, self.rejoins, self.longest)
 
     def __call__(self, sentences: Sequence[str]) -> tuple[Ids, Ids]:
         whole = [text.encode(errors="replace").decode() for text in sentences]  # lone surrogates are refused

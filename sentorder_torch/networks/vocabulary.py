@@ -22,14 +22,21 @@ class WordVectors(NamedTuple):
 
 
 class Vocabulary(Component, name="vocabulary"):
-    """An embedding table of V rows, looked up by hash. One more row stands for all that is unknown, and stays zero."""
+    """An embedding table of V rows, looked up by hash. One more row stands for all that is unknown, and stays zero.
+
+    Args:
+        is_multilingual: it holds English and other languages, and marks the words that are `foreign` to English.
+    """
 
     keys: Tensor  # [V] hashes, ascending; never empty
     common: Tensor  # [V + 1] bool: the most frequent words and punctuation marks, which say nothing of a topic
+    foreign: Tensor | None  # [V + 1] bool
 
-    def __init__(self, dimensions: int) -> None:
+    def __init__(self, dimensions: int, is_multilingual: bool = False) -> None:
         super().__init__()
         self.dimensions = dimensions
+        self.is_multilingual = is_multilingual
+        self.register_buffer("foreign", torch.zeros(2, dtype=torch.bool) if is_multilingual else None)
         self.register_buffer("keys", torch.zeros(1, dtype=torch.int64))
         self.register_buffer("common", torch.zeros(2, dtype=torch.bool))
         self.table = nn.Parameter(torch.zeros(2, dimensions))
@@ -84,6 +91,8 @@ class Vocabulary(Component, name="vocabulary"):
         self.table = nn.Parameter(table)
         self.common = torch.zeros(len(table), dtype=torch.bool)
         self.common[self.rows(torch.cat([old_keys[old_common], common]))] = True
+        if self.foreign is not None:
+            self.foreign = torch.zeros_like(self.common).index_copy(0, self.rows(old_keys), self.foreign[:-1])
         if pretrained is not None:
             self.prior = _Prior(self.rows(pretrained.words), pretrained.vectors, *table.shape)
 
@@ -112,9 +121,11 @@ class _Prior(nn.Module):
         super().__init__()
         slots = torch.full((size,), len(rows)).index_copy(0, rows, torch.arange(len(rows)))
         self.register_buffer("slots", slots, persistent=False)
-        self.register_buffer("vectors", nn.functional.pad(0.3 * vectors, (0, 0, 0, 1)), persistent=False)
+        self.register_buffer("vectors", 0.3 * vectors, persistent=False)
         self.project = nn.Linear(vectors.shape[1], dimensions, bias=False)
 
     def forward(self, rows: Tensor) -> Tensor:
-        projected: Tensor = self.project(self.vectors[self.slots[rows]])
-        return projected
+        slots = self.slots[rows]
+        with_one = (slots < len(self.vectors)).nonzero()[:, 0]
+        projected: Tensor = self.project(self.vectors[slots[with_one]])
+        return projected.new_zeros(len(rows), projected.shape[1]).index_copy_(0, with_one, projected)

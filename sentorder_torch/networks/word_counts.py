@@ -13,14 +13,22 @@ from ..runtime.lookup import bits_for, find
 from ..text.tokeniser import STEM, WORD, pieces
 from .vocabulary import Vocabulary
 
-WORDS, KNOWN, CONTENT, CONTENT_IN_TEXT, CONTENT_IN_SENTENCE, RUNS, RUNS_IN_TEXT, PAIRED = range(8)
+WORDS, KNOWN, CONTENT, CONTENT_IN_TEXT, CONTENT_IN_SENTENCE, RUNS, RUNS_IN_TEXT, PAIRED, FOREIGN = range(9)
 """The columns of a sentence's counts:
 
-- `WORDS`, and those of them that are `KNOWN` to the vocabulary, or `PAIRED` in a known bigram with the piece before;
+- `WORDS`, and those of them that are `KNOWN` to the vocabulary, or `PAIRED` in a known bigram with the piece before,
+  or `FOREIGN` to English in a multilingual one;
 - `CONTENT` words, and those whose stem recurs in the text (`CONTENT_IN_TEXT`) or the sentence (`CONTENT_IN_SENTENCE`);
 - `RUNS` of three stems, and those that recur in the text (`RUNS_IN_TEXT`).
 """
-COUNTS = 8
+COUNTS = 9
+_FOREIGN_SHARE = 0.4
+
+
+def is_foreign(counts: Tensor) -> Tensor:
+    """Mark the texts that are not English, `[B]` bool, by their `[B, n, COUNTS]`. It takes a multilingual vocabulary."""
+    totals = counts.sum(1)
+    return totals[:, FOREIGN] > _FOREIGN_SHARE * totals[:, KNOWN]
 
 
 def _word_counts(text: Pieces, vocabulary: Vocabulary, size: int, width: int) -> Tensor:
@@ -44,6 +52,7 @@ def _word_counts(text: Pieces, vocabulary: Vocabulary, size: int, width: int) ->
         ends_run,
         _recurs(keyed_by_extract(runs, extract, size), ends_run),
         index_in(vocabulary.keys, bigrams(text.values[:, WORD], position)[words]) < len(vocabulary.keys),
+        torch.zeros_like(is_content) if vocabulary.foreign is None else vocabulary.foreign[rows],
     ]
     totals = stems.new_zeros(size * width, len(counted)).index_add_(0, sentence, torch.stack(counted, 1).long())
     return totals.view(size, width, len(counted))
@@ -68,7 +77,8 @@ WORD_COUNTS.register("numba", "sentorder_torch.networks.word_counts:word_counts_
 def word_counts_numba(text: Pieces, vocabulary: Vocabulary, size: int, width: int) -> Tensor:
     """Compute `WORD_COUNTS` on a CPU."""
     lengths = text.counts.contiguous().numpy().reshape(size, width)
-    known = vocabulary.keys.numpy(), vocabulary.directory(), vocabulary.common.numpy()
+    foreign = np.zeros(0, np.bool_) if vocabulary.foreign is None else vocabulary.foreign.numpy()
+    known = vocabulary.keys.numpy(), vocabulary.directory(), vocabulary.common.numpy(), foreign
     return torch.from_numpy(_count(text.values.contiguous().numpy(), lengths, *known))
 
 
@@ -89,7 +99,7 @@ def _tally(keys: Any, owners: Any, bits: int, key: int, sentence: int, column: i
 
 
 @kernel
-def _count(values: Any, lengths: Any, known: Any, directory: Any, common: Any) -> Any:
+def _count(values: Any, lengths: Any, known: Any, directory: Any, common: Any, foreign: Any) -> Any:
     found = np.zeros((*lengths.shape, COUNTS), np.int64)
     sizes = lengths.sum(1)
     slots = 1 << bits_for(4 * sizes.max() if len(sizes) else 0)
@@ -108,6 +118,7 @@ def _count(values: Any, lengths: Any, known: Any, directory: Any, common: Any) -
                 totals[sentence, PAIRED] += find(known, directory, (previous * MIXER + word) * MIXER) < len(known)
                 totals[sentence, WORDS] += 1
                 totals[sentence, KNOWN] += row < len(known)
+                totals[sentence, FOREIGN] += row < len(foreign) and foreign[row]
                 if not common[row]:
                     totals[sentence, CONTENT] += 1
                     _tally(keys, owners, bits, stem, sentence, CONTENT_IN_TEXT, totals)

@@ -158,8 +158,8 @@ def unfamiliar_text_warning(consequence: str) -> WarnOnce:
 
 def another_language_warning(consequence: str) -> WarnOnce:
     return WarnOnce(
-        f"at least one text is in a language that the model does not know, so {consequence}; this model knows English, "
-        "so to judge the order of other texts, fit one on texts like yours, with the recipe lexical"
+        f"at least one text is in a language that the model does not know, so {consequence}; "
+        "fit one on texts like yours, with the recipe lexical"
     )
 
 

@@ -11,13 +11,14 @@ from ..data.extract import Extract
 from ..data.results import Checked, Finding, Move
 from ..io.texts import TextReader
 from ..models.ensemble import Ensemble
-from ..networks.coherence import FAULT_KINDS, fault_scores
-from ..ops.padding import live_mask
+from ..networks.coherence_head import FAULT_KINDS
 from ..text.dependence import Dependence
-from ..text.languages import is_another_language
+from ..text.languages import language_of
 from ..text.tokeniser import split_words
-from .base import Task, unfamiliar_text_warning
+from .base import Task, another_language_warning, unfamiliar_text_warning
 from .repair import RepairTask
+from .score import in_language, mean_of_windows
+from .windows import LONGEST_WHOLE, as_continuation, checked_in_windows, each_window
 
 _SHARED_IN_A_REPEAT = 0.6
 
@@ -34,6 +35,8 @@ class CheckOutput(NamedTuple):
     moves: list[Move]
     alarms: list[list[bool]]
     """By sentence, and then by `FAULT_KINDS`."""
+    most_alike: list[int]
+    """By sentence: the earlier one that it is likeliest to repeat."""
     joins: list[float]
     coherence: float
 
@@ -49,38 +52,84 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
         self.opens = opens
         self._repair = RepairTask(ensemble, boldness)
         self._unfamiliar_text = unfamiliar_text_warning("only its numbering and its repeats are checked")
+        self._another_language = another_language_warning("only its numbering and its repeats are checked")
 
     def prepare(self, extract: Extract, record: Mapping[str, Any]) -> tuple[Extract, CheckRequest]:
-        extract, flags = self._repair.prepare(extract.as_stated(record), record)
-        return extract, CheckRequest(flags, self.opens and record.get("opens") is not False)
+        extract = checked_in_windows(self.ensemble, extract.as_stated(record))
+        return extract, CheckRequest(
+            self._repair.flags(extract.sentences), self.opens and record.get("opens") is not False
+        )
 
     @torch.no_grad()
     def compute(self, batch: Batch, requests: Sequence[CheckRequest]) -> list[CheckOutput]:
         if not batch.width:
-            return [CheckOutput([], [], [], [], math.nan) for _ in requests]
+            return [CheckOutput([], [], [], [], [], math.nan) for _ in requests]
+        if batch.width <= LONGEST_WHOLE:
+            return self._outputs(batch, [request.flags for request in requests], opens=True)
+        parts: list[list[tuple[range, CheckOutput]]] = [[] for _ in requests]
+        for number, (window, places) in enumerate(each_window(batch, [range(len(each.flags)) for each in requests])):
+            flags = [_flags_of_window(request.flags, own) for request, own in zip(requests, places, strict=True)]
+            for found, own, output in zip(parts, places, self._outputs(window, flags, not number), strict=True):
+                found += [(own, output)] if own else []
+        return list(map(_joined, parts))
+
+    def _outputs(self, batch: Batch, flags: Sequence[Sequence[int]], opens: bool) -> list[CheckOutput]:
         head = self.network.coherence_head
         assert head is not None
-        places = torch.arange(batch.width, device=batch.device).where(live_mask(batch.lengths, batch.width), -1)
+        places = torch.arange(batch.width, device=batch.device).where(batch.mask, -1)
         with self.ensemble.without_dropout():
             outputs = self.ensemble.run_experts(batch)
             features = self.network.coherence_features(batch)(places, torch.arange(len(batch), device=batch.device))
         self._unfamiliar_text.warn_if(features.unfamiliar.any)
-        problem = self.ensemble.problem(batch, outputs)
-        order, moves = self._repair.repaired(batch, outputs, problem, [request.flags for request in requests])
-        faults = fault_scores(features)
+        features = features if opens else as_continuation(features)
+        order, moves = self._repair.repaired(batch, outputs, self.ensemble.problem(batch, outputs), flags)
+        faults = head.fault_scores(features)
         # A join whose fault score is just at the threshold gets a half.
         joins = 0.5 ** (faults[:, 1:, FAULT_KINDS.index("join")] / head.thresholds[FAULT_KINDS.index("join")]).square()
-        fields = order, faults > head.thresholds, joins.double().round(decimals=3), head.coherence(features)
-        orders, alarms, strengths, scores = (field.tolist() for field in fields)
-        return list(map(CheckOutput, orders, moves, alarms, strengths, scores))
+        fields = (
+            faults > head.thresholds,
+            features.most_alike,
+            joins.double().round(decimals=3),
+            head.coherence(features),
+        )
+        return list(map(CheckOutput, order.tolist(), moves, *(field.tolist() for field in fields)))
 
     def result(self, extract: Extract, request: CheckRequest, output: CheckOutput) -> Checked:
+        language = language_of(extract.sentences)
+        if not self.ensemble.settings.knows(language):
+            self._another_language.warn()
+            only_repeats = [[False] * (len(each) - 1) + each[-1:] for each in output.alarms]
+            output = output._replace(alarms=only_repeats, joins=[1.0] * len(output.joins))
+        output = output._replace(coherence=in_language(self.ensemble.settings, language, output.coherence))
         first_leans = any(first & Dependence.NEEDS_A_SENTENCE for first in request.flags[:1])
         return _checked(extract.sentences, request.opens and first_leans, output)
 
     def unread_result(self, reader: TextReader, text: Any, error: str) -> Checked:
         sentences, _ = reader.as_it_came(text)
         return Checked(sentences, [], list(range(len(sentences))), [], math.nan, error)
+
+
+def _flags_of_window(flags: Sequence[int], places: range) -> list[int]:
+    """The sentences that a window shares with its neighbours must not move, and the text's language is every window's."""
+    own = list(flags[places.start : places.stop])
+    if places.start:
+        own[0] |= Dependence.STAYS_FIRST | flags[0] & (Dependence.IN_ANOTHER_LANGUAGE | Dependence.IN_UNKNOWN_LANGUAGE)
+    if own and places.stop < len(flags):
+        own[-1] |= Dependence.STAYS_LAST
+    return own
+
+
+def _joined(windows: Sequence[tuple[range, CheckOutput]]) -> CheckOutput:
+    """Put the outputs for a text's windows together, given the places that each holds."""
+    whole = CheckOutput([], [], [], [], [], mean_of_windows([output.coherence for _, output in windows]))
+    for places, output in windows:
+        begin, new = places.start, slice(bool(places.start), len(places))
+        whole.order.extend(begin + index for index in output.order[new])
+        whole.moves.extend(move.shifted(begin) for move in output.moves)
+        whole.alarms.extend(output.alarms[new])
+        whole.most_alike.extend(begin + index for index in output.most_alike[new])
+        whole.joins.extend(output.joins[: len(places) - 1])
+    return whole
 
 
 def _checked(sentences: Sequence[str], may_open_badly: bool, output: CheckOutput) -> Checked:
@@ -94,6 +143,9 @@ def _checked(sentences: Sequence[str], may_open_badly: bool, output: CheckOutput
     for index in alarmed["repeat"]:
         if (pair := _repeat_of(sentences, index)) is not None:
             found.setdefault(pair[1], Finding("repeat", pair[1], f"it repeats sentence {pair[0] + 1}", pair[0]))
+    for index in alarmed["paraphrase"]:
+        other = output.most_alike[index]
+        found.setdefault(index, Finding("repeat", index, f"it says again what sentence {other + 1} says", other))
     for index in alarmed["foreign"]:
         found.setdefault(index, Finding("foreign", index, "it seems to belong to another text"))
     for move in output.moves:
@@ -109,9 +161,8 @@ def _checked(sentences: Sequence[str], may_open_badly: bool, output: CheckOutput
     for index in alarmed["join"]:
         if index not in explained and order.index(index) == order.index(index - 1) + 1:
             found[index] = Finding("join", index, "it does not follow from the sentence before", index - 1)
-    coherence = math.nan if is_another_language(sentences) else output.coherence
     findings = [found[index] for index in sorted(found)]
-    return Checked(list(sentences), findings, order, output.joins[: max(0, len(sentences) - 1)], coherence)
+    return Checked(list(sentences), findings, order, output.joins[: max(0, len(sentences) - 1)], output.coherence)
 
 
 def _repeat_of(sentences: Sequence[str], index: int) -> tuple[int, int] | None:

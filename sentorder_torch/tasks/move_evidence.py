@@ -26,12 +26,13 @@ def log_ratios(evidence: MoveEvidence, features: Mapping[str, Tensor]) -> Tensor
     return torch.stack(weighed).sum(0)
 
 
-def general_features(gains: Tensor, lengths: Tensor) -> dict[str, Tensor]:
-    """Return the `[B, K]` features that every model has, from the moves' gains and the `[B]` lengths."""
+def general_features(gains: Tensor, lengths: Tensor, flags: Tensor) -> dict[str, Tensor]:
+    """Return the `[B, K]` features that every model has, from the moves' gains, `[B]` lengths and `[B, n]` flags."""
     return {
         "bias": torch.ones_like(gains),
         "gain": gains.clamp(-_LARGEST, _LARGEST),
         "is_short": (lengths < 4).to(gains.dtype)[:, None].expand_as(gains),
+        "is_foreign": (flags & Dependence.IN_ANOTHER_LANGUAGE > 0).any(1, True).to(gains.dtype).expand_as(gains),
         "log_length": lengths.to(gains.dtype).log()[:, None].expand_as(gains),
     }
 

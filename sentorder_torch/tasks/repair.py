@@ -26,6 +26,8 @@ from ..ops.problem import Problem
 from ..runtime.backends import Backend
 from ..runtime.devices import fetched
 from ..text.dependence import Dependence, dependences
+from ..text.languages import language_of
+from .base import another_language_warning
 from .explanations import explain_orders
 from .move_evidence import BY_GAIN, general_features, log_ratios, network_features
 from .order import OrderOutputs, OrderTask
@@ -51,9 +53,18 @@ class RepairTask(OrderTask):
         self.evidence = ensemble.settings.move_evidence or BY_GAIN
         self.boldness = self.evidence["boldness"] if boldness is None else boldness
         self.added += ("moves",)
+        self._another_language = another_language_warning("only its numbering and its constraints are followed")
 
     def prepare(self, extract: Extract, record: Mapping[str, Any]) -> tuple[Extract, list[int]]:
-        return self.ensemble.check(extract), dependences(extract.sentences)
+        return self.ensemble.check(extract), self.flags(extract.sentences)
+
+    def flags(self, sentences: Sequence[str]) -> list[int]:
+        """Return a text's `dependences`, and mark its first sentence with what the model knows of its language."""
+        flags = dependences(sentences)
+        settings = self.ensemble.settings
+        if len(flags) > 1 and settings.languages is not None and (language := language_of(sentences)) != "en":
+            flags[0] |= Dependence.IN_ANOTHER_LANGUAGE | Dependence.IN_UNKNOWN_LANGUAGE * (not settings.knows(language))
+        return flags
 
     @torch.no_grad()
     def compute(self, batch: Batch, requests: Sequence[Sequence[int]] = ()) -> OrderOutputs:
@@ -66,6 +77,9 @@ class RepairTask(OrderTask):
         unfamiliar = outputs.unfamiliar(batch)
         orders, estimates, are_unfamiliar = fetched(order, self._estimate(batch, problem, order, None), unfamiliar)
         self._unfamiliar.warn_if(are_unfamiliar.any)
+        self._another_language.warn_if(
+            lambda: any(each[0] & Dependence.IN_UNKNOWN_LANGUAGE for each in requests if each)
+        )
         confidences = self._confidences(estimates, are_unfamiliar > 0, orders)
         explanations = None
         if self.explain:
@@ -150,7 +164,7 @@ class MoveSearch:
                 cue_costs = table_of(preference).where(pair_mask(batch.lengths, batch.width) & (weight > 0), 0)
         flagged = padded(flags).clamp(min=0).to(batch.device)
         stated = _stated_order(cue_costs, flagged, batch.lengths)
-        unfamiliar = outputs.unfamiliar(batch)
+        unfamiliar = outputs.unfamiliar(batch) | (flagged & Dependence.IN_UNKNOWN_LANGUAGE > 0).any(1)
         return MoveSearch(problem.without_zero_tables(), next(judging, None), cue_costs, flagged, stated, unfamiliar)
 
     def run(self, evidence: MoveEvidence, boldness: float) -> tuple[Tensor, list[list[Move]]]:
@@ -211,7 +225,7 @@ class MoveSearch:
         orders = order[:, None].expand_as(places).gather(2, places)
         scores = likelihoods(problem, torch.cat([order[:, None], orders], 1))
         gain = (scores[:, 1:] - scores[:, :1]).where(ranked > -math.inf, -math.inf)
-        features = general_features(gain, problem.lengths)
+        features = general_features(gain, problem.lengths, flags)
         if self.tables is not None:
             assert self.tables.coherence_logits is not None
             coherence_logits = CoherenceLogits(*(each[extracts] for each in self.tables.coherence_logits))

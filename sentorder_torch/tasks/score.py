@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any, get_args
 
 import torch
@@ -17,14 +17,15 @@ from ..encoders import Encoder, Similarities
 from ..errors import InputError, WarnOnce, check_choice
 from ..io.texts import TextReader
 from ..models.ensemble import Ensemble
-from ..models.settings import ScoreMethod
+from ..models.settings import ScoreMethod, Settings
 from ..networks import Network
 from ..ops.agreement import abstain, agreement
 from ..ops.likelihood import log_prob
 from ..ops.padding import completed, live_mask, padded
 from ..ops.preferences import Preference
-from ..text.languages import is_another_language
+from ..text.languages import language_of
 from .base import Task, another_language_warning, no_opinion_warning, unfamiliar_text_warning
+from .windows import LONGEST_WHOLE, as_continuation, checked_in_windows, each_window
 
 _CELLS_AT_ONCE = 1 << 22
 _WORD = re.compile(r"[^\W_]")
@@ -44,6 +45,20 @@ def method_for_texts(ensemble: Ensemble, method: ScoreMethod | None) -> ScoreMet
 def reads_generations(method: ScoreMethod | None) -> bool:
     """Is running text read as a generation, without its markup? Not if a method for order alone was asked for."""
     return method in (None, "coherence")
+
+
+def in_language(settings: Settings, language: str, coherence: float) -> float:
+    """Bring a head's score to the scale of English. It is NaN in a language that the model does not know."""
+    if not settings.knows(language):
+        return math.nan
+    odds = math.exp((settings.languages or {}).get(language, 0))
+    return coherence if odds == 1 else odds * coherence / (odds * coherence + 1 - coherence)
+
+
+def mean_of_windows(scores: Sequence[float]) -> float:
+    """Return the geometric mean, so that one bad window counts, of the scores that are not NaN."""
+    known = [each for each in scores if not math.isnan(each)]
+    return math.prod(each ** (1 / len(known)) for each in known) if known else math.nan
 
 
 class ScoreTask(Task[Orders, list[float], list[float]]):
@@ -97,7 +112,10 @@ class ScoreTask(Task[Orders, list[float], list[float]]):
 
     def prepare(self, extract: Extract, record: Mapping[str, Any]) -> tuple[Extract, Orders]:
         orders = [stated_order(record, len(extract), self.prefix) or range(len(extract))]
-        return self.ensemble.check(extract), [*orders, *extract.permutations] if self.compares_orders else orders
+        extract = (
+            checked_in_windows(self.ensemble, extract) if self.method == "coherence" else self.ensemble.check(extract)
+        )
+        return extract, [*orders, *extract.permutations] if self.compares_orders else orders
 
     def result(self, extract: Extract, request: Orders, output: list[float]) -> list[float]:
         return self._unless_unreadable(extract, output)
@@ -114,12 +132,13 @@ class ScoreTask(Task[Orders, list[float], list[float]]):
 
         That is so without a word, date or source; and for coherence, in a language that the model does not know.
         """
-        if self.method == "coherence" and is_another_language(extract.sentences):
-            if self._with_warnings:
-                self._another_language.warn()
-        elif extract.origins or any(map(_WORD.search, extract.sentences)):
+        if not extract.origins and not any(map(_WORD.search, extract.sentences)):
+            return [math.nan] * len(scores)
+        if self.method != "coherence" or (language := language_of(extract.sentences)) == "en":
             return scores
-        return [math.nan] * len(scores)
+        if self._with_warnings and not self.ensemble.settings.knows(language):
+            self._another_language.warn()
+        return [in_language(self.ensemble.settings, language, score) for score in scores]
 
     @torch.no_grad()
     def compute(self, batch: Batch, requests: Sequence[Orders]) -> list[list[float]]:
@@ -127,6 +146,9 @@ class ScoreTask(Task[Orders, list[float], list[float]]):
         counts = list(map(len, requests))
         if batch.width < self._fewest_sentences or not any(counts):
             return [[torch.nan] * count for count in counts]
+        if self.method == "coherence" and batch.width > LONGEST_WHOLE:
+            turns = [self._in_windows(batch, orders) for orders in zip_longest(*requests, fillvalue=())]
+            return [list(scores[:count]) for scores, count in zip(zip(*turns, strict=True), counts, strict=True)]
         order = padded([order for orders in requests for order in orders]).to(batch.device)
         order = torch.nn.functional.pad(order, (0, batch.width - order.shape[1]), value=-1)
         extract = torch.repeat_interleave(torch.tensor(counts, device=batch.device), output_size=len(order))
@@ -134,6 +156,16 @@ class ScoreTask(Task[Orders, list[float], list[float]]):
         parts = map(self.scorer(batch), order.split(step), extract.split(step))
         scores = iter(torch.cat(list(parts)).tolist())
         return [list(islice(scores, count)) for count in counts]
+
+    def _in_windows(self, batch: Batch, orders: Orders) -> list[float]:
+        """Score the coherence of one order of each text."""
+        network = self.ensemble.require_coherence_network("the score coherence")
+        scores = []
+        for number, (window, _) in enumerate(each_window(batch, orders)):
+            places = torch.arange(window.width, device=batch.device).where(window.mask, -1)
+            scorer = self._by_coherence(network, window, opens=not number)
+            scores.append(scorer(places, torch.arange(len(batch), device=batch.device)))
+        return list(map(mean_of_windows, torch.stack(scores, 1).tolist()))
 
     def _preferences(self, batch: Batch) -> list[Preference]:
         with self.ensemble.without_dropout():
@@ -169,7 +201,7 @@ class ScoreTask(Task[Orders, list[float], list[float]]):
 
         return score
 
-    def _by_coherence(self, network: Network, batch: Batch) -> Scorer:
+    def _by_coherence(self, network: Network, batch: Batch, opens: bool = True) -> Scorer:
         """Score by the chance that a reader finds nothing wrong."""
         with self.ensemble.without_dropout():
             coherence_features = network.coherence_features(batch)
@@ -178,7 +210,7 @@ class ScoreTask(Task[Orders, list[float], list[float]]):
             assert network.coherence_head is not None
             with self.ensemble.without_dropout():
                 features = coherence_features(order, extract)
-            return network.coherence_head.coherence(features)
+            return network.coherence_head.coherence(features if opens else as_continuation(features))
 
         return score
 

@@ -32,6 +32,10 @@ class Dependence(IntFlag):
     """It opens a paragraph that is a timeline, if a cue orders every pair of its sentences."""
     COUNTS_DOWN = auto()
     """It opens a paragraph whose bare numbers run down to 1. That may be meant, so nothing in it moves."""
+    IN_ANOTHER_LANGUAGE = auto()
+    """It opens a paragraph that is not English, whose dependences are therefore not seen. The caller sets this."""
+    IN_UNKNOWN_LANGUAGE = auto()
+    """And the model does not know that language, so it may move nothing."""
     LEANS = PRONOUN | REFERENCE | CONNECTIVE | DEMONSTRATIVE | LATE_CONNECTIVE
     NEEDS_A_SENTENCE = PRONOUN | REFERENCE | CONNECTIVE
 

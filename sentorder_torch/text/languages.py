@@ -1,7 +1,8 @@
-"""Telling a real language other than English from English and from gibberish."""
+"""Naming a text's language, and telling a real one from gibberish."""
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from statistics import median
@@ -20,6 +21,8 @@ _KANJI = re.compile(r"[\u4e00-\u9fff]")
 _SMALL_WORD = re.compile(r"\b[a-z]\w+")
 _ASCII_WORD = re.compile(r"[!-~]{2,} ?")
 _SYLLABIC = ("zh", "wuu", "yue", "ja", "ko")
+_STANDARD_OF = {"wuu": "zh", "yue": "zh", "ms": "id", "ary": "ar", "arz": "ar", "ext": "es"}
+"""The identifier often takes a short text in a standard language for one of these relatives."""
 _SAMPLE, _SAMPLES = 240, 3
 
 # In nats. A language's fit is its lead over the median language, for each byte.
@@ -28,45 +31,51 @@ _FIT_IN_LATIN, _FIT_IN_SYLLABLES, _FIT_IN_KANA, _SURE_FIT = 0.95, 2.7, 3.7, 4.4
 _FIT_LOST_IN_LATIN, _FIT_LOST = 0.55, 0.22
 
 
-def is_another_language(sentences: Sequence[str]) -> bool:
-    """Is most of a text in a real language, and not English? Random letters, in any script, are in none.
+def language_of(sentences: Sequence[str]) -> str:
+    """Return the ISO 639 code of the language of most of a text. Random letters, in any script, count as English.
 
-    >>> [is_another_language([text]) for text in ("Verletzt wurde niemand.", "Nobody was hurt.", "Xkq zzv wqpl fjk.")]
-    [True, False, False]
+    >>> [language_of([text]) for text in ("Verletzt wurde niemand.", "Nobody was hurt.", "Xkq zzv wqpl fjk.")]
+    ['de', 'en', 'en']
     """
     text = " ".join(sentences)
     few = max(1, len(text) // _CHARACTERS_PER_ENGLISH_WORD)
     if text.count(" the ") + text.count(" and ") + text.count(" of ") > few or len(_ENGLISH.findall(text)) > few:
-        return False  # which spares nearly all English the identifier; counting is the quicker of the two
+        return "en"  # which spares nearly all English the identifier; counting is the quicker of the two
     count = min(_SAMPLES, len(text) // _SAMPLE + 1)
     starts = (len(text) * number // count for number in range(count))
-    return 2 * sum(_is_in_another(text[start : start + _SAMPLE]) for start in starts) > count
+    others = Counter(filter(None, (_other_language(text[start : start + _SAMPLE]) for start in starts)))
+    return others.most_common(1)[0][0] if 2 * others.total() > count else "en"
 
 
-def _is_in_another(sample: str) -> bool:
+def _other_language(sample: str) -> str | None:
     """The identifier names a language for anything. A real one fits well, and fits much worse when read backwards."""
     if 8 * len(_ENGLISH.findall(sample)) >= max(sample.count(" ") + 1, len(sample) // 6):
-        return False
+        return None
     is_latin = len(_LATIN.findall(sample)) > 3 * len(_OTHER_SCRIPT.findall(sample))
     words = sample.lower().split()
     if 5 * len(set(words)) < 2 * len(words):
-        return False
+        return None
     data = (sample if is_latin else _ASCII_WORD.sub("", sample)).strip().encode(errors="replace")
     if not data:
-        return False
+        return None
     scores = _scores(data.decode())
     language = max(scores, key=scores.__getitem__)
     lead = scores[language] - max(scores["en"], scores[_NOISE])
     if language == "pcm" or lead < _LEAD * math.sqrt(len(data)):  # Nigerian Pidgin is mostly English words
-        return False
+        return None
     fit = (scores[language] - median(scores.values())) / len(data)
+
+    def lost() -> float:
+        backwards = _scores(data.decode()[::-1])
+        return fit - (backwards[language] - median(backwards.values())) / len(data)
+
     if language in _SYLLABIC:  # the identifier sees these a character at a time, and so in no direction
-        return fit >= (_FIT_IN_KANA if language == "ja" and not _KANJI.search(sample) else _FIT_IN_SYLLABLES)
-    backwards = _scores(data.decode()[::-1])
-    lost = fit - (backwards[language] - median(backwards.values())) / len(data)
-    if is_latin:
-        return fit >= _FIT_IN_LATIN and lost >= _FIT_LOST_IN_LATIN and not _is_english_but_for_names(sample)
-    return fit >= _SURE_FIT or (fit >= 2 * _FIT_IN_LATIN and lost >= _FIT_LOST)
+        is_real = fit >= (_FIT_IN_KANA if language == "ja" and not _KANJI.search(sample) else _FIT_IN_SYLLABLES)
+    elif is_latin:
+        is_real = fit >= _FIT_IN_LATIN and lost() >= _FIT_LOST_IN_LATIN and not _is_english_but_for_names(sample)
+    else:
+        is_real = fit >= _SURE_FIT or (fit >= 2 * _FIT_IN_LATIN and lost() >= _FIT_LOST)
+    return _STANDARD_OF.get(language, language) if is_real else None
 
 
 def _is_english_but_for_names(sample: str) -> bool:

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, get_args
 
 from .labelled import Sentence, Text
@@ -12,6 +12,13 @@ OrderFault = Literal["shuffled", "swapped", "far apart", "no opener"]
 SentenceFault = Literal["intruder", "elsewhere", "renamed", "stitched", "two texts", "repeat", "planted"]
 WordFault = Literal["scrambled", "broken", "garbled", "salad", "run-on", "clipped", "absurd", "hollow"]
 Fault = OrderFault | SentenceFault | WordFault
+
+CHANCES: dict[Fault, float] = {
+    **{"intruder": 0.13, "two texts": 0.04, "stitched": 0.02, "elsewhere": 0.03, "renamed": 0.02, "repeat": 0.015},
+    **{"scrambled": 0.03, "broken": 0.025, "garbled": 0.003, "salad": 0.004, "absurd": 0.025, "hollow": 0.012},
+}
+"""That a training example has each fault."""
+_THINNED, _SHORTENED = 0.11, 0.04
 
 _FILLERS = ("thing", "things", "something", "stuff", "X", "topic", "item", "matter", "aspect", "issue", "factor")
 _TEXTS_TO_BORROW_WORDS_FROM = 1000
@@ -38,6 +45,25 @@ class Damage:
         if fault in get_args(SentenceFault):
             return self._with_other_sentences(text, list(sentences), fault)
         return self._with_other_words(text, list(sentences), fault)
+
+    def example(self, text: Text, longest: int, chances: Mapping[Fault, float] = CHANCES) -> list[Sentence]:
+        """Draw a run of the text, often damaged, for a network to learn its tables from.
+
+        Tables are blind to order, so the text's own sound sentences are put first, as `listwise_loss` needs them.
+        """
+        rng, whole = self.rng, text.labelled()
+        begin = 0 if rng.random() < 0.75 else rng.randint(0, max(0, len(whole) - longest))
+        sentences = whole[begin : begin + longest]
+        draw = rng.random()
+        if draw < _THINNED and len(whole) > 2:
+            sentences = whole[: rng.randint(0, 1)] + self.thinned(whole[1:30], rng.randint(2, 7))
+        elif draw < _THINNED + _SHORTENED:
+            begin = rng.randrange(len(whole))
+            sentences = whole[begin : begin + rng.randint(1, 3)]
+        elif draw > 1 - sum(chances.values()):
+            (fault,) = rng.choices(list(chances), list(chances.values()))
+            sentences = self.damaged(text, sentences[: rng.randint(3, 8)], fault)
+        return sorted(sentences, key=lambda each: each.source or each.place is None or False in (each.fluent, each.apt))
 
     def thinned(self, sentences: Sequence[Sentence], kept: int) -> list[Sentence]:
         """Pick sentences from far apart, as an extractive system does."""

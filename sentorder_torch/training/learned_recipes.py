@@ -19,6 +19,7 @@ from ..orderer import ModelLike, Orderer, as_orderer
 from ..text.japanese import Analyser
 from . import trainer
 from .checkpoints import CheckpointMismatch
+from .coherence_recipe import learn_coherence
 from .corpus import train_and_dev
 from .trainer import Hyperparameters, OnEpoch, Precision, Setting, seeded
 from .weighing import Weigher, calibration_on
@@ -188,6 +189,8 @@ def _learn(
         ensemble = orderer.ensemble
         orderer = Orderer([*ensemble.experts, *cues], weights, **ensemble.settings.as_dict()).to(ensemble.device).eval()
     orderer.calibration, tau = calibration_on(orderer.ensemble, dev, setting.seed)
+    if isinstance(network, Lexical | PairReader):
+        learn_coherence(orderer, network, start, train, dev, setting.seed)
     orderer.notes.update(seed=setting.seed, examples=len(train), dev_examples=len(dev), epoch=epoch, dev_tau=tau)
     return orderer
 

@@ -4,6 +4,7 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from ..text.terms import is_content_word
 from .labelled import Sentence
@@ -30,7 +31,7 @@ class WordDamage:
         self.rng = rng
         self._stock: dict[tuple[str, str], list[str]] = defaultdict(list)
         for words in map(str.split, sentences):
-            for previous, word in zip(words, words[1:], strict=False):
+            for previous, word in pairwise(words):
                 if _is_replaceable(word):
                     self._stock[_slot(previous, word)].append(word)
 

@@ -1,17 +1,17 @@
-"""Round ALBERT's weights to 7 bits, by GPTQ (Frantar et al. 2023) on pairs of open sentences. Two minutes."""
+"""ALBERT with its weights rounded to 7 bits, by GPTQ (Frantar et al. 2023) on pairs of open sentences."""
 
-import argparse
 import random
 from collections import defaultdict
 from typing import Any
 
 import torch
-from open_texts import drawn
 from torch import Tensor
 from transformers import AutoModel, AutoTokenizer
-from workspace import Workspace
 
 from sentorder_torch.networks.albert import HIGHEST_WEIGHT, OUTLIERS, Albert, QuantisedLinear
+
+from .corpora import drawn
+from .workspace import Workspace
 
 PRETRAINED = "albert/albert-base-v2"
 MIDDLE_LAYER = 8
@@ -73,8 +73,8 @@ def _rounded(weight: Tensor, moments: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def main() -> None:
-    workspace = Workspace(argparse.ArgumentParser(description=__doc__))
+def rounded_encoder(workspace: Workspace) -> tuple[Albert, str]:
+    """Return the encoder, and its tokenizer as JSON."""
     torch.manual_seed(0)
     tokenizer = AutoTokenizer.from_pretrained(PRETRAINED)
     model = AutoModel.from_pretrained(PRETRAINED).eval()
@@ -116,8 +116,4 @@ def main() -> None:
         (encoder.output_norm, layer.full_layer_layer_norm),
     ):
         ours.load_state_dict(theirs.state_dict())
-    workspace.save("encoder", (encoder, tokenizer.backend_tokenizer.to_str()))
-
-
-if __name__ == "__main__":
-    main()
+    return encoder, tokenizer.backend_tokenizer.to_str()

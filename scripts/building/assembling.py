@@ -1,0 +1,147 @@
+"""From trained networks to the built-in models: every small part is fitted on held-back texts."""
+
+import random
+from collections.abc import Sequence
+from copy import deepcopy
+from functools import partial
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from sentorder_torch import Extract, Orderer
+from sentorder_torch.encoders import Terms
+from sentorder_torch.experts import Precedent, Succedent
+from sentorder_torch.experts.cues import Cues
+from sentorder_torch.experts.dates import Dates
+from sentorder_torch.experts.learned import LEARNED
+from sentorder_torch.experts.topics import Topics
+from sentorder_torch.networks import Lexical, Network, PairReader
+from sentorder_torch.networks.pair_heads import PairHeads, PairLogits
+from sentorder_torch.networks.pair_reader import EncoderCache
+from sentorder_torch.training.coherence_fitting import minimise
+from sentorder_torch.training.labelled import Sentence, Text
+from sentorder_torch.training.objectives import coherence_loss, listwise_loss, order_loss
+from sentorder_torch.training.weighing import calibration_on
+
+from .coherence import fit_coherence, shifts_of_languages
+from .corpora import drawn
+from .cues import batches_of, fit_cues
+from .encoder import rounded_encoder
+from .heads import HIDDEN
+from .paragraphs import english_paragraphs, paragraphs_by_language
+from .repair import Harm, fitted_evidence
+from .workspace import Workspace
+
+_WEIGHTS_OF_SOURCES = {Precedent: 0.5, Succedent: 0.2}
+"""No open corpus has summaries with their sources, so these were chosen on dev splits that do."""
+_IN_EACH_LANGUAGE = 1200
+
+
+class Sizes(NamedTuple):
+    """How many held-back texts a model's parts are fitted on. The encoder of `accurate` takes long to read them."""
+
+    paragraphs: int
+    damaged: int
+    long_texts: int
+
+
+def default_model(workspace: Workspace, network: Lexical) -> Orderer:
+    torch.manual_seed(0)
+    sizes = Sizes(paragraphs=20_000, damaged=5000, long_texts=2000)
+    model = _orderer(network, "default")
+    model.weights[: len(LEARNED)] = _learned_weights(model, network, _long_texts(workspace, 6000))
+    fit_cues(workspace, model.ensemble)
+    return finished(workspace, model, network, sizes, Harm())
+
+
+def accurate_model(workspace: Workspace, default: Orderer, heads: PairHeads, cache: EncoderCache) -> Orderer:
+    """It has the lexical network, cues and weights of `default`, and so gives the same orders in other languages."""
+    torch.manual_seed(0)
+    sizes = Sizes(paragraphs=1300, damaged=400, long_texts=50)
+    lexical = deepcopy(default.ensemble.coherence_network)
+    assert isinstance(lexical, Lexical)
+    lexical.coherence_head = None
+    network = PairReader(lexical, *workspace.kept("encoder", partial(rounded_encoder, workspace)), HIDDEN)
+    network.coherence_heads, network.encoder_cache = heads, cache
+    outputs = {"direct": len(PairLogits._fields), "coherence_logits.2": len(PairLogits._fields) - 1}
+    state = {key: value[: outputs.get(key.rpartition(".")[0])] for key, value in heads.state_dict().items()}
+    network.heads.load_state_dict(state)
+    model = _orderer(network, "accurate")
+    model.weights.copy_(default.weights)
+    for ours, theirs in zip(model.experts, default.experts, strict=True):
+        if isinstance(ours, Cues) and isinstance(theirs, Cues):
+            for parameter, fitted in zip(ours._gate(), theirs._gate(), strict=True):
+                parameter.copy_(fitted)
+    paragraphs = english_paragraphs(workspace, sizes.paragraphs)
+    damage = workspace.damage(workspace.held_back)
+    mixed = [damage.damaged(text, text.labelled()[:5], "two texts") for text in paragraphs[::20]]
+    _fit_blend(
+        model, network, [text.labelled() for text in paragraphs] + mixed + _long_texts(workspace, sizes.long_texts)
+    )
+    return finished(workspace, model, network, sizes, Harm())
+
+
+def finished(workspace: Workspace, model: Orderer, network: Network, sizes: Sizes, harm: Harm) -> Orderer:
+    """Fit the confidence, the coherence head and the evidence for moves."""
+    rng = random.Random(0)
+    english = english_paragraphs(workspace, sizes.paragraphs)
+    by_language = paragraphs_by_language(workspace, _IN_EACH_LANGUAGE)
+    foreign = [text for own in by_language.values() for text in own]
+    mixed: list[Text] = english + rng.sample(foreign, len(english) // 5)
+    rng.shuffle(mixed)
+
+    texts = [text.sentences for text in mixed] + [
+        [each.text for each in text] for text in _long_texts(workspace, sizes.long_texts)
+    ]
+    model.calibration, tau = calibration_on(model.ensemble, map(Extract, texts), 0)
+    model.notes.update(dev_tau=tau)
+    network.coherence_head = fit_coherence(workspace, model.ensemble, network, mixed, sizes.damaged)
+    model.languages = shifts_of_languages(model.ensemble, network, by_language)
+    model.move_evidence = fitted_evidence(model.ensemble, english + foreign, harm)
+    return model
+
+
+def _orderer(network: Network, name: str) -> Orderer:
+    terms = Terms()
+    experts = [*(kind(network) for kind in (*LEARNED, Cues, Topics, Dates)), Precedent(terms), Succedent(terms)]
+    weights = [_WEIGHTS_OF_SOURCES.get(type(expert), 1) for expert in experts]
+    return Orderer(experts, weights, decoder="consensus", score_method="likelihood", notes={"built_in": name}).eval()
+
+
+def _long_texts(workspace: Workspace, count: int) -> list[list[Sentence]]:
+    texts = drawn(workspace.held_back, count, random.Random(0), {"news": 3, "technical": 0.3})
+    return [text.labelled()[:12] for text in texts if len(text.sentences) > 1]
+
+
+def _learned_weights(model: Orderer, network: Network, texts: Sequence[Sequence[Sentence]]) -> Tensor:
+    """Return the weights of the learned experts under which the texts are likeliest."""
+    with torch.no_grad():
+        parts = [(network(batch), labels) for batch, labels in batches_of(model.ensemble, texts)]
+    weights = torch.ones(len(LEARNED))
+
+    def loss() -> Tensor:
+        each = [
+            listwise_loss([kind.from_tables(tables) for kind in LEARNED], labels, weights) for tables, labels in parts
+        ]
+        return torch.cat(each).mean()
+
+    minimise([weights], loss, 0.03, 40)
+    return weights.round(decimals=2)
+
+
+def _fit_blend(model: Orderer, reader: PairReader, texts: Sequence[Sequence[Sentence]]) -> None:
+    with torch.no_grad():
+        parts = [(labels, reader.blend_arguments(batch)) for batch, labels in batches_of(model.ensemble, texts)]
+
+    def loss() -> Tensor:
+        blended = [(reader.blend(*arguments), labels) for labels, arguments in parts]
+        weights = model.weights[: len(LEARNED)].float()
+        each = [
+            order_loss(tables, labels, weights) + coherence_loss(tables.coherence_logits, labels)
+            for tables, labels in blended
+        ]
+        return torch.cat(each).mean()
+
+    minimise(reader.blend.parameters(), loss, 0.03, 250)
+    reader.blend.requires_grad_()

@@ -1,0 +1,255 @@
+"""Fitting a `CoherenceHead` to a network's features of sound and damaged texts that it was not trained on."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import logsigmoid, pad, softplus
+
+from ..data.batching import chunked
+from ..data.extract import Extract
+from ..models.ensemble import Ensemble
+from ..networks import Network
+from ..networks.coherence import CoherenceFeatures, SentenceLogProbs
+from ..networks.coherence_head import (
+    ASPECTS,
+    FAULT_INPUTS,
+    FAULT_KINDS,
+    LONGEST_SHIFTED,
+    CoherenceHead,
+    aspect_features,
+    fault_inputs,
+    may_have_fault,
+)
+from ..ops.padding import live_mask
+from .damage import Damage, Fault
+from .labelled import Sentence, Text
+
+SOUND_SCORE = 0.75
+"""The median score of sound texts, at every length and in every language."""
+HARMS: dict[Fault, tuple[str, ...]] = {
+    "shuffled": ("order", "flow"),
+    "swapped": ("order", "flow"),
+    "far apart": ("flow",),
+    "no opener": ("opening",),
+    "intruder": ("unity", "flow"),
+    "elsewhere": ("flow",),
+    "renamed": ("flow",),
+    "stitched": ("unity", "flow"),
+    "two texts": ("unity", "flow"),
+    "repeat": ("variety",),
+    "scrambled": ("language",),
+    "broken": ("language", "naturalness"),
+    "garbled": ("language",),
+    "salad": ("language",),
+    "run-on": ("language",),
+    "clipped": ("substance",),
+    "absurd": ("substance", "naturalness"),
+    "hollow": ("substance",),
+}
+"""Each kind of damage, and the aspects that it is sure to harm."""
+SOUND_FOR_EACH_HARMED = {
+    "order": 3,
+    "flow": 1,
+    "unity": 6,
+    "opening": 10,
+    "variety": 8,
+    "language": 16,
+    "substance": 3,
+    "consistency": 8,
+    "naturalness": 1,
+}
+"""Gross faults are rare in what users score, so those aspects must leave sound texts alone. Weak joins and awkward
+sentences are common."""
+FALSE_ALARMS = {"foreign": 0.003, "opening": 0.003, "join": 0.002, "paraphrase": 0.002, "repeat": 0.003}
+"""The share of sound paragraphs that each kind of finding may be raised on."""
+
+_OF_SEVERAL_SENTENCES = ("order", "flow", "unity", "consistency")
+_FOOL_A_NETWORK = ("salad", "run-on")
+"""A search finds such texts that a network likes, so the head must tell them by word counts alone."""
+_INPUTS_OF_A_KIND = {
+    "foreign": ("joins", "belongs", "at_home", "next_joins", "next_belongs"),
+    "opening": ("stands_alone",),
+    "join": ("joins", "belongs"),
+    "paraphrase": ("differs",),
+}
+_CERTAIN = 30.0  # a logit
+_TAIL = 0.04  # the share of the highest values from which a rarer one is estimated
+
+
+class Case(NamedTuple):
+    """A text to fit a head on."""
+
+    sentences: Sequence[Sentence]
+    fault: str | None = None
+    harms: tuple[str, ...] = ()
+    """The aspects that are not sound."""
+
+
+def cases_of(text: Text, length: int, faults: Iterable[Fault], damage: Damage) -> list[Case]:
+    """Give a text's opening as it is, and with each fault in turn. These share most pairs of sentences."""
+    sound = text.labelled()[:length]
+    damaged = (Case(damage.damaged(text, sound, fault), fault, HARMS[fault]) for fault in faults)
+    return [Case(sound), *(case for case in damaged if case.sentences != sound)]
+
+
+@torch.no_grad()
+def features_of(ensemble: Ensemble, network: Network, texts: Sequence[Sequence[Sentence]]) -> CoherenceFeatures:
+    """Return the features of the texts in their given order, on the CPU."""
+    width = max(map(len, texts))
+    by_length = sorted(range(len(texts)), key=lambda index: len(texts[index]))
+    parts = []
+    for chunk in chunked(by_length, 256):
+        batch = ensemble.batch([Extract([each.text for each in texts[index]]) for index in chunk]).to(ensemble.device)
+        order = torch.arange(batch.width, device=batch.device).where(live_mask(batch.lengths, batch.width), -1)
+        found = network.coherence_features(batch)(order, torch.arange(len(batch), device=batch.device))
+        more = (0, width - batch.width)
+        log_probs = pad(torch.stack([torch.stack(each, 1) for each in found.log_probs], 1), more)
+        by_place = pad(found.most_alike, more), pad(found.word_counts, (0, 0, *more))
+        parts.append((found.lengths, log_probs, *by_place, found.unfamiliar))
+    back = torch.tensor(by_length).argsort()
+    lengths, log_probs, *rest = (torch.cat(each).cpu()[back] for each in zip(*parts, strict=True))
+    return CoherenceFeatures(lengths, [SentenceLogProbs(*each.unbind(1)) for each in log_probs.unbind(1)], *rest)
+
+
+def fitted_head(
+    features: CoherenceFeatures,
+    cases: Sequence[Case],
+    start: CoherenceHead | None = None,
+    odds: Mapping[str, float] = SOUND_FOR_EACH_HARMED,
+) -> CoherenceHead:
+    """Fit a head's aspects and fault weights. One that begins from `start` stays the nearer to it, the fewer the cases.
+
+    Its shifts and thresholds are fitted on sound texts alone, by `fit_shifts` and `fitted_thresholds`.
+    """
+    head = CoherenceHead(len(features.log_probs)) if start is None else deepcopy(start).cpu()
+    _fit_aspects(head, features, cases, odds, pull=0 if start is None else 30 / len(cases))
+    if start is None:
+        head.fault_weights = _fault_weights(features, cases)
+    return head
+
+
+def fit_shifts(head: CoherenceHead, sound: CoherenceFeatures) -> None:
+    """Bring the median score of sound texts to `SOUND_SCORE`: for one sentence, and along a line in the log length."""
+    head.shifts.zero_()
+    wanted = missing_log_odds(head.coherence(sound)).float()
+
+    def terms(lengths: Tensor) -> Tensor:
+        return torch.stack([torch.ones(len(lengths)), lengths < 2, (lengths.clamp(2, LONGEST_SHIFTED) / 4).log()], 1)
+
+    line, known = torch.zeros(3), terms(sound.lengths)[~wanted.isnan()]
+    minimise([line], lambda: (known @ line - wanted[~wanted.isnan()]).abs().mean(), 0.1, 150)
+    head.shifts = terms(torch.arange(LONGEST_SHIFTED + 1)) @ line
+
+
+def missing_log_odds(scores: Tensor) -> Tensor:
+    """Return what would have to be added to each score's log-odds to make it `SOUND_SCORE`."""
+    return math.log(SOUND_SCORE / (1 - SOUND_SCORE)) - scores.logit(1e-6)
+
+
+def fitted_thresholds(head: CoherenceHead, sound: CoherenceFeatures, opens: Tensor) -> Tensor:
+    """Return the fault scores that the `FALSE_ALARMS` of sound paragraphs exceed. `[P]` `opens` says which open a text."""
+    worst = head.fault_scores(sound).amax(1)
+    columns = {kind: worst[opens if kind == "opening" else slice(None), at] for at, kind in enumerate(FAULT_KINDS)}
+    return torch.tensor([rarely_exceeded(values, FALSE_ALARMS[kind]) for kind, values in columns.items()])
+
+
+def rarely_exceeded(values: Tensor, share: float) -> float:
+    """Estimate what this share of such `[N]` values exceeds. With too few to count that, the tail is exponential."""
+    if not len(values):
+        return math.inf
+    if share * len(values) >= 20:
+        return float(values.quantile(1 - share))
+    highest = values.topk(min(len(values), max(8, round(_TAIL * len(values))))).values
+    if len(highest) < 2:
+        return math.inf
+    spread = (highest[:-1] - highest[-1]).mean()
+    return float(highest[-1] + spread * math.log(len(highest) / len(values) / share))
+
+
+def minimise(parameters: Iterable[Tensor], loss: Callable[[], Tensor], rate: float, steps: int) -> None:
+    """Run Adam with a falling rate. The parameters are left frozen."""
+    listed = [each.requires_grad_() for each in parameters]
+    optimiser = torch.optim.Adam(listed, rate)
+    for step in range(steps):
+        optimiser.param_groups[0]["lr"] = rate * (1 - step / steps)
+        with torch.enable_grad():
+            loss().backward()
+        optimiser.step()
+        optimiser.zero_grad()
+    for each in listed:
+        each.requires_grad_(False)
+
+
+def _fit_aspects(
+    head: CoherenceHead, features: CoherenceFeatures, cases: Sequence[Case], odds: Mapping[str, float], pull: float
+) -> None:
+    """Each aspect learns to tell its own faults from sound texts, and their product to tell all from them."""
+    is_fooled = torch.tensor([case.fault in _FOOL_A_NETWORK for case in cases])[:, None]
+    log_probs = [SentenceLogProbs(*(each.masked_fill(is_fooled, 0) for each in own)) for own in features.log_probs]
+    by_aspect = aspect_features(features._replace(log_probs=log_probs))
+    is_sound = torch.tensor([case.fault is None for case in cases])
+    is_harmed = torch.tensor([[aspect in case.harms for aspect in ASPECTS] for case in cases])
+    is_unharmed = is_sound[:, None].repeat(1, len(ASPECTS))
+    is_unharmed[:, ASPECTS.index("opening")] &= torch.tensor([bool(case.sentences[0].opens) for case in cases])
+    sound_odds = torch.tensor([odds[aspect] for aspect in ASPECTS]) * is_harmed.any(0)
+    first_values = [each.clone() for each in head.parameters()]
+
+    def loss() -> Tensor:
+        logs = head.aspect_log_probs(by_aspect, features.lengths)
+        each_aspect = sound_odds * _mean(logs, is_unharmed) + _mean(_log_complement(logs), is_harmed)
+        overall = 2 * _mean(logs.sum(1), is_sound) + _mean(_log_complement(logs.sum(1)), ~is_sound)
+        drift = sum((now - first).square().sum() for now, first in zip(head.parameters(), first_values, strict=True))
+        return pull * drift - each_aspect.sum() - overall
+
+    minimise(head.parameters(), loss, 0.1, 100 if pull else 400)
+    head.biases[1, list(map(ASPECTS.index, _OF_SEVERAL_SENTENCES))] = _CERTAIN
+    if not pull:
+        head.biases[:2, ~is_harmed.any(0)] = _CERTAIN
+
+
+def _fault_weights(features: CoherenceFeatures, cases: Sequence[Case]) -> Tensor:
+    """Fit a logistic regression for each kind of fault, on the faulty sentences and those of sound texts."""
+    inputs, kinds = fault_inputs(features), FAULT_KINDS[:-1]
+    is_faulty = torch.zeros(*inputs.shape[:2], len(kinds), dtype=torch.bool)
+    for index, case in enumerate(cases):
+        if (found := _place_of_fault(case)) is not None:
+            is_faulty[index, found[0], kinds.index(found[1])] = True
+    applies = may_have_fault(features)
+    is_sound = torch.tensor([case.fault is None for case in cases])[:, None, None] & applies
+    is_sound[:, 0, kinds.index("opening")] &= torch.tensor([bool(case.sentences[0].opens) for case in cases])
+    counted = (is_sound | is_faulty).any(2)
+    inputs, is_sound, is_faulty = inputs[counted], is_sound[counted], (is_faulty & applies)[counted]
+    is_used = torch.tensor([[name in _INPUTS_OF_A_KIND[kind] for kind in kinds] for name in FAULT_INPUTS])
+    is_used = is_used.repeat(len(features.log_probs), 1)
+    weights, biases = torch.full(is_used.shape, -1.0), torch.full((len(kinds),), -4.0)
+
+    def loss() -> Tensor:
+        logits = inputs @ (softplus(weights) * is_used) + biases
+        return -(50 * _mean(logsigmoid(-logits), is_sound) + _mean(logsigmoid(logits), is_faulty)).sum()
+
+    minimise([weights, biases], loss, 0.1, 300)
+    return softplus(weights) * is_used
+
+
+def _place_of_fault(case: Case) -> tuple[int, str] | None:
+    strangers = [at for at, each in enumerate(case.sentences) if each.source]
+    repeats = [at for at, each in enumerate(case.sentences) if each.repeats is not None]
+    if case.fault == "no opener":
+        return 0, "opening"
+    if case.fault == "two texts" and len(strangers) > 1:
+        return strangers[0], "join"
+    if len(strangers) == 1:
+        return strangers[0], "foreign"
+    return (repeats[0], "paraphrase") if repeats and case.fault != "repeat" else None
+
+
+def _log_complement(logs: Tensor) -> Tensor:
+    return (1e-3 - logs.expm1()).log()
+
+
+def _mean(values: Tensor, counted: Tensor) -> Tensor:
+    return values.where(counted, 0).sum(0) / counted.sum(0).clamp(min=1)
