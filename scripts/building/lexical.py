@@ -40,11 +40,11 @@ Example = list[Sentence]
 class Recipe(NamedTuple):
     epochs: int = 14
     rate: float = 3e-3
-    word_rate: float = 0.04
+    word_rate: float = 0.07
     word_dropout: float = 0.12
     coherence_weight: float = 0.7
     transferred: float = 0.1
-    """The share of English texts whose words have only their multilingual vectors, so that other languages learn too."""
+    """The share of English texts whose words have only multilingual vectors, so that other languages learn too."""
 
 
 def trained_lexical(workspace: Workspace, recipe: Recipe, name: str = "lexical") -> Lexical:

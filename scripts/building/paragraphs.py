@@ -44,7 +44,7 @@ def english_paragraphs(workspace: Workspace, count: int) -> list[Text]:
 
 
 def paragraphs_by_language(workspace: Workspace, most: int) -> dict[str, list[Text]]:
-    """Draw up to `most` in each of the `JUDGED` languages. Novels, which users seldom bring, only make up the number."""
+    """Draw up to `most` in each of the `JUDGED` languages. Novels, which users seldom bring, come last."""
     rng = random.Random(0)
     drawn = {}
     for language in JUDGED:

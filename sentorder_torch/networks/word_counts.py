@@ -26,7 +26,7 @@ _FOREIGN_SHARE = 0.4
 
 
 def is_foreign(counts: Tensor) -> Tensor:
-    """Mark the texts that are not English, `[B]` bool, by their `[B, n, COUNTS]`. It takes a multilingual vocabulary."""
+    """Mark the texts that are not English, `[B]` bool, by their `[B, n, COUNTS]`. Only a multilingual model can."""
     totals = counts.sum(1)
     return totals[:, FOREIGN] > _FOREIGN_SHARE * totals[:, KNOWN]
 

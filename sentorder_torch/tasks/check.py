@@ -110,7 +110,7 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
 
 
 def _flags_of_window(flags: Sequence[int], places: range) -> list[int]:
-    """The sentences that a window shares with its neighbours must not move, and the text's language is every window's."""
+    """The sentences that two windows share must not move. The text's language is every window's."""
     own = list(flags[places.start : places.stop])
     if places.start:
         own[0] |= Dependence.STAYS_FIRST | flags[0] & (Dependence.IN_ANOTHER_LANGUAGE | Dependence.IN_UNKNOWN_LANGUAGE)

@@ -151,7 +151,7 @@ def missing_log_odds(scores: Tensor) -> Tensor:
 
 
 def fitted_thresholds(head: CoherenceHead, sound: CoherenceFeatures, opens: Tensor) -> Tensor:
-    """Return the fault scores that the `FALSE_ALARMS` of sound paragraphs exceed. `[P]` `opens` says which open a text."""
+    """Return the fault scores that the `FALSE_ALARMS` of sound paragraphs exceed. `opens`, `[P]`, marks first ones."""
     worst = head.fault_scores(sound).amax(1)
     columns = {kind: worst[opens if kind == "opening" else slice(None), at] for at, kind in enumerate(FAULT_KINDS)}
     return torch.tensor([rarely_exceeded(values, FALSE_ALARMS[kind]) for kind, values in columns.items()])
