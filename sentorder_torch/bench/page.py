@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ..text.direction import as_html_text, isolated
 from ..text.spelling import printable
 from .rendering import escaped, laid_out
 from .tables import ByCorpus, Figures, Table, expert_weights, footer, lead_histograms, metrics_of, tables
@@ -143,9 +144,9 @@ def as_html(reports: ByCorpus) -> str:
 
 def _section(corpus: str, report: Figures) -> str:
     counts, signature = map(escape, footer(report))
-    heading = f'<h2 class="corpus">{_text(corpus)}</h2>\n' if corpus else ""
+    heading = f'<h2 class="corpus">{isolated(corpus)}</h2>\n' if corpus else ""
     figures = "".join(
-        f'<section><h2>{_text(name)}</h2><img alt="{_text(name)}" '
+        f'<section><h2>{isolated(name)}</h2><img alt="{as_html_text(name)}" '
         f'src="data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"></section>\n'
         for name, svg in plots(report)
     )
@@ -155,12 +156,8 @@ def _section(corpus: str, report: Figures) -> str:
     )
 
 
-def _text(text: str) -> str:
-    return escape(printable(text))
-
-
 def _table(table: Table) -> str:
     # An interval may wrap below its mean, but stays in one piece.
-    header, *body = escaped(table, lambda cell: _text(cell).replace(", ", ",&nbsp;"))
+    header, *body = escaped(table, lambda cell: isolated(cell).replace(", ", ",&nbsp;"))
     rows = laid_out(body, "unsafehtml", table.labels, header)
-    return f'<h2>{_text(table.title)}</h2>\n<div class="scroll">{rows}</div>\n'
+    return f'<h2>{isolated(table.title)}</h2>\n<div class="scroll">{rows}</div>\n'

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from ..text.spacing import spaces_every_sentence
 from ..text.spelling import joined
 
 Reason = Literal["experts", "tie", "lookahead", "constraint", "last", "unsure", "kept"]
@@ -81,10 +82,12 @@ class _Arranged:
         _, gaps = self.given or Given()
         if gaps is not None and self.order == list(range(len(gaps) + 1)):
             return "".join(map(str.__add__, self.sentences, [*gaps, ""]))
+        as_given = [sentence for _, sentence in sorted(zip(self.order, self.sentences, strict=True))]
+        is_spaced = spaces_every_sentence(as_given, gaps or ())
         if gaps and len(self.order) > len(gaps) + 1:  # an inserted sentence goes on from the one before it
             usual = gaps[0] if len(set(gaps)) == 1 else " "
             gaps = tuple(gaps[index - 1] if 0 < index <= len(gaps) else usual for index in self.order[1:])
-        return joined(self.sentences, gaps or [" "] * (len(self.order) - 1))
+        return joined(self.sentences, gaps or [" "] * (len(self.order) - 1), is_spaced)
 
     @property
     def items(self) -> list[Any]:

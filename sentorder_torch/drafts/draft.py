@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 from ..errors import SentorderWarning
+from ..text.spacing import gap_after, spaces_every_sentence
 from ..text.spelling import printable
 
 Reason = Literal["markup", "unclosed", "component", "quotation", "html", "nesting", "ignored"]
@@ -162,3 +163,11 @@ class Draft:
     def gaps(self, passage: Passage) -> list[str]:
         """Return what stands between each piece and the next."""
         return [self.text[piece.end : after.begin] for piece, after in pairwise(passage.pieces)]
+
+    def gaps_after_moving(self, passage: Passage, pieces: Sequence[Piece]) -> list[str]:
+        """Each gap stays in its place, but whether it is a space or nothing goes by the sentence before it."""
+        gaps = self.gaps(passage)
+        if spaces_every_sentence([piece.reading for piece in passage.pieces], gaps):
+            return gaps
+        usual = (gap_after(piece.reading) for piece in pieces)
+        return [own if gap in ("", " ") else gap for gap, own in zip(gaps, usual, strict=False)]

@@ -28,7 +28,7 @@ class Run(NamedTuple):
     """A stretch of a paragraph's source: bare text, a link, a code span, a tag, or marks of emphasis.
 
     Attributes:
-        reading: what a reader sees of it. For bare text it is as long as the source.
+        reading: what a reader sees of it. For bare text it is as long as the source. Line feeds stay.
         is_enclosed: it is part of an emphasis, or lies between a tag and its closing one.
         is_unknown: it is a comment, or a tag that opens or closes something outside the paragraph.
     """
@@ -46,7 +46,7 @@ def runs_in(text: str, begin: int, end: int, definitions: Definitions) -> list[R
     """Cut a paragraph of `text` into runs that cover it."""
     source = _with_line_feeds(text[begin:end])
     if not MAY_BE_INLINE_MARKUP.search(source):  # parsing takes longer than ordering
-        return [Run(begin, end, source.replace("\n", " "), is_bare=True, is_verbatim=False, is_enclosed=False)]
+        return [Run(begin, end, source, is_bare=True, is_verbatim=False, is_enclosed=False)]
     tokens: list[Token] = []
     starts: list[tuple[int, int]] = []
     parser = _inline_parser()
@@ -56,7 +56,7 @@ def runs_in(text: str, begin: int, end: int, definitions: Definitions) -> list[R
     for (low, first), (high, last) in pairwise([*starts, (len(source), len(tokens))]):
         own = tokens[first:last]
         is_bare = all(token.type in ("text", "softbreak") for token in own)
-        reading = source[low:high].replace("\n", " ") if is_bare else "".join(map(_reading, own))
+        reading = source[low:high] if is_bare else "".join(map(_reading, own))
         is_verbatim = any(token.type in _VERBATIM for token in own[:1])
         is_enclosed = depths[first] > 0 or depths[last] > 0
         is_unknown = any(
@@ -130,5 +130,5 @@ def _nestings(tokens: Sequence[Token]) -> Iterator[int]:
 
 def _reading(token: Token) -> str:
     if token.type in ("softbreak", "hardbreak"):
-        return " "
+        return "\n"
     return token.content if token.type in ("text", "text_special", *_VERBATIM) else ""

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from ..text.endings import CITATION, ends_sentence, is_finished
+from ..text.endings import CITATION, COLONS, ends_sentence, is_finished
 from ..text.languages import is_noise
+from ..text.spacing import count_words, is_unspaced
 from ..text.splitting import split_text
 from .generations import NoAnswer, answer_in
 from .layout import Line, lines_of
@@ -52,7 +53,7 @@ _ENDS_IN_A_RESULT = re.compile(
 )
 _BOXED = re.compile(r"\\boxed\{.*\}[$)\]\\ ]*$")
 _DANGLING = re.compile(
-    r"(?:[,;:(\[{=+&/–—-]|\*\*|\.\.\.|…|(?<![\w'’-])(?:a|an|[Tt]he|and|or|but|of|to|with|for|from|by|as|at|that|which"
+    r"(?:[,;:(\[{=+&/–—、，；：（「『،؛-]|\*\*|\.\.\.|…|(?<![\w'’-])(?:a|an|[Tt]he|and|or|but|of|to|with|for|from|by|as|at|that|which"
     r"|is|are|was|were|be|will|would|should|has|have|if|because|than|your|their|its|my|our|such|into))$"
 )
 _SENTENCE_IN_CODE = re.compile(r"[A-Z][a-z]*(?: [\w'’-]+,?){3,}[.!?](?: [A-Z].*)?|[A-Za-z]+(?:[,.]? [a-z]+){11,}\.?")
@@ -152,7 +153,7 @@ def _roles(lines: Sequence[Line]) -> list[str]:
     roles: list[str] = []
     is_letter = has_prose = False
     for at, (kind, text, _) in enumerate(lines):
-        words = len(text.split())
+        words = count_words(text)
         is_open = not ends_sentence(text)
         recent = roles[-_MOST_SIGNATURE_LINES:]
         is_signed = "closing" in recent and recent[-1] in ("closing", "signature")
@@ -174,7 +175,7 @@ def _roles(lines: Sequence[Line]) -> list[str]:
             role = "result"
         elif kind == "heading" and (words > _LONGEST_TITLE or not (is_open or text.endswith("?"))):
             role = "prose"
-        elif text.endswith(":") and words <= _LONGEST_LABEL:
+        elif text.endswith(COLONS) and words <= _LONGEST_LABEL:
             role = "heading"
         if role == "heading" and roles[-3:] == ["heading"] * 3:  # it would be the fourth that heads nothing
             role = "prose"
@@ -191,13 +192,13 @@ def _is_signature(text: str) -> bool:
     """Is it a name, a title, a firm or an address, which is short, and no sentence?"""
     words = text.split()
     small = sum(word.rstrip(".,!?").isalpha() and word.islower() for word in words)
-    if not 0 < len(words) <= _LONGEST_SIGNATURE or words[0] in _OPENERS:
+    if not 0 < count_words(text) <= _LONGEST_SIGNATURE or words[0] in _OPENERS:
         return False
     return 2 * small < len(words) or not (ends_sentence(text) or (len(words) > 2 and text[0].islower()))
 
 
 def _hides_text(aside: str) -> bool:
-    words = len(aside.split())
+    words = count_words(aside)
     return (words > _LONGEST_TERM and ends_sentence(aside)) or words > 2 * _LONGEST_TITLE or is_noise(aside)
 
 
@@ -206,12 +207,12 @@ def _sentences(lines: Sequence[Line], roles: Sequence[str], language: str) -> It
 
     def is_term(pair: tuple[Line, str]) -> bool:
         line, role = pair
-        return role == "item" and len(line.text.split()) <= _LONGEST_TERM and not ends_sentence(line.text)
+        return role == "item" and count_words(line.text) <= _LONGEST_TERM and not ends_sentence(line.text)
 
     for are_terms, run in groupby(zip(lines, roles, strict=True), is_term):
         if are_terms:
-            terms = [line.text.rstrip(",;:") for line, _ in run if _WORD.search(_LINK.sub("", line.text))]
-            yield from (f"{', '.join(terms[at : at + 8])}." for at in range(0, len(terms), 8))
+            terms = [line.text.rstrip(",;:、，；：") for line, _ in run if _WORD.search(_LINK.sub("", line.text))]
+            yield from (_listed(terms[at : at + 8]) for at in range(0, len(terms), 8))
             continue
         for (_, text, _), role in run:
             if role == "row":
@@ -219,11 +220,16 @@ def _sentences(lines: Sequence[Line], roles: Sequence[str], language: str) -> It
             elif role == "code":
                 parts = [text] if _SENTENCE_IN_CODE.fullmatch(text) else []
             elif role == "item" and text[-1:].isalnum():
-                parts = [f"{text}."]
+                parts = [_listed([text])]
             else:
                 parts = [text] if role in ("prose", "item") and _WORD.search(_LINK.sub("", text)) else []
             for part in parts:
                 yield from split_text(part if "\n" in (bare := _unquoted(part)) else bare, language)
+
+
+def _listed(terms: Sequence[str]) -> str:
+    comma, stop = ("、", "。") if is_unspaced(terms[-1][-1]) else (", ", ".")
+    return comma.join(terms) + stop
 
 
 def _is_cut_off(lines: Sequence[Line], roles: Sequence[str]) -> bool:
@@ -239,15 +245,15 @@ def _is_cut_off(lines: Sequence[Line], roles: Sequence[str]) -> bool:
     if _dangles(text):
         return True
     if kind == "heading":  # a last line in bold may be the answer, if the line before promised one
-        is_promised = len(lines) > 1 and lines[-2].text.endswith(":")
+        is_promised = len(lines) > 1 and lines[-2].text.endswith(COLONS)
         return not (is_whole and (is_promised or roles[-1] == "prose" or re.search(r"\d|: ", text)))
     if is_whole or _ENDS_IN_A_RESULT.search(text[-200:]):
         return False
     earlier = [line.text for line, role in zip(lines[-5:-1], roles[-5:-1], strict=True) if role == roles[-1]]
-    if earlier and not earlier[-1].endswith(":"):
-        return not _is_like_bare_lines(text, [each for each in earlier if not each.endswith(":")], kind == "item")
-    is_promised = len(lines) > 1 and roles[-2] == "prose" and lines[-2].text.endswith(":")
-    return not (is_promised and len(text.split()) <= _LONGEST_TERM)
+    if earlier and not earlier[-1].endswith(COLONS):
+        return not _is_like_bare_lines(text, [each for each in earlier if not each.endswith(COLONS)], kind == "item")
+    is_promised = len(lines) > 1 and roles[-2] == "prose" and lines[-2].text.endswith(COLONS)
+    return not (is_promised and count_words(text) <= _LONGEST_TERM)
 
 
 def _is_like_bare_lines(last: str, earlier: Sequence[str], is_item: bool) -> bool:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..text.endings import ends_sentence
+from ..text.spacing import columns, unwrapped
 from ..text.splitting import is_torn, is_wrapped
 
 if TYPE_CHECKING:
@@ -134,8 +135,9 @@ def _unwrapped(lines: Sequence[Line], wrapped: bool) -> list[Line]:
     for line in lines:
         last = runs[-1][-1] if runs else None
         may_go_on = last is not None and last.kind != "heading" and line.kind == "prose"
-        if last is not None and may_go_on and len(last.text) > 24 and (wrapped or is_torn(last.text, line.text)):
+        if last is not None and may_go_on and columns(last.text) > 24 and (wrapped or is_torn(last.text, line.text)):
             runs[-1].append(line)
         else:
             runs.append([line])
-    return [Line(run[0].kind, " ".join(each.text.strip() for each in run), run[-1].is_whole) for run in runs]
+    texts = (unwrapped("\n".join(each.text.strip() for each in run)) for run in runs)
+    return [Line(run[0].kind, text, run[-1].is_whole) for run, text in zip(runs, texts, strict=True)]

@@ -9,13 +9,13 @@ from typing import get_args
 
 from ..errors import InputError, check_choice
 from ..text.dependence import continues_about, is_complete, is_continued
-from ..text.endings import ends_sentence
+from ..text.endings import COLONS, ends_sentence
 from ..text.separators import first_marker
 from ..text.splitting import check_language, holds_several, language_of, sentence_spans
 from .draft import LINE_BREAK, Draft, DraftFormat, Lines, Passage, Piece, Reason, Skipped, Unit
 from .inline import Run, runs_in
 from .markdown import Definitions, Paragraph, has_a_sentence, has_markup, markup_of, paragraphs_in
-from .sentences import has_loose_markup, passages_in, reason_to_skip
+from .sentences import has_loose_markup, one_line, passages_in, reason_to_skip
 
 _TITLE = re.compile(r"[^\r\n]{0,59}[\w:,]")
 _OPENING_QUOTES = "\"'“‘„«»「"
@@ -193,11 +193,11 @@ def _sections(text: str, paragraphs: Sequence[Paragraph], definitions: Definitio
         last = runs[-1][-1].reading if runs else ""
         if not (follows and is_complete(last)):
             runs.append([])
-            if follows and last.endswith(":"):
+            if follows and last.endswith(COLONS):
                 introduced.add(paragraph.begin)
-        runs[-1].append(Piece(paragraph.begin, paragraph.end, " ".join(reading.split())))
+        runs[-1].append(Piece(paragraph.begin, paragraph.end, one_line(reading)))
     for run in runs:
-        if not (is_complete(run[-1].reading) or run[-1].reading.endswith(":")):
+        if not (is_complete(run[-1].reading) or run[-1].reading.endswith(COLONS)):
             run.pop()
         if run:
             keeps_first = run[0].begin in introduced or is_continued([piece.reading for piece in run])

@@ -54,12 +54,15 @@ def _message(finding: Finding, sentences: Sequence[str], positions: Sequence[Pos
     if finding.other is not None:
         line = positions[finding.other][0]
         where = "" if line == positions[finding.index][0] else f" (line {line})"
-        predicate = predicate.replace(f"sentence {finding.other + 1}", _quoted(sentences[finding.other]) + where)
-    return f"{_quoted(sentences[finding.index])} {predicate}"
+        predicate = predicate.replace(
+            f"sentence {finding.other + 1}", f'"{shortened(sentences[finding.other])}"' + where
+        )
+    return f'"{shortened(sentences[finding.index])}" {predicate}'
 
 
-def _quoted(sentence: str) -> str:
+def shortened(sentence: str) -> str:
+    """Return as much of a sentence as a message quotes."""
     text = printable(sentence)
     if len(text) > _LONGEST_QUOTE:
         text = text[: _LONGEST_QUOTE - 2].rsplit(" ", 1)[0] + "..."
-    return f'"{text}"'
+    return text

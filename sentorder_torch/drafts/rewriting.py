@@ -71,4 +71,5 @@ def _rearranged(draft: Draft, wrapper: Wrapper, passage: Passage, order: Sequenc
     pieces = [passage.pieces[index] for index in order]
     if draft.unit == "sentence" and wrapper.is_wrapped(passage):
         return wrapper.wrapped(passage, pieces)
-    return "".join(draft.source(piece) + gap for piece, gap in zip(pieces, [*draft.gaps(passage), ""], strict=True))
+    gaps = draft.gaps_after_moving(passage, pieces)
+    return "".join(draft.source(piece) + gap for piece, gap in zip(pieces, [*gaps, ""], strict=True))

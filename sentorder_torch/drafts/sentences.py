@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from ..text.dependence import NUMBER_LABEL, is_numbered, stays_first, stays_last
+from ..text.spacing import unwrapped
 from ..text.splitting import sentence_spans
 from .draft import Passage, Piece, Reason, Span
 from .inline import Run, masked, runs_in
@@ -19,8 +20,8 @@ _HARD_BREAK = re.compile(
     r"|[\r\n]\s*(?=\*\*[^*\r\n]+(?::\*\*|\*\*:))"
 )
 _MARKED_LABEL = re.compile(r"\*\*|__|!\[")
-_LABELLED_LINE = re.compile(rf"(?:^|[\r\n]\s*)(?=[A-Z][\w.-]*(?: [\w-]+){{0,2}}:\s|{NUMBER_LABEL})")
-_LABEL_OF_AN_ITEM = re.compile(r"[`\[*_]|.{0,60}?(?::| [-\u2013\u2014])\s")
+_LABELLED_LINE = re.compile(rf"(?:^|[\r\n]\s*)(?=[A-Z][\w.-]*(?: [\w-]+){{0,2}}:\s|\w{{1,6}}：|{NUMBER_LABEL})")
+_LABEL_OF_AN_ITEM = re.compile(r"[`\[*_]|.{0,60}?(?::| [-\u2013\u2014])\s|.{0,30}?：")
 # A citation, a picture or a value between two sentences may belong to either, or to neither.
 _ASIDE = re.compile(
     r"(?:!?\[\[[^\[\]]*\]\]|!?\[[^\[\]]*(?<![.!?])\](?P<target>\([^()]*\)|\[[^\[\]]*\])?|\{\{[^{}]*\}\}|@[\w:-]++"
@@ -112,6 +113,7 @@ def _sentences(text: str, runs: Sequence[Run], whole: Regions, language: str) ->
         return []
     # Code holds full stops and quotes of its own, and may start a sentence in lower case.
     named = "".join(_as_a_name(run.reading) if run.is_verbatim else run.reading for run in runs)
+    named = named.replace("\n", " ")
     free_offsets: list[int | None] = []
     for run in runs:
         free_offsets += range(run.begin, run.end) if _is_free(run) else [None] * len(run.reading)
@@ -120,10 +122,14 @@ def _sentences(text: str, runs: Sequence[Run], whole: Regions, language: str) ->
     read_from = 0
     for (_, read_to), _ in pairwise(sentence_spans(named, language)):
         if (end := _cut_at(reading, free_offsets, read_to)) is not None and end not in whole:
-            pieces.append(Piece(begin, end, " ".join(reading[read_from:read_to].split())))
+            pieces.append(Piece(begin, end, one_line(reading[read_from:read_to])))
             begin = next(_NOT_SPACE.finditer(text, end)).start()
             read_from = read_to
-    return [*pieces, Piece(begin, runs[-1].end, " ".join(reading[read_from:].split()))]
+    return [*pieces, Piece(begin, runs[-1].end, one_line(reading[read_from:]))]
+
+
+def one_line(reading: str) -> str:
+    return " ".join(unwrapped(reading).split())
 
 
 def _as_a_name(code: str) -> str:
@@ -135,5 +141,5 @@ def _cut_at(reading: str, free_offsets: Sequence[int | None], at: int) -> int | 
     if reading[at].isspace():
         return free_offsets[at]
     last = free_offsets[at - 1]
-    is_unspaced_script = not reading[at - 1].isascii()
+    is_unspaced_script = not reading[at - 1].isascii() or not reading[at].isascii()
     return last + 1 if last is not None and is_unspaced_script else None

@@ -10,6 +10,7 @@ from ..data.fields import DOCUMENT_KEYS, SENTENCE_KEYS, STRUCTURE_KEYS
 from ..data.permutations import drawn_rivals, own_rivals
 from ..data.values import parse_order
 from ..errors import located
+from ..text import spacing
 from .record import Record
 
 _CONSTRAINTS = ("first", "last", "before")
@@ -89,7 +90,7 @@ def unwrapped(record: Record) -> Record:
     texts = record.fields.get("sentences")
     if not isinstance(texts, list) or not any(isinstance(each, str) and "\n" in each for each in texts):
         return record
-    joined = [" ".join(map(str.strip, each.split("\n"))) if isinstance(each, str) else each for each in texts]
+    joined = [spacing.unwrapped(each) if isinstance(each, str) else each for each in texts]
     return replace(record, fields=record.fields | {"sentences": joined}, line=None)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..errors import InputError
 from ..text.separators import Marking
-from ..text.spelling import UNSPACED_END
+from ..text.spacing import run_together, unwrapped
 from .formats import Format
 from .inputs import Chunk, Shape
 from .record import Record
@@ -48,8 +48,8 @@ class Text(Writer):
         return self._joined([self._fitted(row.texts[index]) for index in row.order], row.record.marking).encode()
 
     def _fitted(self, sentence: str) -> str:
-        """Return the sentence with a space for any line break that would be read as its end."""
-        return " ".join(filter(None, map(str.strip, lines))) if (lines := _LINE_END.split(sentence))[1:] else sentence
+        """Return the sentence without any line break, which would be read as its end."""
+        return unwrapped(sentence)
 
     def _joined(self, texts: Sequence[str], marking: Marking | None = None) -> str:
         return "\n".join(map(str, texts))
@@ -69,5 +69,4 @@ class Paragraphs(Text):
     def _joined(self, texts: Sequence[str], marking: Marking | None = None) -> str:
         if marking is not None:
             return marking.join(list(texts))
-        *earlier, last = list(map(str, texts)) or [""]
-        return "".join(text if text.endswith(UNSPACED_END) else f"{text} " for text in earlier) + last
+        return run_together(list(map(str, texts)))

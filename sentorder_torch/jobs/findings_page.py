@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from html import escape
 
 from ..drafts.draft import Skipped, skipped_summary
-from ..drafts.remarks import Remark
-from ..text.spelling import printable
+from ..drafts.remarks import Remark, shortened
+from ..text.direction import as_html_text, direction_of, isolated
 from .findings import Examined, Listing, place_name
 
 _STYLE = """
@@ -54,13 +54,13 @@ class Page(Listing):
     def body(self, text: Examined) -> bytes:
         """The findings come first, and so the texts are held until the footer."""
         anchor = f"text-{len(self._sections) + 1}"
-        self._findings += (_listed(text.file, remark, anchor) for remark in text.remarks)
+        self._findings += (_listed(text, remark, anchor) for remark in text.remarks)
         self._kinds.update(remark.kind for remark in text.remarks)
-        title = place_name(text.file, text.line) + ("" if text.id is None else f" ({text.id})")
+        title = _place(text.file, text.line) + ("" if text.id is None else f" ({isolated(str(text.id))})")
         coherence = text.checked.coherence
         score = f" <small>coherence {coherence:.2f}</small>" if coherence >= 0 else ""  # NaN, for a text without words
         rows = "\n".join([*_rows(text), *_moves(text)])
-        heading = f"<h2>{_shown(title)}{score}</h2>"
+        heading = f"<h2>{title}{score}</h2>"
         self._sections.append(f'<section id="{anchor}">\n{heading}\n<div class="text">\n{rows}\n</div>\n</section>\n')
         return b""
 
@@ -78,9 +78,21 @@ class Page(Listing):
         ).encode()
 
 
-def _listed(file: str, remark: Remark, anchor: str) -> str:
-    place = _shown(place_name(file, remark.line, remark.column))
-    return f'<li><a href="#{anchor}">{place}</a> <b>{remark.kind}</b>: {_shown(remark.message)}</li>\n'
+def _listed(text: Examined, remark: Remark, anchor: str) -> str:
+    place = _place(text.file, remark.line, remark.column)
+    return f'<li><a href="#{anchor}">{place}</a> {_message(text, remark)}</li>\n'
+
+
+def _place(file: str, line: int | None, column: int | None = None) -> str:
+    return as_html_text(place_name(file, line, column)).replace(as_html_text(file), isolated(file), 1)
+
+
+def _message(text: Examined, remark: Remark) -> str:
+    """The message is English, and the sentences that it quotes each run their own way."""
+    message = as_html_text(remark.message)
+    for quoted in {shortened(text.checked.sentences[at]) for at in (remark.index, remark.other) if at is not None}:
+        message = message.replace(as_html_text(f'"{quoted}"'), f"&quot;{isolated(quoted)}&quot;")
+    return f"<b>{remark.kind}</b>: {message}"
 
 
 def _rows(text: Examined) -> Iterator[str]:
@@ -90,14 +102,14 @@ def _rows(text: Examined) -> Iterator[str]:
         shade = "" if strength is None else f';{_shade(strength)}" title="join {strength:.2f}'
         yield f'<div class="join" style="grid-row:{_row_before(index)}{shade}"></div>'
         if index < len(text.checked.sentences):
-            yield _sentence(text.checked.sentences[index], _row_before(index) + 1, remarks.get(index))
+            yield _sentence(text, index, remarks.get(index))
 
 
-def _sentence(sentence: str, row: int, remark: Remark | None) -> str:
-    if remark is None:
-        return f'<p dir="auto" style="grid-row:{row}">{_shown(sentence)}</p>'
-    note = f'<span class="note"><b>{remark.kind}</b>: {_shown(remark.message)}</span>'
-    return f'<p dir="auto" class="found" style="grid-row:{row}">{_shown(sentence)}{note}</p>'
+def _sentence(text: Examined, index: int, remark: Remark | None) -> str:
+    sentence, row = text.checked.sentences[index], _row_before(index) + 1
+    found = "" if remark is None else ' class="found"'
+    note = "" if remark is None else f'<span class="note" dir="ltr">{_message(text, remark)}</span>'
+    return f'<p dir="{direction_of(sentence)}"{found} style="grid-row:{row}">{as_html_text(sentence)}{note}</p>'
 
 
 def _moves(text: Examined) -> Iterator[str]:
@@ -116,7 +128,3 @@ def _row_before(index: int) -> int:
 def _shade(strength: float) -> str:
     """From pale green to dark red. The lightness alone tells them apart, too."""
     return f"background:hsl({130 * strength**2:.0f},{75 - 35 * strength:.0f}%,{42 + 48 * strength:.0f}%)"
-
-
-def _shown(text: str) -> str:
-    return escape(printable(text))

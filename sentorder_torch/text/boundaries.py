@@ -49,7 +49,7 @@ _ABBREVIATIONS = {
     "tr": "alb apt av bul cad doç ecz gen krş mah müh örn org ord öğr gör sok şti tic uzm yrd yzb",
     "vi": "gs pgs tp ts ths",
 }
-_BEFORE_A_WORD = re.compile(r"""[\s(\["“„«]|(?<!\w)['‘]|(?<=l)['’]|(?<!\.)[-–—/](?=[A-Z][a-z])""")
+_BEFORE_A_WORD = re.compile(r"""[\s(\["“„«]|(?<!\w)['‘]|(?<=[Ll])['’]|(?<!\.)[-–—/](?=[A-Z][a-z])""")
 _CONSONANT = "[bcdfghjklmnpqrstvwxzçčďğłńňřśşšťžбвгджзклмнпрстфхцчшщβγδζθκλμνξπρστφχψ]"
 # "tzw." and "Mgr.", but not the Slavic words in which l or r is the vowel, such as "vlk"
 _WITHOUT_VOWELS = re.compile(rf"(?i)(?!.[lrр].){_CONSONANT}{{1,3}}")
@@ -59,6 +59,7 @@ _HIDDEN = re.compile(
     rf"""(?:{CITATION}|</?[a-z]{{1,8}}>|[^\S ]|["'`*_~()\[\]{{}}“”„‘’‚«»‹›「」『』（）《》\ud800-\udfff])"""
 )
 _HYPHEN_IN_A_NAME = re.compile(r"[-–—](?=[A-Z][a-z]{1,4}\.)")  # sentencex knows "St.", but not "Tampa-St."
+_AFTER_A_WIDE_MARK = re.compile(r"([。！？] *)[\da-z]")  # sentencex does not cut before a digit or a small letter
 _APOSTROPHE = re.compile(r"['’](?<=\w.)(?=\w)")
 _INSIDE = 1000
 _PAIRS = {"(": ")", "[": "]", "（": "）", "「": "」", "『": "』", "《": "》", "“": "”", "„": "“”", "«": "»"}
@@ -84,8 +85,9 @@ _ENCLOSED = re.compile(
 _NEXT_WORD = re.compile(r"""[\s"'“‘«„(\[*_—–-]{0,8}+([^\W\d_]*)""")
 _GOES_ON = re.compile(r"\s*[,;:、，]|(?<=[」』）)”])(?:と|って|など|[のをがはにでも])")
 _LABEL = re.compile(
-    r"[\W_]*(?:(?i:step|fig(?:ure)?\.?|table|chapter|section|part|question|tip|rule|article|schritt|étape|paso) )?"
-    r"(?:\d{1,3}(?:\.\d{1,3})*|[IVX]{1,5}|[A-Za-z])\.[\W_]*"
+    r"[\W_]*(?:(?i:step|fig(?:ure)?\.?|table|chapter|section|part|question|tip|rule|article|"
+    r"schritt|étape|pass?o|шаг|bước|langkah|الخطوة) )?"
+    r"(?:\d{1,3}(?:\.\d{1,3})*|[IVX]{1,5}|[A-Za-z가나다라마바사])[.．][\W_]*"
 )
 _FIRST_ITEM = re.compile(r":[*_]* 1\.$")
 _CLOCK = re.compile(r"(?i)\b[ap]\. ?m\.$|\d[ap]\.m\.$")
@@ -135,6 +137,7 @@ def cuts(text: str, language: str) -> list[int]:
 def _proposed(text: str, language: str) -> Iterator[int]:
     """Yield sentencex's cuts, each moved past the closing signs and citations that follow it."""
     shown = _HIDDEN.sub(lambda found: " " * len(found[0]), _HYPHEN_IN_A_NAME.sub(" ", _APOSTROPHE.sub("x", text)))
+    shown = _AFTER_A_WIDE_MARK.sub(r"\1X", shown)
     if language in _ORDINARY_WORDS:
         shown = _ordinary_word(language).sub(lambda found: "x" * len(found[0]), shown)
     at = 0

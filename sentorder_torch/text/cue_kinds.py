@@ -85,6 +85,12 @@ def note(sentence: Sentence, kind: int, value: int, at: int, family: int, flags:
 
 
 @inlined
+def forget(sentence: Sentence, kind: int) -> None:
+    sentence.cues[2 * kind + VALUE] = -1
+    sentence.cues[2 * kind + TAG] = 0
+
+
+@inlined
 def is_noted(sentence: Sentence, kind: int) -> Any:
     return sentence.cues[2 * kind + VALUE] >= 0
 

@@ -39,6 +39,7 @@ from .cue_kinds import (
 
 _A, _M, _P = (ord(letter) - ord("a") + 1 for letter in "amp")
 _MAY = 5
+_DEGREE = ord("°")
 _OPENING, _CLOSING = (ord("("), ord("（")), (ord(")"), ord("）"))
 _AFTER_HEADING = (COLON, DASH, ord(")"), ord("]"), ord("："))
 _USUAL_YEARS = (1600, 2040)
@@ -80,16 +81,22 @@ def read_time(sentence: Sentence, at: int) -> int:
     half = _half_of_day(sentence, last)
     is_on_the_hour = is_word(sentence, at + 3, words.LINK, words.OCLOCK) and sign_at(sentence, at + 2) == APOSTROPHE
     is_named = half >= 0 or is_on_the_hour or (last > at and has(sentence, last + 1, words.AFTER_TIME))
+    is_named = is_named or has(sentence, last + 1, words.AFTER_HOUR) or has(sentence, at - 1, words.BEFORE_HOUR)
     doubt = SURE if is_named else _doubt_of_time(sentence, at, last)
     if doubt == NO_CUE or hour > 24:
         return at
-    if half >= 0:
-        hour = hour % 12 + half
-    elif 1 <= hour <= 12 and sentence.classes[at] != words.PADDED_DIGITS:
-        note(sentence, kinds.DIAL, (hour + 6) % 12 * HOUR + seconds, at, 0, doubt)
-        hour += 12 * (hour < 6)
-    note(sentence, kinds.CLOCK, hour % 24 * HOUR + seconds, at, 0, doubt)
+    if half < 0 and 1 <= hour <= 12 and sentence.classes[at] != words.PADDED_DIGITS:
+        note_dial(sentence, hour * HOUR + seconds, at, doubt)
+    else:
+        note(sentence, kinds.CLOCK, (hour % 24 if half < 0 else hour % 12 + half) * HOUR + seconds, at, 0, doubt)
     return last + 1
+
+
+@called
+def note_dial(sentence: Sentence, seconds: int, at: int, doubt: int) -> None:
+    """Note a time from 1:00 to 12:59 that may be in either half of the day. It is taken to be in daylight."""
+    note(sentence, kinds.DIAL, (seconds + 6 * HOUR) % (12 * HOUR), at, 0, doubt)
+    note(sentence, kinds.CLOCK, seconds + 12 * HOUR * (seconds < 6 * HOUR), at, 0, doubt)
 
 
 @called
@@ -119,7 +126,9 @@ def _half_of_day(sentence: Sentence, last: int) -> int:
         return 0
     if sentence.classes[last] == words.WITH_PM or (is_dotted and is_word(sentence, last + 1, words.LETTER, _P)):
         return 12
-    return int(sentence.values[last + 1]) if sentence.classes[last + 1] == words.MERIDIEM else -1
+    is_german = sentence.all_roles & words.GERMAN and not sentence.all_roles & words.ARTICLE  # "Gleis 3 am Bahnhof"
+    is_preposition = is_german and sentence.values[last + 1] == 0 and has(sentence, last + 2, CAPITALISED)
+    return int(sentence.values[last + 1]) if sentence.classes[last + 1] == words.MERIDIEM and not is_preposition else -1
 
 
 @called
@@ -241,16 +250,22 @@ def _doubt_of_year(sentence: Sentence, at: int, last: int) -> int:
     if kind == words.DECADE:
         return SURE
     if has(sentence, after, words.AFTER_YEAR):
-        is_span = is_round and has(sentence, after + 1, words.AFTER_SPAN)
-        return SURE if kind == words.FOUR_DIGITS and not is_span else NO_CUE
+        is_placed = has(sentence, at - 1, words.MAYBE_WHEN) or _ends_a_date(sentence, at)
+        may_be_grams = has(sentence, after, words.UNIT) and (kind != words.FOUR_DIGITS or year % 50 == 0)
+        if kind == words.FOUR_DIGITS:
+            return SURE if is_placed or not may_be_grams else NO_CUE
+        return SURE if is_placed and year >= 200 and not may_be_grams else NO_CUE
     if is_amount(sentence, at, last) or (sign == STOP and is_digits(sentence, after + 1)):
         return NO_CUE
     is_when = has(sentence, at - 1 - (sign_at(sentence, at - 1) == DASH), words.WHEN)
     is_opening = at == sentence.start + 1 and has(sentence, at - 1, words.WHEN | words.MAYBE_WHEN)
     opens_a_clause = is_opening and (sign == COMMA or has(sentence, after, FUNCTION_WORD))
+    is_named = has(sentence, at - 1, words.BEFORE_YEAR) and not has(sentence, at - 2, words.HABITUAL)
     if kind != words.FOUR_DIGITS:
-        return SURE if opens_a_clause and is_when and year >= 100 else NO_CUE
-    if opens_a_clause or _ends_a_date(sentence, at) or has(sentence, at - 1, words.BEFORE_YEAR):
+        ends_a_phrase = sign in (COMMA, STOP) and not is_digits(sentence, after + 1)
+        is_named = is_named and ends_a_phrase and not has(sentence, at - 2, words.MAYBE_WHEN)
+        return SURE if ((opens_a_clause and is_when) or is_named) and year >= 100 else NO_CUE
+    if opens_a_clause or _ends_a_date(sentence, at) or is_named:
         return SURE
 
     is_usual = _USUAL_YEARS[0] <= year < _USUAL_YEARS[1] and not is_round
@@ -310,8 +325,8 @@ def _note_day(sentence: Sentence, month: int, day: int, at: int, doubt: int) -> 
 
 @called
 def _doubt_of_month(sentence: Sentence, at: int) -> int:
-    """In another language no network checks a cue, and two dates of a news story run backwards as often as not."""
-    return PLAUSIBLE if has(sentence, at, words.FOREIGN) else SURE
+    """No network checks a cue in a language that it does not know, and a news story's dates often run backwards."""
+    return PLAUSIBLE if has(sentence, at, words.UNCHECKED) else SURE
 
 
 @called
@@ -325,7 +340,7 @@ def is_month(sentence: Sentence, at: int) -> Any:
 @called
 def read_day(sentence: Sentence, at: int) -> None:
     """Note the number at `at` as a day, if a month follows."""
-    is_linked = sign_at(sentence, at + 1) in (STOP, DASH) or is_word(sentence, at + 1, words.LINK, words.OF)
+    is_linked = sign_at(sentence, at + 1) in (STOP, DASH, _DEGREE) or is_word(sentence, at + 1, words.LINK, words.OF)
     month = at + 1 + is_linked
     if is_month(sentence, month):
         _note_day(sentence, sentence.values[month], sentence.values[at], at, _doubt_of_month(sentence, month))
@@ -337,6 +352,7 @@ def read_month(sentence: Sentence, at: int) -> int:
     month, day = sentence.values[at], at + 1 + (sign_at(sentence, at + 1) == STOP)
     is_day = is_digits(sentence, day) or sentence.classes[day] == words.DIGIT_ORDINAL
     is_day = is_day and not (sign_at(sentence, day + 1) == COLON and is_digits(sentence, day + 2))
+    is_day = is_day and not (has(sentence, at - 1, words.BEFORE_MONTH) and has(sentence, day + 1, WORDLIKE))  # a count
     if is_day and not is_noted(sentence, kinds.DAY) and not is_amount(sentence, day, day):
         _note_day(sentence, month, sentence.values[day], at, _doubt_of_month(sentence, at))
         return int(day + 1)
@@ -345,7 +361,8 @@ def read_month(sentence: Sentence, at: int) -> int:
     is_placed = has(sentence, at - 1 - (sign_at(sentence, at - 1) == DASH), words.WHEN | words.MAYBE_WHEN)
     is_placed = is_placed and is_month(sentence, at) and sign_at(sentence, at + 1) != APOSTROPHE
     is_placed = is_placed or (has(sentence, at - 1, words.WHEN) and has(sentence, at, words.AMBIGUOUS))
-    if has_year or is_heading:
+    is_a_name = has(sentence, at, CAPITALISED) and has(sentence, at - 1, words.WHEN | words.MAYBE_WHEN)  # "en Julio"
+    if has_year or is_heading or (has(sentence, at - 1, words.BEFORE_MONTH) and not is_a_name):
         note(sentence, kinds.MONTH, month - 1, at, 0, _doubt_of_month(sentence, at))
     elif not has(sentence, at, words.NEEDS_DATE) and not has(sentence, at - 1, words.HABITUAL):
         if is_placed or not has(sentence, at, words.AMBIGUOUS):

@@ -19,23 +19,23 @@ from .tokeniser import ENDING, SHAPES, STEM, WORD, pieces
 OTHER, SIGN, LINK, LETTER, ROMAN = range(5)
 # Words that may be a cue: those that make an ordinal before them an adjective ("First night"), and then the rest.
 LABEL, MONTH, WEEKDAY, DAYPART = range(5, 9)
-HOUR_NAME, MERIDIEM, QUARTER = range(9, 12)
-GREETING, PLEASANTRY, PARTING_START, PARTING_END, FAREWELL = range(12, 17)
-COUNTDOWN_START, COUNTDOWN_END, COUNTDOWN = range(17, 20)
+HOUR_NAME, MERIDIEM, QUARTER, WEEKDAY_START = range(9, 13)
+GREETING, PLEASANTRY, PARTING_START, PARTING_END, FAREWELL = range(13, 18)
+COUNTDOWN_START, COUNTDOWN_END, COUNTDOWN = range(18, 21)
 # Numbers in words.
-LAST, ORDINAL, DIGIT_ORDINAL, CARDINAL = range(20, 24)
+LAST, ORDINAL, DIGIT_ORDINAL, CARDINAL = range(21, 25)
 # A piece of class `READ_DIGITS` is looked up again, by a hash that keeps its digits. "31T09" is a day and an hour.
-READ_DIGITS, DAY_AND_HOUR = range(24, 26)
+READ_DIGITS, DAY_AND_HOUR = range(25, 27)
 # Numbers in digits: 7, 07, 1907, 1900s, 7am, 7pm, v7.
-DIGITS, PADDED_DIGITS, FOUR_DIGITS, DECADE, WITH_AM, WITH_PM, VERSION = range(26, 33)
+DIGITS, PADDED_DIGITS, FOUR_DIGITS, DECADE, WITH_AM, WITH_PM, VERSION = range(27, 34)
 
 ENDING_KEY = 1
 """The bit that is flipped in the hash of an ending, which could otherwise be that of a short word."""
-STEP, RELEASE = 1, 2
-"""The values of two labels."""
+STEP, RELEASE, DAY_LABEL, WEEK_LABEL = range(1, 5)
+"""The values of some labels."""
 LATEST = 9999
 """The value of "finally" and "last", as ordinals."""
-THE, OF, AT, AGE, GOOD, OCLOCK, FOR = range(7)
+THE, OF, AT, AGE, GOOD, OCLOCK, FOR, PLACE, FEIRA = range(9)
 """The values of linking words."""
 ALWAYS, BEFORE_COMMA, POSTSCRIPT = range(3)
 """The values of farewells: some words end a letter only when a comma and a name follow."""
@@ -45,29 +45,60 @@ _ORDINALS = (
     "first/firstly second/secondly third/thirdly fourth/fourthly fifth/fifthly sixth seventh eighth ninth tenth "
     "eleventh twelfth"
 )
+# These are adverbs wherever they open a sentence, and the next are only before a comma: "Segundo o jornal" is none.
+_FOREIGN_ADVERBS = (
+    "erstens zweitens drittens viertens fünftens sechstens",
+    "premièrement deuxièmement troisièmement quatrièmement cinquièmement sixièmement",
+    "primeramente/primeiramente",
+)
+_FOREIGN_ORDINALS = (
+    "premier deuxième troisième quatrième cinquième sixième",
+    "primero/primer segundo tercero/tercer cuarto quinto sexto",
+    "primeiro segundo terceiro quarto",
+    "primo secondo terzo quarto quinto sesto",
+    "первых вторых третьих четвёртых/четвертых пятых",
+    "первый второй третий четвёртый/четвертый пятый",
+    "pertama kedua ketiga keempat kelima keenam",
+)
 _ROMANS = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx"
 _REFERENCES = (
     "part chapter section level rule item task question unit module tip point volume book exercise figure table"
 )
 _LABELS = (
-    "step/schritt/étape/paso/passo/stap/шаг/krok/steg version/release/build/firmware/versión/versione/versão/версия "
-    "day/jour/día/giorno/день week/woche/semaine/semana/settimana/неделя month year night phase stage round lesson act "
+    "step/schritt/étape/etape/paso/passo/passaggio/stap/шаг/krok/steg/bước/langkah "
+    "version/release/build/firmware/versión/versione/versão/версия/versi day/jour/día/giorno/день/hari "
+    "week/woche/semaine/semana/settimana/неделя/tuần month year night phase stage round lesson act "
     f"scene episode season session lap leg attempt sprint game quarter half inning {_REFERENCES}"
 )
 _MONTHS = (
     "january/jan february/feb march/mar april/apr may june/jun july/jul august/aug september/sep/sept october/oct "
     "november/nov december/dec"
 )
+# The tests hold these names against the date library's, which has too many that are also other words to be used whole.
 _FOREIGN_MONTHS = (
-    "januar februar märz april mai juni juli august september oktober november dezember",
-    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
-    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "januar/jänner februar märz/mrz april mai juni juli august september oktober/okt november dezember/dez",
+    "janvier/janv février/févr mars avril/avr mai juin juillet/juil août septembre octobre novembre décembre/déc",
+    "enero febrero marzo abril/abr mayo junio julio agosto septiembre/setiembre octubre noviembre diciembre/dic",
     "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
     "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
-    "januari februari maart/maret april mei/maj juni juli augustus/augusti/agustus september oktober november desember",
-    "stycznia lutego marca kwietnia maja czerwca lipca sierpnia września października listopada grudnia",
+    "januari februari maret april mei juni juli agustus september oktober november desember",
+    "январь февраль март апрель май июнь июль август сентябрь октябрь ноябрь декабрь",
     "января февраля марта апреля мая июня июля августа сентября октября ноября декабря",
+    "январе феврале марте апреле мае июне июле августе сентябре октябре ноябре декабре",
 )
+_MONTHS_OF_OTHER_LANGUAGES = (
+    "januari februari maart april maj juni juli augustus/augusti",
+    "stycznia lutego marca kwietnia maja czerwca lipca sierpnia września października listopada grudnia",
+)
+_FOREIGN_WEEKDAYS = (
+    "montag dienstag mittwoch donnerstag freitag samstag/sonnabend sonntag",
+    "lundi mardi mercredi jeudi vendredi samedi dimanche",
+    "lunes martes miércoles jueves viernes sábado domingo",
+    "lunedì martedì mercoledì giovedì venerdì sabato domenica",
+    "понедельник вторник среда/среду четверг пятница/пятницу суббота/субботу воскресенье",
+    "senin selasa rabu kamis jumat sabtu minggu",
+)
+_PORTUGUESE_WEEKDAYS = "segunda terça quarta quinta sexta"
 _WEEKDAYS = "monday/mon tuesday/tue/tues wednesday/wed thursday/thu/thur/thurs friday/fri saturday sunday"
 _DAYPARTS = "dawn/sunrise morning/breakfast lunch/lunchtime afternoon evening/dusk/sunset/dinner/supper bedtime"
 _PARTING_STARTS, _PARTING_ENDS = (
@@ -79,8 +110,12 @@ _FAREWELLS = {
     BEFORE_COMMA: "best thanks love yours wishes you soon care again gratefully truly",
     POSTSCRIPT: "ps",
 }
-_LINKS = "the/our/my/his/her/their of/de at age/aged good clock for"
+_LINKS = "the/our/my/his/her/their of/de at age/aged good clock for lugar/luogo/lieu feira"
 _words_by_role: dict[int, str] = {}
+
+
+def _spellings(*lists: str) -> set[str]:
+    return set(re.split("[ /]", " ".join(lists)))
 
 
 def _role(words: str) -> int:
@@ -115,17 +150,20 @@ UNIT = _role(
     "kcal calories usd eur gbp euro euros dollar dollars pounds yen years days hours minutes seconds times cases "
     "words pages votes miles metres meters degrees units cup cups tbsp tsp litres liters inches grams ratio dilution "
     "scale jahren jahre meter metern fällen menschen personen einwohner einwohnern prozent millionen milliarden ans "
-    "años anos anni casos cas casi persone personnes personas pessoas лет человек случаях км м lat osób"
+    "años anos anni casos cas casi persone personnes personas pessoas лет человек случаях км м lat osób г жителей "
+    "метров рублей долларов habitants habitantes abitanti mètres metros metri besucher gäste orang jiwa kasus tahun "
+    "rupiah người mét đồng triệu nghìn tỷ tấn năm شخص نسمة متر مترا كم حالة دولار عام سنة"
 )
 # Before a number from 1000 to 2099, these nearly always make it a year.
 WHEN = _role(
     "in since during circa early late mid spring summer autumn fall winter born died until till seit en depuis dès em "
-    "nel sinds sedan föddes avled în sejak"
+    "nel sinds sedan föddes avled în sejak pada "
+    "منذ في وفي صيف ربيع خريف شتاء"
 )
 # These come before amounts as often.
 MAYBE_WHEN = _role(
     "by from to before after between through around of and for last next this von bis ab um vor nach zwischen de du "
-    "entre vers avant après desde hasta até del dal al tra nell van tot från i od do w v roku в с до к το pada"
+    "entre vers avant après desde hasta até del dal al tra nell van tot från i od do w v roku в с до к το"
 )
 AT_HOUR = _role(
     "at by until till from before after around about between since to um gegen bis ab à vers las alle às om kl "
@@ -134,18 +172,29 @@ AT_HOUR = _role(
 RANGE = _role("to and or - / bis und à et y e al")
 BEFORE_YEAR = _role(
     "year fiscal fy jahr jahre jahres année années año ano anno jaar år året roce rok vuonna năm niên tahun anul "
-    "anului عام سنة"
+    "anului عام سنة العام لعام بعام وعام لسنة عامي"
 )
-AFTER_YEAR = _role("年 году года год годах годов г гг році року рік roku r yılında yılı में")
+AFTER_YEAR = _role("году года год годах годов г гг році року рік roku r yılında yılı में")
 # German puts no word before a year: "1948 zog er um", "Er wurde 1948 geboren".
 BESIDE_YEAR = _role("er sie es man wurde erschien geboren gegründet saw marked brought")
 GERMAN = _role("an auf aus bei im ins mit nach als vom zum zur der die das den dem ein eine einen seine ihre")
-AFTER_TIME = _role("uhr uur h hrs horas gmt utc cet est edt pst pdt bst")
-HABITUAL = _role("every each per a any good")
+AFTER_TIME = _role("h hrs horas gmt utc cet est edt pst pdt bst wib wita")
+# Beside these, a number is a time of day even without its minutes.
+AFTER_HOUR, BEFORE_HOUR = _role("uhr uur"), _role("pukul")
+HABITUAL = _role("every each per a any good jeden jedes jede pro chaque cada ogni каждый каждую setiap tiap mỗi كل")
+# After one of these, a word that `NEEDS_DATE` is a month, or a weekday, all the same.
+BEFORE_MONTH = _role("im anfang mitte ende en début fin em nel в начале конце bulan")
+BEFORE_WEEKDAY = _role("am el no neste este в во hari")
 # Also a name, or a word with another meaning.
 AMBIGUOUS = _role("march april may june august mon tue tues wed thu thur thurs fri")
-# A month only beside a day or a year. So are those of other languages, which are also `FOREIGN`.
-NEEDS_DATE = _role("jan feb mar apr jun jul aug sep sept oct nov dec")
+# A month only beside a day or a year, as those of other languages are; or a weekday that is also another word.
+NEEDS_DATE = _role(
+    "jan feb mar apr jun jul aug sep sept oct nov dec domingo среда среду minggu "
+    + " ".join(sorted(_spellings(*_FOREIGN_MONTHS, *_MONTHS_OF_OTHER_LANGUAGES) - _spellings(_MONTHS)))
+)
+# A month of a language that the built-in models do not know.
+UNCHECKED = _role(" ".join(sorted(_spellings(*_MONTHS_OF_OTHER_LANGUAGES) - _spellings(*_FOREIGN_MONTHS))))
+NEEDS_COMMA = _role(" ".join(sorted(_spellings(*_FOREIGN_ORDINALS))))
 # Labels that a text refers to in any order.
 REFERENCE = _role(_REFERENCES)
 # Before a label, these point to another place: "see step 2".
@@ -161,22 +210,25 @@ QUANTIFIES = _role(
     "average maximum minimum limit rose fell dropped raised reduced increased decreased plus près más più davon etwa "
     "rund insgesamt nur sind waren"
 )
-# 1200年前 is "1,200 years ago".
-AFTER_SPAN = _role("的 前 間 间 の 多")
 # In a sentence with one of these, a version is a condition, and no event.
 REQUIRES = _role("require requires required need needs supports supported compatible works depends least newer higher")
-ADVERB = _role("firstly secondly thirdly fourthly fifthly finally lastly")
+ADVERB = _role(
+    "firstly secondly thirdly fourthly fifthly finally lastly " + " ".join(sorted(_spellings(*_FOREIGN_ADVERBS)))
+)
 # German writes an ordinal as a list does: "3. Platz".
-AFTER_ORDINAL = _role("platz preis rang jahrhundert weltkrieg liga bundesliga fc klasse stock etage auflage")
-# These roles go by a word's ending, or by its being a month in `_FOREIGN_MONTHS` alone.
-ENDS_IN_S, SUPERLATIVE, FOREIGN = _role(""), _role(""), _role("")
+AFTER_ORDINAL = _role(
+    "platz preis rang jahrhundert weltkrieg liga bundesliga fc klasse stock etage auflage armee division"
+)
+# These roles go by a word's ending.
+ENDS_IN_S, SUPERLATIVE = _role(""), _role("")
 
 _ERAS_AFTER = {
     -1: "bc, bce, b.c, v.chr, v.u.z, av.j.-c, avant j.-c, avant notre, a.c, a.de c, до н.э, до нашей, до н.е, p.n.e, "
-    "př.n.l, f.kr, ekr, î.hr, π.χ, tcn, ق.م, before christ, vor christus, antes de cristo",
+    "př.n.l, f.kr, ekr, î.hr, π.χ, tcn, before christ, vor christus, antes de cristo, avanti cristo, "
+    "trước công nguyên, sm, sebelum masehi",
     1: "ad, ce, a.d, c.e, n.chr, apr.j.-c, après j.-c, d.c, н.э, n.e, n.l, e.kr, jkr, μ.χ",
 }
-_ERAS_BEFORE = {-1: "bc, b.c., 元前, mö, m.ö., 기원전", 1: "ad, a.d., 公元, 西暦, m.s."}
+_ERAS_BEFORE = {-1: "bc, b.c., mö, m.ö.", 1: "ad, a.d., m.s."}
 ERA_SIGN, ERA_SIDE, ERA_LENGTH, ERA_WORDS = range(4)
 """The columns of an era: -1 if its years run backwards, else 1; -1 if it stands before the year, else 1; its number of
 pieces; and from there on their hashes, from the year outwards."""
@@ -215,17 +267,21 @@ def _entries() -> Iterator[tuple[str, int, int]]:
             yield from ((digits + ending, DIGIT_ORDINAL, number) for ending in ("st", "nd", "rd", "th"))
             yield from ((f"{digits}am", WITH_AM, number), (f"{digits}pm", WITH_PM, number))
         yield from ((f"{number:02}z", DIGITS, number), (f"v{number}", VERSION, number))
+    yield from (("1er", DIGIT_ORDINAL, 1), ("1o", DIGIT_ORDINAL, 1))
     yield from ((f"{day:02}t{hour:02}", DAY_AND_HOUR, 24 * day + hour) for day in range(32) for hour in range(24))
     yield from _numbered(QUARTER, "q1 q2 q3 q4")
     yield from _numbered(CARDINAL, _CARDINALS)
-    yield from _numbered(ORDINAL, _ORDINALS)
+    for ordinals in (_ORDINALS, *_FOREIGN_ADVERBS, *_FOREIGN_ORDINALS):
+        yield from _numbered(ORDINAL, ordinals)
     yield from _numbered(LAST, "finally/lastly/final/last", LATEST)
     yield from _numbered(LETTER, " ".join("abcdefghijklmnopqrstuvwxyz"))
     yield from _numbered(ROMAN, _ROMANS)
     yield from _numbered(LABEL, _LABELS)
-    for months in (_MONTHS, *_FOREIGN_MONTHS):
+    for months in (_MONTHS, *_FOREIGN_MONTHS, *_MONTHS_OF_OTHER_LANGUAGES):
         yield from _numbered(MONTH, months)
-    yield from _numbered(WEEKDAY, _WEEKDAYS, 0)
+    for weekdays in (_WEEKDAYS, *_FOREIGN_WEEKDAYS):
+        yield from _numbered(WEEKDAY, weekdays, 0)
+    yield from _numbered(WEEKDAY_START, _PORTUGUESE_WEEKDAYS, 0)
     yield from _numbered(DAYPART, _DAYPARTS)
     yield from (("midnight", HOUR_NAME, 24), ("noon", HOUR_NAME, 12), ("midday", HOUR_NAME, 12))
     yield from (("am", MERIDIEM, 0), ("pm", MERIDIEM, 12))
@@ -240,6 +296,7 @@ def _entries() -> Iterator[tuple[str, int, int]]:
     yield from _numbered(COUNTDOWN, "countdown/liftoff/blastoff/rebours/regresiva")
     yield from _numbered(LINK, _LINKS, 0)
     yield from ((sign, SIGN, ord(sign)) for sign in ".,:;!?()[]#*-/%$£€'\"、：，。（）¥°")
+    yield "،", SIGN, ord(",")
 
 
 def _endings() -> Iterator[tuple[str, int]]:
@@ -273,8 +330,6 @@ def lexicon() -> CueLexicon:
             found.setdefault(row[WORD], (kind, value))
 
     spelt = [(word, role) for role, words in _words_by_role.items() for word in words.split()]
-    foreign = set(re.split("[ /]", " ".join(_FOREIGN_MONTHS))) - set(re.split("[ /]", _MONTHS))
-    spelt += [(month, NEEDS_DATE | FOREIGN) for month in sorted(foreign)]
     roles: dict[int, int] = defaultdict(int)
     for column, flipped, pairs in ((WORD, 0, spelt), (ENDING, ENDING_KEY, list(_endings()))):
         for key, (_, role) in zip(pieces([word for word, _ in pairs])[0][:, column].tolist(), pairs, strict=True):

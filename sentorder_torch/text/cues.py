@@ -1,7 +1,8 @@
 """Order that is written on a sentence: list numbers, steps, times, dates, versions, greetings and closings.
 
 One compiled pass over the tokeniser's pieces finds each sentence's first cue of every kind. `cue_words` has the
-words, `cue_kinds` the format of a cue, and `cue_numbers` the rules for numbers. `experts.cue_pairs` compares them.
+words, `cue_kinds` the format of a cue, and `cue_numbers` the rules for numbers. `cue_patterns` reads what pieces
+do not show, and `experts.cue_pairs` compares the cues.
 """
 
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from ..runtime.jit import called, interpretable_kernel
 from ..runtime.lookup import find
 from ..runtime.simd import data
 from . import cue_kinds as kinds
+from . import cue_patterns as patterns
 from . import cue_words as words
 from . import tokeniser as columns
 from .cue_kinds import (
@@ -37,6 +39,7 @@ from .cue_kinds import (
     WORDLIKE,
     Sentence,
     family_of,
+    forget,
     has,
     is_amount,
     is_digits,
@@ -45,14 +48,15 @@ from .cue_kinds import (
     note,
     sign_at,
 )
-from .cue_numbers import is_month, read_day, read_month, read_number, read_time
+from .cue_numbers import is_month, note_dial, read_day, read_month, read_number, read_time
 from .tokeniser import Ids
 
 _LONGEST_NAME, _LONGEST_GREETING, _LONGEST_CLOSING = 4, 7, 9
 _MOST_ANNOUNCED = 6
 _MARGIN, _ENDINGS_READ = 8, 4
 _DECORATIONS = (ord("("), ord("（"), ord("["), HASH, STAR, DASH)
-_CLOSING_BRACKETS = (ord(")"), ord("）"), ord("]"), ord("、"))
+_ASIAN_COMMA = ord("、")
+_CLOSING_BRACKETS = (ord(")"), ord("）"), ord("]"), _ASIAN_COMMA)
 _I, _P, _S, _V, _X = (ord(letter) - ord("a") + 1 for letter in "ipsvx")
 _AFTER_VERB = words.ARTICLE | words.PRONOUN | words.GRAMMAR | words.RANGE
 _QUARTERS = 1000
@@ -69,15 +73,15 @@ def pieces_and_cues(sentences: Sequence[str]) -> tuple[Ids, Ids, NDArray[np.int3
     cues = np.zeros((len(counts), kinds.ROWS, 2), np.int32)
     cues[:, :, kinds.VALUE] = -1
     scratch = np.zeros((3, counts.max(initial=0) + 2 * _MARGIN), np.int64)
-    _read(pieces, counts, words.lexicon(), scratch, cues)
+    _read(pieces, counts, words.lexicon(), patterns.matched_cues(sentences), scratch, cues)
     return pieces, counts, cues
 
 
 @interpretable_kernel
-def _read(pieces: Any, counts: Any, lexicon: words.CueLexicon, scratch: Any, cues: Any) -> None:
+def _read(pieces: Any, counts: Any, lexicon: words.CueLexicon, matched: Any, scratch: Any, cues: Any) -> None:
     keys, directory, class_of, value_of, roles_of, eras = lexicon
     classes, values, roles = data(scratch[0, _MARGIN:]), data(scratch[1, _MARGIN:]), data(scratch[2, _MARGIN:])
-    begin = 0
+    begin = next_match = 0
     for index, count in enumerate(counts):
         all_roles, last_ending, has_year = 0, -1, False
         for at in range(count):
@@ -98,9 +102,15 @@ def _read(pieces: Any, counts: Any, lexicon: words.CueLexicon, scratch: Any, cue
         start = 0
         while start < LEADING_PIECES and classes[start] == words.SIGN and values[start] in _DECORATIONS:
             start += 1
+        first_match = next_match
+        while next_match < len(matched) and matched[next_match, patterns.SENTENCE] == index:
+            next_match += 1
         if count:
-            own_pieces, own_cues = data(pieces[begin:]), data(cues[index])
-            _read_sentence(Sentence(count, start, all_roles, classes, values, roles, own_pieces, own_cues), eras)
+            sentence = Sentence(
+                count, start, all_roles, classes, values, roles, data(pieces[begin:]), data(cues[index])
+            )
+            _read_sentence(sentence, eras)
+            _note_matched(sentence, matched, first_match, next_match)
         if has_year and cues[index, kinds.YEAR, kinds.VALUE] < kinds.YEAR_ZERO:
             _clear_years(pieces, begin, begin + count)
         begin += count
@@ -127,6 +137,22 @@ def _read_sentence(sentence: Sentence, eras: Any) -> None:
             at = read_number(sentence, at, eras)
         else:
             at = _read_word(sentence, at)
+
+
+@called
+def _note_matched(sentence: Sentence, matched: Any, begin: int, end: int) -> None:
+    """Note these rows of `matched_cues`, in place of the cues of their kinds that the pieces gave."""
+    for row in range(begin, end):
+        kind = matched[row, patterns.KIND]
+        forget(sentence, kind)
+        if kind in (kinds.DIAL, kinds.CLOCK):
+            forget(sentence, kinds.DIAL + kinds.CLOCK - kind)
+    for row in range(begin, end):
+        kind, value, at = matched[row, patterns.KIND], matched[row, patterns.VALUE], matched[row, patterns.AT]
+        if kind == kinds.DIAL:
+            note_dial(sentence, value, at, matched[row, patterns.FLAGS])
+        else:
+            note(sentence, kind, value, at, matched[row, patterns.FAMILY], matched[row, patterns.FLAGS])
 
 
 @called
@@ -181,6 +207,15 @@ def _read_ordinal(sentence: Sentence) -> None:
     is_set_off = sign_at(sentence, start + 1) in (COMMA, COLON)
     if kind in (words.CARDINAL, words.DIGIT_ORDINAL) and is_set_off and sentence.classes[start + 2] < words.CARDINAL:
         note(sentence, kinds.ORDINAL, value, start, 0, SURE)
+    elif has(sentence, start, words.NEEDS_COMMA):
+        if is_set_off:
+            note(sentence, kinds.ORDINAL, value, start, 0, SURE)
+    elif has(sentence, start + 1, words.NEEDS_COMMA) and is_word(sentence, start + 2, words.LINK, words.PLACE):
+        if sign_at(sentence, start + 3) == COMMA:  # "En segundo lugar,", but not "En segundo lugar quedó"
+            note(sentence, kinds.ORDINAL, sentence.values[start + 1], start, 0, SURE)
+    elif has(sentence, start + 2, words.NEEDS_COMMA) and sign_at(sentence, start + 1) == DASH:  # as Russian writes it
+        if sign_at(sentence, start + 3) == COMMA:
+            note(sentence, kinds.ORDINAL, sentence.values[start + 2], start, 0, SURE)
     elif kind in (words.ORDINAL, words.LAST):
         is_adverb = is_set_off or has(sentence, start, words.ADVERB) or has(sentence, start + 1, FUNCTION_WORD)
         is_adverb = is_adverb or is_word(sentence, start + 1, words.LINK, words.OF)
@@ -238,12 +273,14 @@ def _read_list_number(sentence: Sentence, at: int) -> bool:
     value, sign = sentence.values[at], sign_at(sentence, at + 1)
     goes_on = is_digits(sentence, at + 2) or sentence.classes[at + 2] in (words.WITH_AM, words.WITH_PM)
     if sign in _CLOSING_BRACKETS:
-        doubt = _doubt_of_brackets(sentence, at)
+        is_pair = sign == _ASIAN_COMMA and is_digits(sentence, at + 2) and sentence.values[at + 2] == value + 1
+        doubt = DOUBTFUL if is_pair else _doubt_of_brackets(sentence, at)  # 2、3日 is "two or three days"
     elif sign_at(sentence, at - 1) == HASH and sign != STOP:
         doubt = DOUBTFUL if has(sentence, at + 1, LOWER) or value >= 100 else SURE
     elif sign in (STOP, COLON, SLASH) and not goes_on:
         is_verb = has(sentence, at + 2, words.AMBIGUOUS) and has(sentence, at + 3, _AFTER_VERB)  # "1. March to ..."
-        if sign == STOP and is_month(sentence, at + 2) and not is_verb:
+        is_range = has(sentence, at + 2, words.RANGE) and is_digits(sentence, at + 3)  # "3. bis 5. Mai"
+        if sign == STOP and (is_range or (is_month(sentence, at + 2) and not is_verb)):
             return False
         is_ordinal = sign == STOP and has(sentence, at + 2, words.AFTER_ORDINAL)
         doubt = DOUBTFUL if is_ordinal or (sign != STOP and value >= 100) else SURE
@@ -307,7 +344,7 @@ def _read_list_letter(sentence: Sentence, at: int) -> bool:
 def _count(sentence: Sentence, at: int) -> int:
     """Return the number that follows a label, in digits, in words or in Roman numerals; or 0."""
     at += sign_at(sentence, at) == HASH
-    if is_digits(sentence, at) or sentence.classes[at] == words.CARDINAL:
+    if is_digits(sentence, at) or sentence.classes[at] == words.CARDINAL or has(sentence, at, words.NEEDS_COMMA):
         return int(sentence.values[at])
     is_pronoun = is_word(sentence, at, words.LETTER, _I) and at > 1
     return 0 if is_pronoun else int(_roman(sentence, at))
@@ -322,7 +359,9 @@ def _read_label(sentence: Sentence, at: int) -> int:
     goes_on = sign in (STOP, COLON, COMMA) and is_digits(sentence, at + 3)
     is_counted = has(sentence, at - 1, words.DETERMINER | words.HABITUAL) or sentence.classes[at - 1] == words.LAST
     is_counted = is_counted or (has(sentence, at + 2, words.UNIT) and at > sentence.start)
-    if goes_on or is_counted:
+    is_linked = sign == STOP or is_word(sentence, at + 2, words.LINK, words.OF)
+    is_date = has(sentence, at + 2 + is_linked, words.NEEDS_DATE) and is_month(sentence, at + 2 + is_linked)
+    if goes_on or is_counted or is_date:  # "el día 5 de mayo"
         return at + 1
     if not has(sentence, at - 1, words.CITES):
         is_heading = at == sentence.start and sign in (COLON, DASH, STOP)
@@ -338,6 +377,9 @@ def _read_label(sentence: Sentence, at: int) -> int:
 @called
 def _is_weekday(sentence: Sentence, at: int) -> Any:
     """Return whether a weekday's name is one: not so in "they wed", "Black Friday" or "the Sunday Times"."""
+    is_heading = at == sentence.start and sign_at(sentence, at + 1) in (COLON, DASH)
+    if has(sentence, at - 1, words.BEFORE_WEEKDAY) or has(sentence, at, words.NEEDS_DATE):
+        return is_heading or (has(sentence, at - 1, words.BEFORE_WEEKDAY) and not has(sentence, at, words.AMBIGUOUS))
     if has(sentence, at, words.AMBIGUOUS):
         return not has(sentence, at, LOWER) and not has(sentence, at + 1, LOWER)
     if has(sentence, at - 1, words.ARTICLE):
@@ -362,6 +404,9 @@ def _read_word(sentence: Sentence, at: int) -> int:
             read_day(sentence, at)
     elif kind == words.WEEKDAY:
         if not is_habit and _is_weekday(sentence, at):
+            note(sentence, kinds.WEEKDAY, value, at, 0, SURE)
+    elif kind == words.WEEKDAY_START:
+        if not is_habit and is_word(sentence, at + 2, words.LINK, words.FEIRA):
             note(sentence, kinds.WEEKDAY, value, at, 0, SURE)
     elif kind == words.HOUR_NAME:
         note(sentence, kinds.CLOCK, value * HOUR - (value == 24), at, 0, SURE)

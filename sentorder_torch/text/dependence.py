@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from enum import IntFlag, auto
 
-from .endings import ends_sentence
+from .endings import COLONS, ends_sentence
+from .spacing import LETTERS, columns
 
 
 class Dependence(IntFlag):
@@ -63,6 +64,7 @@ _PREPOSITIONS = (
 _NOT_BACK = (
     r"this (?:paper|article|document|guide|page|section|chapter|tutorial|year|month|week|morning)\b"
     r"|it(?: is|['’]s| was) (?:\w+ )?(?:\w+ly )?(?:important|possible|necessary|easy|hard|time|a \w+ day)\b"
+    r"|he \w*(?:[aií]do|isto|[ei]cho|uesto|uelto|scrito)\b"  # Spanish for "I have"
 )
 _AFTER_A_PREPOSITION = rf"(?:(?:{_PREPOSITIONS}) (?:all )?(?!{_NOT_BACK}))"
 _OPENING = re.compile(
@@ -77,11 +79,28 @@ _PRONOUN_AFTER_A_PHRASE = re.compile(
     rf"|(?:[A-Z]\w*(?:,| \d+,?) )?(?:[^\sA-Z]\S* ){{0,6}}?(?P<PRONOUN>{_PRONOUNS}))\b"
 )
 
-NUMBER_LABEL = r"\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\\?[.)]\s|\(?[A-Z]\)\s|(?:Figure|Fig\.|Table|Step) \d[\d.]*\.\s"
-"""A pattern for `1.`, `(a)`, `Figure 2.` and their like, with the space after them."""
-_LABEL = re.compile(rf"[\u2013-\u2015]|(?:[A-Z][a-z]\. )?(?:[\w-]+ ){{0,2}}[\w-]+:\s|{NUMBER_LABEL}")
-_NUMBERED = re.compile(rf"{NUMBER_LABEL}|(?:\w+ ){{0,2}}\d[\d.:-]*:\s|(?i:first|second|third|then|finally):\s")
-_RANK = re.compile(r"(?:#|No\. |Number )?(\d{1,3})[.):]")
+_HAN_NUMBER = r"(?:\d{1,3}|[一二三四五六七八九十]{1,3})"
+_CAPTIONS = (
+    r"Figure|Fig\.|Table|Step|Abbildung|Abb\.|Tabelle|Schritt|Tableau|Étape|Figura|Tabla|Tabell?a|Pass?o|Рис\.|Рисунок"
+    "|Таблица|Шаг|Hình|Bảng|Bước|Gambar|Tabel|Langkah|그림|표|الشكل|الجدول|الخطوة"
+)
+NUMBER_LABEL = (
+    rf"\(?(?:\d{{1,3}}|[a-z]|[ivx]{{2,4}}|[가나다라마바사])\\?[.)]\s|\(?[A-Zа-яء-ي]\)\s|(?:{_CAPTIONS}) \d[\d.]*\.\s"
+    rf"|[(（]?{_HAN_NUMBER}(?:[）、]|[.．)](?=[{LETTERS}]))|[（(][アイウエオ][）)]|[①-⒛❶-➓]|\d\d? ?- ?(?=[ء-ي])"
+    rf"|(?:[図图圖表]|ステップ|手順|步[骤驟]) ?{_HAN_NUMBER}[\s.．:：、]|第{_HAN_NUMBER}[步章条條][\s，:：、]"
+)
+"""A pattern for `1.`, `(a)`, `Figure 2.`, `一、`, `①` and their like, with any space after them."""
+_WORD = r"[\w\u0300-\u036f\u064b-\u0652-]+"  # with its combining marks
+_COLON = r"[ \xa0\u202f]?:\s"  # French puts a space before it
+_LABEL = re.compile(
+    rf"[\u2013-\u2015]|(?:[A-Z][a-z]\. )?(?:{_WORD} ){{0,2}}{_WORD}{_COLON}|{NUMBER_LABEL}"
+    rf"|\w{{1,8}}(?:：|:(?=[{LETTERS}]))|【[^】]{{1,20}}】|[※■◆●・]"
+)
+_NUMBERED = re.compile(
+    rf"{NUMBER_LABEL}|(?:\w+ ){{0,2}}\d[\d.:-]*{_COLON}|(?i:first|second|third|then|finally):\s"
+    rf"|\w{{0,4}}\d\w{{0,3}}：|\d+\w{{1,2}}{_COLON}|(?:[أا]ول|ثاني|ثالث|رابع|خامس)[\u064bا]+{_COLON}"
+)
+_RANK = re.compile(r"(?:#|No\. |Number |Platz |N[.°º]+ ?|№ ?|第)?(\d{1,3})(?:[.):．）、：]|[位名위])")
 _FIRST_STEP = re.compile(
     r"[\W_]*+(?:First(?: of all)?(?=,| I\b| (?![a-z]+[^s]s\b)[a-z])|Firstly)"
 )  # not "First responders"
@@ -98,7 +117,7 @@ _INTRODUCTION = re.compile(
 )
 _OPENS_WITH_A_DATE = re.compile(r"(?:(?:In|On|At|By) (?:\w+,? ){0,2})?\d")
 _LONGEST_COUNTDOWN = 20
-_SHORT = 110  # characters
+_SHORT = 110  # columns
 _CITATIONS = re.compile(r"(?:\s?\[[^\[\]]{1,20}\]){1,9}$")
 
 
@@ -131,7 +150,8 @@ def stays_first(sentences: Sequence[str]) -> bool:
 def is_continued(sentences: Sequence[str]) -> bool:
     """Does the first start in mid-sentence, as it may after a formula or a block of code?"""
     first_word = "".join(sentences[0].split(None, 1)[:1])
-    return first_word.islower() and any(each[:1].isupper() for each in sentences)
+    first_letter = next(filter(str.isalpha, first_word), "")  # a Chinese sentence is one word, which may hold "km"
+    return first_word.islower() and first_letter.islower() and any(each[:1].isupper() for each in sentences)
 
 
 def is_numbered(sentences: Sequence[str]) -> bool:
@@ -147,7 +167,7 @@ def continues_about(paragraph: str, sentence: str) -> bool:
 def stays_last(sentences: Sequence[str]) -> bool:
     """Does the last sentence lead on to what follows? It does if it ends in a colon, or alone lacks a final mark."""
     last = sentences[-1].rstrip()
-    return not is_complete(last) and (last.endswith((":", "：")) or all(map(is_complete, sentences[:-1])))
+    return not is_complete(last) and (last.endswith(COLONS) or all(map(is_complete, sentences[:-1])))
 
 
 def is_complete(sentence: str) -> bool:
@@ -166,7 +186,7 @@ def _leaning(sentence: str) -> int:
 def _may_be_timeline(sentences: Sequence[str], first_leans: bool) -> bool:
     """A date is that of a whole sentence if it opens it, or the sentence is short. Two short ones prove too little."""
     undated = [each for each in sentences if not _OPENS_WITH_A_DATE.match(each)]
-    return all(len(each) <= _SHORT for each in undated) and (len(sentences) > 2 or first_leans or not undated)
+    return all(columns(each) <= _SHORT for each in undated) and (len(sentences) > 2 or first_leans or not undated)
 
 
 def _counts_down(sentences: Sequence[str]) -> bool:

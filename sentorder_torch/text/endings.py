@@ -5,6 +5,7 @@ import re
 _FINAL_MARKS = (
     "!?‼⁇⁈⁉。．！？｡؟۔।॥։።፧။។"  # and the full stop and the ellipsis, which each pattern treats in its own way
 )
+COLONS = (":", "：")
 _LINK = r"https?://\S+(?!\S)"
 _NUMBERS = r"\d{1,4}[a-z]?(?:\s?[,;:–-]\s?\d{1,4}[a-z]?){0,20}"
 _SOURCE = r"(?i:sources?|doc(?:ument)?s?|refs?|cite|citation|note)(?![a-z])"
@@ -25,7 +26,9 @@ CITATION = "|".join(
 _CREDIT = rf"\((?:[A-Z][^()!?]{{1,80}} (?:1[5-9]|20)\d\d[a-z]?(?:, pp?\. ?[\d–-]+)?|{_SOURCE}[^()]{{0,80}})\)"
 _EMOJI = "[\u2600-\u27bf\u2b50\U0001f1e6-\U0001faff][\u200d\ufe0f]*"
 # A sign that can also open the next sentence closes this one only if no word follows it at once.
-_CLOSER = r"""[)\]）」』】》]|[”’]|["'“‘«»›‹*_~`]++(?![A-Za-zÀ-ɏ])|</\w{1,8}>|[ \xa0\u202f](?:[»”)]|'')(?!\w)"""
+_CLOSER = (
+    r"""[)\]）」』】》”’]|(?![“‘«‹]\w)["'“‘«»›‹*_~`]++(?![A-Za-zÀ-ɏ])|</\w{1,8}>|[ \xa0\u202f](?:[»”)]|'')(?!\w)"""
+)
 _TRAILER = (
     rf"(?:[.…{_FINAL_MARKS}]|{_CLOSER}|[^\S\n]?(?:{CITATION}|{_CREDIT}|{_LINK})|[^\S\n]?{_EMOJI}(?! ?\w*[:*])){{0,24}}+"
 )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from .endings import ends_sentence
+from .spacing import gap_after
 from .splitting import HEADING, LIST_ITEM
 
 # Soft hyphens and joiners are invisible, and must not make two spellings of one word.
@@ -46,29 +47,26 @@ def squeezed(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """For showing on one line: control characters become spaces."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    """For showing on one line: control characters become spaces. Joiners, which shape Arabic script, stay."""
+    return "".join(each if each.isprintable() or each in "\u200c\u200d" else " " for each in text)
 
 
-UNSPACED_END = tuple("。！？」』")
-
-
-def joined(sentences: Sequence[str], gaps: Sequence[str]) -> str:
+def joined(sentences: Sequence[str], gaps: Sequence[str], is_spaced: bool = False) -> str:
     """Join sentences that may have moved, with the `gaps` that stood between them before.
 
-    A line break stays in its place. A space is left out after Chinese or Japanese, and becomes a line break around
-    headings and list items.
+    A line break stays in its place. A space becomes a line break around headings and list items, and is left out
+    after Chinese or Japanese unless the text `is_spaced`.
     """
     had_lines = any("\n" in gap for gap in gaps)
     parts = list(sentences[:1])
     for (last, sentence), gap in zip(pairwise(sentences), gaps, strict=True):
-        parts += [gap if gap not in ("", " ") else _gap_between(last, sentence, had_lines), sentence]
+        parts += [gap if gap not in ("", " ") else _gap_between(last, sentence, had_lines, is_spaced), sentence]
     return "".join(parts)
 
 
-def _gap_between(last: str, sentence: str, had_lines: bool) -> str:
+def _gap_between(last: str, sentence: str, had_lines: bool, is_spaced: bool) -> str:
     if LIST_ITEM.match(sentence) or HEADING.match(sentence) or HEADING.match(last):
         return "\n"
     if had_lines and not ends_sentence(last):  # a line of its own, which a space would run into the next
         return "\n"
-    return "" if last.endswith(UNSPACED_END) else " "
+    return " " if is_spaced else gap_after(last)

@@ -2,26 +2,36 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import pairwise
+from functools import cache, lru_cache
+from itertools import accumulate, pairwise
 from typing import Any
 
 from ..errors import InputError
 from .boundaries import cuts, plain_sentences
 from .endings import ends_sentence
 from .separators import marked, stripped
+from .spacing import columns, gap_at_break, is_unspaced
 
 LIST_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d{1,3}[.)])[ \t]", re.MULTILINE)
 HEADING = re.compile(r"^[ \t]{0,3}(?:#{1,6}[ \t][^\r\n]*|\*\*[^*\r\n]+\*\*:?[ \t]*(?=[\r\n]))", re.MULTILINE)
 _BLANK_LINE = r"\n[^\S\n]*\n|\r[ \t]*\r|\u2029"
 _BLOCK_EDGE = re.compile(rf"{_BLANK_LINE}|(?={LIST_ITEM.pattern})|(?P<heading>{HEADING.pattern})", re.MULTILINE)
 _LINE_END = re.compile(r"\r\n|[\r\n]")
+_STOP_IN_DOUBT = re.compile(r"\b\w{1,4}\. ")
 _HAS_WORD = re.compile(r"[^\W_]")
 _ENGLISH = re.compile(r"(?i)\b(the|and|with|that|from|were|it|this)\b")
-_SAMPLE = 4000
-_WIDEST = 132
+_SAMPLE, _SHORT_SAMPLE = 4000, 300
+_NARROWEST, _WIDEST = 30, 132
+_ONLY_ENGLISH = (" the ", " and ", " of ", "The ", " with ", " that ", " it ", " his ", " you ", " to ", "He ", "She ")
+_CHARACTERS_PER_ENGLISH_WORD, _ODDS_OF_ANOTHER_LANGUAGE = 120, 200
 
 Span = tuple[int, int]
+
+
+class UsualLanguage(str):
+    """The code of a language that was detected, not stated. A paragraph that is clearly in another is split in that."""
+
+    __slots__ = ()
 
 
 def split_sentences(text: str, *, language: str | None = None) -> list[str]:
@@ -74,7 +84,7 @@ def split_text(text: str, language: str) -> list[str]:
 
 def _plain(text: str, language: str) -> list[str] | None:
     """Return the sentences of a plain paragraph in English, and None for any other text."""
-    if language != "en":
+    if _language_in(text, language) != "en":
         return None
     return plain_sentences(text, lambda part: [part[begin:end] for begin, end in _in_block(part, 0, len(part), "en")])
 
@@ -106,7 +116,8 @@ def _spans(text: str, language: str) -> Iterator[Span]:
 def _in_block(text: str, begin: int, end: int, language: str) -> list[Span]:
     """Signs without a word stay with the sentence before them, or else with the one after."""
     spans: list[Span] = []
-    edges = [begin, *(begin + cut for cut in cuts(text[begin:end], language)), end]
+    block = text[begin:end]
+    edges = [begin, *(begin + cut for cut in cuts(block, _language_in(block, language))), end]
     has_words = False
     for low, high in pairwise(edges):
         if span := stripped(text, low, high):
@@ -119,16 +130,26 @@ def _in_block(text: str, begin: int, end: int, language: str) -> list[Span]:
 
 
 def holds_several(line: str) -> bool:
-    return len(sentence_spans(line[:_SAMPLE], "en")) > 1
+    """A German ordinal, as in "am 3. Mai", is no end of a sentence. The identifier is loaded only for such a doubt."""
+    sample = line[:_SAMPLE]
+    language = UsualLanguage("en") if _STOP_IN_DOUBT.search(sample) else "en"
+    return len(sentence_spans(sample, "en")) > 1 and len(sentence_spans(sample, language)) > 1
 
 
 def is_wrapped(lines: Sequence[str]) -> bool:
     """Do most line breaks inside a paragraph come in mid-sentence, where the next word would not have fitted?"""
-    breaks = [(line, after.split(None, 1)[0]) for line, after in pairwise(lines) if line.strip() and after.strip()]
-    width = max((len(line) for line, _ in breaks), default=0)
-    forced = [(line, word) for line, word in breaks if len(line) + len(word) > 0.8 * width]
+    breaks = [(line, _first_word(after)) for line, after in pairwise(lines) if line.strip() and after.strip()]
+    width = max((columns(line) for line, _ in breaks), default=0)
+    forced = [(line, word) for line, word in breaks if columns(line + word) > 0.8 * width]
     unfinished = [(line, word) for line, word in forced if not ends_sentence(line)]
-    goes_on = sum(word[0].islower() or holds_several(line) for line, word in unfinished)
+
+    def is_full(line: str, word: str) -> bool:
+        """A script without capitals shows only by this that a sentence goes on."""
+        has_no_case = word[0].isalpha() and not word[0].isupper()
+        gap = gap_at_break(line[-1], word[0], is_latin_spaced=True)
+        return has_no_case and len(breaks) > 1 and columns(line + gap + word) > width >= _NARROWEST
+
+    goes_on = sum(word[0].islower() or is_full(line, word) or holds_several(line) for line, word in unfinished)
     is_ragged_by_chance = (
         len(forced) == len(breaks) > len(lines) // 2 > 0
         and width <= _WIDEST
@@ -137,6 +158,12 @@ def is_wrapped(lines: Sequence[str]) -> bool:
     )
     is_likely = is_ragged_by_chance or (2 * len(unfinished) > len(breaks) and 3 * goes_on > len(unfinished))
     return is_likely and bool(unfinished) and any(map(ends_sentence, lines))
+
+
+def _first_word(line: str) -> str:
+    """In Chinese or Japanese, two characters: a closing sign may have taken the first to the next line with it."""
+    word = line.split(None, 1)[0]
+    return word[:2] if is_unspaced(word[0]) else word
 
 
 def is_torn(line: str, after: str) -> bool:
@@ -149,13 +176,34 @@ def check_language(language: str | None) -> None:
         raise InputError(f"the language must be a code such as en, de or ja; got {language!r}")
 
 
-def language_of(text: str) -> str:
+def language_of(text: str) -> UsualLanguage:
     """English unless the start of `text` is clearly not. Plain English is spared the second that the model takes."""
     sample = text[:_SAMPLE].encode(errors="replace").decode()
     if 20 * len(_ENGLISH.findall(sample)) >= max(len(sample.split()), len(sample) // 8):
-        return "en"
+        return UsualLanguage("en")
     language, chance = _identifier().classify(sample)
-    return str(language) if chance > 0.5 else "en"
+    return UsualLanguage(language if chance > 0.5 else "en")
+
+
+def _language_in(paragraph: str, language: str) -> str:
+    """Return the language to split a paragraph in. Languages differ in what they make of a full stop."""
+    if not isinstance(language, UsualLanguage) or paragraph.find(".", 0, len(paragraph.rstrip()) - 1) < 0:
+        return str(language)
+    counts = accumulate(map(paragraph.count, _ONLY_ENGLISH))
+    if language == "en" and any(count > len(paragraph) // _CHARACTERS_PER_ENGLISH_WORD for count in counts):
+        return "en"  # which spares nearly all English the identifier
+    return _likeliest(paragraph[:_SHORT_SAMPLE], str(language))
+
+
+@lru_cache(maxsize=16)
+def _likeliest(sample: str, usual: str) -> str:
+    sample = sample.encode(errors="replace").decode()
+    best, chance = _identifier().classify(sample)
+    if best == usual or chance <= 0.5:
+        return usual
+    odds = _ODDS_OF_ANOTHER_LANGUAGE
+    is_clear = chance > odds * (1 - chance) or chance > odds * dict(_identifier().rank(sample)).get(usual, 0)
+    return str(best) if is_clear else usual
 
 
 @cache
