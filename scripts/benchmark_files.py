@@ -27,9 +27,9 @@ from sentorder_torch import Orderer
 from sentorder_torch.data.batch import Batch
 from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.experts import Probabilistic
-from sentorder_torch.io.arrow import pyarrow
+from sentorder_torch.io.formats import OutputFormat
+from sentorder_torch.io.formats.arrow import pyarrow
 from sentorder_torch.io.inputs import Input, ReadOptions
-from sentorder_torch.io.writers import OutputFormat
 from sentorder_torch.jobs import running
 from sentorder_torch.jobs.job import open_job
 from sentorder_torch.jobs.workers import usable_cores

@@ -12,7 +12,7 @@ from typer.main import get_command
 
 from sentorder_torch import fit
 from sentorder_torch.cli import app
-from sentorder_torch.io.published import SPLITS
+from sentorder_torch.io.corpora import SPLITS
 from tests.commands import write
 from tests.stories import stories
 

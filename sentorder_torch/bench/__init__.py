@@ -1,6 +1,6 @@
 """Compare systems, ours or any other, on a corpus: how they order, repair and score texts."""
 
-from ..io.inputs import read_corpus
+from ..io.corpora import read_corpus
 from .compare_systems import compare
 from .editing import insertion, repair
 from .human_ratings import ratings

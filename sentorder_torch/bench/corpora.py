@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from hashlib import blake2b
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -12,13 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data.extract import Extract, numbered
+from ..data.fields import MISSING, NULLS, found, parse_columns, plain_name
 from ..data.permutations import Text, id_text, right_texts
 from ..data.values import describe, describe_keys, inverse, parse_order
 from ..errors import InputError, located
 from ..io import objects
-from ..io.inputs import ReadOptions, read_records
-from ..io.record import FileName, Place, Record
-from ..io.schema import Schema, parse_columns
+from ..io.corpora import read_records
+from ..io.inputs import ReadOptions
+from ..io.record import Place, Record
+from ..io.schema import Schema
 from ..io.texts import TextLike, TextReader
 from .statistics import Floats
 
@@ -54,7 +56,6 @@ Corpus = str | os.PathLike[str] | Iterable[TextLike]
 Fields = Mapping[str, str | None]
 
 
-@dataclass(slots=True)
 class _Checked(Record):
     """An extract that stands where a record is needed."""
 
@@ -93,7 +94,7 @@ def records_of(
 
 
 def place_in(name: str, index: int) -> Place:
-    return Place(FileName(f"{name}[{index}]"))
+    return Place(f"{name}[{index}]")
 
 
 def rows_of(values: Any, name: str) -> Iterator[Any]:
@@ -119,10 +120,6 @@ def _as_record(value: Any, place: Place, schema: Schema, reader: TextReader) -> 
     return _Checked(fields, place, plain_text=not isinstance(value, Extract), checked=text)
 
 
-_BLANKS = {"", "na", "n/a", "#n/a", "nan", "none", "null"}
-_ABSENT = object()
-
-
 class LabelledTexts:
     """T records, held so that any field can be read as a column. A dot in a field's name reaches into an object."""
 
@@ -136,7 +133,7 @@ class LabelledTexts:
         return len(self.records)
 
     def has(self, field: str) -> bool:
-        return any(_value(record, field) is not _ABSENT for record in self.records)
+        return any(_value(record, field) is not MISSING for record in self.records)
 
     def labels(self, field: str) -> list[str | None]:
         """Return the field as text, with None where it is missing."""
@@ -167,7 +164,7 @@ class LabelledTexts:
     def _values(self, field: str) -> list[Any]:
         if not self.has(field):
             raise InputError(f"no record has the field {field!r}; the first has {describe_keys(_own(self.records[0]))}")
-        return [None if (value := _value(record, field)) is _ABSENT else value for record in self.records]
+        return [None if (value := _value(record, field)) is MISSING else value for record in self.records]
 
 
 def _as_it_reads(record: Record) -> Extract:
@@ -186,15 +183,11 @@ def _own(record: Record) -> Mapping[str, Any]:
 
 def _value(record: Record, field: str) -> Any:
     """A spreadsheet's `System` is the field `system`, unless that is there too."""
-    value: Any = _own(record)
-    while isinstance(value, Mapping):
-        if field in value:
-            return value[field]
-        if alike := [key for key in value if str(key).strip().casefold() == field.casefold()]:
-            return value[alike[0]]
-        outer, _, field = field.partition(".")
-        value = value.get(outer) if field else None
-    return _ABSENT
+    own = _own(record)
+    if (value := found(own, field, MISSING)) is not MISSING:
+        return value
+    outer, dot, inner = field.partition(".")
+    return found({plain_name(str(key)): each for key, each in own.items()}, plain_name(outer) + dot + inner, MISSING)
 
 
 def _label(value: Any) -> str | None:
@@ -212,7 +205,7 @@ def _mean(value: Any) -> float:
 
 
 def _number(value: Any) -> float:
-    if value is None or (isinstance(value, str) and value.strip().lower() in _BLANKS):
+    if value is None or (isinstance(value, str) and value.strip().lower() in NULLS):
         return math.nan
     if math.isinf(number := float(value)):
         raise OverflowError

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..data.extract import Extract
 from ..errors import InputError, SentorderWarning
 from ..experts import Probabilistic
-from ..io.inputs import read_corpus
+from ..io.corpora import read_corpus
 from ..models.presets import PAPER_WEIGHTS
 from ..models.settings import ScoreMethod
 from ..orderer import Orderer

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError, located
-from ..io.inputs import ReadOptions, read_checked, read_extracts
+from ..io.corpora import read_checked, read_extracts
+from ..io.inputs import ReadOptions
 from .console import reading
 from .options import Background, Beta, Decoder, Device, Method, Recipe, Title, given, grouped, parse_beta, read_options
 from .reporting import Output, labelled, output_options

@@ -7,9 +7,9 @@ import typer
 
 from ..drafts.draft import skipped_summary
 from ..io.blocks import STANDARD_STREAM
+from ..io.formats.markdown import markdown_in_folders
 from ..io.inputs import ReadOptions
 from ..io.paths import expanded
-from ..io.text_reader import markdown_in_folders
 from .console import importing_quickly, reading, saying_if_interrupted
 from .jobs import counted
 from .options import Device, Inputs, grouped, read_options

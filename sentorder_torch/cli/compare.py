@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ..io.inputs import ReadOptions, read_checked
+from ..io.corpora import read_checked
+from ..io.inputs import ReadOptions
 from .console import reading
 from .options import Device, Method, grouped, read_options
 from .reporting import Output, labelled, output_options

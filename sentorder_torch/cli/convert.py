@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from ..io.blocks import STANDARD_STREAM
+from ..io.corpora import published
 from ..io.inputs import ReadOptions
 from ..io.paths import expanded
-from ..io.published import published
 from ..jobs.converting import Conversion, convert_files
 from .console import reading
 from .options import Inputs, Output, OutputFormat, Title, grouped, read_options

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from ..io.corpora import read_records
 from ..io.formats import Format
-from ..io.inputs import Input, ReadOptions, read_records
+from ..io.inputs import Input, ReadOptions
 from ..io.pairing import Pair, paired
 from .console import reading
 from .options import grouped, read_options

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
+from ..data.fields import parse_columns
 from ..errors import InputError
 from ..io.formats import Format
+from ..io.formats import OutputFormat as WrittenFormat
 from ..io.inputs import ReadOptions
-from ..io.schema import parse_columns
-from ..io.writers import OutputFormat as WrittenFormat
 
 Made = TypeVar("Made")
 

@@ -2,18 +2,19 @@
 
 import os
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, fields, replace
-from itertools import chain, repeat, starmap
+from dataclasses import KW_ONLY, dataclass, replace
+from itertools import starmap
 from typing import Any, TypeVar
 
 from ..errors import InputError, SentorderWarning
 from .dates import settle
 from .documents import Documents, Origin
-from .fields import STRUCTURE_KEYS, in_our_shape, record_key_warnings
+from .fields import STRUCTURE_KEYS, record_key_warnings
+from .shapes import in_our_shape
 from .values import (
     OBJECT_TYPES,
+    are_strings,
     as_list,
     as_texts,
     describe,
@@ -26,8 +27,8 @@ from .values import (
 MAX_SENTENCES = 4096
 
 
-def extract_fields(record: Mapping[str, Any], date_format: str | None) -> dict[str, Any]:
-    """Check a record, and return the arguments of its `Extract`.
+def parse_record(record: Mapping[str, Any], date_format: str | None = None) -> "Extract":
+    """Check a record, and return its extract. Every text becomes one here, whether it came from a file or Python.
 
     Without a `date_format`, the record's own dates settle it; with "", nothing does.
     """
@@ -35,47 +36,42 @@ def extract_fields(record: Mapping[str, Any], date_format: str | None) -> dict[s
         raise InputError(f'a record must be an object with "sentences", got {describe(record)}')
     if "sentences" not in record:
         raise InputError(f'the record has no "sentences"; its fields are {describe_keys(record)}')
-    keys = tuple(record)
-    for message in record_key_warnings(keys):
+    for message in record_key_warnings(tuple(record)):
         warnings.warn(message, SentorderWarning, stacklevel=1)
-    is_bare = STRUCTURE_KEYS.isdisjoint(keys)
-    if not (is_bare and type(items := record["sentences"]) is list and all(map(isinstance, items, repeat(str)))):
+    items = record["sentences"]
+    is_bare = type(items) is list and STRUCTURE_KEYS.isdisjoint(record) and are_strings(items)
+    if not is_bare:
         record = in_our_shape(record)
-    items = as_list("sentences", record["sentences"])
+        items = as_list("sentences", record["sentences"])
+        is_bare = STRUCTURE_KEYS.isdisjoint(record) and are_strings(items)
     count = len(items)
     if count > MAX_SENTENCES:
         raise InputError(f"the extract has {count} sentences; the limit is {MAX_SENTENCES}")
-
-    fields: dict[str, Any] = {"sentences": items, "id": record.get("id"), "group": record.get("group")}
-    are_strings = all(map(isinstance, items, repeat(str)))
-    if are_strings and is_bare:
-        return fields
+    if is_bare:
+        return Extract(items, id=record.get("id"), group=record.get("group"))
 
     if date_format is None:
         date_format = settle(dates_in(record))
     documents = Documents(record.get("documents"), date_format or None)
-    if not are_strings:
-        fields["sentences"], fields["origins"] = _resolved(items, documents)
-    fields["documents"] = tuple(documents.sentences)
-    fields["document_ids"] = tuple(documents.numbers)
-    fields["before"] = parse_constraints(record, count)
-    fields["ends"] = tuple(None if record.get(end) is None else int(record[end]) for end in ("first", "last"))
-    fields["references"] = parse_orders(record, "references", count)
-    fields["permutations"] = parse_orders(record, "permutations", count)
-    if documents.are_listed:
-        fields |= documents.look_up(fields["sentences"], fields.get("origins") or [Origin()] * count)
-    return fields
+    texts, origins = (items, ()) if are_strings(items) else _resolved(items, documents)
+    extract = Extract(
+        texts,
+        origins=origins,
+        documents=tuple(documents.sentences),
+        document_ids=tuple(documents.numbers),
+        before=parse_constraints(record, count),
+        ends=(_index(record.get("first")), _index(record.get("last"))),
+        references=parse_orders(record, "references", count),
+        permutations=parse_orders(record, "permutations", count),
+        id=record.get("id"),
+        group=record.get("group"),
+    )
+    located = documents.are_listed and documents.look_up(texts, origins or [Origin()] * count)
+    return replace(extract, **located) if located else extract
 
 
-def is_bare_layout(keys: tuple[str, ...]) -> bool:
-    """Would `extract_fields` read only the sentences of a record with these keys, and warn of none?"""
-    return STRUCTURE_KEYS.isdisjoint(keys) and not record_key_warnings(keys)
-
-
-def are_bare_texts(texts: Sequence[Any]) -> bool:
-    """Would it take each of these as a record's sentences, just as they are?"""
-    are_strings = set(map(type, texts)) == {list} and set(map(type, chain.from_iterable(texts))) == {str}
-    return are_strings and max(map(len, texts)) <= MAX_SENTENCES
+def _index(value: Any) -> int | None:
+    return None if value is None else int(value)
 
 
 def dates_in(record: Mapping[str, Any]) -> Iterator[object]:
@@ -102,7 +98,8 @@ Given = TypeVar("Given")
 Read = TypeVar("Read")
 
 
-@dataclass(frozen=True, slots=True)
+# It is never changed in place. It is not frozen only because that takes four times as long to make.
+@dataclass(slots=True, unsafe_hash=True)
 class Extract:
     """`Extract(["One.", "Two."])` holds bare sentences. Set the other fields through `from_record`, which checks them.
 
@@ -131,7 +128,7 @@ class Extract:
     similarities: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "sentences", as_texts(self.sentences))
+        self.sentences = as_texts(self.sentences)
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -178,32 +175,15 @@ class Extract:
 ExtractLike = Extract | Mapping[str, Any] | Sequence[str]
 
 
-def parse_record(record: Mapping[str, Any], date_format: str | None = None) -> Extract:
-    """Check a record. Without a `date_format`, its own dates settle that; with "", nothing does."""
-    return Extract(**extract_fields(record, date_format))
-
-
 def as_extract(value: ExtractLike, date_format: str | None = None) -> Extract:
     """Check a record or a list of sentences. An extract is returned as it is."""
     if isinstance(value, Extract):
         return value
-    return parse_record(value if isinstance(value, Mapping) else {"sentences": value}, date_format)
+    return parse_record(value if isinstance(value, OBJECT_TYPES) else {"sentences": value}, date_format)
 
 
 def as_extracts(values: Iterable[ExtractLike]) -> Iterator[Extract]:
     return numbered(as_extract, values)
-
-
-def bare_extracts(texts: Sequence[Sequence[str]]) -> list[Extract]:
-    """Make an extract of each list of sentences, which must already be known to be strings.
-
-    They are filled a field at a time, with no step in Python for each, which is several times as fast.
-    """
-    extracts = list(map(object.__new__, repeat(Extract, len(texts))))
-    for field in fields(Extract):
-        values = map(tuple, texts) if field.name == "sentences" else repeat(field.default)
-        deque(map(getattr(Extract, field.name).__set__, extracts, values), maxlen=0)
-    return extracts
 
 
 def numbered(read: Callable[[Given], Read], values: Iterable[Given]) -> Iterator[Read]:

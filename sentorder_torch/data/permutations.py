@@ -12,7 +12,7 @@ Text = tuple[str, ...]
 
 
 def identities(extract: Extract) -> Sequence[str]:
-    """Sentences with the same text are interchangeable. One without text is known by its origin."""
+    """Return what tells each sentence from the others: its text, or if it has none, its origin."""
     if all(extract.sentences) or not extract.origins:
         return extract.sentences
     names = [*extract.document_ids, None]
@@ -23,7 +23,7 @@ def identities(extract: Extract) -> Sequence[str]:
 
 
 def id_text(value: object) -> str | None:
-    """1, 1.0 and "1" are one id."""
+    """Return an id as text, so that 1, 1.0 and "1" are the same."""
     return None if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 

@@ -2,9 +2,8 @@
 
 import reprlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from itertools import repeat
 from numbers import Integral
 from typing import Any
 
@@ -22,10 +21,19 @@ def as_list(name: str, value: Any) -> Sequence[Any]:
     raise InputError(f"{name} must be a list, got {describe(value)}")
 
 
+def are_strings(items: Iterable[Any]) -> bool:
+    """Joining them is the fastest way to find out, and this is asked of every record."""
+    try:
+        "".join(items)
+    except TypeError:
+        return False
+    return True
+
+
 def as_texts(sentences: object) -> tuple[str, ...]:
     """Check that `sentences` is a list of strings."""
-    texts = tuple(as_list("sentences", sentences))
-    if not all(map(isinstance, texts, repeat(str))):
+    texts = tuple(sentences if type(sentences) is list else as_list("sentences", sentences))
+    if not are_strings(texts):
         index = next(index for index, text in enumerate(texts) if not isinstance(text, str))
         raise InputError(f"sentences[{index}] must be a string, got {describe(texts[index])}")
     return texts

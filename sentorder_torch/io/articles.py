@@ -4,24 +4,25 @@ import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from itertools import islice, product, takewhile
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from ..data.dates import UNDATED, Span, check_date_format, parse_date, settle
+from ..data.fields import MANIFEST_COLUMNS, NULLS, plain_name
 from ..errors import InputError, SentorderWarning, located
 from ..text.separators import HIGHLIGHT
 from ..text.splitting import language_of, split_text
-from .blocks import TextStream, read_lines
-from .csv_dialect import find_header, plain_name, read_rows
-from .csv_reader import NAMES, NULLS
-from .formats import ending
-from .json_reader import value_records
+from .blocks import read_lines
+from .compression import ending
+from .formats.csv_dialect import find_header, read_rows
+from .formats.json import read_values
+from .reader import InputFile
 
 MAX_CHARACTERS = 256 << 20
 _ARTICLE_ENDINGS = (".txt", ".text", ".md", ".markdown", ".rst", ".story", ".article")
 _MANIFEST = re.compile(r"(?i)(manifest|dates|metadata)\.(csv|tsv|jsonl?)")
-_FILE_COLUMNS = ("file", "filename", "path", "name", "doc", "id")
 _MONTH = "(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|"
 _MONTH += "oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
 _YEAR = r"(?:1[89]|20)\d\d"
@@ -146,22 +147,18 @@ def _date_in(name: str) -> str | None:
 
 def _manifest(path: Path, encoding: str | None) -> Iterator[_Listed]:
     """Rows with a file and a date, or one JSON object from files to dates."""
-    with path.open("rb") as file:
-        stream = TextStream(file, str(path), encoding)
+    with closing(InputFile(str(path), encoding)) as file:
         if ending(path.name) in (".csv", ".tsv"):
-            head = [(number, line.decode(errors="replace")) for number, line in stream.head().lines()]
-            header = find_header(head, lambda names: all({*names} & {*each} for each in (_FILE_COLUMNS, NAMES["date"])))
+            header = find_header(file.head, lambda names: all({*names} & {*each} for each in MANIFEST_COLUMNS))
             if header is None:
                 raise InputError(f"{path}: a manifest needs a header with the columns file and date")
-            rows: list[tuple[int, dict[str, Any], str | None]] = [row[:3] for row in read_rows(stream, header)]
+            rows = list(read_rows(file.stream, header))
         else:
-            rows = [
-                (each.place.number or 1, each.fields, each.fault) for each in value_records(stream.pieces(), str(path))
-            ]
-    for number, fields, fault in rows:
+            rows = list(read_values(file).records())
+    for row in rows:
+        fields, fault, place = row.fields, row.fault, str(row.place)
         plain = {plain_name(key): value for key, value in fields.items()}
-        place = f"{path}:{number}"
-        names, dates = ([plain[key] for key in keys if key in plain] for keys in (_FILE_COLUMNS, NAMES["date"]))
+        names, dates = ([plain[key] for key in keys if key in plain] for keys in MANIFEST_COLUMNS)
         if fault is None and names and dates:
             yield _Listed(names, None if str(dates[0]).strip().lower() in NULLS else dates[0], place)
         elif fault is None and len(rows) == 1 and not names:

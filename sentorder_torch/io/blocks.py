@@ -7,6 +7,7 @@ import codecs
 import io
 import re
 import sys
+from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
@@ -15,7 +16,7 @@ from typing import IO, NamedTuple
 from ..errors import InputError
 from .compression import OnBytes as OnBytes
 from .decoding import Utf8Reader
-from .record import MAX_RECORD, TOO_LARGE, FileName, Place
+from .record import MAX_RECORD, TOO_LARGE, Place
 
 STANDARD_STREAM = "-"
 BLOCK_SIZE = 1 << 20
@@ -41,17 +42,32 @@ class Damaged(bytes):
 
 class Block(NamedTuple):
     data: bytes
-    name: FileName
+    file: str
     first_line: int
+    skipped: int = 0
+    """The bytes at the file's start that were not read, and whose lines `first_line` leaves out."""
+
+    def place(self, number: int) -> Place:
+        return Place(self.file, number, self.skipped)
 
     def lines(self) -> Iterator[tuple[int, bytes]]:
-        """Numbered, and without their ends. Only CR and LF end a line."""
-        lines = split_lines(self.data)
+        """Return the lines with their numbers, and without their ends. Only CR and LF end a line."""
+        if b"\r" in self.data:
+            lines = self.data.splitlines()
+        else:  # `splitlines` looks at one byte at a time, and a file object is faster
+            lines = list(map(bytes.removesuffix, io.BytesIO(self.data), repeat(b"\n")))
         if b"\xef" in self.data:  # joined files carry a byte-order mark each
             lines = list(map(bytes.removeprefix, lines, repeat(codecs.BOM_UTF8)))
         if not _is_text(self.data):
             lines = [line if _is_text(line) else Damaged(line) for line in lines]
         return enumerate(lines, self.first_line)
+
+    def sound_lines(self) -> Iterator[tuple[int, bytes]]:
+        """Yield the `lines`, and raise `InputError` at one that is damaged."""
+        for number, line in self.lines():
+            if isinstance(line, Damaged):
+                raise InputError(f"{self.place(number)}: {line.cause}")
+            yield number, line
 
 
 class WholeText(NamedTuple):
@@ -84,14 +100,17 @@ class TextStream:
         return self._reader.can_seek
 
     def head(self) -> Block:
-        """The whole lines at the start: about a block's worth, and one at least. They are read again later."""
+        """Return about a block of whole lines from the start, and one at least. They are read again later."""
         found = None if self.is_whole else self._boundary(LINE_END, BLOCK_SIZE - _STEP, may_give_up=True)
-        return Block(bytes(self._buffer[:found]), FileName(self.name), self._line)
+        return Block(bytes(self._buffer[:found]), self.name, self._line)
 
     def blocks(
         self, boundary: re.Pattern[bytes], size: int, part: range | None = None, keeps_blank: bool = False
     ) -> Iterator[Block]:
-        """Given a `part` of a file that `can_seek`, only the blocks for the multiples of `size` in it."""
+        """Yield blocks that end at a `boundary`.
+
+        Given a `part` of the bytes of a file that `can_seek`, yield the block after each multiple of `size` in it.
+        """
         at, stop = 0, None if part is None else part.stop
         if part is not None:  # whoever reads the other parts could not know of an encoding found past the start
             self._reader.encoding = "utf-8"
@@ -104,7 +123,7 @@ class TextStream:
                 return
             at += skipped
             del self._buffer[:skipped]
-        name, mark, blank = FileName(self.name, at), max(at - 1, 0) // size * size, 0
+        start, mark, blank = at, max(at - 1, 0) // size * size, 0
         while stop is None or mark < stop:
             cut = self._boundary(boundary, mark + size - at)
             data = bytes(memoryview(self._buffer)[:cut])
@@ -113,7 +132,7 @@ class TextStream:
             if blank > MAX_RECORD:
                 raise InputError(f"{self.name}: it holds over {MAX_RECORD >> 20} MB of blank lines in a row")
             if data and (keeps_blank or not blank):
-                yield Block(data, name, self._line)
+                yield Block(data, self.name, self._line, start)
             self._line += count_lines(data)
             if cut is None:
                 return
@@ -123,9 +142,7 @@ class TextStream:
     def lines(self, keeps_ends: bool = False) -> Lines:
         for block in self.blocks(LINE_END, BLOCK_SIZE):
             ends = iter(_ANY_LINE_END.findall(block.data) if keeps_ends else ())
-            for number, line in block.lines():
-                if isinstance(line, Damaged):
-                    raise InputError(f"{self.name}:{number}: {line.cause}")
+            for number, line in block.sound_lines():
                 yield number, (line + next(ends, b"")).decode()
             self.is_unfinished = not block.data.endswith((b"\n", b"\r"))
 
@@ -135,10 +152,8 @@ class TextStream:
             self._buffer += more
         if len(self._buffer) > MAX_WHOLE:
             raise InputError(f"{self.name}: a draft is read whole, and may have up to {MAX_WHOLE >> 20} MB; split it")
-        block = Block(bytes(self._buffer), FileName(self.name), self._line)
-        for number, line in block.lines():
-            if isinstance(line, Damaged):
-                raise InputError(f"{self.name}:{number}: {line.cause}")
+        block = Block(bytes(self._buffer), self.name, self._line)
+        deque(block.sound_lines(), maxlen=0)
         return WholeText(block.data.decode(), self._reader.encoding or "utf-8")
 
     def pieces(self) -> Iterator[str]:
@@ -154,13 +169,13 @@ class TextStream:
             self._line += count_lines(data)
 
     def _boundary(self, boundary: re.Pattern[bytes], start: int, may_give_up: bool = False) -> int | None:
-        """Where the first one from `start` on ends; None at the end of the file."""
+        """Read up to the first boundary from `start` on, and return its end; or None at the end of the file."""
         while not (found := boundary.search(self._buffer, start)):
             if len(self._buffer) > start + MAX_RECORD:
                 if may_give_up:
                     return None
                 line = self._line + count_lines(self._buffer[:start])
-                raise InputError(f"{Place(FileName(self.name), line)}: {TOO_LARGE}")
+                raise InputError(f"{self.name}:{line}: {TOO_LARGE}")
             more = self._reader.read(max(_STEP + start - len(self._buffer), len(self._buffer) - start, _STEP))
             if not more:
                 return None
@@ -168,18 +183,8 @@ class TextStream:
         return found.end()
 
 
-def split_lines(data: bytes) -> list[bytes]:
-    """`bytes.splitlines` looks at one byte at a time, and a file object does not."""
-    return data.splitlines() if b"\r" in data else list(map(bytes.removesuffix, io.BytesIO(data), repeat(b"\n")))
-
-
-def count_byte(data: bytes | bytearray, byte: bytes) -> int:
-    """`bytes.count` looks at one byte at a time, and `replace` does not."""
-    return len(data) - len(data.replace(byte, b""))
-
-
 def count_lines(data: bytes | bytearray) -> int:
-    feeds = count_byte(data, b"\n")
+    feeds = len(data) - len(data.replace(b"\n", b""))  # `count` looks at one byte at a time, and is slower
     return feeds + data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else feeds
 
 

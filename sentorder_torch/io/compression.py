@@ -6,6 +6,7 @@ import lzma
 import re
 from collections.abc import Callable
 from functools import partial
+from pathlib import PurePath
 from typing import IO, Any
 
 from ..errors import InputError
@@ -40,6 +41,12 @@ _NOT_READ = {
     rb"\xff\x06\0\0sNaPpY|\x82SNAPPY": "Snappy-compressed; unpack it",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture; give its text",
 }
+
+
+def ending(path: str) -> str:
+    """Return the last suffix that names no compression, in lower case."""
+    name = PurePath(path.lower())
+    return PurePath(name.stem).suffix if name.suffix in COMPRESSED_ENDINGS else name.suffix
 
 
 def compression_of(start: bytes) -> str | None:

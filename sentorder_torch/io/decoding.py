@@ -20,6 +20,8 @@ _ASCII = bytes(range(1, 128))
 _LONG_ASCII_RUN = re.compile(rb"(?<![\t-~])([\t-~]{100})(?:[\t-~]{2})+([\t-~]{100})")
 """Its two ends. An even number of bytes lies between them, so that UTF-16 stays in step without those."""
 _UTF8_TEXT = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]|(?:[\xc4-\xef][\x80-\xbf]{1,2}){4}")
+_GARBLED = re.compile(r"[a-z][À-ÖØ-ÞŠŒŽŸ‚ƒ„ˆ‰‹¡¢£¤¥]|[a-z][†‡”§][a-z]|ƒ[a-z]| ˆ |\bÒ[A-Za-z]|[.,?!]Ó")
+"""How the accents and quotes of Mac Roman and cp850 look in Windows-1252, for which chardet often takes them."""
 
 
 class Utf8Reader:
@@ -114,9 +116,12 @@ def _detected(sample: bytes, name: str) -> str:
     # One stray byte makes chardet rule UTF-8 out. It should cost only its line, which is refused when it is read.
     if found is None or found in _UTF8 or _holds_utf8(sample):
         return "utf-8"
-    if sample.decode(found, "replace") != sample.decode("cp1252", "replace"):
+    text = sample.decode("cp1252", "replace")
+    is_garbled = 10 * len(_GARBLED.findall(text)) >= len(sample.translate(None, _ASCII))
+    if sample.decode(found, "replace") != text or is_garbled:
+        guess = "mac-roman or cp850" if sample.decode(found, "replace") == text else found
         raise InputError(
-            f"{name} is not UTF-8, and its encoding cannot be told for sure (perhaps {found}); "
+            f"{name} is not UTF-8, and its encoding cannot be told for sure (perhaps {guess}); "
             "give its --encoding, or save it as UTF-8"
         )
     message = f"{name} is not UTF-8, so it is read as Windows-1252; give --encoding if that is wrong"

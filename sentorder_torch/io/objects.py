@@ -1,18 +1,17 @@
 """Other libraries' objects as plain Python, importing none of them: columns of tables, and retrieved passages."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 from typing import Any
 
 from ..data.dates import UNDATED, Unsettled, parse_date, settle
 from ..data.extract import Extract
+from ..data.fields import METADATA_KEYS, MISSING, PASSAGE_TEXT_KEYS, date_rank
 from ..data.values import describe
 from ..errors import InputError, RunError
 
 _ROWS_AT_ONCE = 2048
-_ENDED = object()
 
 
 def plain(value: Any) -> Any:
@@ -45,9 +44,9 @@ def rows_of(name: str, values: Any) -> Iterator[Any]:
 
 def beside_dates(texts: Iterable[Any], dates: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
     """Pair each text with its own dates."""
-    for number, pair in enumerate(zip_longest(texts, dates, fillvalue=_ENDED)):
-        if pair[0] is _ENDED or pair[1] is _ENDED:
-            shorter = "texts" if pair[0] is _ENDED else "dates"
+    for number, pair in enumerate(zip_longest(texts, dates, fillvalue=MISSING)):
+        if pair[0] is MISSING or pair[1] is MISSING:
+            shorter = "texts" if pair[0] is MISSING else "dates"
             raise RunError(f"dates must hold a list for each text, but the {shorter} end after {number}")
         yield pair
 
@@ -65,33 +64,18 @@ def is_table(value: object) -> bool:
 Key = str | Callable[[Any], Any]
 """The name of a passage's attribute, key or metadata; or a function of the passage."""
 
-_TEXT_NAMES = ("page_content", "text", "content")
-_METADATA_NAMES = ("metadata", "meta")
-# The names of a passage's own date, best first, without case or underscores. A due date or a date of indexing says
-# nothing of when the text was written, and LlamaIndex takes its `creation_date` from the disk.
-_DATE_NAMES = (
-    re.compile("date"),
-    re.compile("(date|first)?published(at|on|date|time|datetime|year)?|pub(lish|lication)?(date|time|datetime|year)"),
-    re.compile(
-        "datetime|timestamp|(created|posted)(at|utc)|date(time|utc|gmt|created|posted|issued|filed|sent|written)|"
-        "(article|created|doc|document|email|event|filed|filing|issue|issued|meeting|message|news|post|posted|"
-        "release|report|seen|sent|source|sql|story)date"
-    ),
-)
-_ABSENT = object()
-
 
 def is_passage(item: object) -> bool:
     """Is it neither a string nor the dict that a record has for a sentence?"""
     if isinstance(item, Mapping):
-        return "text" not in item and ("page_content" in item or "content" in item)
+        return "text" not in item and any(key in item for key in PASSAGE_TEXT_KEYS)
     return not isinstance(item, str)
 
 
 def text_of(item: object, key: Key | None) -> tuple[str, object]:
     """Return a passage's text, and what holds it: `key` may lead to a passage inside it, as in (document, score)."""
     inner = item if key is None else _pick("key", item, key)
-    text = inner if isinstance(inner, str) else _first_of(inner, _TEXT_NAMES)
+    text = inner if isinstance(inner, str) else _first_of(inner, PASSAGE_TEXT_KEYS)
     if not isinstance(text, str):
         if key is not None:
             raise InputError(f"key must give a string, got {describe(inner)}")
@@ -109,9 +93,9 @@ def possible_dates(*holders: object) -> list[object]:
     named = []
     for holder in holders:
         own = holder if isinstance(holder, Mapping) else {"date": _first_of(holder, ("date",))}
-        metadata = _first_of(holder, _METADATA_NAMES)
+        metadata = _first_of(holder, METADATA_KEYS)
         named += [*own.items(), *(metadata.items() if isinstance(metadata, Mapping) else ())]
-    ranked = [(rank, value) for name, value in named if (rank := _rank(str(name), value)) is not None]
+    ranked = [(rank, value) for name, value in named if (rank := date_rank(str(name), value)) is not None]
     return [value for _, value in sorted(ranked, key=lambda pair: pair[0])]
 
 
@@ -141,19 +125,11 @@ def _failure(value: object, date_format: str | None) -> InputError | None:
     return None
 
 
-def _rank(name: str, value: object) -> int | None:
-    name = re.sub(r"[\W_]", "", name.lower())
-    is_an_offset = name == "timestamp" and isinstance(value, int | float) and value < 1e7  # into a recording
-    if value is None or is_an_offset:
-        return None
-    return next((rank for rank, names in enumerate(_DATE_NAMES) if names.fullmatch(name)), None)
-
-
 def _pick(argument: str, item: object, key: Key, is_optional: bool = False) -> object:
     if callable(key):
         return key(item)
-    for holder in (item, _first_of(item, _METADATA_NAMES)):
-        if (value := _member(holder, key)) is not _ABSENT:
+    for holder in (item, _first_of(item, METADATA_KEYS)):
+        if (value := _member(holder, key)) is not MISSING:
             return value
     if is_optional:
         return None
@@ -161,11 +137,11 @@ def _pick(argument: str, item: object, key: Key, is_optional: bool = False) -> o
 
 
 def _first_of(item: object, names: tuple[str, ...]) -> object:
-    return next((value for name in names if (value := _member(item, name)) is not _ABSENT), None)
+    return next((value for name in names if (value := _member(item, name)) is not MISSING), None)
 
 
 def _member(item: object, name: str) -> object:
     try:
-        return item.get(name, _ABSENT) if isinstance(item, Mapping) else getattr(item, name, _ABSENT)
+        return item.get(name, MISSING) if isinstance(item, Mapping) else getattr(item, name, MISSING)
     except ValueError:  # as the `text` of LlamaIndex's `NodeWithScore` does, for a node that has none
-        return _ABSENT
+        return MISSING

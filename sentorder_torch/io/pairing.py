@@ -21,7 +21,10 @@ class Pair(NamedTuple):
 
 
 def paired(predictions: Iterable[Record], corpus: Iterable[Record] | None) -> Iterator[Pair]:
-    """With the corpus's record of the same id (or place, without ids); without a corpus, with itself."""
+    """Pair each prediction with the corpus's record of the same id, or without ids of the same place.
+
+    Without a corpus, a prediction must state its own `references`.
+    """
     if corpus is None:
         for prediction in predictions:
             if not prediction.fields.get("references"):
@@ -46,7 +49,7 @@ def paired(predictions: Iterable[Record], corpus: Iterable[Record] | None) -> It
 
 
 def _joined(predictions: Iterable[Record], corpus: Iterable[Record]) -> Iterator[tuple[Record, Record]]:
-    """Files in the same order stream; a reference is held only while its prediction is still to come."""
+    """Yield each prediction with its reference. Only references that come before their turn are held in memory."""
     ours, theirs = iter(predictions), iter(corpus)
     our_head, their_head = list(islice(ours, 1)), list(islice(theirs, 1))
     if their_head and their_head[0].plain_text:  # a system may answer its empty lines, or not

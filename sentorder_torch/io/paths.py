@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ..errors import InputError, SentorderWarning
 from .blocks import STANDARD_STREAM
-from .formats import ending
-from .perm import PERM_NAME
+from .compression import ending
+from .formats.perm import PERM_NAME
 
 _PART = re.compile(r"part[-._](?:[mr]-)?\d+.*|(?P<name>.+)-\d+-of-\d+.*|data_\d+\..+")
 _PARTITION = re.compile(r"([^=]+)=.*")

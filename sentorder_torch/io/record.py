@@ -4,15 +4,13 @@ import json
 import math
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from ..data.extract import Extract
-from ..data.fields import in_our_shape
 from ..errors import InputError, SentorderWarning
 from ..text.separators import Marking
 from .schema import Schema
@@ -21,55 +19,58 @@ MAX_RECORD = 16 << 20
 TOO_LARGE = f"the record is larger than the limit of {MAX_RECORD >> 20} MB"
 
 
-class FileName(NamedTuple):
-    name: str
-    skipped: int = 0
-    """Bytes at its start that were not read. Their lines are counted only if a message needs them."""
+class Place(msgspec.Struct, frozen=True, gc=False):
+    """Where a record is. As a `Struct`, it is made five times as fast as a named tuple."""
 
-
-class Place(NamedTuple):
-    file: FileName
+    file: str
     number: int | None = None
+    """Its line, or in Parquet its row, counted from where reading began."""
+    skipped: int = 0
+    """The bytes before that, which another rank reads. Their lines are counted only if a message needs them."""
     earlier: int = 0
     """How many records before it begin on its line."""
 
     @property
     def name(self) -> str:
-        """Different for each record."""
+        """A name that no other record has."""
         return f"{self}.{self.earlier + 1}" if self.earlier else str(self)
 
     @property
     def line(self) -> int | None:
-        """In Parquet, the row."""
-        return self.number and self.number + (_lines_in(*self.file) if self.file.skipped else 0)
+        return self.number and self.number + (_lines_in(self.file, self.skipped) if self.skipped else 0)
 
     def __str__(self) -> str:
-        return self.file.name if self.number is None else f"{self.file.name}:{self.line}"
+        return self.file if self.number is None else f"{self.file}:{self.line}"
 
 
-@dataclass(slots=True)
-class Record:
+class Record(msgspec.Struct, gc=False):
+    """One text of a file, in the user's own fields.
+
+    Attributes:
+        line: its JSON as it was written; or with a `fault`, whatever was written.
+        plain_text: it is from a format that has only sentences.
+        fault: why it could not be read.
+        rejection: why a job could not use it.
+        is_filler: it is an empty line of a corpus. A job answers it, to keep its output aligned, but it is no text.
+        marking: in plain text, the markers that stood between its sentences.
+        rows, row_lines: from a table with a sentence a row, those rows and their lines.
+        types: from Parquet, the Arrow types of its fields, and as `sentences[].KEY` those of its sentences' keys.
+        arrow_row: from Parquet, the batch that holds it unchanged, and its index there.
+    """
+
     fields: dict[str, Any]
     place: Place
     line: bytes | None = None
-    """The JSON as it was written; or, with a `fault`, whatever was."""
+    schema: Schema = Schema()
     plain_text: bool = False
-    """From a format that has only sentences."""
-    rows: list[dict[str, Any]] | None = None
-    """From a table with a sentence a row: those rows."""
     fault: str | None = None
-    """Why it could not be read."""
-    schema: Schema = Schema()  # noqa: RUF009
     rejection: str | None = None
-    """Why a job could not use it."""
-    row_lines: list[int] | None = None
-    """Where each of its `rows` is."""
-    marking: Marking | None = None
-    """In plain text, the markers that stood between its sentences."""
-    types: dict[str, Any] | None = None
-    """From Parquet: the Arrow types of its fields, and as `sentences[].KEY` those of its sentences' keys."""
     is_filler: bool = False
-    """An empty line of a corpus. A job answers it, so that its output stays aligned, but it is none of the texts."""
+    marking: Marking | None = None
+    rows: list[dict[str, Any]] | None = None
+    row_lines: list[int | None] | None = None
+    types: dict[str, Any] | None = None
+    arrow_row: tuple[Any, int] | None = None
 
     @property
     def is_empty_line(self) -> bool:
@@ -82,35 +83,32 @@ class Record:
             raise self.error(error) from None
 
     def unplaced_extract(self) -> Extract:
-        """`extract`, but an error gives only the cause."""
+        """Do as `extract` does, but leave the record's place out of any error."""
         if self.fault is not None:
             raise InputError(self.fault)
         return self.schema.extract(self.fields)
 
     def in_our_terms(self) -> "Record":
-        """With the fields that the user mapped under our names, and a paragraph split."""
+        """Return the record with its fields under our names and in our shapes, and with running text split."""
         if self.fault is not None:
             raise self.error(self.fault)
-        if not self.schema.columns:
-            shaped = in_our_shape(self.fields)
-            return self if shaped is self.fields else self._with(dict(shaped), self.schema)
         try:
             fields = self.schema.renamed(self.fields)
         except InputError as error:
             raise self.error(error) from None
-        return self._with(fields, self.schema.applied())
-
-    def _with(self, fields: dict[str, Any], schema: Schema) -> "Record":
+        if fields is self.fields:
+            return self
         types = self.types and {
             name: type for name, type in self.types.items() if fields.get(name) is self.fields.get(name)
         }
-        return Record(fields, self.place, schema=schema, types=types)
+        arrow_row = None if self.schema.columns else self.arrow_row
+        return Record(dict(fields), self.place, schema=self.schema.after_renaming, types=types, arrow_row=arrow_row)
 
     def error(self, cause: object) -> InputError:
         return (type(cause) if isinstance(cause, InputError) else InputError)(f"{self.place}: {cause}")
 
     def exact_fields(self) -> dict[str, Any]:
-        """A copy of the fields to change and write, in which fractions and NaN stay as they were written."""
+        """Return a copy of the fields to change and write, in which fractions and NaN stay as they were written."""
         if self.line is None or self.fault is not None:
             return dict(self.fields)
         fields: dict[str, Any] = json.loads(self.line, parse_float=msgspec.Raw, parse_constant=msgspec.Raw)
@@ -138,7 +136,7 @@ def encode_json(value: Any) -> bytes:
 
 
 def encode_fields(fields: Mapping[str, Any]) -> bytes:
-    """Encode the user's own fields."""
+    """Encode the user's own fields, and warn of numbers that JSON cannot hold."""
     encoded = encode_json(fields)
     if b"null" in encoded:
         warn_of_lost_numbers(fields)
@@ -161,7 +159,7 @@ def _has_no_number(value: object) -> bool:
 
 
 def _as_text(value: Any) -> Any:
-    """What only Parquet holds, such as a time in nanoseconds."""
+    """Spell a value that only Parquet holds, such as a time in nanoseconds."""
     return value.isoformat() if hasattr(value, "isoformat") else str(value)
 
 

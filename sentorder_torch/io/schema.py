@@ -1,222 +1,139 @@
-"""What the user says of a file, and what its start settles: which field is which, its language and its dates."""
+"""From a record in the user's fields to an extract: `--field`, and the language and date format of a file."""
 
 import ast
 import json
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, repeat
-from operator import itemgetter, methodcaller
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any
 
 from ..data.dates import settle
-from ..data.extract import Extract, are_bare_texts, dates_in, is_bare_layout, parse_record
-from ..data.fields import RECORD_KEYS, SENTENCE_KEYS, STRUCTURE_KEYS, as_rows, date_paths, in_our_shape, seems_a_date
+from ..data.extract import Extract, dates_in, parse_record
+from ..data.fields import CONSTRAINT_KEYS, MISSING, NULLS, RECORD_KEYS, SENTENCE_KEYS, STRUCTURE_KEYS, Columns, found
+from ..data.shapes import as_documents, as_rows, in_our_shape
 from ..data.values import describe_keys
 from ..drafts.judged import judged_sentences
-from ..errors import InputError, RunError, SentorderWarning, check_choice
+from ..errors import InputError, RunError, SentorderWarning
 from ..text.endings import ends_sentence
-from ..text.separators import first_marker, parts_sentences
 from ..text.splitting import holds_several, language_of, split_text
-from .fields import MISSING, Columns, found, with_item_names, with_record_names
-
-_LEAST_WORDS_IN_A_TEXT = 4
-_ITEMS_LOOKED_AT = 200
-_NAMED_AS_PASSAGES = re.compile(r"(?i)sent|passage|para|chunk|context|doc|section|segment|snippet|step|turn|utter")
-
-
-def hint(cause: str, fields: Mapping[str, Any]) -> str:
-    """Return the option that may settle an error, to follow its message."""
-    if "sentences" not in fields and cause.startswith("the record has no"):
-        wraps = len(fields) == 1 or any("sentences" in item for each in fields.values() for item in _objects(each)[:1])
-        holds_objects = any(map(_objects, fields.values()))
-        return "; name the right one with --field" + "; if it wraps the records, save their list alone" * (
-            wraps and holds_objects
-        )
-    if cause.startswith("sentences must be a list, got dict"):
-        is_from_pandas = isinstance(own := fields.get("sentences"), dict) and all(str(key).isdecimal() for key in own)
-        return '; from pandas, write it with orient="records"' if is_from_pandas else "; --field a.b reaches into it"
-    if cause.startswith("sentences must be a list, got str"):
-        return "; to split it into sentences, give --field sentences"
-    if 'has no "text"; its fields' in cause:
-        return "; name the right one with --field text=NAME"
-    name = cause.partition(" ")[0].partition("[")[0]
-    is_own = name in RECORD_KEYS - {"sentences"} and "got str" in cause
-    return f"; if that field means something else, give --field {name}=" if is_own else ""
-
-
-def unused_sources(records: Sequence[Mapping[str, Any]], columns: Columns) -> Iterator[str]:
-    """Yield a warning if records hold dated articles, or a date for each sentence, that nothing reads."""
-    stated = dict(columns)
-    read = {*RECORD_KEYS, "dates", *(path.partition(".")[0] for path in stated.values())}
-    for fields in records:
-        if (
-            fields.get("sentences") is None
-            or fields.get("documents")
-            or not stated.keys().isdisjoint(("documents", "date"))
-        ):
-            continue
-        for name, value in fields.items():
-            if name in read:
-                continue
-            if any(_is_a_dated_article(item) for item in _objects(value)[:1]):
-                yield f"the field {name!r} is not used; if it holds the dated sources, give --field documents={name}"
-                return
-            if _is_a_date_for_each(name, value, fields["sentences"]):
-                yield f"the field {name!r} is not used; if it dates the sentences, give --field date={name}"
-                return
-
-
-def unsplit_items(records: Sequence[Mapping[str, Any]], columns: Columns) -> Iterator[str]:
-    """Yield a warning if what will be moved as one sentence seems to be a whole text."""
-    lists = (each for fields in records if isinstance(each := fields.get("sentences"), list))
-    items = [item for each in lists for item in each[:_ITEMS_LOOKED_AT]]
-    texts = (item.get("text") if isinstance(item, dict) else item for item in items)
-    name = dict(columns).get("sentences", "sentences")
-    if marked := next((text for text in texts if isinstance(text, str) and parts_sentences(text)), None):
-        yield (
-            f"the marker {first_marker(marked)} is read as a word, since what is given as a sentence is never split; "
-            "for a text a line give --format lines, and for a text in one string --field NAME"
-        )
-    may_be_texts = not _NAMED_AS_PASSAGES.search(name) and all(isinstance(item, str) for item in items)
-    if may_be_texts and 2 * sum(map(holds_several, items)) > len(items):
-        yield (
-            f"the items of {name!r} hold several sentences, and each is taken as one; "
-            f"if they are texts of their own, pick one with --field sentences={name}.0"
-        )
-
-
-def _objects(value: object) -> list[dict[str, Any]]:
-    rows = as_rows(value)
-    return [each for each in rows if isinstance(each, dict)] if isinstance(rows, list) else []
-
-
-def _is_a_dated_article(item: dict[str, Any]) -> bool:
-    texts = (value for key, value in item.items() if isinstance(value, str) and not seems_a_date(key, value))
-    has_text = "sentences" in item or any(len(text.split(None, 9)) >= _LEAST_WORDS_IN_A_TEXT for text in texts)
-    return has_text and any(date_paths(item))
-
-
-def _is_a_date_for_each(name: str, value: object, sentences: object) -> bool:
-    if not isinstance(value, list) or not isinstance(sentences, list):
-        return False
-    return len(value) == len(sentences) > 1 and all(seems_a_date(name, each) for each in value)
-
+from .hints import hint, unsplit_items, unused_sources
 
 _GLANCE = 8
 _ADDED_PROSE = ("ordered", "explanation", "error")
 """Fields that a job adds, so that its output can be read as its input was."""
-_COUNTING = STRUCTURE_KEYS - {"documents"}
+_WITH_INDICES = STRUCTURE_KEYS - {"documents"}
 _LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_WHOLE_NUMBER = re.compile(r"(-?\d{1,18})([.,]0*)?")
 
 
-class Schema(NamedTuple):
+@dataclass(frozen=True)
+class Schema:
+    """How the records of one file are read.
+
+    Attributes:
+        judges: running text is read as a generation, to be scored or checked.
+        taken: the user's fields that are read under our names, and so are no misspellings of others.
+    """
+
     columns: Columns = ()
     language: str | None = None
     date_format: str | None = None
     judges: bool = False
-    """Running text is read as a generation, to be scored or checked."""
     taken: frozenset[str] = frozenset()
-    """The user's fields that were read under our names, and so are no misspellings of others."""
 
-    def settled(self, start: Sequence[Mapping[str, Any]]) -> "Schema":
-        """With what was not stated taken from the records at the start of the file."""
-        for ours, theirs in self.columns:
-            if ours not in SENTENCE_KEYS and theirs and _none_has(start, theirs):
-                raise RunError(
-                    f"no record at the start has the field {theirs!r}; the first has {describe_keys(start[0])}"
-                )
-        mapped = [with_record_names(fields, self.columns) for fields in start]
-        language = self.language
-        if language is None and "sentences" in dict(self.columns):
-            texts = [text for each in mapped[:100] if isinstance(text := each.get("sentences"), str)]
-            language = language_of(" ".join(texts)) if texts else None
-        schema = self._replace(language=language, taken=frozenset(dict(self.columns).values()) - RECORD_KEYS)
-        if SENTENCE_KEYS.intersection(dict(self.columns)):
-            mapped = schema._with_item_names(start)
-        glance = mapped[:_GLANCE]
-        for message in chain(unused_sources(glance, self.columns), unsplit_items(glance, self.columns)):
-            warnings.warn(message, SentorderWarning, stacklevel=2)
-        dates = chain.from_iterable(dates_in(in_our_shape(each)) for each in mapped)
-        return schema._replace(date_format=self.date_format or settle(dates))
-
-    def applied(self) -> "Schema":
-        """Return the schema of records that have been `renamed`."""
-        return self._replace(columns=())
-
-    def renamed(self, fields: Mapping[str, Any]) -> dict[str, Any]:
-        mapped = self._split(fields)
-        if SENTENCE_KEYS.intersection(dict(self.columns)):
-            mapped, _ = with_item_names(mapped, self.columns)
-        return dict(in_our_shape(mapped))
-
-    def extract(self, fields: Mapping[str, Any]) -> Extract:
+    def extract(self, fields: dict[str, Any]) -> Extract:
+        """Return the extract of a record, or raise `InputError` with the option that may help."""
         try:
-            ours = self.renamed(fields) if self.columns else fields
-            if self.taken:
-                ours = {name: value for name, value in ours.items() if name not in self.taken}
+            ours = fields
+            if self.columns or self.taken:
+                ours = self._under_our_names(fields)
+                for name in self.taken:
+                    ours.pop(name, None)
             return parse_record(ours, self.date_format or "")
         except InputError as error:
             raise type(error)(f"{error}{hint(str(error), fields)}") from None
 
-    def bare_sentences(
-        self, records: Sequence[dict[str, Any]], layouts: set[tuple[str, ...]]
-    ) -> list[list[str]] | None:
-        """Return each record's sentences, if `extract` would find no more in any, and nothing to complain of.
+    def renamed(self, fields: dict[str, Any]) -> Mapping[str, Any]:
+        """Return the record under our names and in our shape; the same object if it is so already."""
+        return in_our_shape(self._under_our_names(fields) if self.columns else fields)
 
-        Args:
-            layouts: the different tuples of keys that the records have.
-        """
-        name = self.text_field
-        if set(dict(self.columns)) - {"sentences"} or not all(name in keys for keys in layouts):
-            return None
-        renamed = (
-            tuple(key for key in dict.fromkeys((*keys, "sentences")) if key not in self.taken) for keys in layouts
-        )
-        if not all(map(is_bare_layout, renamed)):
-            return None
-        texts = list(map(itemgetter(name), records))
-        if self.columns and set(map(type, texts)) == {str} and not any(map(methodcaller("startswith", "["), texts)):
-            if self.judges and any(key.endswith("order") for keys in layouts for key in keys):
-                texts = list(map(self._sentences_of, texts, records))
-            else:
-                texts = list(map(judged_sentences if self.judges else split_text, texts, repeat(self.language or "en")))
-        return texts if are_bare_texts(texts) else None
+    @cached_property
+    def after_renaming(self) -> "Schema":
+        return replace(self, columns=())
 
-    @property
-    def text_field(self) -> str:
-        """The user's name for the sentences."""
-        return dict(self.columns).get("sentences", "sentences")
+    def settled(self, start: Sequence[Mapping[str, Any]]) -> "Schema":
+        """Check `columns` against a file's first records, and take the language and date format from those."""
+        for theirs in self._record_columns.values():
+            if theirs and start and all(found(fields, theirs, MISSING) is MISSING for fields in start):
+                raise RunError(
+                    f"no record at the start has the field {theirs!r}; the first has {describe_keys(start[0])}"
+                )
+        mapped = list(map(self._with_record_names, start))
+        language = self.language
+        if language is None and "sentences" in self._record_columns:
+            texts = [text for each in mapped[:100] if isinstance(text := each["sentences"], str)]
+            language = language_of(" ".join(texts)) if texts else None
+        schema = replace(self, language=language, taken=frozenset(dict(self.columns).values()) - RECORD_KEYS)
+        if self._names_items:
+            mapped = schema._checked_items(start)
+        glance = mapped[:_GLANCE]
+        for message in chain(unused_sources(glance, self.columns), unsplit_items(glance, self.columns)):
+            warnings.warn(message, SentorderWarning, stacklevel=2)
+        dates = chain.from_iterable(dates_in(in_our_shape(each)) for each in mapped)
+        return replace(schema, date_format=self.date_format or settle(dates))
 
-    def _sentences_of(self, text: str, fields: Mapping[str, Any]) -> list[str]:
-        """A record that counts its sentences, as in an `order`, counts all that were written."""
-        is_judged = (
-            self.judges
-            and not any(ours in _COUNTING or ours in SENTENCE_KEYS for ours, theirs in self.columns if theirs)
-            and all(value is None for name, value in fields.items() if name in _COUNTING)
-            and not any(isinstance(value, list) for name, value in fields.items() if str(name).endswith("order"))
-        )
-        return (judged_sentences if is_judged else split_text)(text, self.language or "en")
+    @cached_property
+    def _record_columns(self) -> dict[str, str]:
+        return {ours: theirs for ours, theirs in self.columns if ours not in SENTENCE_KEYS}
 
-    def _split(self, fields: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the record under our names, with a paragraph split and lists taken out of their cells."""
-        mapped = with_record_names(fields, self.columns)
-        for ours, theirs in self.columns:
-            if ours == "sentences" and mapped[ours] is None:
-                raise InputError(f"the field {theirs!r} is missing or null")
-            if ours == "sentences" and isinstance(text := mapped[ours], str):
-                mapped[ours] = _listed(text) or self._sentences_of(text, fields)
-            elif ours == "documents" and isinstance(text := mapped[ours], str):
-                mapped[ours] = _listed(text) or text
+    @cached_property
+    def _names_items(self) -> bool:
+        return len(self._record_columns) < len(self.columns)
+
+    def _under_our_names(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        mapped = self._with_lists(fields)
+        return _with_item_names(mapped, self.columns)[0] if self._names_items else mapped
+
+    def _with_record_names(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        mapped = {**fields}
+        for ours, theirs in self._record_columns.items():
+            mapped[ours] = found(fields, theirs) if theirs else None
         return mapped
 
-    def _with_item_names(self, start: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-        """Return the records that can be read. A key that the user named must be in one of them."""
+    def _with_lists(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the record under our names, with running text split and lists taken out of their cells."""
+        mapped = self._with_record_names(fields)
+        for ours, theirs in self._record_columns.items():
+            value = mapped[ours]
+            if ours == "sentences" and value is None:
+                raise InputError(f"the field {theirs!r} is missing or null")
+            if ours == "sentences" and isinstance(value, str):
+                split = judged_sentences if self.judges and not self._has_indices(fields) else split_text
+                mapped[ours] = _listed(value) or split(value, self.language or "en")
+            elif ours == "documents" and isinstance(value, str):
+                mapped[ours] = _listed(value) or value
+            elif ours in CONSTRAINT_KEYS:
+                mapped[ours] = indices_in(value)
+        return mapped
+
+    def _has_indices(self, fields: Mapping[str, Any]) -> bool:
+        """Does the record number its sentences, as an `order` does? Then none of them may be left out."""
+        return (
+            any(ours in _WITH_INDICES or ours in SENTENCE_KEYS for ours, theirs in self.columns if theirs)
+            or any(value is not None for name, value in fields.items() if name in _WITH_INDICES)
+            or any(isinstance(value, list) for name, value in fields.items() if str(name).endswith("order"))
+        )
+
+    def _checked_items(self, start: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        """Return the records that can be read, under our names. A key that the user named must be in one of them."""
         named = []
         for fields in start:
             with suppress(InputError):
-                named.append(with_item_names(self._split(fields), self.columns))
+                named.append(_with_item_names(self._with_lists(fields), self.columns))
         used = set[str]().union(*(each for _, each in named))
         for ours, theirs in self.columns:
             if ours in SENTENCE_KEYS - used and theirs and named:
@@ -227,21 +144,10 @@ class Schema(NamedTuple):
         return [fields for fields, _ in named]
 
 
-def parse_columns(options: Iterable[str]) -> Columns:
-    """Each is `OURS=THEIRS`, or just the field that holds the sentences."""
-    columns = {}
-    for option in options:
-        ours, theirs = option.split("=", 1) if "=" in option else ("sentences", option)
-        check_choice("the name before = in --field", ours, sorted(RECORD_KEYS | SENTENCE_KEYS))
-        if ours in columns or (ours in ("sentences", "text") and not theirs):
-            raise InputError(f"--field must name one field for {ours}")
-        columns[ours] = theirs
-    return tuple(columns.items())
-
-
-def has_only_text(records: Sequence[Mapping[str, Any]]) -> bool:
-    """Whether records without `sentences` have a field `text`, and no other that mostly holds prose."""
-    if any("sentences" in fields or "sentence" in fields for fields in records):
+def has_only_text(records: Sequence[Mapping[str, Any]], columns: Columns) -> bool:
+    """Is `text` the only field that mostly holds prose, with no `--field` or `sentences` to say otherwise?"""
+    is_stated = any(ours == "sentences" or "text" in (ours, theirs) for ours, theirs in columns)
+    if is_stated or any("sentences" in fields or "sentence" in fields for fields in records):
         return False
     glance = [fields for fields in records if isinstance(fields.get("text"), (str, list))][:_GLANCE]
     others = {name for fields in glance for name in fields} - {"text", *_ADDED_PROSE}
@@ -255,12 +161,64 @@ def _is_prose(value: Any) -> bool:
     return isinstance(text, str) and (holds_several(text) or ends_sentence(text))
 
 
-def _none_has(records: Sequence[Mapping[str, Any]], path: str) -> bool:
-    return bool(records) and all(found(fields, path, MISSING) is MISSING for fields in records)
+def _with_item_names(fields: Mapping[str, Any], columns: Columns) -> tuple[dict[str, Any], set[str]]:
+    """Add the keys of each sentence and document under our names. Also returns those of our names that were found.
+
+    A key is looked for in the items, and then as a list of the record's with a value for each item.
+    """
+    named = dict(fields)
+    used = set()
+    stated = dict(columns)
+    lists = {"documents": as_documents(fields.get("documents")), "sentences": as_rows(fields.get("sentences"))}
+    lists = {field: items for field, items in lists.items() if isinstance(items, list)}
+    for ours in sorted(SENTENCE_KEYS.intersection(stated)):
+        path = stated[ours]
+        takers = [field for field in lists if field == "sentences" or ours != "index"]
+        values = {field: own for field in takers if (own := _within(lists[field], path, stated.get(field, field)))}
+        if not values and isinstance(beside := found(fields, path), list):
+            values = {field: beside for field in takers if len(lists[field]) == len(beside)}
+            if len(values) > 1:
+                raise InputError(f"{path} has a value for each sentence and for each document; put it in the one meant")
+        for field, own in values.items():
+            key = "id" if (field, ours) == ("documents", "doc") else ours
+            if path or key != "id":
+                named[field] = lists[field] = [_with(*pair, key) for pair in zip(lists[field], own, strict=True)]
+                used.add(ours)
+    return named, used
+
+
+def _within(items: list[Any], path: str, items_path: str) -> list[Any] | None:
+    """Return each item's value, if any has the key. The path may start from the item or from the record."""
+    if not path:
+        return [None] * len(items)
+    for inner in (path, path.removeprefix(f"{items_path}.")):
+        values = [found(item, inner, MISSING) if isinstance(item, Mapping) else MISSING for item in items]
+        if any(value is not MISSING for value in values):
+            return [None if value is MISSING else value for value in values]
+    return None
+
+
+def _with(item: Any, value: Any, key: str) -> Any:
+    if isinstance(item, Mapping):
+        return item if value is None and item.get(key) is None and key != "date" else {**item, key: value}
+    return {"text": item, key: value} if isinstance(item, str) and value is not None else item
+
+
+def indices_in(cell: Any) -> Any:
+    """Return the index, the list of pairs or the null that a table's cell spells. Any other value stays as it is."""
+    if not isinstance(cell, str | float):
+        return cell
+    text = str(cell).strip()
+    if whole := _WHOLE_NUMBER.fullmatch(text):
+        return int(whole[1])
+    if text.startswith("["):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+    return None if text.lower() in NULLS else cell
 
 
 def _listed(text: str) -> Any:
-    """A list that was saved in one cell: as JSON, or as Python or NumPy prints it."""
+    """Return the list that was saved in one cell, as JSON or as Python or NumPy prints it; or None if it is not one."""
     if not (text.startswith(("['", '["', '[{"', "[{'")) and text.endswith("]")):
         return None
     with suppress(ValueError, RecursionError):

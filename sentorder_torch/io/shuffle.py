@@ -2,24 +2,23 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal
 
+from msgspec.structs import replace
+
 from ..data.extract import Extract
-from ..data.fields import DOCUMENT_KEYS, SENTENCE_KEYS, STRUCTURE_KEYS
+from ..data.fields import CONSTRAINT_KEYS, DOCUMENT_KEYS, SENTENCE_KEYS, STRUCTURE_KEYS
 from ..data.permutations import drawn_rivals, own_rivals
 from ..data.values import parse_order
 from ..errors import located
 from ..text import spacing
 from .record import Record
 
-_CONSTRAINTS = ("first", "last", "before")
-
 Permutations = int | Literal["own"] | None
 
 
 def random_order(text: Extract, drop_title: bool, chance: random.Random) -> list[int]:
-    """Uniform, so it may be the right one: ruling that out would tell a system something."""
+    """Return an order drawn uniformly. It may be the right one, since ruling that out would tell a system something."""
     dropped = text.right_orders[0][:1] if drop_title else ()
     kept = [index for index in range(len(text)) if index not in dropped]
     return chance.sample(kept, len(kept))
@@ -37,8 +36,8 @@ class Shuffler:
         self.hiding_chance = random.Random(f"{seed} hiding")
         self.rivals_listed = self.texts = self.texts_in_source_order = 0
 
-    def shuffled(self, record: Record, extract: Extract) -> tuple[Record, Sequence[str]]:
-        """The record and its texts in a random order, with the answer in `references`."""
+    def shuffled(self, record: Record, extract: Extract) -> tuple[Record, Extract]:
+        """Return the record and its extract in a random order, with the answer in `references`."""
         order = random_order(extract, self.drop_title, self.sentence_chance)
         new, new_index = extract.rearranged(order), {old: new for new, old in enumerate(order)}
         self.texts += len(extract) > 2
@@ -46,7 +45,7 @@ class Shuffler:
         stated = {name: value for name, value in record.fields.items() if value is not None}
         fields = record.exact_fields()
         fields |= {"sentences": [fields["sentences"][old] for old in order], "references": new.references}
-        fields |= {name: new_index.get(stated[name]) for name in ("first", "last") if name in stated}
+        fields |= {name: end for name, end in zip(("first", "last"), new.ends, strict=True) if name in stated}
         if "before" in stated:
             fields["before"] = [[new_index[u], new_index[v]] for u, v in stated["before"] if {u, v} <= new_index.keys()]
         if "order" in stated:
@@ -59,18 +58,18 @@ class Shuffler:
         elif "permutations" in stated:
             fields["permutations"] = new.permutations
         types = record.types and {name: type for name, type in record.types.items() if name not in STRUCTURE_KEYS}
-        return Record(fields, record.place, schema=record.schema, types=types), new.sentences
+        return Record(fields, record.place, schema=record.schema, types=types), new
 
     def _candidates(self, text: Extract, count: int | Literal["own"]) -> list[Sequence[int]]:
-        """Empty without rivals, since the original alone would be the answer."""
+        """Return the rivals with the original hidden among them; or nothing, if it would stand alone."""
         rivals = own_rivals(text) if count == "own" else drawn_rivals(text, count, self.rival_chance)
         self.rivals_listed += len(rivals)
         return self.hiding_chance.sample([text.right_orders[0], *rivals], len(rivals) + 1) if rivals else []
 
     def blind(self, shuffled: Record) -> Record:
-        """Only what a system needs. Any other field, such as the text as one paragraph, may hold the answer."""
+        """Keep only the fields that a system needs. Any other, such as the text as a paragraph, may hold the answer."""
         # Rivals need not obey the constraints, which would then single the original out.
-        names = ("id", "documents", "sentences", *(_CONSTRAINTS if self.permutations is None else ["permutations"]))
+        names = ("id", "documents", "sentences", *(CONSTRAINT_KEYS if self.permutations is None else ["permutations"]))
         fields = {name: shuffled.fields[name] for name in names if name in shuffled.fields}
         for name, keys in (("sentences", SENTENCE_KEYS), ("documents", DOCUMENT_KEYS)):
             if fields.get(name) is not None:
@@ -86,12 +85,12 @@ def _only(item: dict[str, object], keys: frozenset[str]) -> dict[str, object]:
 
 
 def unwrapped(record: Record) -> Record:
-    """Where its lines broke shows the column at which a sentence began, and so what came before it."""
+    """Join each sentence's lines. Where they broke shows the column at which it began, and so what came before it."""
     texts = record.fields.get("sentences")
     if not isinstance(texts, list) or not any(isinstance(each, str) and "\n" in each for each in texts):
         return record
     joined = [spacing.unwrapped(each) if isinstance(each, str) else each for each in texts]
-    return replace(record, fields=record.fields | {"sentences": joined}, line=None)
+    return replace(record, fields=record.fields | {"sentences": joined}, line=None, arrow_row=None)
 
 
 def _is_in_source_order(text: Extract) -> bool:

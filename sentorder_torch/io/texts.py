@@ -4,17 +4,17 @@ import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress, pairwise, repeat
+from itertools import compress, pairwise
 from typing import Any
 
 from ..data.dates import check_date_format
 from ..data.extract import Extract, ExtractLike, as_extract
 from ..data.results import Found, Given
-from ..data.values import as_list, describe
+from ..data.values import are_strings, as_list, describe
 from ..drafts.judged import judged_sentences
 from ..errors import InputError, SentorderWarning, WarnOnce, in_python_terms, located
 from ..text.splitting import check_language, holds_several, language_of, text_spans
-from .inputs import read_corpus
+from .corpora import read_corpus
 from .objects import (
     Key,
     is_ambiguous,
@@ -87,7 +87,7 @@ class TextReader:
     def take(self, value: TextLike, dates: Any = None) -> tuple[Extract, Fields]:
         """Return a text's extract, and the fields for its result. `dates` has one for each sentence or passage."""
         is_usual = dates is None and self._reads_lists_as_they_are
-        if is_usual and type(value) is list and len(value) > 1 and all(map(isinstance, value, repeat(str))):
+        if is_usual and type(value) is list and len(value) > 1 and are_strings(value):
             return as_extract(value), None
         extract, given = self._read(value)
         fields: dict[str, Any] = {} if given is None else {"given": given}
@@ -140,11 +140,11 @@ class TextReader:
         except InputError:
             raise InputError(f"a text must be a string, a list or a record, got {describe(value)}") from None
         has_keys = self._key is not None or self._date_key is not None
-        if not has_keys and all(map(isinstance, items, repeat(str))):
+        if not has_keys and are_strings(items):
             return as_extract(items), None
         are_passages = [has_keys or is_passage(item) for item in items]
         sentences, date_format = self._sentences(items, are_passages)
-        if self._no_dates is not None and sentences and all(map(isinstance, sentences, repeat(str))):
+        if self._no_dates is not None and sentences and are_strings(sentences):
             self._no_dates.warn()
         gaps = ("\n\n",) * (len(items) - 1) if any(are_passages) else None
         return as_extract({"sentences": sentences}, date_format), Given(tuple(items), gaps)

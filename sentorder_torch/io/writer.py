@@ -1,23 +1,36 @@
-"""What the writers share."""
+"""What the writers of all formats share, and putting their encoded chunks together as one file."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+import gzip
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import IO, Any, NamedTuple
 
+from ..data.extract import Extract
 from ..errors import InputError, RunError
-from .inputs import Chunk, Shape
+from .compression import COMPRESSED_ENDINGS
+from .output import open_output, temporary_file
 from .record import Record, encode_fields
 
+Assemble = Callable[[IO[bytes], IO[bytes]], None]
+"""Reads a temporary file of all the encoded chunks, and writes the output."""
 
-class Row(NamedTuple):
-    record: Record
-    added: Mapping[str, Any]
-    """By our plain names. Those that the layout does not list are not written."""
-    texts: Sequence[str] = ()
-    """The sentences, as the record has them."""
-    order: Sequence[int] | None = None
+
+class Results(NamedTuple):
+    """A chunk's records, and what was found for them. Every sequence has an item for each record."""
+
+    records: Sequence[Record]
+    extracts: Sequence[Extract | None]
+    """None for a record that was rejected, and is kept."""
+    columns: Mapping[str, Sequence[Any]]
+    """The added fields, without their prefix. Those that the layout does not list are not written."""
+
+    def with_orders(self) -> Iterator[tuple[Record, Extract | None, Sequence[int] | None]]:
+        return zip(self.records, self.extracts, self.columns.get("order") or [None] * len(self.records), strict=True)
 
 
 class Layout(NamedTuple):
+    """The fields to write."""
+
     added: tuple[str, ...] = ()
     prefix: str = ""
     keep: tuple[str, ...] | None = None
@@ -28,47 +41,49 @@ class Layout(NamedTuple):
         return "score" in self.added
 
 
+class Shape(NamedTuple):
+    """What a writer needs to know of the first input."""
+
+    name: str
+    format: str
+    start: Sequence[Record] = ()
+    arrow_schema: Any = None
+    text_column: str = "sentence"
+
+
 class Writer:
-    """A file is its header, the chunks that `encode` gives with the separator between them, and its footer."""
+    """A file is its header, the chunks that `encode` gives with the separator between them, and its footer.
+
+    Attributes:
+        assemble: for a format that cannot be written a chunk at a time, what makes the file out of all that.
+        names: the added fields, by the names that they are written with.
+    """
 
     header = separator = footer = b""
-    is_spooled: ClassVar[bool] = False
+    assemble: Assemble | None = None
 
     def __init__(self, layout: Layout, first: Shape) -> None:
         self.layout = layout
         self.names = {layout.prefix + name: name for name in layout.added}
-        self.taken = frozenset(name for name in self.names if layout.keep is None or name in layout.keep)
-
-    @property
-    def copies_lines(self) -> bool:
-        """Whether it can hold any record, and writes each as its own JSON with our fields added."""
-        return False
-
-    def check_names(self, fields: Mapping[str, Any]) -> None:
-        """Raise `RunError` if a record already has a field that we add."""
-        if not self.taken.isdisjoint(fields):
-            raise clash(next(name for name in self.names if name in self.taken and name in fields))
+        self.reserved = frozenset(name for name in self.names if layout.keep is None or name in layout.keep)
 
     def check(self, record: Record, texts: Sequence[str]) -> None:
         """Raise `InputError` for a record that the format cannot hold."""
 
-    def encode(self, rows: Sequence[Row], chunk: Chunk | None = None) -> bytes:
+    def encode(self, results: Results) -> bytes:
         raise NotImplementedError
 
-    def encode_lines(self, lines: Sequence[bytes], columns: Mapping[str, Sequence[Any]]) -> bytes:
-        """Give the bytes that `encode` would, from lines that were read in bulk. Only for one that `copies_lines`."""
-        raise NotImplementedError
+    def clash(self, fields: Collection[str]) -> RunError:
+        """Return the error for a record that has one of the `reserved` names."""
+        name = next(name for name in self.names if name in self.reserved and name in fields)
+        return RunError(f'the record already has a field "{name}"; rename ours with --prefix')
 
-    def _own_json(self, record: Record) -> bytes:
-        """The user's own JSON is copied, so numbers keep every digit."""
+    def own_json(self, record: Record) -> bytes:
+        """Return the user's fields as JSON. It is copied where that is possible, so that numbers keep every digit."""
         if self.layout.keep is not None:
             fields = record.exact_fields()
             return encode_fields({name: fields[name] for name in self.layout.keep if name in fields})
         return encode_fields(record.fields) if record.line is None or record.fault else record.line
-
-
-def clash(name: str) -> RunError:
-    return RunError(f'the record already has a field "{name}"; rename ours with --prefix')
 
 
 def check_encodable(text: str) -> None:
@@ -76,3 +91,55 @@ def check_encodable(text: str) -> None:
         text.encode()
     except UnicodeEncodeError:
         raise InputError("only JSON can hold half a surrogate pair; write .jsonl") from None
+
+
+class Frame(NamedTuple):
+    """What surrounds the chunks. With gzip, each piece is a member of its own, so that workers compress in parallel."""
+
+    header: bytes = b""
+    separator: bytes = b""
+    footer: bytes = b""
+    is_gzipped: bool = False
+    assemble: Assemble | None = None
+
+    @classmethod
+    def of(cls, path: str, writer: Writer | None = None) -> "Frame":
+        """Return the frame of the file at `path`. Without a `writer`, nothing surrounds its chunks."""
+        frame = cls(is_gzipped=path.lower().endswith(".gz"))
+        if path.lower().endswith(COMPRESSED_ENDINGS) and not frame.is_gzipped:
+            raise InputError(f"cannot write .{path.rpartition('.')[2]}; the output can be compressed as .gz")
+        if writer is None:
+            return frame
+        if writer.assemble and frame.is_gzipped:
+            raise InputError("Parquet is compressed inside; leave .gz out of its name")
+        header, separator, footer = map(frame.packed, (writer.header, writer.separator, writer.footer))
+        return cls(header, separator, footer, frame.is_gzipped, writer.assemble)
+
+    def packed(self, data: bytes) -> bytes:
+        return gzip.compress(data, 4, mtime=0) if self.is_gzipped and data else data
+
+    def lead(self, written: int, size: int) -> bytes:
+        """Return what goes before a chunk of `size` bytes, in a file of which so many bytes are `written`."""
+        return self.separator if size and written > len(self.header) else b""
+
+    def end(self, written: int) -> bytes:
+        return gzip.compress(b"", mtime=0) if self.is_gzipped and not written else self.footer
+
+
+@contextmanager
+def writing(path: str, frame: Frame, sources: Sequence[str]) -> Iterator[Callable[[bytes], None]]:
+    """Yield a function that writes each packed chunk in turn. The output may not be one of the `sources`."""
+    with (
+        open_output(path, *sources) as target,
+        temporary_file() if frame.assemble else nullcontext((target, target)) as (file, spool),
+    ):
+        written = file.write(frame.header)
+
+        def write(body: bytes) -> None:
+            nonlocal written
+            written += file.write(frame.lead(written, len(body))) + file.write(body)
+
+        yield write
+        file.write(frame.end(written))
+        if frame.assemble:
+            frame.assemble(spool, target)

@@ -13,11 +13,12 @@ from ..drafts.draft import Skipped
 from ..drafts.remarks import remarks_on
 from ..errors import InputError, check_choice, located
 from ..io.blocks import STANDARD_STREAM, OnBytes
-from ..io.formats import DRAFT_FORMATS, ending
-from ..io.framing import Frame
+from ..io.compression import ending
+from ..io.formats import DRAFT_FORMATS
 from ..io.inputs import Input, ReadOptions, each_input
 from ..io.output import open_output, resolved
 from ..io.record import Record
+from ..io.writer import Frame
 from ..orderer import Orderer
 from ..tasks.check import CheckRequest, CheckTask
 from ..tasks.drafts import check_passages
@@ -120,7 +121,7 @@ def _records(task: CheckTask, source: Input) -> Iterator[Examined]:
         line = record.place.line
         lines: Sequence[int | None] = record.row_lines or [line] * len(checked.sentences)
         remarks = remarks_on(checked, [(each, None) for each in lines])
-        yield Examined(record.place.file.name, line, record.fields.get("id"), checked, remarks)
+        yield Examined(record.place.file, line, record.fields.get("id"), checked, remarks)
 
 
 def _prepared(task: CheckTask, record: Record) -> tuple[Extract, CheckRequest]:

@@ -1,24 +1,24 @@
 """Checking a corpus and writing it in another format, shuffled if need be, as `sentorder convert` does."""
 
-import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
+from ..data.extract import Extract
 from ..data.permutations import id_text
 from ..errors import InputError, SentorderWarning, located
 from ..io.blocks import STANDARD_STREAM, OnBytes
-from ..io.formats import Format
-from ..io.framing import Frame, writing
-from ..io.inputs import Chunk, Input, ReadOptions, Shape, each_input, first_with_records
-from ..io.json_reader import parse_json
+from ..io.formats import Format, OutputFormat, make_writer, output_format
+from ..io.formats.json import parse_json
+from ..io.inputs import Input, ReadOptions, each_input, first_with_records
+from ..io.output import resolved
 from ..io.record import Record, encode_json
 from ..io.shuffle import Permutations, Shuffler, unwrapped
-from ..io.writer import Layout, Row
-from ..io.writers import OutputFormat, make_writer, output_format
+from ..io.writer import Frame, Layout, Results, Shape, writing
 
 _HOLD_LISTS = (OutputFormat.JSONL, OutputFormat.JSON, OutputFormat.PARQUET)
 
@@ -84,20 +84,20 @@ def convert_files(conversion: Conversion, on_bytes: OnBytes | None = None) -> No
     is_whole = shuffler is None and not (is_renamed and conversion.format is OutputFormat.PARQUET)
 
     with ExitStack() as stack:
-        write = stack.enter_context(_rows_to(conversion.output, conversion.format, first, paths, is_whole))
+        write = stack.enter_context(_writing_to(conversion.output, conversion.format, first, paths, is_whole))
         write_key = None
         if conversion.key:
-            write_key = stack.enter_context(_rows_to(conversion.key, conversion.key_format, first, paths, False))
+            write_key = stack.enter_context(_writing_to(conversion.key, conversion.key_format, first, paths, False))
         ids: set[str | None] = set()
         for chunk in chain.from_iterable(each.chunks() for each in inputs):
             records = (record.in_our_terms() for record in chunk.records() if not record.is_filler)
-            rows = [_row(unwrapped(record) if conversion.key else record, shuffler) for record in records]
+            texts = [_text(unwrapped(record) if conversion.key else record, shuffler) for record in records]
             if shuffler is not None and write_key is not None:
-                for row in rows:
-                    _identify(row.record, ids)
-                write_key(rows, None)
-                rows = [row._replace(record=shuffler.blind(row.record)) for row in rows]
-            write(rows, None if shuffler or is_renamed else chunk)
+                for text in texts:
+                    _identify(text.record, ids)
+                write_key(texts)
+                texts = [text._replace(record=shuffler.blind(text.record)) for text in texts]
+            write(texts)
         if shuffler is not None and conversion.permutations is not None and not shuffler.rivals_listed:
             raise InputError("no text has a permutation; draw some with --permutations 20")
 
@@ -106,12 +106,19 @@ def convert_files(conversion: Conversion, on_bytes: OnBytes | None = None) -> No
         warnings.warn(message, SentorderWarning, stacklevel=1)
 
 
-def _row(record: Record, shuffler: Shuffler | None) -> Row:
+class _Text(NamedTuple):
+    record: Record
+    extract: Extract
+    order: Sequence[int]
+    """How plain text and tables are to have its sentences."""
+
+
+def _text(record: Record, shuffler: Shuffler | None) -> _Text:
     extract = record.extract()
     if shuffler is None:
-        return Row(record, {}, extract.sentences, extract.right_orders[0])
-    shuffled, sentences = shuffler.shuffled(record, extract)
-    return Row(shuffled, {}, sentences, range(len(sentences)))
+        return _Text(record, extract, extract.right_orders[0])
+    record, extract = shuffler.shuffled(record, extract)
+    return _Text(record, extract, range(len(extract)))
 
 
 def _identify(record: Record, ids: set[str | None]) -> None:
@@ -124,21 +131,22 @@ def _identify(record: Record, ids: set[str | None]) -> None:
 
 
 @contextmanager
-def _rows_to(
+def _writing_to(
     path: str, format: OutputFormat, first: Input, sources: Sequence[str], is_whole: bool
-) -> Iterator[Callable[[Sequence[Row], Chunk | None], None]]:
-    """Unless records are written whole, the input's fields must not become columns: one may hold the answer."""
-    writer = make_writer(format, Layout(), first.shape if is_whole else Shape(first.name, first.format, [], None))
+) -> Iterator[Callable[[Sequence[_Text]], None]]:
+    """Yield a function that writes texts. The input's fields become columns only if records are written whole."""
+    writer = make_writer(format, Layout(), first.shape if is_whole else Shape(first.name, first.format))
     frame = Frame.of(path, writer)
 
-    def encoded(rows: Sequence[Row], chunk: Chunk | None) -> bytes:
-        for row in rows:
-            with located(row.record.place):
-                writer.check(row.record, row.texts)
-        return frame.packed(writer.encode(rows, chunk))
+    def encoded(texts: Sequence[_Text]) -> bytes:
+        for record, extract, _ in texts:
+            with located(record.place):
+                writer.check(record, extract.sentences)
+        records, extracts, orders = zip(*texts, strict=True) if texts else ((), (), ())
+        return frame.packed(writer.encode(Results(records, extracts, {"order": orders})))
 
     with writing(path, frame, sources) as write:
-        yield lambda rows, chunk: write(encoded(rows, chunk))
+        yield lambda texts: write(encoded(texts))
 
 
 def _parse_permutations(value: int | str | None) -> Permutations:
@@ -152,4 +160,4 @@ def _parse_permutations(value: int | str | None) -> Permutations:
 
 
 def _resolved(path: str) -> Path:
-    return Path(os.path.realpath("/dev/stdout" if path == STANDARD_STREAM else path))
+    return resolved("/dev/stdout" if path == STANDARD_STREAM else path)

@@ -11,13 +11,12 @@ from ..drafts.draft import BYTE_ORDER_MARK, Draft, Passage, Skipped, Unit, skipp
 from ..drafts.rewriting import rewritten, unified_diff
 from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM
-from ..io.compression import COMPRESSED_ENDINGS
-from ..io.formats import DRAFT_FORMATS, Format, ending
-from ..io.framing import Frame, writing
+from ..io.compression import COMPRESSED_ENDINGS, ending
+from ..io.formats import DRAFT_FORMATS, Format, output_format
+from ..io.formats.markdown import MARKDOWN_ENDINGS
 from ..io.inputs import Input, each_input
 from ..io.sources import Library
-from ..io.text_reader import MARKDOWN_ENDINGS
-from ..io.writers import output_format
+from ..io.writer import Frame, writing
 from ..tasks.drafts import order_passages
 from ..tasks.explanations import explained
 from ..tasks.order import OrderTask
@@ -65,7 +64,7 @@ def order_drafts(opened: OpenJob, task: OrderTask, library: Library | None, unit
             revision = rewritten(draft, results, source.name)
             text = revision.text
             skipped += [(source.name, each) for each in revision.skipped]
-            encoded = source.whole_text.encoded
+            encoded = source.file.whole_text.encoded
             if diff:
                 data = _diff(encoded(draft.text), encoded(text), _name_in_a_diff(source.path, root))
                 in_the_diff += [source.path] if data else []
@@ -81,10 +80,8 @@ def order_drafts(opened: OpenJob, task: OrderTask, library: Library | None, unit
 
 def _every_input(opened: OpenJob) -> Iterator[Input]:
     """A job opens at its first input with records. A document before it may have no prose, and must still come back."""
-    job = opened.job
-    passed_over = job.inputs[: job.inputs.index(opened.first.path)]
-    yield from (each for each in each_input(passed_over, job.reading) if each.format is Format.MARKDOWN)
-    yield from each_input(opened.paths, job.reading, opened.on_bytes, opened.first)
+    yield from (each for each in opened.first.passed_over if each.format is Format.MARKDOWN)
+    yield from each_input(opened.paths, opened.job.reading, opened.on_bytes, opened.first)
 
 
 def _as_one_of_several(text: str, index: int) -> bytes:

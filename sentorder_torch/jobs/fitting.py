@@ -10,7 +10,8 @@ from torch import distributed
 
 from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM, OnBytes, read_lines
-from ..io.inputs import ReadOptions, read_extracts
+from ..io.corpora import read_extracts
+from ..io.inputs import ReadOptions
 from ..io.output import check_writable, resolved
 from ..models import storage
 from ..orderer import Orderer

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 
 from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM, OnBytes
+from ..io.formats import OutputFormat
 from ..io.inputs import Input, ReadOptions, first_with_records
 from ..io.output import check_destination, is_stream, resolved
 from ..io.paths import expanded
-from ..io.writers import OutputFormat
 from .journal import Counts, work_folder
 from .parts import existing_parts, part_name, rejects_name
 from .ranks import Rank, Shard, warn_if_one_of_many_tasks

@@ -20,10 +20,9 @@ import msgspec
 from zlib_ng.zlib_ng import crc32, crc32_combine
 
 from ..errors import InputError, SentorderWarning
-from ..io.framing import Frame
-from ..io.inputs import Chunk
 from ..io.output import naming, replacing
-from ..io.parquet_writer import write_spool
+from ..io.reader import Chunk
+from ..io.writer import Frame
 
 _FILES = ("journal", "output", "rejects")
 _LARGE_WRITE = 1 << 18
@@ -139,7 +138,7 @@ class Journal:
         """Take from `chunks` those that an earlier run did, and check that they are as it read them."""
         crc = 0
         for chunk in islice(chunks, self.progress.chunks):
-            crc = _chained(crc, chunk.checksum())
+            crc = _chained(crc, chunk.checksum)
         if crc != self.progress.input_crc:
             raise InputError(f"cannot resume, because the input changed; delete {self._folder} to start again")
 
@@ -170,9 +169,9 @@ class Journal:
                 self._rejects.seek(0)
                 shutil.copyfileobj(self._rejects, file)
         target = Path(self._name).resolve()
-        if self._frame.is_spooled:
+        if self._frame.assemble:
             with replacing(target) as file:
-                write_spool(self._output, file)
+                self._frame.assemble(self._output, file)
             return Checksum.of_file(target)
         end = self._frame.end(self.progress.output.size)
         _append(self._output, end)

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from ..errors import InputError
-from ..io import parquet_writer
+from ..io.formats import parquet
 from ..io.output import open_output, replacing
 from .journal import Checksum, Counts
 
@@ -86,7 +86,7 @@ def join_parts(output: str) -> list[Counts]:
     _check_one_job(parts, receipts)
     with open_output(output, *parts) as file:
         if receipts[0].is_parquet:
-            parquet_writer.join(list(map(Path, parts)), file)
+            parquet.join(list(map(Path, parts)), file)
         else:
             file.writelines(_joined_bytes(parts, receipts))
         if rejects := receipts[0].job["--rejects"]:

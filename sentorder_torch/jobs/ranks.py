@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from ..errors import InputError, SentorderWarning
 from ..io.blocks import STANDARD_STREAM, OnBytes
-from ..io.inputs import Chunk, Input, ReadOptions, each_input
+from ..io.inputs import Input, ReadOptions, each_input
+from ..io.reader import Chunk
 
 _MOST_SHARDS = 99_999  # a part's name has five digits for them
 

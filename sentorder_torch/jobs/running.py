@@ -19,13 +19,13 @@ from ..drafts.draft import Unit
 from ..errors import DeviceFull, InputError, SentorderWarning
 from ..io.articles import files_in, read_articles
 from ..io.blocks import BLOCK_SIZE, STANDARD_STREAM, OnBytes
-from ..io.framing import Frame, writing
-from ..io.inputs import Chunk, Input
+from ..io.formats import TEXT_FORMATS, make_writer, output_format
+from ..io.formats.markdown import markdown_in_folders
+from ..io.inputs import Input
 from ..io.output import is_stream, with_codes_shown
+from ..io.reader import Chunk
 from ..io.sources import Library
-from ..io.text_reader import markdown_in_folders
-from ..io.writer import Layout
-from ..io.writers import TEXT_FORMATS, make_writer, output_format
+from ..io.writer import Frame, Layout, writing
 from ..models import presets
 from ..models.ensemble import Ensemble
 from ..models.settings import Decoder, ScoreMethod
@@ -201,7 +201,7 @@ def _write_to_file(
                     checksums=(checksum, journal.progress.rejects),
                     body=(len(frame.header), journal.progress.output.size),
                     separator=frame.separator.hex(),
-                    is_parquet=frame.is_spooled,
+                    is_parquet=frame.assemble is not None,
                 ).save(output)
             journal.discard()
         except (OSError, DeviceFull, KeyboardInterrupt) as error:

@@ -1,6 +1,6 @@
 """The stages of one chunk: read, tokenise, compute, encode. Only `compute` uses the model's device."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,12 +9,10 @@ from ..data.batching import buckets
 from ..data.extract import Extract
 from ..data.results import Found
 from ..errors import InputError, RunError
-from ..io.chunks import Parsed
-from ..io.framing import Frame
-from ..io.inputs import Chunk
+from ..io.reader import Chunk
 from ..io.record import Record, encode_json
 from ..io.sources import Library
-from ..io.writer import Row, Writer
+from ..io.writer import Frame, Results, Writer
 from ..runtime.devices import Budget
 from ..tasks.base import AnyTask, OnError
 from ..tasks.explanations import explained
@@ -26,14 +24,14 @@ from .journal import Checksum, Counts, FileOffset
 class ParsedChunk(NamedTuple):
     """A chunk's records, checked. `extracts`, `requests` and `found` have an item for each one that can be used."""
 
-    chunk: Chunk
-    parsed: Parsed
+    checksum: int
+    records: list[Record]
     extracts: list[Extract]
     requests: list[Any]
     found: list[list[Found | None]]
     """Where each sentence is in the `--sources`; empty without those."""
     rejected: list[Record]
-    """The other records, each with its `rejection`."""
+    """The others, each with its `rejection`."""
 
 
 class BatchInputs(NamedTuple):
@@ -88,25 +86,19 @@ class Stages:
 
     def read(self, chunk: Chunk) -> ParsedChunk:
         """Parse and check every record. A bad one stops the job or is set aside, as `on_error` says."""
-        task = self.task
         writer = self.writer
-        holds_any_record = writer.copies_lines
-        parsed = Parsed(chunk, tries_bulk=holds_any_record and self.library is None and not self.gives_notes)
-        extracts = []
-        requests = []
-        found = []
-        rejected = []
-        for index, fields in enumerate(parsed.fields):
+        parsed = ParsedChunk(chunk.checksum, chunk.records(), [], [], [], [])
+        _, records, extracts, requests, found, rejected = parsed
+        for record in records:
             try:
-                writer.check_names(fields)
-                extract, request = task.prepare(parsed.extract(index), fields)
-                if not holds_any_record:
-                    writer.check(parsed.records[index], extract.sentences)
+                if not writer.reserved.isdisjoint(record.fields):
+                    raise writer.clash(record.fields)
+                extract, request = self.task.prepare(record.unplaced_extract(), record.fields)
+                writer.check(record, extract.sentences)
                 if self.library is not None:
                     extract, places = self.library.locate(extract)
                     found.append(places)
             except InputError as error:
-                record = parsed.records[index]
                 if self.on_error == "fail" or isinstance(error, RunError):
                     raise record.error(error) from None
                 record.rejection = str(error)
@@ -114,7 +106,7 @@ class Stages:
             else:
                 extracts.append(extract)
                 requests.append(request)
-        return ParsedChunk(chunk, parsed, extracts, requests, found, rejected)
+        return parsed
 
     def tokenise(self, chunk: ParsedChunk) -> list[BatchInputs]:
         """Put extracts of like length together, in batches that fit the memory budget."""
@@ -139,45 +131,41 @@ class Stages:
         columns = self.task.columns(chunk.extracts, [outputs[index] for index in range(len(outputs))])
         if self.library is not None:
             columns["found_in"] = chunk.found
-        notes: list[str] = []
-        if chunk.parsed.lines is not None and not chunk.rejected:
-            body = self.writer.encode_lines(chunk.parsed.lines, columns)
-        else:
-            rows, notes = self._rows(chunk, columns)
-            body = self.writer.encode(rows, chunk.chunk)
+        usable = [record for record in chunk.records if record.rejection is None] if chunk.rejected else chunk.records
+        results = Results(usable, chunk.extracts, columns)
+        notes = list(_notes(results)) if self.gives_notes else []
+        body = self.writer.encode(_with_rejected(results, chunk.records) if self.on_error == "keep" else results)
         rejects = self.rejects_frame.packed(b"".join(map(_reject_line, chunk.rejected)))
         counts = Counts(len(chunk.extracts), len(chunk.rejected), sum(places.count(None) for places in chunk.found))
-        return ChunkResult(self.frame.packed(body), rejects, counts, notes, chunk.chunk.checksum())
+        return ChunkResult(self.frame.packed(body), rejects, counts, notes, chunk.checksum)
 
-    def _rows(self, chunk: ParsedChunk, columns: dict[str, Sequence[Any]]) -> tuple[list[Row], list[str]]:
-        """Return the rows to write, and the notes on them."""
-        rows = []
-        notes = []
-        usable = zip(chunk.extracts, zip(*columns.values(), strict=True), strict=True)
-        blank = dict.fromkeys(self.writer.layout.added)
-        for record in chunk.parsed.records:
-            if record.rejection is not None:
-                if self.on_error == "keep":
-                    rows.append(Row(record, blank | {"error": record.rejection}))
-                continue
-            extract, cells = next(usable)
-            values = dict(zip(columns, cells, strict=True))
-            if self.gives_notes:
-                notes += _notes(record, extract, values)
-            rows.append(Row(record, values, extract.sentences, values.get("order")))
-        return rows, notes
+
+def _with_rejected(results: Results, records: list[Record]) -> Results:
+    """Put the rejected records back in their places, with null results and an `error`."""
+
+    def with_gaps(values: Sequence[Any]) -> Sequence[Any]:
+        if len(values) == len(records):
+            return values
+        usable = iter(values)
+        return [next(usable) if record.rejection is None else None for record in records]
+
+    columns = {name: with_gaps(values) for name, values in results.columns.items()}
+    return Results(records, with_gaps(results.extracts), columns | {"error": [each.rejection for each in records]})
 
 
 def _reject_line(record: Record) -> bytes:
     own = record.line if record.line is not None else encode_json(record.rows or record.fields)
     text = own.decode(errors="backslashreplace")
     place = record.place
-    return encode_json({"file": place.file.name, "line": place.line, "error": record.rejection, "record": text}) + b"\n"
+    return encode_json({"file": place.file, "line": place.line, "error": record.rejection, "record": text}) + b"\n"
 
 
-def _notes(record: Record, extract: Extract, values: dict[str, Any]) -> list[str]:
-    places = zip(extract.sentences, values.get("found_in", ()), strict=False)
-    notes = [printable(f"{record.place}: not found in the sources: {text}") for text, found in places if found is None]
-    if values.get("explanation") is not None:
-        notes.append(explained(str(record.place), values["ordered"], values["explanation"]))
-    return notes
+def _notes(results: Results) -> Iterator[str]:
+    records, extracts, columns = results
+    for number, (record, extract) in enumerate(zip(records, extracts, strict=True)):
+        if extract is not None and "found_in" in columns:
+            for text, found in zip(extract.sentences, columns["found_in"][number], strict=False):
+                if found is None:
+                    yield printable(f"{record.place}: not found in the sources: {text}")
+        if "explanation" in columns and (steps := columns["explanation"][number]) is not None:
+            yield explained(str(record.place), columns["ordered"][number], steps)

@@ -26,7 +26,7 @@ import torch
 
 from ..data.transfer import compressed
 from ..errors import InputError
-from ..io.inputs import Chunk
+from ..io.reader import Chunk
 from ..models.ensemble import Ensemble
 from ..runtime.first_run import compile_from_now_on
 from ..runtime.forks import usable_threads

@@ -1,6 +1,7 @@
 """Compiling CPU kernels with Numba, or for a small first input running them as the Python that they are written in."""
 
 import logging
+import mmap
 from collections.abc import Callable
 from functools import wraps
 from types import FunctionType
@@ -33,12 +34,12 @@ def kernel(function: _Function) -> _Function:
 class _CompileListener(event.Listener):  # type: ignore[misc]
     """Stops a compilation that a small first run can do without. Otherwise says, once, why there is a wait."""
 
-    has_logged = False
+    has_logged = mmap.mmap(-1, 1)  # a flag that forked workers share, since each may meet a kernel of its own
 
     def on_start(self, started: Any) -> None:
         check_may_compile()
-        if not self.has_logged and started.data["dispatcher"].py_func.__module__.startswith(f"{_PACKAGE}."):
-            self.has_logged = True
+        if not self.has_logged[0] and started.data["dispatcher"].py_func.__module__.startswith(f"{_PACKAGE}."):
+            self.has_logged[0] = 1
             logging.getLogger(_PACKAGE).warning("Compiling the CPU kernels, which takes up to a minute, once.")
 
     def on_end(self, ended: Any) -> None:

@@ -207,3 +207,9 @@ def test_python_gives_what_the_command_does(order):
     ((line, result),) = revision.changes
     assert (revision.text, line, result.order, len(result.moves)) == (MENDED, 11, [1, 0], 1)
     assert revision.diff("draft.md") == order("draft.md --repair --diff").out
+
+
+def test_a_piped_document_without_prose_comes_back_before_another(sentorder):
+    piped = "# Setup\n\n```sh\nmake\n```\n"
+    Path("b.md").write_text("# Farm\n\nThe gate opened. Sheep ran out.\n")
+    assert sentorder("order - b.md --model chronological", stdin=piped).out == f"{piped}\n{Path('b.md').read_text()}"

@@ -4,7 +4,7 @@ import pytest
 
 from sentorder_torch import bench
 from sentorder_torch.errors import InputError, SentorderWarning
-from sentorder_torch.io import perm
+from sentorder_torch.io.formats import perm
 
 TEXTS = [("Rain fell.", 'The river rose, "fast".', "It broke."), ("Sun.", "Dust.")]
 FILES = {

@@ -115,3 +115,14 @@ def test_an_article_in_another_code_page_must_be_named(tmp_path):
     with pytest.raises(InputError, match=r"2024-03-02\.txt .* --encoding"):
         read_articles(str(tmp_path))
     assert read_articles(str(tmp_path), encoding="cp1251")[0].sentences == RUSSIAN
+
+
+@pytest.mark.parametrize("encoding", ["mac_roman", "cp850"])
+@pytest.mark.parametrize(
+    "sentence", ["The café shut.", "Il a été fermé.", "Die Fähre kam spät.", "El país está aquí.", "A região caiu."]
+)
+def test_other_western_code_pages_do_not_pass_for_windows_1252(read, encoding, sentence):
+    content = line(["The bridge fell.", sentence], encoding)
+    with pytest.raises(InputError, match="give its encoding="):
+        read(content)
+    assert read(content, encoding=encoding)[0][1] == sentence

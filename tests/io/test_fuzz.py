@@ -13,9 +13,9 @@ from sentorder_torch.data.dates import parse_date, settle
 from sentorder_torch.data.fields import RECORD_KEYS, SENTENCE_KEYS
 from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.io.articles import read_articles
-from sentorder_torch.io.inputs import Input, ReadOptions, read_in_bulk
-from sentorder_torch.io.writer import Layout, Row
-from sentorder_torch.io.writers import OutputFormat, make_writer
+from sentorder_torch.io.formats import OutputFormat, make_writer
+from sentorder_torch.io.inputs import Input, ReadOptions
+from sentorder_torch.io.writer import Layout, Results
 
 RECORD = {
     "id": 1,
@@ -73,23 +73,24 @@ def read_and_write(path, content, format):
     path.write_bytes(content)
     with warnings.catch_warnings(action="ignore", category=SentorderWarning), suppress(InputError):
         opened = Input(str(path), ReadOptions())
-        writer = make_writer(format, Layout(("error",)), opened.shape)
+        writer = make_writer(format, Layout(("order", "error")), opened.shape)
         for chunk in opened.chunks():
-            rows = []
-            for record in chunk.records():
-                try:
-                    texts = record.extract().sentences
-                    writer.check(record, texts)
-                    rows.append(Row(record, {}, texts, range(len(texts))))
-                except InputError:
-                    rows.append(Row(record, {"error": "bad"}))
-            if (bulk := read_in_bulk(chunk)) is not None:
-                assert [each.sentences for each in bulk.extracts] == [
-                    each.extract().sentences for each in chunk.records()
-                ]
-            written = writer.encode(rows, chunk)
+            records = chunk.records()
+            extracts = [usable_extract(record, writer) for record in records]
+            orders = [None if each is None else range(len(each)) for each in extracts]
+            errors = ["bad" if each is None else None for each in extracts]
+            written = writer.encode(Results(records, extracts, {"order": orders, "error": errors}))
             if format is OutputFormat.JSONL:
-                assert len([json.loads(line) for line in written.splitlines()]) == len(rows)
+                assert len([json.loads(line) for line in written.splitlines()]) == len(records)
+
+
+def usable_extract(record, writer):
+    try:
+        extract = record.extract()
+        writer.check(record, extract.sentences)
+    except InputError:
+        return None
+    return extract
 
 
 @pytest.fixture(scope="module")

@@ -117,7 +117,7 @@ def test_parquet_is_read_in_chunks_of_bytes_and_not_of_rows(tmp_path, is_typed_s
     pq.write_table(table, tmp_path / "in.parquet", store_schema=is_typed_so)
     tracemalloc.start()
     chunks = Input(str(tmp_path / "in.parquet"), ReadOptions()).chunks()
-    letters = [record.fields["note"][0] for chunk in chunks if chunk.batch.nbytes < 3e6 for record in chunk.records()]
+    letters = [each.fields["note"][0] for chunk in chunks for each in chunk.records() if each.arrow_row[0].nbytes < 3e6]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert letters == ["a", "b"] * 300

@@ -13,7 +13,7 @@ import pytest
 
 from sentorder_torch import bench
 from sentorder_torch.errors import InputError
-from sentorder_torch.io import published
+from sentorder_torch.io import corpora
 from tests.commands import parse, write
 from tests.stories import stories
 
@@ -30,13 +30,13 @@ def mirror(tmp_path, monkeypatch, caplog):
             requests.append(self.path)
 
     for name, separator in (("nips.test", " <eos> "), ("rocstories.dev", "\t")):
-        split = published.SPLITS[name]
+        split = corpora.SPLITS[name]
         file = files[name] = tmp_path / "served" / split.corpus.repository / split.corpus.commit / split.path
         file.parent.mkdir(parents=True)
         file.write_text("".join(separator.join(text) + "\n" for text in TEXTS))
-        monkeypatch.setitem(published.SPLITS, name, split._replace(sha256=sha256(file.read_bytes()).hexdigest()))
+        monkeypatch.setitem(corpora.SPLITS, name, split._replace(sha256=sha256(file.read_bytes()).hexdigest()))
     with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path / "served")) as server:
-        monkeypatch.setattr(published, "HOST", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr(corpora, "HOST", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setattr(pooch.get_logger(), "handlers", [caplog.handler])
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("SENTORDER_CORPORA", str(tmp_path / "cache"))
@@ -81,7 +81,7 @@ def test_offline_the_message_says_what_to_put_where(mirror, sentorder):
     mirror.server.server_close()
     message = sentorder("bench lead nips", status=1).err
     address, file = message.partition("download ")[2].partition(". SENTORDER")[0].split(" and save it as ")
-    assert address == f"{published.HOST}/{mirror.files['nips.test'].relative_to(Path('served').resolve())}"
+    assert address == f"{corpora.HOST}/{mirror.files['nips.test'].relative_to(Path('served').resolve())}"
     Path(file).write_text("Another. <eos> Text.\n")
     assert "the file there, which is not the same" in sentorder("bench lead nips", status=1).err
     Path(file).write_bytes(mirror.files["nips.test"].read_bytes())

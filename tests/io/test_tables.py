@@ -185,3 +185,31 @@ def test_paragraphs_in_give_paragraphs_out(sentorder, wrapped):
     (record,) = parse(sentorder("order - --output-format jsonl", stdin=wrapped).out)
     assert sentorder("order -", stdin=wrapped).out == " ".join(record["ordered"]).replace("。 ", "。") + "\n"
     assert len(record["ordered"]) == 2
+
+
+@pytest.mark.parametrize("command", ["convert", "order --model chronological", "score --model chronological"])
+def test_constraints_read_back_from_a_table(sentorder, command):
+    sentences = [{"text": f"{letter}.", "date": f"202{year}"} for letter, year in zip("ABCDE", "43210", strict=True)]
+    write(
+        "in.jsonl",
+        {"id": 1, "sentences": sentences, "first": 2, "last": 3, "before": [[0, 4]], "references": [[2, 0, 4, 1, 3]]},
+        {"id": 2, "sentences": sentences},
+    )
+    sentorder(f"{command} in.jsonl -o out.csv")
+    sentorder("order out.csv -o again.csv --model chronological --prefix x_")
+
+    def constraints(name):
+        return [{(text.sentences[u], text.sentences[v]) for u, v in text.before} for text in bench.read_corpus(name)]
+
+    assert constraints("out.csv") == constraints("again.csv") == constraints("in.jsonl")
+
+
+@pytest.mark.parametrize("cells", [("Ann", "Ann"), ("1", "0"), ("2019", "2019")])
+def test_a_column_named_first_may_be_the_users_own(read, cells):
+    (text,) = read("id,sentence,first\n1,A.,{}\n1,B.,{}\n".format(*cells))
+    assert (text.sentences, text.before) == (("A.", "B."), ())
+
+
+def test_a_column_that_looks_like_a_constraint_can_be_turned_off(read):
+    table = "id,sentence,first\n1,A.,1\n1,B.,1\n"
+    assert [read(table, fields=fields)[0].before for fields in ({}, {"first": None})] == [((1, 0),), ()]

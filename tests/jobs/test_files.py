@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from sentorder_torch import Orderer
-from sentorder_torch.io import chunks
 from sentorder_torch.jobs.converting import Conversion, convert_files
 from sentorder_torch.jobs.fitting import fit_files
 from sentorder_torch.jobs.job import Job
@@ -32,15 +31,9 @@ def test_a_corpus_is_shuffled_fitted_ordered_and_scored_without_the_command():
     assert [each["score"] for each in records] == pytest.approx(list(Orderer.load("model").score_many(texts)))
 
 
-def test_a_record_that_was_read_in_bulk_is_rejected_as_any_other_is(monkeypatch):
+def test_a_record_that_only_the_task_refuses_is_kept_in_its_place():
     short, long = ({"sentences": [f"Step {number}." for number in range(count)]} for count in (2, 40))
     write("in.jsonl", short, long, short)
-
-    def written(name):
-        order_files(Job(inputs=["in.jsonl"], output=f"{name}.jsonl", on_error="keep"), decoder="exact")
-        return Path(f"{name}.jsonl").read_text(), Path(f"{name}.rejects.jsonl").read_text()
-
-    in_bulk = written("bulk")
-    monkeypatch.setattr(chunks, "read_in_bulk", lambda _: None)
-    assert in_bulk == written("each")
-    assert [each["line"] for each in parse(in_bulk[1])] == [2]
+    order_files(Job(inputs=["in.jsonl"], output="out.jsonl", on_error="keep"), decoder="exact")
+    assert [each["order"] is None for each in parse(Path("out.jsonl").read_text())] == [False, True, False]
+    assert [each["line"] for each in parse(Path("out.rejects.jsonl").read_text())] == [2]

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from sentorder_torch import Orderer
-from sentorder_torch.io import chunks
 from sentorder_torch.jobs import pool, running
 from sentorder_torch.models.ensemble import Ensemble
 from tests.commands import parse, write
@@ -18,7 +17,7 @@ SMALL = "--chunk-size 0.004"
 
 
 @pytest.mark.parametrize("command", ["order", "order --explain", "score --each-permutation"])
-@pytest.mark.parametrize("way", ["processes", "threads", "computing in the parent", "one record at a time"])
+@pytest.mark.parametrize("way", ["processes", "threads", "computing in the parent"])
 def test_every_way_of_running_writes_the_same_bytes(sentorder, corpus, monkeypatch, compute_in_parent, command, way):
     line = f"{command} in.jsonl {SMALL} --on-error keep --workers"
     expected = sentorder(line, 1)
@@ -26,23 +25,9 @@ def test_every_way_of_running_writes_the_same_bytes(sentorder, corpus, monkeypat
         monkeypatch.setattr(pool, "_CAN_FORK", False)
     elif way == "computing in the parent":
         compute_in_parent()
-    elif way == "one record at a time":
-        monkeypatch.setattr(chunks, "read_in_bulk", lambda _: None)
     assert sentorder(line, 2) == expected
     sentorder(line, 2, "-o", "out.jsonl")
     assert Path("out.jsonl").read_text() == expected.out
-
-
-@pytest.mark.parametrize("odd", [None, "", '["A list.", "In a cell."]', ["A list."], 7])
-def test_running_text_is_read_alike_in_bulk(sentorder, corpus, monkeypatch, odd):
-    write("in.jsonl", *({"text": " ".join(each["sentences"])} for each in corpus[:60]), {"text": odd})
-    line = f"order in.jsonl --field text {SMALL} --on-error keep --workers 1"
-    read_in_bulk, were_read = chunks.read_in_bulk, []
-    monkeypatch.setattr(chunks, "read_in_bulk", lambda chunk: were_read.append(read_in_bulk(chunk)) or were_read[-1])
-    expected = sentorder(line)
-    assert were_read[0] is not None
-    monkeypatch.setattr(chunks, "read_in_bulk", lambda _: None)
-    assert sentorder(line) == expected
 
 
 def test_the_command_gives_the_orders_of_the_library(sentorder, corpus, device):

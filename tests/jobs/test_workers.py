@@ -64,7 +64,7 @@ def test_the_parent_of_a_card_only_computes_and_a_chunk_is_parsed_once(
 
     def noted(stages, chunk):
         with Path("reads").open("a") as file:
-            print(os.getpid(), chunk.checksum(), file=file)
+            print(os.getpid(), chunk.checksum, file=file)
         return read(stages, chunk)
 
     monkeypatch.setattr(Stages, "read", noted)

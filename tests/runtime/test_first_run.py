@@ -1,3 +1,7 @@
+import logging
+import multiprocessing
+import sys
+
 import numba
 import numpy as np
 import pytest
@@ -68,3 +72,15 @@ def test_pytorch_answers_as_the_kernels_do(monkeypatch, bridge):
     expected = list(orderer.order_many(texts))
     monkeypatch.setattr(Computation, "_kernel_for", lambda *_: None)
     assert list(orderer.order_many(texts)) == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_workers_that_each_compile_say_so_once(cold, monkeypatch, tmp_path):
+    monkeypatch.setattr(jit, "_PACKAGE", "tests")
+    monkeypatch.setattr(logging.getLogger("tests"), "handlers", [logging.FileHandler(tmp_path / "log", delay=True)])
+    jit._CompileListener.has_logged[0] = 0
+    for argument in (1, 1.5):
+        worker = multiprocessing.get_context("fork").Process(target=compiled, args=(argument,))
+        worker.start()
+        worker.join()
+    assert (tmp_path / "log").read_text().count("Compiling the CPU kernels") == 1

@@ -1,4 +1,4 @@
-"""What reading and writing Parquet share: PyArrow's errors and nested types, and records' values as its columns."""
+"""Between Python's values and PyArrow's columns, for Parquet: errors, nested types, and sizes."""
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from itertools import accumulate, chain
 from typing import Any
 
-from ..errors import RunError, SentorderWarning, need
+from ...errors import RunError, SentorderWarning, need
+
+_ADVICE = "leave it out with --keep, or write .jsonl"
 
 
 def pyarrow() -> Any:
@@ -48,11 +50,52 @@ def retyped(type: Any, change: Callable[[Any], Any]) -> Any:
     return change(type)
 
 
-_ADVICE = "leave it out with --keep, or write .jsonl"
+def values_of(column: Any) -> Any:
+    """Return a column as a list. A time in nanoseconds, or past Python's years, becomes text."""
+    arrow = pyarrow()
+    exact = retyped(column.type, lambda type: arrow.string() if type == arrow.time64("ns") else type)
+    try:
+        return (column if exact == column.type else column.cast(exact)).to_pylist()
+    except (OverflowError, ValueError):
+        as_text = retyped(column.type, lambda type: arrow.string() if arrow.types.is_temporal(type) else type)
+        return column.cast(as_text).to_pylist()
+
+
+def value_sizes(column: Any) -> Any:
+    """Return the `[rows]` bytes that each value takes once decoded."""
+    import numpy as np  # `--help` should not wait for it
+
+    arrow = pyarrow()
+    kinds = arrow.types
+    type = column.type
+    if isinstance(type, arrow.BaseExtensionType):
+        return value_sizes(column.storage)
+    if kinds.is_dictionary(type):
+        entries = np.append(value_sizes(column.dictionary), 0)
+        return entries[column.indices.cast("int64").fill_null(-1).to_numpy()]
+    if kinds.is_struct(type):
+        return sum(map(value_sizes, column.flatten()), np.zeros(len(column), np.int64))
+    if kinds.is_list(type) or kinds.is_large_list(type) or kinds.is_map(type):
+        return np.diff(np.append(0, value_sizes(column.values).cumsum())[column.offsets.to_numpy()])
+    if type in (arrow.string(), arrow.large_string(), arrow.binary(), arrow.large_binary()):
+        return arrow.compute.binary_length(column).fill_null(0).to_numpy().astype(np.int64)
+    return np.full(len(column), column.nbytes // max(1, len(column)))
+
+
+def gathered_types(schema: Any, columns: Mapping[str, str]) -> dict[str, Any]:
+    """Return the `types` of the records that are gathered from a table with a sentence a row."""
+    arrow = pyarrow()
+    cells = {each.name: each.type for each in schema}
+    types = {ours: cells[columns[ours]] for ours in ("id", "group") if columns.get(ours) in cells}
+    if others := [each.with_nullable(True) for each in schema if each.name not in columns.values()]:
+        types["sentences[].columns"] = arrow.struct(others)
+    if (date := cells.get(columns.get("date"))) is not None and arrow.types.is_temporal(date):
+        types["sentences[].date"] = date
+    return types
 
 
 def columns_of(rows: Sequence[Mapping[str, Any]], types: Mapping[str, Any]) -> dict[str, Any]:
-    """Return an array for each field. A value that would change is refused, or spoken of."""
+    """Return an array for each field. A value that would change is refused, or warned of."""
     columns = {}
     for name in dict.fromkeys(chain.from_iterable(rows)):
         values = [row.get(name) for row in rows]

@@ -3,32 +3,101 @@
 import json
 import re
 from collections.abc import Iterator
-from operator import methodcaller
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import Any
 
 import msgspec
 
-from ..data.extract import Extract, bare_extracts
-from ..data.values import as_list, describe, parse_order
-from ..errors import InputError
-from .blocks import Block, Damaged, count_byte, split_lines
-from .record import MAX_RECORD, TOO_LARGE, FileName, Place, Record, unreadable
-from .schema import Schema
+from ...data.values import are_strings, as_list, describe, parse_order
+from ...errors import InputError
+from ..blocks import Block, Damaged
+from ..reader import START_RECORDS, BlockReader, InputFile, Reader
+from ..record import MAX_RECORD, TOO_LARGE, Place, Record, encode_json, unreadable
+from ..writer import Results, Writer
 
 MAX_DEPTH = 100
 _TOO_DEEP = f"the JSON is nested too deeply; the limit is {MAX_DEPTH} levels"
 _SPACE = re.compile(r"[\s\ufeff]*")
 _LINE_BREAK = re.compile(r"[\r\n][ \t\r\n]*")
-LIST_OF_TEXTS = re.compile(r'\[\s*"')
+_LIST_OF_TEXTS = re.compile(r'\[\s*"')
 _LONGEST_TOKEN = 12
-_MOST_COLUMNS, _GLANCE = 64, 1 << 16
-_decoder = msgspec.json.Decoder()
+_QUOTE = ord('"')  # only an empty object has none
+_STARTS_LIKE_JSON = re.compile(r"""\s*(\{\s*(["'}]|$)|\[\s*([{"]|\[\s*("|$)|\]\s*$|$))""")
+_decode = msgspec.json.Decoder().decode
 
 
-def line_records(block: Block, reads_rebart: bool = True) -> Iterator[Record]:
+def read_lines(file: InputFile) -> Reader:
+    return BlockReader(file, partial(_line_records, reads_rebart=_reads_rebart(file)), glance=START_RECORDS)
+
+
+def read_values(file: InputFile) -> Reader:
+    """Read objects one after another, or arrays of them, of any size. An array of strings is one text."""
+    return Reader(_value_records(_Scanner(file.stream.pieces(), file.name), _reads_rebart(file)))
+
+
+class JsonLines(Writer):
+    def encode(self, results: Results) -> bytes:
+        return b"\n".join([*self._objects(results), b""])
+
+    def _objects(self, results: Results) -> list[bytes]:
+        """Return each record's own JSON, with the added fields put in before its last brace."""
+        objects = list(map(self.own_json, results.records))
+        names = tuple((kind, name) for name, kind in self.names.items() if kind in results.columns)
+        if not names:
+            return objects
+        added = map(encode_json, map(_struct(names), *(results.columns[kind] for kind, _ in names)))
+        pairs = zip(objects, added, strict=True)
+        return [b",".join((own[:-1], ours[1:])) if _QUOTE in own else ours for own, ours in pairs]
+
+
+class JsonArray(JsonLines):
+    header = b"[\n"
+    separator = b",\n"
+    footer = b"\n]\n"
+
+    def encode(self, results: Results) -> bytes:
+        return self.separator.join(self._objects(results))
+
+
+@cache
+def _struct(names: tuple[tuple[str, str], ...]) -> Any:
+    """Return a class for the added fields, which is encoded faster than a dict. A null `error` is left out."""
+    fields: list[Any] = [(kind, Any, None) if kind == "error" else kind for kind, _ in names]
+    return msgspec.defstruct("Added", fields, rename=dict(names), omit_defaults=True, gc=False)
+
+
+def starts_like_json(line: str) -> bool:
+    return _STARTS_LIKE_JSON.match(line) is not None
+
+
+def is_a_value_a_line(lines: list[str]) -> bool:
+    """Is it JSON Lines? The second line is tried too, as the first may be damaged; but not if it is indented."""
+    first = lines[0].strip()
+    if first[0] == "[" and not _LIST_OF_TEXTS.match(first):
+        return False
+    if len(lines) == 1:
+        return True
+    for line in (first, lines[1].rstrip()):
+        try:
+            if line[0] in "{[" and json.loads(line) is not None:
+                return True
+        except json.JSONDecodeError:
+            continue
+        except (ValueError, RecursionError):
+            return True
+    return False
+
+
+def _reads_rebart(file: InputFile) -> bool:
+    """A user who names the field of the sentences gets that field."""
+    return dict(file.columns).get("sentences", "sentences") == "sentences"
+
+
+def _line_records(block: Block, reads_rebart: bool) -> Iterator[Record]:
+    _, file, _, skipped = block
     for number, line in block.lines():
-        place = Place(block.name, number)
-        if isinstance(line, Damaged):
+        place = Place(file, number, skipped)
+        if type(line) is Damaged:
             yield unreadable(place, line.cause, line)
             continue
         try:
@@ -38,50 +107,15 @@ def line_records(block: Block, reads_rebart: bool = True) -> Iterator[Record]:
                 yield unreadable(place, _why_not_json(text, error), line)
 
 
-class Bare(NamedTuple):
-    """Records of bare sentences and fields of the user's own, with an entry for each in every list."""
-
-    lines: list[bytes]
-    fields: list[dict[str, Any]]
-    extracts: list[Extract]
-
-
-def bare_records(block: Block, schema: Schema) -> Bare | None:
-    """Read a block with no step in Python for each record.
-
-    Returns None if any record needs `line_records`, which also names what is wrong with it.
-    """
-    if b'"documents"' in block.data[:_GLANCE]:
-        return None
-    lines = list(filter(None, map(bytes.strip, split_lines(block.data))))
-    try:
-        fields = list(map(_decoder.decode, lines))
-    except (ValueError, RecursionError):
-        return None
-    if set(map(type, fields)) != {dict}:
-        return None
-    keys = set(map(tuple, fields))
-    names = set[str]().union(*keys)
-    if len(names) > _MOST_COLUMNS or "shuf_sents" in names or (texts := schema.bare_sentences(fields, keys)) is None:
-        return None
-    for name in names - {schema.text_field}:
-        column = list(map(methodcaller("get", name), fields))
-        if not {dict, list}.isdisjoint(map(type, column)) and _is_too_deep(column):
-            return None
-    return Bare(lines, fields, bare_extracts(texts))
-
-
 def parse_json(line: bytes) -> Any:
     try:
-        return _decoder.decode(line)
+        return _decode(line)
     except msgspec.DecodeError:
         # Python's own writer emits NaN and lone surrogates, which the strict, fast parser refuses.
         return json.loads(line.decode())
 
 
-def value_records(pieces: Iterator[str], name: str, reads_rebart: bool = True) -> Iterator[Record]:
-    """Objects one after another, or arrays of them, of any size. An array of strings is one text."""
-    scanner = _Scanner(pieces, FileName(name))
+def _value_records(scanner: "_Scanner", reads_rebart: bool) -> Iterator[Record]:
     while start := scanner.next_character():
         if start != "[" or scanner.is_at_list_of_texts():
             yield scanner.record(reads_rebart)
@@ -99,9 +133,9 @@ def value_records(pieces: Iterator[str], name: str, reads_rebart: bool = True) -
 
 
 class _Scanner:
-    """A window on the text, which holds one value at least."""
+    """Reads JSON values from a window on the text. `json` and msgspec would need all of a large array in memory."""
 
-    def __init__(self, pieces: Iterator[str], name: FileName) -> None:
+    def __init__(self, pieces: Iterator[str], name: str) -> None:
         self.pieces, self.name, self.decoder = pieces, name, json.JSONDecoder()
         self.text, self.at, self.counted, self.line = "", 0, 0, 1
         self.last = Place(name)
@@ -112,7 +146,7 @@ class _Scanner:
         return Place(self.name, self.line)
 
     def next_character(self) -> str:
-        """After any space; "" at the end."""
+        """Skip any space, and return the character after it; or "" at the end."""
         while (end := _SPACE.match(self.text, self.at).end()) == len(self.text):  # type: ignore[union-attr]
             if not self._extend():
                 return ""
@@ -123,12 +157,14 @@ class _Scanner:
         while self.text[self.at + 1 :].isspace() or self.at + 1 == len(self.text):
             if not self._extend():
                 break
-        return LIST_OF_TEXTS.match(self.text, self.at) is not None
+        return _LIST_OF_TEXTS.match(self.text, self.at) is not None
 
     def record(self, reads_rebart: bool) -> Record:
         self.next_character()
         place = self.place()
-        self.last = place = place._replace(earlier=self.last.earlier + 1) if place.number == self.last.number else place
+        if place.number == self.last.number:
+            place = Place(self.name, place.number, earlier=self.last.earlier + 1)
+        self.last = place
         while True:
             try:
                 value, end = self.decoder.raw_decode(self.text, self.at)
@@ -155,15 +191,15 @@ class _Scanner:
 
 
 def _record(value: Any, place: Place, line: bytes, reads_rebart: bool) -> Record:
-    if count_byte(line, b"[") + count_byte(line, b"{") > MAX_DEPTH and _is_too_deep(value):
+    brackets = len(line) - len(line.replace(b"[", b"").replace(b"{", b""))  # `count` is slower
+    if brackets > MAX_DEPTH and _is_too_deep(value):
         return unreadable(place, _TOO_DEEP, line)
-    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+    if type(value) is dict:
+        is_rebart = "shuf_sents" in value and reads_rebart and "sentences" not in value
+        return _from_rebart(Record(value, place, line), line) if is_rebart else Record(value, place, line)
+    if isinstance(value, list) and are_strings(value):
         return Record({"sentences": value}, place)
-    if not isinstance(value, dict):
-        return unreadable(place, f'a record must be an object with "sentences", got {describe(value)}', line)
-    record = Record(value, place, line)
-    is_rebart = reads_rebart and "shuf_sents" in value and "sentences" not in value
-    return _from_rebart(record, line) if is_rebart else record
+    return unreadable(place, f'a record must be an object with "sentences", got {describe(value)}', line)
 
 
 def _is_too_deep(value: Any) -> bool:

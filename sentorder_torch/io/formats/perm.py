@@ -12,11 +12,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from ..data.values import places_in
-from ..errors import InputError, SentorderWarning
-from .blocks import Lines, TextStream, is_blank
-from .compression import decompressed
-from .record import FileName, Place, Record
+from ...data.values import places_in
+from ...errors import InputError, SentorderWarning
+from ..blocks import STANDARD_STREAM, Lines, TextStream, is_blank
+from ..compression import decompressed
+from ..reader import InputFile, Reader
+from ..record import Place, Record
 
 MAX_BYTES = 256 << 20
 PERM_NAME = re.compile(r"(?i)(?P<text>.+)\.perm-(?P<number>\d+)(-p)?(\.gz)?")
@@ -29,10 +30,19 @@ _ZIPPED_FORMATS = {
 }
 
 
-def is_collection(path: Path) -> bool:
+def read(file: InputFile) -> Reader:
+    if is_collection(file):
+        return Reader(_collection_records(Path(file.path), file.encoding))
+    return Reader(
+        [Record({"sentences": _sentences(file.stream.lines(), file.name)}, Place(file.name), plain_text=True)]
+    )
+
+
+def is_collection(file: InputFile) -> bool:
     """Is it a folder, or a tar or zip archive?"""
-    if not path.is_file():
-        return path.is_dir()
+    path = Path(file.path)
+    if file.path == STANDARD_STREAM or not path.is_file():
+        return file.path != STANDARD_STREAM and path.is_dir()
     try:
         return _is_zip(path) or tarfile.is_tarfile(path)
     except (EOFError, zlib.error, lzma.LZMAError):
@@ -45,17 +55,13 @@ def _is_zip(path: Path) -> bool:
         return file.read(4) == b"PK\x03\x04"
 
 
-def is_member(path: Path) -> bool:
+def is_member(file: InputFile) -> bool:
     """Is it one file of a permuted text: numbered, or the original beside numbered ones?"""
-    return bool(PERM_NAME.fullmatch(path.name)) or Path(f"{path}.perm-2").is_file()
+    return bool(PERM_NAME.fullmatch(Path(file.path).name)) or Path(f"{file.path}.perm-2").is_file()
 
 
-def single_record(lines: Lines, name: str) -> Iterator[Record]:
-    yield Record({"sentences": _sentences(lines, name)}, Place(FileName(name)), plain_text=True)
-
-
-def collection_records(path: Path, encoding: str | None) -> Iterator[Record]:
-    """A record for each text, by name. The files are read into memory, and never unpacked to disk."""
+def _collection_records(path: Path, encoding: str | None) -> Iterator[Record]:
+    """Yield a record for each text, by name. The files are read into memory, and never unpacked to disk."""
     texts, others = defaultdict[str, dict[int, tuple[str, bytes]]](dict), {}
     for name, content in sorted(_contents(path).items()):
         if found := PERM_NAME.fullmatch(name):
@@ -90,21 +96,18 @@ def _why_not_read(path: Path, names: Iterable[str]) -> str:
 def _record(name: str, path: Path, files: dict[int, tuple[str, bytes]], encoding: str | None) -> Record:
     if _ORIGINAL not in files:
         raise InputError(f"{path}: {name} has permutations, but no original ({name}.perm-1)")
-    read = {
-        number: (
-            f"{path}/{file}",
-            _sentences(TextStream(io.BytesIO(content), f"{path}/{file}", encoding).lines(), f"{path}/{file}"),
-        )
-        for number, (file, content) in sorted(files.items())
-    }
-    place, original = read.pop(_ORIGINAL)
-    if _UNNUMBERED in read and read.pop(_UNNUMBERED)[1] != original:
+    texts = {}
+    for number, (file, content) in sorted(files.items()):
+        place = f"{path}/{file}"
+        texts[number] = place, _sentences(TextStream(io.BytesIO(content), place, encoding).lines(), place)
+    place, original = texts.pop(_ORIGINAL)
+    if _UNNUMBERED in texts and texts.pop(_UNNUMBERED)[1] != original:
         raise InputError(f"{path}: {name} and {name}.perm-1 differ, so it is not clear which is the original")
-    for other, sentences in read.values():
+    for other, sentences in texts.values():
         if sorted(sentences) != sorted(original):
             raise InputError(f"{other}: its sentences are not those of the original, {place}")
-    permutations = [places_in(sentences, original) for _, sentences in read.values()]
-    return Record({"id": name, "sentences": original, "permutations": permutations}, Place(FileName(place)))
+    permutations = [places_in(sentences, original) for _, sentences in texts.values()]
+    return Record({"id": name, "sentences": original, "permutations": permutations}, Place(place))
 
 
 def _sentences(lines: Lines, name: str) -> list[str]:

@@ -1,11 +1,20 @@
-"""The field's standard corpora, which are fetched by name from their authors' repositories."""
+"""Reading whole corpora: from files, and the field's standard ones, which are fetched from their authors by name."""
 
 import os
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from ..errors import InputError
+from ..data.extract import Extract
+from ..data.fields import parse_columns
+from ..errors import InputError, check_choice, in_python_terms
+from .blocks import OnBytes
 from .formats import Format
+from .inputs import ReadOptions, each_input
+from .paths import expanded
+from .record import Record
 
 HOST = "https://raw.githubusercontent.com"
 FOLDER_VARIABLE = "SENTORDER_CORPORA"
@@ -62,6 +71,54 @@ SPLITS = {
         "31796da0e61fdf43229e0300be19f6810f68d77bbaaeb627adcc41be645d7b09",
     ),
 }
+
+
+def read_records(paths: Iterable[str], options: ReadOptions, on_bytes: OnBytes | None = None) -> Iterator[Record]:
+    """Read files, globs and published corpora in turn. The options do not apply to the published ones."""
+    runs = [
+        ([path for path, _ in run], ReadOptions(format) if format else options)
+        for format, run in groupby(map(published, expanded(paths)), itemgetter(1))
+    ]
+    return (record for run, own in runs for source in each_input(run, own, on_bytes) for record in source.records())
+
+
+def read_extracts(paths: Iterable[str], options: ReadOptions, on_bytes: OnBytes | None = None) -> Iterator[Extract]:
+    return (record.extract() for record in read_records(paths, options, on_bytes))
+
+
+def read_checked(path: str, options: ReadOptions, on_bytes: OnBytes | None = None) -> list[Record]:
+    """Read a whole corpus now, with all its fields, and fail at the first record that holds no text."""
+    records = list(read_records([path], options, on_bytes))
+    for record in records:
+        record.extract()
+    return records
+
+
+@in_python_terms()
+def read_corpus(
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    fields: dict[str, str | None] | None = None,
+    language: str | None = None,
+    date_format: str | None = None,
+) -> Iterator[Extract]:
+    """Yield the texts of a file, folder, archive or glob, in any format that the command line reads.
+
+    A published corpus, such as `"nips.train"`, is fetched. The options are the command line's;
+    `fields` is `--field`, as in `{"sentences": "summary"}`.
+    """
+    if format is not None:
+        check_choice("format", format, list(Format))
+    columns = parse_columns(f"{ours}={theirs or ''}" for ours, theirs in (fields or {}).items())
+    options = ReadOptions(Format(format) if format else None, encoding, columns, language, date_format)
+    return _in_python_terms(read_extracts([os.fspath(path)], options))
+
+
+def _in_python_terms(extracts: Iterator[Extract]) -> Iterator[Extract]:
+    with in_python_terms():
+        yield from extracts
 
 
 def published(name: str) -> tuple[str, Format | None]:

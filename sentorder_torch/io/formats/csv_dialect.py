@@ -13,9 +13,10 @@ from functools import cache
 from itertools import chain, dropwhile, pairwise, repeat
 from typing import Any, NamedTuple
 
-from ..errors import InputError
-from .blocks import Lines, TextStream, is_blank
-from .record import MAX_RECORD, FileName, Place
+from ...data.fields import plain_name
+from ...errors import InputError
+from ..blocks import Lines, TextStream, is_blank
+from ..record import MAX_RECORD, Place, Record, encode_json
 
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"
@@ -33,23 +34,22 @@ class Header(NamedTuple):
     is_padded: bool = False
     """A space follows each separator, and so is no part of a cell."""
 
-
-class Row(NamedTuple):
-    number: int
-    cells: dict[str, Any]
-    fault: str | None
-    file: str
-
-
-def plain_name(name: str) -> str:
-    """Letter case, spaces and underscores make no other column."""
-    return re.sub(r"[\s_-]", "", name.casefold())
+    @property
+    def columns(self) -> list[str]:
+        """The names, with one made up for each column that has none, unless that is at the end."""
+        count = max(index for index, name in enumerate(self.names) if name) + 1
+        return [name or f"column {index + 1}" for index, name in enumerate(self.names[:count])]
 
 
 def find_header(
     head: Sequence[tuple[int, str]], fit: Callable[[list[str]], int], may_be_alone: bool = False
 ) -> Header | None:
-    """The first line whose `plain_name`s fit best, if above 0. Only if it `may_be_alone` is one column enough."""
+    """Return the first of the lines that are most like a header, or None if none is.
+
+    Args:
+        fit: takes a line's cells as `plain_name`s, and says how like a header they are; 0 if not at all.
+        may_be_alone: the table may have only one column.
+    """
     lines = [(number, line) for number, line in head if not is_blank(line)][:_TITLE_LINES]
     best, top, last = None, 0, -1
     for place, (number, line) in enumerate(lines):
@@ -63,12 +63,9 @@ def find_header(
     return best
 
 
-def read_rows(stream: TextStream, header: Header) -> Iterator[Row]:
-    """Empty rows, code fences and repeats of the header, which joined files have, are passed over."""
-    names, file = list(header.names), FileName(stream.name)
-    while not names[-1]:
-        names.pop()
-    names = [each or f"column {index + 1}" for index, each in enumerate(names)]
+def read_rows(stream: TextStream, header: Header) -> Iterator[Record]:
+    """Yield a record for each row, but not for empty ones, code fences, or the header that joined files repeat."""
+    names, file = header.columns, stream.name
     if repeated := [each for each in names if names.count(each) > 1]:
         raise InputError(f"{Place(file, header.number)}: the header has the column {repeated[0]} twice")
     below = dropwhile(lambda line: line[0] <= header.number, stream.lines(keeps_ends=True))
@@ -86,7 +83,7 @@ def read_rows(stream: TextStream, header: Header) -> Iterator[Row]:
             fault = f"the row has {len(cells)} cells, but the header has {len(names)}"
         elif len(cells) < len(names) and not following[0] and stream.is_unfinished:
             fault = "the last row is cut off"
-        yield Row(number, own, fault, stream.name)
+        yield Record(own, Place(file, number), encode_json(own) if fault else None, fault=fault)
 
 
 def _is_header(cells: Sequence[str], plain: Sequence[str]) -> bool:
@@ -128,7 +125,7 @@ def _with_spaces(cells: list[str], lines: list[str], header: Header) -> list[str
     return [spaced if spaced.lstrip(" ") == cell else cell for spaced, cell in zip(whole, cells, strict=True)]
 
 
-def _quoted(lines: Lines, header: Header, file: FileName) -> Iterator[_Cells]:
+def _quoted(lines: Lines, header: Header, file: str) -> Iterator[_Cells]:
     numbers: list[int] = []
     taken: list[str] = []
 
@@ -150,8 +147,8 @@ def _quoted(lines: Lines, header: Header, file: FileName) -> Iterator[_Cells]:
         raise InputError(f"{Place(file, numbers[0])}: not valid CSV ({error}); {cause}") from None
 
 
-def _loosely_quoted(lines: Lines, header: Header, file: FileName) -> Iterator[_Cells]:
-    """Many programs write tabs and quote nothing. One row at the start whose quotes are text shows it for all."""
+def _loosely_quoted(lines: Lines, header: Header, file: str) -> Iterator[_Cells]:
+    """Parse rows of tabs, which many programs never quote. If an early row has a bare quote, all quotes are text."""
     window = deque[tuple[int, str]]()
     _fill(window, lines)
     start, quotes_nothing = deque(window), False
@@ -177,7 +174,7 @@ def _fill(window: deque[tuple[int, str]], lines: Lines) -> None:
 
 
 def _next_quoted(window: deque[tuple[int, str]], header: Header) -> list[str] | None:
-    """Takes a row from the window, unless its quotes are not a spreadsheet's."""
+    """Take a row from the window. Return None, and leave it there, if a spreadsheet would not have quoted it so."""
     separator = header.separator
     reader = _reader((line for _, line in window), separator)
     try:
