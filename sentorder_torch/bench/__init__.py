@@ -3,7 +3,9 @@
 from ..io.corpora import read_corpus
 from .compare_systems import compare
 from .editing import insertion, repair
+from .entity_graph import EntityGraph
 from .human_ratings import ratings
+from .language_model import LanguageModel
 from .predictions import evaluate
 from .protocols import discrimination, lead, ordering
 from .report import Report, Reports
@@ -12,6 +14,8 @@ from .systems import CrossValidation
 
 __all__ = [
     "CrossValidation",
+    "EntityGraph",
+    "LanguageModel",
     "Report",
     "Reports",
     "compare",

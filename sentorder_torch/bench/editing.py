@@ -15,6 +15,7 @@ from ..errors import InputError, in_python_terms, located
 from ..orderer import Orderer
 from ..tasks.insert import InsertTask
 from ..tasks.repair import RepairTask
+from .baseline import Baseline
 from .corpora import Corpus, Fields, task_of
 from .outcomes import Ordered, Outcome, ordering_outcome
 from .protocols import Title, outcomes_of, shuffled_texts
@@ -71,7 +72,12 @@ def repair(
 
     asked: list[float | None] = list(dict.fromkeys(np.ravel(np.array(boldness, object)).tolist())) or [None]
     outcomes = {}
-    for name, system in named(systems, ["input-order"]).items():
+    by_name = named(systems, ["input-order"])
+    if scorers := [name for name, system in by_name.items() if isinstance(system, Baseline)]:
+        raise InputError(
+            f"{scorers[0]} only scores texts, and has no rule for leaving one alone; measure its insertion"
+        )
+    for name, system in by_name.items():
         levels = asked if isinstance(system, Orderer | CrossValidation) else [None]
         with located(name):
             repairs, details = _repairs_of(system, texts, drafts, levels, seed)
@@ -189,7 +195,8 @@ def _places(runnable: Runnable, texts: Sequence[Extract], indices: Sequence[int]
         prepared = (task.prepare(blind(text.rearranged(trial)), {"kept": len(text) - 1}) for text, trial in trials)
         places = (result.places[0] for result in task.run(prepared))
     else:
-        places = (_call_for_place(runnable, text, trial) for text, trial in trials)
+        function = runnable.place if isinstance(runnable, Baseline) else runnable
+        places = (_call_for_place(function, text, trial) for text, trial in trials)
     return (list(islice(places, len(texts[index]))) if len(texts[index]) > 1 else [] for index in indices)
 
 

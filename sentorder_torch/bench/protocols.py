@@ -37,8 +37,8 @@ def ordering(
     Args:
         corpus: texts in the right order, or with `references`, in any form that `Orderer.order_many` takes; a table
             of records; a path; or a published corpus, such as `"nips"`.
-        systems: by name, an `Orderer`, a model's name or folder, a `CrossValidation`, or a function from a list of
-            sentences to an order.
+        systems: by name, an `Orderer`, a model's name or folder, an `EntityGraph`, a `LanguageModel`, a
+            `CrossValidation`, or a function from a list of sentences to an order.
         title: `"drop"` removes each text's first sentence; `"keep"` says that it is a title, and leaves it in.
         decoder: that of each model, if not its own.
         fields: as for `read_corpus`.

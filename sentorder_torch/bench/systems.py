@@ -1,4 +1,4 @@
-"""Running whatever is being benchmarked: a model, a function, or a recipe under cross-validation."""
+"""Running whatever is being benchmarked: a model, a baseline, a function, or a recipe under cross-validation."""
 
 import math
 import os
@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from numbers import Integral
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
+import torch
 
 from ..data.extract import Extract
 from ..data.results import Result
@@ -21,7 +22,10 @@ from ..orderer import Orderer
 from ..tasks.score import Candidates, ScoreTask, method_for_texts
 from ..training import fit
 from ..training.corpus import neighbour_hashes
+from .baseline import Baseline
 from .corpora import extracts_of
+from .entity_graph import EntityGraph, Projection
+from .language_model import LanguageModel
 from .statistics import Floats, unit_numbers
 
 
@@ -94,6 +98,18 @@ ModelName = str | os.PathLike[str]
 Systems = System | ModelName | Sequence[ModelName] | Mapping[str, System | ModelName]
 
 
+def loaded(name: ModelName, device: torch.device | str = "cpu") -> Runnable:
+    """Load one of our models, or a baseline: `entity-graph`, `entity-graph:PROJECTION` or `lm:NAME`."""
+    kind, has_detail, detail = name.partition(":") if isinstance(name, str) else ("", "", "")
+    if kind == "entity-graph":
+        return EntityGraph(cast(Projection, detail)) if has_detail else EntityGraph()
+    if kind == "lm" and has_detail:
+        if not detail:
+            raise InputError("lm: needs the name or folder of a language model, as in lm:openai-community/gpt2")
+        return LanguageModel(detail, device=device)
+    return Orderer.load(name, device=device)
+
+
 def named(systems: Systems, baselines: Sequence[str] = ()) -> dict[str, System]:
     """Give each system a name, and load those that are given as a model's name or folder."""
     given: dict[str, Any]
@@ -115,7 +131,7 @@ def named(systems: Systems, baselines: Sequence[str] = ()) -> dict[str, System]:
         if not callable(system) and not isinstance(system, CrossValidation | str | os.PathLike):
             kinds = "an Orderer, a model's name, a function or a CrossValidation"
             raise InputError(f"{name} must be {kinds}, got {type(system).__name__}")
-    return {name: Orderer.load(each) if isinstance(each, str | os.PathLike) else each for name, each in given.items()}
+    return {name: loaded(each) if isinstance(each, str | os.PathLike) else each for name, each in given.items()}
 
 
 def orders_of(
@@ -127,7 +143,8 @@ def orders_of(
         if isinstance(runnable, Orderer):
             results = runnable.order_many((blind(texts[index]) for index in indices), decoder=decoder)
             return (each.order for each in results)
-        return (call_for_order(runnable, texts[index], index, first_only) for index in indices)
+        function = runnable.order if isinstance(runnable, Baseline) else runnable
+        return (call_for_order(function, texts[index], index, first_only) for index in indices)
 
     orders, details = answers_of(system, texts, seed, run)
     if decoder is not None and "model" in details:
@@ -147,6 +164,9 @@ def scores_of(
             )
             # A text without words has no score in any order, which is a tie.
             return ([0.0] * len(each) if all(map(math.isnan, each)) else each for each in scores)
+        if isinstance(runnable, Baseline):
+            own = map(candidates.__getitem__, indices)
+            return (runnable.score_orders(text.sentences, orders).tolist() for text, orders in own)
         return (_call_for_scores(runnable, *candidates[index], random.Random(f"{seed} {index}")) for index in indices)
 
     scores, details = answers_of(system, [text for text, _ in candidates], seed, run)
@@ -166,6 +186,8 @@ def judgements_of(
         method = method_for_texts(system.ensemble, method)
         details = {"method": method, "model": _settings(system), "fingerprint": system.ensemble.fingerprint()}
         return np.fromiter(system.score_many(texts, method=method), np.float64), details
+    if isinstance(system, Baseline):
+        return system.score_texts([text.sentences for text in texts]), system.details()
     answers = (system(Sentences(text, range(len(text)))) for text in texts)
     scores = np.array([math.nan if answer is None else _as_score(answer) for answer in answers])
     if np.isinf(scores).any():
@@ -190,6 +212,8 @@ def answers_of(
         details["weights"] = {name: float(np.mean([each.get(name, 0) for each in weights])) for name in weights[0]}
     if isinstance(system, Orderer):
         details["fingerprint"] = system.ensemble.fingerprint()
+    if isinstance(system, Baseline):
+        details |= system.details()
     if isinstance(system, CrossValidation):
         details |= {"folds": system.folds, "kept_out_by_fold": kept_out, "weights_by_fold": weights}
     return [results[index] for index in range(len(texts))], details

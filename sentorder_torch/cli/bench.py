@@ -50,7 +50,11 @@ def bench(
     ],
     model: Annotated[
         list[str] | None,
-        typer.Option(metavar="[LABEL=]NAME|DIR", help="A model to measure. Repeatable. [default: default]"),
+        typer.Option(
+            metavar="[LABEL=]NAME|DIR",
+            help="A model to measure, or a baseline: entity-graph, or lm:NAME for a Hugging Face language model. "
+            "Repeatable. [default: default]",
+        ),
     ] = None,
     decoder: Decoder = None,
     recipe: Annotated[Recipe | None, typer.Option(help="Also cross-validate this recipe on the corpus.")] = None,
@@ -97,8 +101,8 @@ def bench(
         options["columns"] = options.pop("column")
 
     from .. import bench as protocols
+    from ..bench import systems as runnables
     from ..bench.tables import full_names
-    from ..orderer import Orderer
 
     full_names(protocol, output.metrics)
     corpora = labelled(corpus)
@@ -106,7 +110,7 @@ def bench(
     with output.writing(paths) as write:
         with reading("Benchmarking", paths) as on_bytes:
             models = labelled(model or ["default"] * (recipe is None))
-            systems: dict[str, Any] = {label: Orderer.load(name, device=device) for label, name in models.items()}
+            systems: dict[str, Any] = {label: runnables.loaded(name, device) for label, name in models.items()}
             if recipe is not None:
                 texts = read_extracts(background, read.for_another_file(), on_bytes) if background else None
                 fitting = given(folds=folds, background=texts, beta=parse_beta(beta))

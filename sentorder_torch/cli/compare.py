@@ -43,8 +43,7 @@ def compare(
 
     Example: sentorder compare old.jsonl new.jsonl --field summary
     """
-    from ..bench import compare_systems
-    from ..orderer import Orderer
+    from ..bench import compare_systems, systems
     from ..tasks.score import reads_generations
 
     read = replace(read, judges=reads_generations(method))
@@ -52,7 +51,7 @@ def compare(
     with output.writing(list(paths.values())) as write:
         with reading("Comparing", list(paths.values())) as on_bytes:
             names = labelled(model or ["default"] * (not column))
-            models = {label: Orderer.load(name, device=device) for label, name in names.items()}
+            models = {label: systems.loaded(name, device) for label, name in names.items()}
             files = {label: read_checked(path, read, on_bytes) for label, path in paths.items()}
             report = compare_systems.compare(
                 files,

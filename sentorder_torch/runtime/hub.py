@@ -30,6 +30,16 @@ def pretrained(name: str | os.PathLike[str], embeddings_only: bool = False) -> t
     return tokenizer, model
 
 
+def causal_language_model(name: str | os.PathLike[str]) -> tuple[Any, Any]:
+    """Return a tokenizer and its model with the head that predicts the next token, checked as by `pretrained`."""
+    library = hugging_face()
+    with loading(name):
+        tokenizer = library.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        model = _whole_model(library.AutoModelForCausalLM, name)
+        _check_vocabulary(tokenizer, model)
+    return tokenizer, model
+
+
 def sentence_transformer(name: str) -> Any:
     """Return a sentence-transformers model on the CPU. One from a folder is checked as by `pretrained`."""
     library = need("sentence_transformers", "transformer")
