@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from . import encoders, experts, generation, losses, metrics, ops
     from .data.batch import Batch
     from .data.extract import Extract
-    from .data.results import Checked, Finding, Found, Insertion, Move, Result, Step
+    from .data.results import Checked, Finding, Found, Insertion, Move, Result, Selected, Step, Summary
     from .experts import Expert
     from .experts.learned import OrderingHead
     from .orderer import Orderer
@@ -28,7 +28,9 @@ __all__ = [
     "Orderer",
     "OrderingHead",
     "Result",
+    "Selected",
     "Step",
+    "Summary",
     "bench",
     "encoders",
     "experts",
@@ -52,7 +54,9 @@ _HOMES = {
     "Orderer": "orderer",
     "OrderingHead": "experts.learned",
     "Result": "data.results",
+    "Selected": "data.results",
     "Step": "data.results",
+    "Summary": "data.results",
     "fit": "training",
     "split_sentences": "text.splitting",
 }

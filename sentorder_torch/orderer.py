@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from .data.batch import Batch
 from .data.batching import make_batch
 from .data.extract import ExtractLike, numbered
-from .data.results import Checked, Insertion, Result
+from .data.results import Checked, Insertion, Result, Summary
 from .data.values import describe
 from .drafts.draft import DraftFormat, Unit, warn_of_skipped
 from .drafts.remarks import Remark
@@ -38,6 +38,7 @@ from .tasks.insert import InsertTask
 from .tasks.order import OrderTask
 from .tasks.repair import order_or_repair_task
 from .tasks.score import ScoreTask
+from .tasks.summarize import SummarizeTask
 from .text.japanese import Analyser, check_analyser
 
 
@@ -303,6 +304,54 @@ class Orderer(nn.Module):
         reader = TextReader(key, language, sources, dates, date_format, min_similarity)
         return task.call_many(reader, "extracts", extracts, on_error, batch_memory)
 
+    def summarize(
+        self,
+        documents: SourceTexts | TextLike,
+        *,
+        words: int | None = None,
+        sentences: int | None = None,
+        query: str | None = None,
+        resolve_dates: bool = False,
+        dates: Dates | Key | None = None,
+        date_format: str | None = None,
+        key: Key | None = None,
+        language: str | None = None,
+    ) -> Summary:
+        """Choose the sentences that sum up some documents, and order them. Only datelines and bylines are dropped.
+
+        Args:
+            documents: a folder of articles; a list or mapping of texts, each a string or a list of sentences; a list
+                of passages, as `order` takes them; a record with `documents`; or one article.
+            words: the most that the summary may have; 200 if neither this nor `sentences` is given. A word is what
+                stands between spaces, or two characters of Chinese or Japanese.
+            query: a question to steer the summary to. A record may have its own, as `"query"`.
+            resolve_dates: follow "yesterday" and its like with the date in brackets, where that is certain.
+            dates: those of the documents, in a list or mapping; or a passage's date as `key` gives its text.
+            date_format, key, language: as in `order`.
+        """
+        task = SummarizeTask(self.ensemble, words, sentences, query, resolve_dates=resolve_dates)
+        return task.call(TextReader(key, language, None, dates, date_format), documents)
+
+    def summarize_many(
+        self,
+        clusters: Iterable[SourceTexts | TextLike],
+        *,
+        words: int | None = None,
+        sentences: int | None = None,
+        query: str | None = None,
+        resolve_dates: bool = False,
+        dates: Dates | Key | None = None,
+        date_format: str | None = None,
+        key: Key | None = None,
+        language: str | None = None,
+        batch_memory: float | None = None,
+        on_error: OnError = "fail",
+    ) -> Iterator[Summary]:
+        """Do as `summarize` does for any number of clusters, as `order_many` does: lazily, and in input order."""
+        task = SummarizeTask(self.ensemble, words, sentences, query, resolve_dates=resolve_dates)
+        reader = TextReader(key, language, None, dates, date_format)
+        return task.call_many(reader, "clusters", clusters, on_error, batch_memory)
+
     def insert(
         self, text: TextLike, new_sentences: TextLike, *, key: Key | None = None, language: str | None = None
     ) -> Insertion:
@@ -329,6 +378,9 @@ class Orderer(nn.Module):
         *,
         opens: bool = True,
         boldness: float | None = None,
+        sources: SourceTexts | None = None,
+        dates: Dates | None = None,
+        date_format: str | None = None,
         key: Key | None = None,
         language: str | None = None,
     ) -> Checked:
@@ -340,8 +392,11 @@ class Orderer(nn.Module):
             opens: false for a paragraph that goes on from another, whose first sentence need not stand alone. A
                 record can say so too, with `"opens": false`.
             boldness: as in a repair, for the misplaced sentences.
+            sources, dates, date_format: as in `order`. With sources, or a record's `documents`, it also finds a
+                dateline, a relative date, a surname before the full name, and a sentence parted from its neighbour.
         """
-        return CheckTask(self.ensemble, boldness, opens).call(TextReader(key, language), text)
+        reader = TextReader(key, language, sources, dates, date_format)
+        return CheckTask(self.ensemble, boldness, opens).call(reader, text)
 
     def check_many(
         self,
@@ -349,12 +404,16 @@ class Orderer(nn.Module):
         *,
         opens: bool = True,
         boldness: float | None = None,
+        sources: SourceTexts | None = None,
+        dates: Dates | None = None,
+        date_format: str | None = None,
         key: Key | None = None,
         language: str | None = None,
         on_error: OnError = "fail",
     ) -> Iterator[Checked]:
         """Do as `check` does for any number of texts: lazily, in batches, and in input order."""
-        return CheckTask(self.ensemble, boldness, opens).call_many(TextReader(key, language), "texts", texts, on_error)
+        reader = TextReader(key, language, sources, dates, date_format)
+        return CheckTask(self.ensemble, boldness, opens).call_many(reader, "texts", texts, on_error)
 
     def order_draft(
         self,

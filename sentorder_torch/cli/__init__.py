@@ -22,9 +22,10 @@ from .join import join
 from .order import order
 from .reproduce import reproduce
 from .score import score
+from .summarize import summarize
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (order, check, score, join, fit, convert, evaluate, bench, compare, reproduce):
+for command in (order, summarize, check, score, join, fit, convert, evaluate, bench, compare, reproduce):
     app.command()(command)
 
 

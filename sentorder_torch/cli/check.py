@@ -34,7 +34,10 @@ def check(
     ] = None,
     ignore: Annotated[
         list[str] | None,
-        typer.Option(metavar="KIND,...", help="Leave out misplaced, foreign, repeat, opening or join findings."),
+        typer.Option(metavar="KIND,...", help="Leave out the findings of these kinds, such as join,relative-date."),
+    ] = None,
+    sources: Annotated[
+        str | None, typer.Option(metavar="FOLDER", help="The dated articles that the texts were drawn from.")
     ] = None,
     boldness: Annotated[
         float | None,
@@ -63,6 +66,7 @@ def check(
             model=model,
             device=device,
             boldness=boldness,
+            sources=sources,
             ignore=[kind.strip() for kinds in ignore or () for kind in kinds.split(",")],
             on_bytes=on_bytes,
         )

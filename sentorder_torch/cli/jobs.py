@@ -1,4 +1,4 @@
-"""What `order` and `score` share: their options, and the closing summary."""
+"""What `order`, `summarize` and `score` share: their options, and the closing summary."""
 
 import sys
 from collections.abc import Callable

@@ -17,9 +17,17 @@ from ..io.inputs import ReadOptions
 Made = TypeVar("Made")
 
 
-def grouped(**groups: Callable[..., Any]) -> Callable[[Callable[..., Made]], Callable[..., Made]]:
-    """Replace each named parameter with those of its group, a function whose result the command then gets."""
-    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+def grouped(
+    without: tuple[str, ...] = (), **groups: Callable[..., Any]
+) -> Callable[[Callable[..., Made]], Callable[..., Made]]:
+    """Replace each named parameter with those of its group, a function whose result the command then gets.
+
+    The groups' parameters that are named in `without` are no options of the command, and keep their defaults.
+    """
+    members = {
+        name: {key: each for key, each in inspect.signature(group).parameters.items() if key not in without}
+        for name, group in groups.items()
+    }
 
     def splice(command: Callable[..., Made]) -> Callable[..., Made]:
         @wraps(command)

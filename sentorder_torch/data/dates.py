@@ -61,6 +61,22 @@ class _Serial(ValueError):
     """A number that may be a spreadsheet's count of days."""
 
 
+def written(span: Span) -> str | None:
+    """Spell a date as `parse_date` reads it back: a year, a month, a day or an instant. None if there is no date."""
+    if (first := instant_at(span.earliest)) is None:
+        return None
+    spelt = first.isoformat()
+    return next((spelt[:end] for end in (10, 7, 4) if parse_date(spelt[:end]) == span), spelt)
+
+
+def instant_at(microseconds: int) -> datetime | None:
+    """Return the time in UTC, or None outside the years 1 to 9999, as for what is `UNDATED`."""
+    try:
+        return _EPOCH + timedelta(microseconds=microseconds)
+    except OverflowError:
+        return None
+
+
 def check_date_format(format: str | None) -> None:
     names = [*_PLACES, *_MICROSECONDS, _SPREADSHEET]
     if not (format is None or format in names or "%" in format or format in languages()):

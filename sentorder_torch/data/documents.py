@@ -127,10 +127,7 @@ class Documents:
         # These load Numba, which a record that states its places need not wait for.
         from ..text.matching import Match, Matcher
 
-        documents = list(self.sentences)
-        language = language_of(" ".join(text[:500] for text in self.unsplit.values())) if self.unsplit else "en"
-        for number, text in self.unsplit.items():
-            documents[number] = tuple(split_text(text, language))
+        documents = self.split()
         by_date = sorted(range(len(documents)), key=lambda number: (self.dates[number] == UNDATED, self.dates[number]))
         matches: list[Match | None] = [None] * len(texts)
         for named in {origins[index].document for index in wanted}:
@@ -145,6 +142,14 @@ class Documents:
             message = "none of a record's sentences is like any in its documents, so their dates are not used"
             warnings.warn(message, SentorderWarning, stacklevel=1)
         return {}
+
+    def split(self, language: str | None = None) -> list[tuple[str, ...]]:
+        """Return the sentences of every document, including those that came as running text."""
+        documents = list(self.sentences)
+        for number, text in self.unsplit.items():
+            language = language or language_of(" ".join(each[:500] for each in self.unsplit.values()))
+            documents[number] = tuple(split_text(text, language))
+        return documents
 
     def _can_be_sought(self, origin: Origin) -> bool:
         return origin.position == UNKNOWN and (origin.document == UNKNOWN or origin.document in self.unsplit)

@@ -1,4 +1,4 @@
-"""What ordering, repair, insertion and checking give back."""
+"""What ordering, repair, insertion, summarising and checking give back."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -7,7 +7,9 @@ from ..text.spacing import spaces_every_sentence
 from ..text.spelling import joined
 
 Reason = Literal["experts", "tie", "lookahead", "constraint", "last", "unsure", "kept"]
-Fault = Literal["misplaced", "foreign", "repeat", "opening", "join"]
+Fault = Literal[
+    "misplaced", "foreign", "repeat", "opening", "join", "dateline", "relative-date", "short-name", "parted"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +134,34 @@ class Insertion(_Arranged):
     confidences: list[float]
     error: str | None = None
     given: Given | None = field(default=None, repr=False, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Selected:
+    """A sentence as a summary has it, with the id of its document and its place there, from 0."""
+
+    text: str
+    doc: str
+    index: int
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """An extractive summary.
+
+    Attributes:
+        text: with a blank line between paragraphs. It is empty if no sentence fits the budget.
+        selected: its sentences, first to last.
+        error: under `on_error="keep"`, why there is no summary.
+    """
+
+    text: str
+    selected: list[Selected]
+    error: str | None = None
+
+    @property
+    def sentences(self) -> list[str]:
+        return [each.text for each in self.selected]
 
 
 @dataclass(frozen=True, slots=True)

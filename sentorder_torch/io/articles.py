@@ -109,9 +109,13 @@ def read_articles(
     return articles
 
 
+def is_article_file(path: str) -> bool:
+    return ending(path) in _ARTICLE_ENDINGS
+
+
 def _is_article(name: str) -> bool:
     """In "2024.03.02" or "APW.19980601-0016", what follows a dot is no ending."""
-    return ending(name) in _ARTICLE_ENDINGS or not re.fullmatch(r"\.(\d?[a-z]+\d?[a-z]?)", ending(name))
+    return is_article_file(name) or not re.fullmatch(r"\.(\d?[a-z]+\d?[a-z]?)", ending(name))
 
 
 def _texts(paths: Mapping[str, Path], encoding: str | None) -> dict[str, str]:

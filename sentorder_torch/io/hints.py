@@ -16,6 +16,8 @@ _NAMED_AS_PASSAGES = re.compile(r"(?i)sent|passage|para|chunk|context|doc|sectio
 
 def hint(cause: str, fields: Mapping[str, Any]) -> str:
     """Return the option that may settle an error, to follow its message."""
+    if cause.startswith('the record has no "documents"'):
+        return "; name the right one with --field documents=NAME"
     if "sentences" not in fields and cause.startswith("the record has no"):
         items = [item for each in fields.values() for item in objects_in(each)[:1]]
         wraps = any(len(fields) == 1 or "sentences" in item for item in items)

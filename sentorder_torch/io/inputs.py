@@ -19,6 +19,7 @@ from ..drafts.draft import Draft, Unit, warn_of_skipped
 from ..errors import InputError, SentorderWarning, located
 from ..text.splitting import check_language
 from .blocks import BLOCK_SIZE, OnBytes
+from .clusters import read_clusters
 from .formats import DRAFT_FORMATS, READERS, Format
 from .paths import later_parts
 from .reader import Chunk, InputFile, Reader
@@ -44,6 +45,8 @@ class ReadOptions:
     """Plain text is being edited, and may have titles and lists among its paragraphs."""
     judges: bool = False
     """A record's running text is read as a generation, to be scored or checked."""
+    clusters: bool = False
+    """Each record, folder or file of prose is a cluster of documents, to be summarised."""
 
     def __post_init__(self) -> None:
         check_language(self.language)
@@ -81,11 +84,15 @@ class Input:
         self.passed_over: list[Input] = []
         self._options = options
         try:
-            self.format = self._format_of(self.file)
-            self._reader, columns = self._as_texts(READERS[self.format](self.file), next_parts)
+            if options.clusters:
+                self.format, reader = read_clusters(self.file, options.format, options.date_format)
+            else:
+                self.format = self._format_of(self.file)
+                reader = READERS[self.format](self.file)
+            self._reader, columns = self._as_texts(reader, next_parts)
             start = self._reader.start
             with located(self.name):
-                schema = Schema(columns, options.language, options.date_format, options.judges)
+                schema = Schema(columns, options.language, options.date_format, options.judges, options.clusters)
                 self._schema = schema.settled([record.fields for record in start if record.fault is None])
         except BaseException:
             self.close()
@@ -125,9 +132,11 @@ class Input:
 
     def _as_texts(self, reader: Reader, next_parts: Callable[[], list[str]]) -> tuple[Reader, Columns]:
         """Return a reader whose records are whole texts, and the user's names for their fields."""
-        stated = self._options.columns
+        stated = self.file.columns
         if reader.header is None:
             start = [record.fields for record in reader.start if record.fault is None]
+            if self._options.clusters and start and "documents" in {*dict(stated), *start[0]}:
+                return reader, stated
             if not has_a_sentence_a_row(start, stated):
                 return reader, (*stated, ("sentences", "text")) if has_only_text(start, stated) else stated
         names = _column_names(reader)

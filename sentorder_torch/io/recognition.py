@@ -19,8 +19,11 @@ _OTHER_MARKUP_ENDINGS = (".html", ".htm", ".xml", ".tex", ".rst", ".adoc", ".org
 _ID_HEADER = re.compile(r'(?i)"?id"?([,;|] ?"?\w+"?)+')
 
 
-def recognise(file: InputFile, expects_prose: bool) -> Format:
-    """Return the file's format, or raise `InputError` if it is in doubt. The surest signs are tried first."""
+def recognise(file: InputFile, expects_prose: bool, is_article: bool = False) -> Format:
+    """Return the file's format, or raise `InputError` if it is in doubt. The surest signs are tried first.
+
+    `is_article` says that plain text is one article, however its lines are laid out.
+    """
     if parquet.is_parquet(file):
         return Format.PARQUET
     if perm.is_collection(file):
@@ -63,7 +66,8 @@ def recognise(file: InputFile, expects_prose: bool) -> Format:
         )
     if 2 * sum(map(parts_sentences, filled)) >= len(filled):
         return Format.LINES
-    return Format.PARAGRAPHS if expects_prose and _looks_like_prose(lines) else _layout(name, lines, filled)
+    is_prose = is_article or (expects_prose and _looks_like_prose(lines))
+    return Format.PARAGRAPHS if is_prose else _layout(name, lines, filled)
 
 
 def _looks_like_prose(lines: Sequence[str]) -> bool:

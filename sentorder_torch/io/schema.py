@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
+from ..data.clusters import parse_cluster
 from ..data.dates import settle
 from ..data.extract import Extract, dates_in, parse_record
 from ..data.fields import CONSTRAINT_KEYS, MISSING, NULLS, RECORD_KEYS, SENTENCE_KEYS, STRUCTURE_KEYS, Columns, found
@@ -36,6 +37,7 @@ class Schema:
 
     Attributes:
         judges: running text is read as a generation, to be scored or checked.
+        clusters: a record's extract is the cluster of its documents, to be summarised.
         taken: the user's fields that are read under our names, and so are no misspellings of others.
     """
 
@@ -43,6 +45,7 @@ class Schema:
     language: str | None = None
     date_format: str | None = None
     judges: bool = False
+    clusters: bool = False
     taken: frozenset[str] = frozenset()
 
     def extract(self, fields: dict[str, Any]) -> Extract:
@@ -53,6 +56,8 @@ class Schema:
                 ours = self._under_our_names(fields)
                 for name in self.taken:
                     ours.pop(name, None)
+            if self.clusters:
+                return parse_cluster(ours, self.date_format or "", self.language)
             return parse_record(ours, self.date_format or "")
         except InputError as error:
             raise type(error)(f"{error}{hint(str(error), fields)}") from None
@@ -74,13 +79,13 @@ class Schema:
                 )
         mapped = list(map(self._with_record_names, start))
         language = self.language
-        if language is None and "sentences" in self._record_columns:
+        if language is None and "sentences" in self._record_columns and not self.clusters:
             texts = [text for each in mapped[:100] if isinstance(text := each["sentences"], str)]
             language = language_of(" ".join(texts)) if texts else None
         schema = replace(self, language=language, taken=frozenset(dict(self.columns).values()) - RECORD_KEYS)
         if self._names_items:
             mapped = schema._checked_items(start)
-        glance = mapped[:_GLANCE]
+        glance = [] if self.clusters else mapped[:_GLANCE]
         for message in chain(unused_sources(glance, self.columns), unsplit_items(glance, self.columns)):
             warnings.warn(message, SentorderWarning, stacklevel=2)
         dates = chain.from_iterable(dates_in(in_our_shape(each)) for each in mapped)
@@ -111,7 +116,9 @@ class Schema:
             value = mapped[ours]
             if ours == "sentences" and value is None:
                 raise InputError(f"the field {theirs!r} is missing or null")
-            if ours == "sentences" and isinstance(value, str):
+            if ours == "sentences" and isinstance(value, str) and self.clusters:
+                mapped |= {"documents": _listed(value) or value, "sentences": None}
+            elif ours == "sentences" and isinstance(value, str):
                 split = judged_sentences if self.judges and not self._has_indices(fields) else split_text
                 mapped[ours] = _listed(value) or split(value, self.language or "en")
             elif ours == "documents" and isinstance(value, str):

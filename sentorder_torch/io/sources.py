@@ -14,6 +14,7 @@ from ..errors import InputError, located
 from ..text.matching import MIN_SIMILARITY, Matcher
 from ..text.splitting import language_of, split_text
 from .articles import Article, read_articles
+from .inputs import ReadOptions
 
 SourceTexts = str | os.PathLike[str] | Mapping[Any, str | Sequence[str]] | Sequence[str | Sequence[str]]
 Dates = Mapping[Any, Any] | Sequence[Any]
@@ -48,15 +49,28 @@ class Library:
         return replace(extract, **changed._asdict(), document_ids=tuple(each.name for each in used)), found
 
 
-def library_of(
-    sources: SourceTexts, dates: Dates | None, date_format: str | None, min_similarity: float | None
-) -> Library:
-    """From what `Orderer.order` takes."""
+def read_library(
+    folder: str | None, options: ReadOptions, inputs: Sequence[str], min_similarity: float | None = None
+) -> Library | None:
+    """Read a command's `--sources`, if it has any. Its `inputs` may be in that folder, and are no articles."""
+    if folder is None:
+        return None
+    date_format, encoding, language = options.date_format, options.encoding, options.language
+    articles = read_articles(
+        folder, date_format=date_format, encoding=encoding, language=language, others=tuple(inputs)
+    )
+    return Library(articles, min_similarity)
+
+
+def articles_of(
+    sources: SourceTexts, dates: Dates | None, date_format: str | None, language: str | None = None
+) -> list[Article]:
+    """Read the `sources` and `dates` that `Orderer.order` takes."""
     if isinstance(sources, str | os.PathLike):
         if dates is not None and not hasattr(dates, "items"):
             raise InputError("for a folder, dates must be a mapping from file names")
         stated = None if dates is None else dict(dates.items())
-        return Library(read_articles(os.fspath(sources), stated, date_format=date_format), min_similarity)
+        return read_articles(os.fspath(sources), stated, date_format=date_format, language=language)
     named = dict(sources.items() if hasattr(sources, "items") else enumerate(as_list("sources", sources)))
     if dates is not None and (isinstance(dates, Mapping) or (hasattr(dates, "items") and hasattr(sources, "items"))):
         by_name = dict(dates.items())
@@ -69,7 +83,9 @@ def library_of(
                 f"sources[{name!r}] must be an article's text, got {describe(text)}; for files, give their folder"
             )
     spans = [UNDATED] * len(named) if dates is None else _spans(dates, len(named), "sources", date_format)
-    language = language_of(" ".join(each[:500] for each in named.values() if isinstance(each, str)) or "the")
+    language = language or language_of(
+        " ".join(each[:500] for each in named.values() if isinstance(each, str)) or "the"
+    )
     articles = []
     for (name, text), span in zip(named.items(), spans, strict=True):
         with located(f"sources[{name!r}]"):
@@ -77,7 +93,7 @@ def library_of(
         articles.append(Article(str(name), tuple(sentences), span))
     if not any(each.sentences for each in articles):
         raise InputError(f"sources must hold the articles' texts, got {describe(sources)}")
-    return Library(articles, min_similarity)
+    return articles
 
 
 def dated(extract: Extract, dates: Dates, date_format: str | None) -> Extract:

@@ -7,12 +7,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, pairwise
 from typing import Any
 
+from ..data.clusters import cluster_of, parse_cluster, regrouped
 from ..data.dates import check_date_format
 from ..data.extract import Extract, ExtractLike, as_extract
 from ..data.results import Found, Given
 from ..data.values import are_strings, as_list, describe
 from ..drafts.judged import judged_sentences
 from ..errors import InputError, SentorderWarning, WarnOnce, in_python_terms, located
+from ..text.endings import ends_sentence
+from ..text.separators import articles_in
 from ..text.splitting import check_language, holds_several, language_of, text_spans
 from .corpora import read_corpus
 from .objects import (
@@ -27,7 +30,7 @@ from .objects import (
     rows_of,
     text_of,
 )
-from .sources import Dates, SourceTexts, dated, library_of
+from .sources import Dates, Library, SourceTexts, articles_of, dated
 
 TextLike = ExtractLike | str | Sequence[Any]
 """A string to split, a list of sentences or passages, a record or an `Extract`."""
@@ -65,7 +68,7 @@ class TextReader:
         with in_python_terms():
             check_date_format(date_format)
             if sources is not None:
-                self._library = library_of(plain(sources), plain(dates), date_format, min_similarity)
+                self._library = Library(articles_of(plain(sources), plain(dates), date_format), min_similarity)
             elif isinstance(dates, str) or callable(dates):
                 self._date_key = dates
             else:
@@ -106,6 +109,30 @@ class TextReader:
         if isinstance(text, str) and self._key is None and self._date_key is None:
             return as_extract(judged_sentences(text, self._language or language_of(text)))
         return value
+
+    def take_cluster(self, value: Any, dates: Any, is_record: bool) -> Extract:
+        """Read the documents that `Orderer.summarize` takes. `dates` has one for each document."""
+        value = plain(value)
+        if is_null(value):
+            raise InputError("the documents are null")
+        if isinstance(value, str) and not _is_a_path(value):
+            value = articles_in(value)
+        date_format = self._date_format
+        if not isinstance(value, str | os.PathLike | Mapping | Extract):
+            value = as_list("documents", value)
+            has_keys = self._key is not None or self._date_key is not None
+            are_passages = [has_keys or not isinstance(each, str | list | tuple | dict) for each in value]
+            value, date_format = self._sentences(value, are_passages)
+            if not value or any(isinstance(each, dict) for each in value):
+                value, is_record = {"documents": value}, True
+        if not is_record and not isinstance(value, Extract):
+            articles = articles_of(value, None if is_null(dates) else plain(dates), date_format, self._language)
+            return cluster_of(*zip(*articles, strict=True))
+        if not is_null(dates):
+            raise InputError("dates is for a folder or for plain texts; other documents carry their own")
+        if isinstance(value, Extract):
+            return regrouped(value, self._language)
+        return parse_cluster(value, date_format, self._language)
 
     def take_new(self, value: TextLike) -> tuple[Extract, Given | None]:
         """Read the sentences that are to be inserted. One item of several sentences is ordinary here."""
@@ -186,6 +213,11 @@ class TextReader:
                 f"not found in the sources, so placed by their text alone: the sentences at {missing}; see found_in"
             )
             warnings.warn(message, SentorderWarning, stacklevel=2)
+
+
+def _is_a_path(text: str) -> bool:
+    """A folder's name that is misspelt must not be summarised as if it were an article."""
+    return os.path.isdir(text) or (len(text.split(None, 1)) == 1 and not ends_sentence(text))  # noqa: PTH112
 
 
 def _dated(text: str, date: object) -> str | dict[str, object]:

@@ -40,6 +40,11 @@ class Layout(NamedTuple):
     def scores(self) -> bool:
         return "score" in self.added
 
+    @property
+    def has_a_row_a_text(self) -> bool:
+        """What is added is about whole texts, and not about their sentences."""
+        return self.scores or "summary" in self.added
+
 
 class Shape(NamedTuple):
     """What a writer needs to know of the first input."""

@@ -18,6 +18,7 @@ from ..io.formats import DRAFT_FORMATS
 from ..io.inputs import Input, ReadOptions, each_input
 from ..io.output import open_output, resolved
 from ..io.record import Record
+from ..io.sources import Library, read_library
 from ..io.writer import Frame
 from ..orderer import Orderer
 from ..tasks.check import CheckRequest, CheckTask
@@ -49,6 +50,7 @@ def check_files(
     model: str = "default",
     device: str = "cpu",
     boldness: float | None = None,
+    sources: str | None = None,
     ignore: Collection[str] = (),
     on_bytes: OnBytes | None = None,
 ) -> Tally:
@@ -57,6 +59,7 @@ def check_files(
     Args:
         output_format: by the output's ending if not given, or else a line for each finding.
         page: a file for the HTML page, beside the output.
+        sources: the folder of articles that the texts were drawn from.
         ignore: the kinds of finding to leave out.
     """
     for kind in ignore:
@@ -79,7 +82,8 @@ def check_files(
         for path, listing in listings.items():
             write(path, listing.header)
         reading = replace(reading or ReadOptions(), expects_prose=True, judges=True)
-        for text in _examined(task, inputs, reading, on_bytes, skipped):
+        library = read_library(sources, reading, inputs)
+        for text in _examined(task, library, inputs, reading, on_bytes, skipped):
             text = text._replace(remarks=[remark for remark in text.remarks if remark.kind not in ignore])
             texts += 1
             findings.update(remark.kind for remark in text.remarks)
@@ -98,6 +102,7 @@ def _format_of(output: str) -> str:
 
 def _examined(
     task: CheckTask,
+    library: Library | None,
     inputs: Sequence[str],
     reading: ReadOptions,
     on_bytes: OnBytes | None,
@@ -106,17 +111,17 @@ def _examined(
     """Yield each text, and add to `skipped` the paragraphs that are not read."""
     for source in each_input(inputs, reading, on_bytes):
         if source.format not in DRAFT_FORMATS:
-            yield from _records(task, source)
+            yield from _records(task, library, source)
             continue
         draft = source.draft()
         skipped += [(source.name, each) for each in draft.unread]
-        for checked, passage, remarks in check_passages(task, draft, source.name):
+        for checked, passage, remarks in check_passages(task, draft, source.name, library):
             yield Examined(source.name, draft.place(passage.begin)[0], None, checked, remarks)
 
 
-def _records(task: CheckTask, source: Input) -> Iterator[Examined]:
+def _records(task: CheckTask, library: Library | None, source: Input) -> Iterator[Examined]:
     records, ahead = tee(source.records())
-    results = task.run(_prepared(task, record) for record in ahead)
+    results = task.run(_prepared(task, library, record) for record in ahead)
     for record, checked in zip(records, results, strict=True):
         line = record.place.line
         lines: Sequence[int | None] = record.row_lines or [line] * len(checked.sentences)
@@ -124,7 +129,7 @@ def _records(task: CheckTask, source: Input) -> Iterator[Examined]:
         yield Examined(record.place.file, line, record.fields.get("id"), checked, remarks)
 
 
-def _prepared(task: CheckTask, record: Record) -> tuple[Extract, CheckRequest]:
+def _prepared(task: CheckTask, library: Library | None, record: Record) -> tuple[Extract, CheckRequest]:
     extract = record.extract()
     with located(record.place):
-        return task.prepare(extract, record.fields)
+        return task.prepare(extract if library is None else library.locate(extract)[0], record.fields)

@@ -97,18 +97,17 @@ def _message(text: Examined, remark: Remark) -> str:
 
 def _rows(text: Examined) -> Iterator[str]:
     joins = [None, *text.checked.joins, None]
-    remarks = {remark.index: remark for remark in text.remarks}
     for index, strength in enumerate(joins):
         shade = "" if strength is None else f';{_shade(strength)}" title="join {strength:.2f}'
         yield f'<div class="join" style="grid-row:{_row_before(index)}{shade}"></div>'
         if index < len(text.checked.sentences):
-            yield _sentence(text, index, remarks.get(index))
+            yield _sentence(text, index, [remark for remark in text.remarks if remark.index == index])
 
 
-def _sentence(text: Examined, index: int, remark: Remark | None) -> str:
+def _sentence(text: Examined, index: int, remarks: list[Remark]) -> str:
     sentence, row = text.checked.sentences[index], _row_before(index) + 1
-    found = "" if remark is None else ' class="found"'
-    note = "" if remark is None else f'<span class="note" dir="ltr">{_message(text, remark)}</span>'
+    found = ' class="found"' * bool(remarks)
+    note = "".join(f'<span class="note" dir="ltr">{_message(text, remark)}</span>' for remark in remarks)
     return f'<p dir="{direction_of(sentence)}"{found} style="grid-row:{row}">{as_html_text(sentence)}{note}</p>'
 
 

@@ -19,7 +19,7 @@ from .ranks import Rank, Shard, warn_if_one_of_many_tasks
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """The options that `sentorder order` and `sentorder score` share, as their help describes them. Sizes are in MB."""
+    """The options that `order`, `summarize` and `score` share, as their help describes them. Sizes are in MB."""
 
     inputs: list[str]
     output: str = STANDARD_STREAM
@@ -110,8 +110,9 @@ def _check_files(job: Job, rank: Rank, rejects: str | None) -> None:
     for path in filter(None, (job.output, rejects)):
         for name in (path, *(existing_parts(path) if is_shared else ())):
             check_destination(name, job.inputs)
-        if job.sources and not is_stream(path) and resolved(job.sources) in resolved(path).parents:
-            raise InputError(f"{path} would be read as an article next time; write it outside {job.sources}")
+        for folder in filter(None, [job.sources, *(job.inputs if job.reading.clusters else ())]):
+            if not is_stream(path) and resolved(folder) in resolved(path).parents:
+                raise InputError(f"{path} would be read as an article next time; write it outside {folder}")
     for path in job.inputs:
         if path != STANDARD_STREAM:
             Path(path).stat()  # a missing file should stop the job now, and not hours in

@@ -1,4 +1,4 @@
-"""Ordering and scoring from files to a file, as `sentorder order` and `sentorder score` do."""
+"""Ordering, summarising and scoring from files to a file, as the commands of those names do."""
 
 import hashlib
 import json
@@ -17,14 +17,14 @@ import torch
 from .._version import __version__
 from ..drafts.draft import Unit
 from ..errors import DeviceFull, InputError, SentorderWarning
-from ..io.articles import files_in, read_articles
+from ..io.articles import files_in, is_article_file
 from ..io.blocks import BLOCK_SIZE, STANDARD_STREAM, OnBytes
 from ..io.formats import TEXT_FORMATS, make_writer, output_format
 from ..io.formats.markdown import markdown_in_folders
 from ..io.inputs import Input
 from ..io.output import is_stream, with_codes_shown
 from ..io.reader import Chunk
-from ..io.sources import Library
+from ..io.sources import Library, read_library
 from ..io.writer import Frame, Layout, writing
 from ..models import presets
 from ..models.ensemble import Ensemble
@@ -35,6 +35,7 @@ from ..tasks.base import AnyTask
 from ..tasks.order import OrderTask
 from ..tasks.repair import order_or_repair_task
 from ..tasks.score import ScoreTask, reads_generations
+from ..tasks.summarize import SummarizeTask
 from .cache import TokenCache
 from .drafts import order_drafts, writes_drafts
 from .job import Job, JobSummary, OpenJob, open_job
@@ -118,6 +119,17 @@ def score_files(
         return run_job(opened, task, {"method": method, "each_permutation": each_permutation})
 
 
+def summarize_files(job: Job, *, on_bytes: OnBytes | None = None, **options: Any) -> JobSummary:
+    """Summarise each folder of articles or record of the job's inputs, with the `options` of `SummarizeTask`."""
+    if job.sources is not None:
+        raise InputError("a summary's sources are its input; give their folder as that")
+    if sum(map(is_article_file, job.inputs)) > 1:
+        message = "each file is summarised alone; for one summary of them all, give their folder"
+        warnings.warn(message, SentorderWarning, stacklevel=2)
+    with open_job(replace(job, reading=replace(job.reading, clusters=True)), on_bytes) as opened:
+        return run_job(opened, SummarizeTask(_load_ensemble(opened), **options), options)
+
+
 def run_job(opened: OpenJob, task: AnyTask, task_options: Mapping[str, Any]) -> JobSummary:
     """Run a task on every record. A job resumes only with the `task_options` that it began with."""
     job = opened.job
@@ -131,7 +143,8 @@ def run_job(opened: OpenJob, task: AnyTask, task_options: Mapping[str, Any]) -> 
             summary = _write_to_stream(opened, stages, results())
         else:
             summary = _write_to_file(opened, stages.frame, _identity(job, task, task_options), chunks, results)
-    _warn_of_single_sentences(opened.first)
+    if not job.reading.clusters:
+        _warn_of_single_sentences(opened.first)
     return summary
 
 
@@ -216,7 +229,7 @@ def _write_to_file(
 def _identity(job: Job, task: AnyTask, task_options: Mapping[str, Any]) -> dict[str, Any]:
     """Return all that the output depends on, as JSON, under the names that a message gives."""
     options = asdict(job.reading) | dict(task_options)
-    del options["expects_prose"], options["judges"]  # the task's options settle them
+    del options["expects_prose"], options["judges"], options["clusters"]  # the task's options settle them
     names = ("output_format", "prefix", "keep", "on_error", "min_similarity", "batch_memory", "chunk_size")
     options |= {name: getattr(job, name) for name in names} | {"field": options.pop("columns")}
     options |= {"rejects": job.rejects or job.on_error != "fail", "device": job.device.partition(":")[0]}
@@ -264,17 +277,7 @@ def _layout(job: Job, task: AnyTask) -> Layout:
 
 
 def _read_sources(job: Job) -> Library | None:
-    if job.sources is None:
-        return None
-    reading = job.reading
-    articles = read_articles(
-        job.sources,
-        date_format=reading.date_format,
-        encoding=reading.encoding,
-        language=reading.language,
-        others=tuple(job.inputs),
-    )
-    return Library(articles, job.min_similarity)
+    return read_library(job.sources, job.reading, job.inputs, job.min_similarity)
 
 
 def _warn_of_single_sentences(first: Input) -> None:

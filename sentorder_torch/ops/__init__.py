@@ -6,6 +6,7 @@ from .exact_search import exact
 from .greedy_search import greedy
 from .likelihood import log_prob, sample, sample_with_log_prob, soft_ranks
 from .preferences import Contextual, Pairwise
+from .selection import select
 
 __all__ = [
     "Contextual",
@@ -17,6 +18,7 @@ __all__ = [
     "log_prob",
     "sample",
     "sample_with_log_prob",
+    "select",
     "soft_ranks",
     "top_k",
 ]

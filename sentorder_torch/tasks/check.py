@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
@@ -18,6 +19,7 @@ from ..text.tokeniser import split_words
 from .base import Task, another_language_warning, unfamiliar_text_warning
 from .repair import RepairTask
 from .score import in_language, mean_of_windows
+from .source_findings import source_findings
 from .windows import LONGEST_WHOLE, as_continuation, checked_in_windows, each_window
 
 _SHARED_IN_A_REPEAT = 0.6
@@ -102,7 +104,8 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
             output = output._replace(alarms=only_repeats, joins=[1.0] * len(output.joins))
         output = output._replace(coherence=in_language(self.ensemble.settings, language, output.coherence))
         first_leans = any(first & Dependence.NEEDS_A_SENTENCE for first in request.flags[:1])
-        return _checked(extract.sentences, request.opens and first_leans, output)
+        checked = _checked(extract.sentences, request.opens and first_leans, output)
+        return _with_findings(checked, source_findings(extract, language, request.opens))
 
     def unread_result(self, reader: TextReader, text: Any, error: str) -> Checked:
         sentences, _ = reader.as_it_came(text)
@@ -163,6 +166,15 @@ def _checked(sentences: Sequence[str], may_open_badly: bool, output: CheckOutput
             found[index] = Finding("join", index, "it does not follow from the sentence before", index - 1)
     findings = [found[index] for index in sorted(found)]
     return Checked(list(sentences), findings, order, output.joins[: max(0, len(sentences) - 1)], output.coherence)
+
+
+def _with_findings(checked: Checked, of_sources: Sequence[Finding]) -> Checked:
+    """Add the findings that come of the documents. A parted sentence also explains its weak join or opening."""
+    if not of_sources:
+        return checked
+    parted = {each.index for each in of_sources if each.kind == "parted"}
+    own = [each for each in checked.findings if each.index not in parted or each.kind not in ("join", "opening")]
+    return replace(checked, findings=sorted([*own, *of_sources], key=lambda each: each.index))
 
 
 def _repeat_of(sentences: Sequence[str], index: int) -> tuple[int, int] | None:

@@ -43,10 +43,12 @@ def order_passages(
     )
 
 
-def check_passages(task: CheckTask, draft: Draft, name: str) -> list[tuple[Checked, Passage, list[Remark]]]:
+def check_passages(
+    task: CheckTask, draft: Draft, name: str, library: Library | None = None
+) -> list[tuple[Checked, Passage, list[Remark]]]:
     """Check each passage in which anything could be wrong, and place its findings by line and column."""
-    passages = [each for each in draft.passages if len(each.pieces) > 1 or each.opens]
+    passages = [each for each in draft.passages if len(each.pieces) > 1 or each.opens or library]
     return [
         (checked, passage, remarks_on(checked, [draft.place(piece.begin) for piece in passage.pieces]))
-        for passage, checked in run_on_passages(task, draft, passages, name)
+        for passage, checked in run_on_passages(task, draft, passages, name, library)
     ]

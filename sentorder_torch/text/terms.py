@@ -136,6 +136,11 @@ def lemma(word: str) -> str | None:
     return _lemmas().get(word, word)
 
 
+def is_in_lexicon(word: str) -> bool:
+    """Is a normalised word a function word or a common English one, and so perhaps no name?"""
+    return word in _FUNCTION_WORDS or word in _lemmas()
+
+
 @cache
 def _lemmas() -> dict[str, str | None]:
     """Return what `lemminflect.getAllLemmas` gives, but from its tables: a call spends most of its time copying."""

@@ -95,4 +95,5 @@ def make_writer(format: OutputFormat, layout: Layout, first: Shape) -> Writer:
     known = {name: None for record in start for own in (record.fields, *(record.rows or ())[:1]) for name in own}
     if missing := [name for name in layout.keep or () if start and name not in known]:
         raise InputError(f"--keep names the field {missing[0]!r}, but {first.name} has {describe_keys(known)}")
-    return WRITERS[format](layout, first)
+    is_of_summaries = format in TEXT_FORMATS and "summary" in layout.added
+    return (text.Summaries if is_of_summaries else WRITERS[format])(layout, first)

@@ -81,7 +81,7 @@ def _story(row: Record) -> Record:
 
 
 class Csv(Writer):
-    """A sentence a row, in the new order; for scores, a text a row. The first records settle the columns."""
+    """A sentence a row, in the new order; or a score or summary a row. The first records settle the columns."""
 
     delimiter = ","
 
@@ -90,7 +90,7 @@ class Csv(Writer):
         super().__init__(layout._replace(added=added), first)
         self.known = frozenset[str]()
         found = {name: None for record in first.start for row in self._own_rows(record, None) for name in row}
-        self.text_column = "" if layout.scores else first.text_column
+        self.text_column = "" if layout.has_a_row_a_text else first.text_column
         found.setdefault(self.text_column)
         wanted = {self.text_column, *(each for name in layout.keep or () for each in (name, f"record {name}"))}
         self.columns = [name for name in found if name and (layout.keep is None or name in wanted)]
@@ -108,12 +108,12 @@ class Csv(Writer):
         self.header = codecs.BOM_UTF8 + self._lines([[*self.columns, *self.names]])  # without it, Excel garbles UTF-8
 
     def check(self, record: Record, texts: Sequence[str]) -> None:
-        if not texts and not self.layout.scores and not record.is_empty_line:
+        if not texts and not self.layout.has_a_row_a_text and not record.is_empty_line:
             raise InputError("a table with a sentence a row cannot hold an empty text; write .jsonl")
         check_encodable("".join(texts))
 
     def encode(self, results: Results) -> bytes:
-        if not self.layout.scores:
+        if not self.layout.has_a_row_a_text:
             self._check_ids([record for record in results.records if record.rows is None])
         lines: list[list[Any]] = []
         for number, (record, extract, order) in enumerate(results.with_orders()):
@@ -152,12 +152,12 @@ class Csv(Writer):
             seen[cell] = own
 
     def _own_rows(self, record: Record, texts: Sequence[str] | None) -> Sequence[Mapping[str, Any]]:
-        """Return the user's cells for each sentence, in input order; or for scores, those of the one row."""
-        if record.rows is not None and not self.layout.scores:
+        """Return the user's cells for each sentence, in input order; or else those of the one row."""
+        if record.rows is not None and not self.layout.has_a_row_a_text:
             return record.rows if record.rows[0].keys() <= self.known else list(map(self._respelt, record.rows))
         own_id = record.fields.get("id")
         fields = {"id": None} | _with_every_digit(record) | {"id": record.place.name if own_id is None else own_id}
-        if self.layout.scores:
+        if self.layout.has_a_row_a_text:
             return [fields if record.rows is None else {key: fields[key] for key in fields if key != "sentences"}]
         fields = dict(in_our_shape(fields))
         items = fields.pop("sentences", None)

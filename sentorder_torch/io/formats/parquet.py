@@ -224,10 +224,12 @@ def _added_column(arrow: Any, kind: str, values: Sequence[Any]) -> Any:
         "scores": arrow.list_(real),
         "found_in": arrow.list_(arrow.struct({"doc": text, "index": integer, "similarity": real})),
         "moves": arrow.list_(arrow.struct(move)),
+        "summary": text,
+        "selected": arrow.list_(arrow.struct({"text": text, "doc": text, "index": integer})),
         "explanation": text,
         "error": text,
     }
-    if kind in ("moves", "found_in"):
+    if kind in ("moves", "found_in", "selected"):
         values = [items and [item and asdict(item) for item in items] for items in values]
     elif kind == "explanation":
         values = [None if steps is None else encode_json(steps).decode() for steps in values]

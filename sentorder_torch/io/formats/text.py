@@ -100,6 +100,22 @@ class Paragraphs(Text):
         return run_together(list(map(str, texts)))
 
 
+class Summaries(Text):
+    """Each summary, with two blank lines between them since one parts paragraphs; or a line for each line read."""
+
+    def __init__(self, layout: Layout, first: Shape) -> None:
+        super().__init__(layout, first)
+        self.separator = b"" if first.format == "lines" else b"\n\n"
+
+    def check(self, record: Record, texts: Sequence[str]) -> None:
+        check_encodable("".join(texts))
+
+    def encode(self, results: Results) -> bytes:
+        texts: Iterable[str] = (summary or "" for summary in results.columns["summary"])
+        texts = texts if self.separator else (run_together(text.split("\n\n")) for text in texts)
+        return self.separator.join(f"{text}\n".encode() for text in texts)
+
+
 def _language(file: InputFile) -> str:
     return file.language or language_of(" ".join(line for _, line in file.head))
 

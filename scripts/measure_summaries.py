@@ -1,0 +1,204 @@
+"""Measure `summarize` beside sumy's LexRank: its content, its faults, its coherence, its speed and its memory.
+
+pip install rouge-score sumy
+python scripts/measure_summaries.py DATA [--only PART]
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from corpora import Corpora
+from measuring import job_for, machine, table
+from rouge_score.rouge_scorer import RougeScorer
+from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
+from sumy.nlp.stemmers import Stemmer
+from sumy.summarizers.lex_rank import LexRankSummarizer
+from sumy.utils import get_stop_words
+from xopen import xopen
+
+from sentorder_torch import Orderer, split_sentences
+from sentorder_torch.io.inputs import ReadOptions
+from sentorder_torch.jobs import job, running
+from sentorder_torch.runtime.first_run import compile_from_now_on
+from sentorder_torch.tasks import candidates, summarize
+from sentorder_torch.text.references import leans
+
+Record = dict[str, Any]
+Texts = list[list[str]]
+
+CHOSEN_ON = {"multiling-abstracts": 250, "spark-abstracts": 200}
+BUDGETS = CHOSEN_ON | {"timeline-backgrounds": 150}
+SETTINGS = [
+    (candidates, "POSITION_DECAY", (0.25, 0.6)),
+    (candidates, "BIGRAM_WEIGHT", (0, 1.5)),
+    (candidates, "MISLEADING_DATE_FACTOR", (1,)),
+    (summarize, "REDUNDANCY", (0.4, 0.9)),
+]
+FAULTS = ("dateline", "relative-date", "short-name", "parted", "repeat", "opening")
+corpora = Corpora(__doc__, ("content", "faults", "settings", "speed", "memory", "coherence"))
+model = Orderer.load(device=corpora.device)
+scorer = RougeScorer(["rouge1", "rouge2"], use_stemmer=True)
+scorer._tokenizer._stemmer.stem = cache(scorer._tokenizer._stemmer.stem)
+
+
+class Words:
+    """sumy's own tokenizer needs NLTK's data. It gets our sentences, and by its own rule, words without digits."""
+
+    to_words = staticmethod(re.compile(r"[^\W\d_](?:[^\W\d_]|['-])*").findall)
+
+
+def lexrank(record: Record, words: int) -> list[str]:
+    """Take the best sentences that fit the budget, and give them in the documents' order, as sumy does."""
+    summarizer = LexRankSummarizer(Stemmer("english"))
+    summarizer.stop_words = get_stop_words("english")
+    texts = (each.get("sentences") or split_sentences(each["text"], language="en") for each in record["documents"])
+
+    def fitting(ranked: Sequence[Any]) -> list[Any]:
+        taken, room = [], words
+        for each in ranked:
+            if (length := len(str(each.sentence).split())) <= room:
+                taken.append(each)
+                room -= length
+        return taken
+
+    document = ObjectDocumentModel([Paragraph([Sentence(text, Words) for text in own]) for own in texts])
+    return list(map(str, summarizer(document, fitting)))
+
+
+@cache
+def records(name: str) -> list[Record]:
+    with xopen(corpora.data / "benchmarks" / f"{name}.jsonl.gz") as file:
+        return list(map(json.loads, file))[:: 1 if name in CHOSEN_ON else 4]
+
+
+def ours(name: str, **options: Any) -> Texts:
+    return [each.sentences for each in model.summarize_many(records(name), words=BUDGETS[name], **options)]
+
+
+@cache
+def theirs(name: str) -> Texts:
+    of_documents = cache(lambda documents: lexrank({"documents": json.loads(documents)}, BUDGETS[name]))
+    return [of_documents(json.dumps(each["documents"])) for each in records(name)]
+
+
+SYSTEMS: dict[str, Callable[[str], Texts]] = {"sumy's LexRank": theirs, "`summarize`": ours}
+
+
+def rouge(name: str, summaries: Texts) -> str:
+    pairs = zip(records(name), summaries, strict=True)
+    scores = [scorer.score(" ".join(record["sentences"]), " ".join(summary)) for record, summary in pairs]
+    return "; ".join(f"{100 * np.mean([each[kind].recall for each in scores]):.1f}" for kind in scorer.rouge_types)
+
+
+def content() -> None:
+    rows = (" | ".join([system, *(rouge(name, run(name)) for name in BUDGETS)]) for system, run in SYSTEMS.items())
+    table("ROUGE-1 and ROUGE-2 recall", " | ".join(["System", *BUDGETS]), rows)
+
+
+def settings() -> None:
+    rows = []
+    for module, constant, values in SETTINGS:
+        for value in values:
+            with patch.object(module, constant, value):
+                rows.append(" | ".join([f"{constant} = {value}", *(rouge(name, ours(name)) for name in CHOSEN_ON)]))
+    table("With one setting changed", " | ".join(["Setting", *CHOSEN_ON]), rows)
+
+
+def faults() -> None:
+    rows = []
+    for system, run in (SYSTEMS | {"With `--resolve-dates`": lambda name: ours(name, resolve_dates=True)}).items():
+        texts = [
+            {"documents": record["documents"], "sentences": summary}
+            for name in CHOSEN_ON
+            for record, summary in zip(records(name), run(name), strict=True)
+        ]
+        counts = Counter[str]()
+        for checked in model.check_many(texts):
+            counts.update({each.kind for each in checked.findings})
+            counts["leaning opener"] += leans(checked.sentences[0])
+        rows.append(" | ".join([system, *(str(counts[kind]) for kind in (*FAULTS, "leaning opener"))]))
+    table(f"Summaries with each fault, of {len(texts)}", " | ".join(["System", *FAULTS, "leaning opener"]), rows)
+
+
+def coherence() -> None:
+    """`accurate` is slow, so it judges one summary of each MultiLing cluster and every fifth of SPARK."""
+    judge = Orderer.load("accurate", device=corpora.device)
+    steps = dict(zip(CHOSEN_ON, (3, 5), strict=True))
+    old, new = (
+        np.array(list(judge.score_many(text for name, step in steps.items() for text in run(name)[::step])))
+        for run in SYSTEMS.values()
+    )
+    margin = 1.96 * (new - old).std(ddof=1) / len(new) ** 0.5
+    row = f"{old.mean():.2f} | {new.mean():.2f} | {(new - old).mean():.2f} ± {margin:.2f} | {(new > old).sum()}"
+    table(f"Coherence by `accurate`, {len(new)} clusters", "LexRank | `summarize` | Difference | Ours higher", [row])
+
+
+def written(path: Path, name: str, copies: int) -> Path:
+    """Write the clusters without their references. The product keeps no result from one cluster to the next."""
+    lines = dict.fromkeys(json.dumps({"documents": each["documents"]}) + "\n" for each in records(name))
+    path.write_text("".join(lines) * copies)
+    return path
+
+
+def speed() -> None:
+    """From file to file in CPU seconds, on one core, without start-up."""
+    torch.set_num_threads(1)
+    rows = []
+    for name, words in CHOSEN_ON.items():
+        with tempfile.TemporaryDirectory() as folder:
+            once, many = written(Path(folder, "once.jsonl"), name, 1), written(Path(folder, "many.jsonl"), name, 10)
+
+            def by_sumy(path: Path = once, words: int = words) -> None:
+                clusters = map(json.loads, path.read_text().splitlines())
+                lines = (json.dumps(each | {"summary": " ".join(lexrank(each, words))}) for each in clusters)
+                path.with_suffix(".out").write_text("\n".join(lines))
+
+            def by_us(path: Path = many, words: int = words) -> None:
+                with job.open_job(replace(job_for(path), reading=ReadOptions(clusters=True), workers=1)) as opened:
+                    running.run_job(opened, summarize.SummarizeTask(model.ensemble, words), {})
+
+            by_us(once)
+            count = len(once.read_text().splitlines())
+            before, slow, after = 10 * count / seconds(by_us), count / seconds(by_sumy), 10 * count / seconds(by_us)
+        fast = (before + after) / 2
+        rows.append(f"{name} | {slow:.1f} | {fast:.0f} | {fast / slow:.0f}x")
+    table(f"Clusters a CPU second ({machine(corpora.device)})", "Corpus | LexRank | `summarize` | Ratio", rows)
+
+
+def seconds(run: Callable[[], None]) -> float:
+    began = time.process_time()
+    run()
+    return time.process_time() - began
+
+
+def memory() -> None:
+    rows = []
+    for copies in (20, 200):
+        with tempfile.TemporaryDirectory() as folder:
+            path = written(Path(folder, "in.jsonl"), "multiling-abstracts", copies)
+            command = ["-m", "sentorder_torch", "summarize", path, "-o", path.with_suffix(".out"), "--workers", "1"]
+            _, status, usage = os.wait4(subprocess.Popen([sys.executable, *map(str, command)]).pid, 0)
+            if status:
+                sys.exit("the job failed")
+            rows.append(f"{10 * copies:,} | {path.stat().st_size >> 20} | {usage.ru_maxrss >> 10}")
+    table("Memory of the command", "Clusters | File, MB | Peak, MB", rows)
+
+
+if __name__ == "__main__":
+    compile_from_now_on()
+    for part in corpora.parts:
+        globals()[part]()
