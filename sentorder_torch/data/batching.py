@@ -80,7 +80,7 @@ def _sizes(extracts: Sequence[Extract]) -> tuple[Ids, Ids, Ids]:
     """Count each extract's sentences, the sentences of its sources, and the characters of both."""
     texts = list(map(attrgetter("sentences"), extracts))
     lengths = np.array(list(map(len, texts)), np.int64)
-    characters = np.array([sum(map(len, text)) for text in texts], np.int64)
+    characters = np.array(list(map(len, map("".join, texts))), np.int64)
     source_lengths = np.zeros_like(lengths)
     for index, documents in enumerate(map(attrgetter("documents"), extracts)):
         if documents:
@@ -113,8 +113,9 @@ def _origins(extracts: Sequence[Extract], live: Any) -> Ids:
     unknown = Origin()
     table = np.empty((4, *live.shape), np.int64)
     table.T[:] = unknown.document, unknown.position, *unknown.date
-    known = np.fromiter(map(bool, map(attrgetter("origins"), extracts)), bool, len(extracts))
-    rows = [(document, position, *date) for each in extracts for document, position, date in each.origins]
+    origins = list(map(attrgetter("origins"), extracts))
+    known = np.fromiter(map(bool, origins), bool, len(extracts))
+    rows = [(document, position, *date) for document, position, date in chain.from_iterable(filter(None, origins))]
     table[:, live & known[:, None]] = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 4).T
     return table
 
@@ -188,7 +189,7 @@ def _sources(documents: Sequence[Sequence[tuple[str, ...]]], document: Ids, posi
 
 
 def _before(extracts: Sequence[Extract], width: int) -> Tensor | None:
-    pairs = [(number, *pair) for number, each in enumerate(extracts) for pair in each.before]
+    pairs = [(number, *pair) for number, each in enumerate(extracts) if each.before for pair in each.before]
     if not pairs:
         return None
     before = np.zeros((len(extracts), width, width), bool)

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import starmap
 from typing import Any, TypeVar
 
@@ -39,17 +39,17 @@ def parse_record(record: Mapping[str, Any], date_format: str | None = None) -> "
     for message in record_key_warnings(tuple(record)):
         warnings.warn(message, SentorderWarning, stacklevel=1)
     items = record["sentences"]
-    is_bare = type(items) is list and STRUCTURE_KEYS.isdisjoint(record) and are_strings(items)
-    if not is_bare:
-        record = in_our_shape(record)
-        items = as_list("sentences", record["sentences"])
-        is_bare = STRUCTURE_KEYS.isdisjoint(record) and are_strings(items)
+    is_plain = type(items) is list and 0 < len(items) <= MAX_SENTENCES and type(items[0]) is str
+    if is_plain and STRUCTURE_KEYS.isdisjoint(record):  # most records, which need none of the work below
+        try:
+            return Extract(items, record.get("id"), record.get("group"))
+        except InputError:
+            pass  # a later sentence is not a string
+    record = in_our_shape(record)
+    items = as_list("sentences", record["sentences"])
     count = len(items)
     if count > MAX_SENTENCES:
         raise InputError(f"the extract has {count} sentences; the limit is {MAX_SENTENCES}")
-    if is_bare:
-        return Extract(items, id=record.get("id"), group=record.get("group"))
-
     if date_format is None:
         date_format = settle(dates_in(record))
     documents = Documents(record.get("documents"), date_format or None)
@@ -98,7 +98,7 @@ Given = TypeVar("Given")
 Read = TypeVar("Read")
 
 
-# It is never changed in place. It is not frozen only because that takes four times as long to make.
+# It is never changed in place. It is not frozen only because that is slow to make, and a job makes millions.
 @dataclass(slots=True, unsafe_hash=True)
 class Extract:
     """`Extract(["One.", "Two."])` holds bare sentences. Set the other fields through `from_record`, which checks them.
@@ -115,7 +115,8 @@ class Extract:
     """
 
     sentences: Sequence[str]
-    _: KW_ONLY
+    id: Any = None
+    group: Any = None
     origins: tuple[Origin, ...] = ()
     documents: tuple[tuple[str, ...], ...] = ()
     document_ids: tuple[str, ...] = ()
@@ -123,8 +124,6 @@ class Extract:
     ends: tuple[int | None, int | None] = (None, None)
     references: tuple[tuple[int, ...], ...] = ()
     permutations: tuple[tuple[int, ...], ...] = ()
-    id: Any = None
-    group: Any = None
     similarities: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:

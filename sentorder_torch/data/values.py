@@ -4,6 +4,7 @@ import reprlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import repeat
 from numbers import Integral
 from typing import Any
 
@@ -22,20 +23,17 @@ def as_list(name: str, value: Any) -> Sequence[Any]:
 
 
 def are_strings(items: Iterable[Any]) -> bool:
-    """Joining them is the fastest way to find out, and this is asked of every record."""
-    try:
-        "".join(items)
-    except TypeError:
-        return False
-    return True
+    return all(map(isinstance, items, repeat(str)))
 
 
 def as_texts(sentences: object) -> tuple[str, ...]:
     """Check that `sentences` is a list of strings."""
     texts = tuple(sentences if type(sentences) is list else as_list("sentences", sentences))
-    if not are_strings(texts):
+    try:
+        "".join(texts)  # the fastest test, and every record takes it
+    except TypeError:
         index = next(index for index, text in enumerate(texts) if not isinstance(text, str))
-        raise InputError(f"sentences[{index}] must be a string, got {describe(texts[index])}")
+        raise InputError(f"sentences[{index}] must be a string, got {describe(texts[index])}") from None
     return texts
 
 

@@ -8,7 +8,7 @@ import io
 import re
 import sys
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -50,12 +50,13 @@ class Block(NamedTuple):
     def place(self, number: int) -> Place:
         return Place(self.file, number, self.skipped)
 
+    def split(self) -> Iterable[bytes]:
+        """Return the lines with their ends. `splitlines` looks at one byte at a time, and a file object is faster."""
+        return self.data.splitlines(keepends=True) if b"\r" in self.data else io.BytesIO(self.data)
+
     def lines(self) -> Iterator[tuple[int, bytes]]:
         """Return the lines with their numbers, and without their ends. Only CR and LF end a line."""
-        if b"\r" in self.data:
-            lines = self.data.splitlines()
-        else:  # `splitlines` looks at one byte at a time, and a file object is faster
-            lines = list(map(bytes.removesuffix, io.BytesIO(self.data), repeat(b"\n")))
+        lines = list(map(bytes.rstrip, self.split(), repeat(b"\r\n")))
         if b"\xef" in self.data:  # joined files carry a byte-order mark each
             lines = list(map(bytes.removeprefix, lines, repeat(codecs.BOM_UTF8)))
         if not _is_text(self.data):

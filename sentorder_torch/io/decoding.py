@@ -13,14 +13,16 @@ _WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _UTF8 = ("ascii", "utf-8", "utf-8-sig")
 # With all that chardet knows, about a fifth of short Windows-1252 files with one accent pass for a rare code page.
 _CODE_PAGES = (
-    *(f"cp{number}" for number in (866, 874, 932, 949, *range(1250, 1259))),
+    *(f"cp{number}" for number in (850, 866, 874, 932, 949, *range(1250, 1259))),
     *("big5hkscs", "euc_jis_2004", "gb18030", "koi8-r", "mac-roman"),
 )
 _ASCII = bytes(range(1, 128))
 _LONG_ASCII_RUN = re.compile(rb"(?<![\t-~])([\t-~]{100})(?:[\t-~]{2})+([\t-~]{100})")
 """Its two ends. An even number of bytes lies between them, so that UTF-16 stays in step without those."""
 _UTF8_TEXT = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]|(?:[\xc4-\xef][\x80-\xbf]{1,2}){4}")
-_GARBLED = re.compile(r"[a-z][À-ÖØ-ÞŠŒŽŸ‚ƒ„ˆ‰‹¡¢£¤¥]|[a-z][†‡”§][a-z]|ƒ[a-z]| ˆ |\bÒ[A-Za-z]|[.,?!]Ó")
+_GARBLED = re.compile(
+    r"[a-z][À-ÖØ-ÞŠŒŽŸ‚ƒ„ˆ‰‹•¡¢£¤¥]|[a-z][†‡”§][a-z]|\b[Šˆ]\b|ƒ[a-z]|‚[a-z](?!.{0,300}‘)|œ\d|\d§|\bÒ[A-Za-z]|[.,?!]Ó"
+)
 """How the accents and quotes of Mac Roman and cp850 look in Windows-1252, for which chardet often takes them."""
 
 

@@ -3,7 +3,7 @@
 import json
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -133,6 +133,13 @@ def encode_json(value: Any) -> bytes:
         return _encoder.encode(value)
     except UnicodeEncodeError:  # half a surrogate pair, which only an escape can spell
         return json.dumps(value, separators=(",", ":"), default=_as_built_in).encode()
+
+
+def encode_each(values: Sequence[Any]) -> list[bytes]:
+    try:
+        return list(map(_encoder.encode, values))
+    except UnicodeEncodeError:
+        return list(map(encode_json, values))
 
 
 def encode_fields(fields: Mapping[str, Any]) -> bytes:

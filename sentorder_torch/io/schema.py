@@ -51,11 +51,9 @@ class Schema:
     def extract(self, fields: dict[str, Any]) -> Extract:
         """Return the extract of a record, or raise `InputError` with the option that may help."""
         try:
-            ours = fields
-            if self.columns or self.taken:
-                ours = self._under_our_names(fields)
-                for name in self.taken:
-                    ours.pop(name, None)
+            ours = self._under_our_names(fields) if self.columns or self.taken else fields
+            for name in self.taken:
+                ours.pop(name, None)
             if self.clusters:
                 return parse_cluster(ours, self.date_format or "", self.language)
             return parse_record(ours, self.date_format or "")

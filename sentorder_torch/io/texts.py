@@ -168,7 +168,7 @@ class TextReader:
             raise InputError(f"a text must be a string, a list or a record, got {describe(value)}") from None
         has_keys = self._key is not None or self._date_key is not None
         if not has_keys and are_strings(items):
-            return as_extract(items), None
+            return as_extract(list(items)), None
         are_passages = [has_keys or is_passage(item) for item in items]
         sentences, date_format = self._sentences(items, are_passages)
         if self._no_dates is not None and sentences and are_strings(sentences):

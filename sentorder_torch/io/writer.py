@@ -83,12 +83,12 @@ class Writer:
         name = next(name for name in self.names if name in self.reserved and name in fields)
         return RunError(f'the record already has a field "{name}"; rename ours with --prefix')
 
-    def own_json(self, record: Record) -> bytes:
+    def own_json(self, records: Sequence[Record]) -> list[bytes]:
         """Return the user's fields as JSON. It is copied where that is possible, so that numbers keep every digit."""
-        if self.layout.keep is not None:
-            fields = record.exact_fields()
-            return encode_fields({name: fields[name] for name in self.layout.keep if name in fields})
-        return encode_fields(record.fields) if record.line is None or record.fault else record.line
+        if (keep := self.layout.keep) is None:
+            return [encode_fields(each.fields) if each.line is None or each.fault else each.line for each in records]
+        exact = map(Record.exact_fields, records)
+        return [encode_fields({name: fields[name] for name in keep if name in fields}) for fields in exact]
 
 
 def check_encodable(text: str) -> None:

@@ -86,14 +86,14 @@ class Stages:
 
     def read(self, chunk: Chunk) -> ParsedChunk:
         """Parse and check every record. A bad one stops the job or is set aside, as `on_error` says."""
-        writer = self.writer
+        writer, prepare = self.writer, self.task.prepare
         parsed = ParsedChunk(chunk.checksum, chunk.records(), [], [], [], [])
         _, records, extracts, requests, found, rejected = parsed
         for record in records:
             try:
                 if not writer.reserved.isdisjoint(record.fields):
                     raise writer.clash(record.fields)
-                extract, request = self.task.prepare(record.unplaced_extract(), record.fields)
+                extract, request = prepare(record.unplaced_extract(), record.fields)
                 writer.check(record, extract.sentences)
                 if self.library is not None:
                     extract, places = self.library.locate(extract)
@@ -127,8 +127,11 @@ class Stages:
 
     def encode(self, chunk: ParsedChunk, computed: Sequence[BatchOutputs]) -> ChunkResult:
         """Add the task's fields to each record, and encode the records in the output's format."""
-        outputs = {index: output for each in computed for index, output in zip(*each, strict=True)}
-        columns = self.task.columns(chunk.extracts, [outputs[index] for index in range(len(outputs))])
+        outputs: list[Any] = [None] * len(chunk.extracts)
+        for batch in computed:
+            for index, output in zip(*batch, strict=True):
+                outputs[index] = output
+        columns = self.task.columns(chunk.extracts, outputs)
         if self.library is not None:
             columns["found_in"] = chunk.found
         usable = [record for record in chunk.records if record.rejection is None] if chunk.rejected else chunk.records

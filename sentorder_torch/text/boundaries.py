@@ -234,12 +234,13 @@ def plain_sentences(text: str, split: Callable[[str], list[str]]) -> list[str] |
     marks = text.count(".") + text.count("?") + text.count("!")
     if marks > 2 * len(cuts) + 2:  # if most come before small letters, those may start sentences too
         return None
+    has_other_marks = marks > len(cuts) + (text[-1] == ".")
     sentences = []
     begin = 0
     for end in (*cuts, len(text)):
         part = text[begin:end]
         begin = end + 1
-        if "?" in part or "!" in part or _STOP_IN_DOUBT.search(part):
+        if has_other_marks and ("?" in part or "!" in part or _STOP_IN_DOUBT.search(part)):
             own = split(part)
             if any(next_word(each, 0).islower() for each in own):
                 return None

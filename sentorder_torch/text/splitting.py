@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any
 
 from ..errors import InputError
@@ -189,9 +189,11 @@ def _language_in(paragraph: str, language: str) -> str:
     """Return the language to split a paragraph in. Languages differ in what they make of a full stop."""
     if not isinstance(language, UsualLanguage) or paragraph.find(".", 0, len(paragraph.rstrip()) - 1) < 0:
         return str(language)
-    counts = accumulate(map(paragraph.count, _ONLY_ENGLISH))
-    if language == "en" and any(count > len(paragraph) // _CHARACTERS_PER_ENGLISH_WORD for count in counts):
-        return "en"  # which spares nearly all English the identifier
+    needed = len(paragraph) // _CHARACTERS_PER_ENGLISH_WORD
+    for word in _ONLY_ENGLISH if language == "en" else ():
+        needed -= paragraph.count(word)
+        if needed < 0:
+            return "en"  # which spares nearly all English the identifier
     return _likeliest(paragraph[:_SHORT_SAMPLE], str(language))
 
 

@@ -2,8 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache, partial
+from itertools import count, repeat
 from typing import Any
 
 import msgspec
@@ -12,7 +14,7 @@ from ...data.values import are_strings, as_list, describe, parse_order
 from ...errors import InputError
 from ..blocks import Block, Damaged
 from ..reader import START_RECORDS, BlockReader, InputFile, Reader
-from ..record import MAX_RECORD, TOO_LARGE, Place, Record, encode_json, unreadable
+from ..record import MAX_RECORD, TOO_LARGE, Place, Record, encode_each, unreadable
 from ..writer import Results, Writer
 
 MAX_DEPTH = 100
@@ -41,11 +43,11 @@ class JsonLines(Writer):
 
     def _objects(self, results: Results) -> list[bytes]:
         """Return each record's own JSON, with the added fields put in before its last brace."""
-        objects = list(map(self.own_json, results.records))
+        objects = self.own_json(results.records)
         names = tuple((kind, name) for name, kind in self.names.items() if kind in results.columns)
         if not names:
             return objects
-        added = map(encode_json, map(_struct(names), *(results.columns[kind] for kind, _ in names)))
+        added = encode_each(list(map(_struct(names), *(results.columns[kind] for kind, _ in names))))
         pairs = zip(objects, added, strict=True)
         return [b",".join((own[:-1], ours[1:])) if _QUOTE in own else ours for own, ours in pairs]
 
@@ -93,11 +95,22 @@ def _reads_rebart(file: InputFile) -> bool:
     return dict(file.columns).get("sentences", "sentences") == "sentences"
 
 
-def _line_records(block: Block, reads_rebart: bool) -> Iterator[Record]:
-    _, file, _, skipped = block
+def _line_records(block: Block, reads_rebart: bool) -> Iterable[Record]:
+    """Parse a block in one pass of C if every line is an ordinary record, and otherwise a line at a time."""
+    lines = list(map(bytes.strip, block.split()))
+    with suppress(ValueError, RecursionError):
+        values = list(map(_decode, lines))
+        are_ordinary = set(map(type, values)) == {dict} and "shuf_sents" not in set().union(*values)
+        if are_ordinary and not any(map(_is_too_deep, values, lines)):
+            places = map(Place, repeat(block.file), count(block.first_line), repeat(block.skipped))
+            return map(Record, values, places, lines)
+    return _line_by_line(block, reads_rebart)
+
+
+def _line_by_line(block: Block, reads_rebart: bool) -> Iterator[Record]:
     for number, line in block.lines():
-        place = Place(file, number, skipped)
-        if type(line) is Damaged:
+        place = block.place(number)
+        if isinstance(line, Damaged):
             yield unreadable(place, line.cause, line)
             continue
         try:
@@ -191,8 +204,7 @@ class _Scanner:
 
 
 def _record(value: Any, place: Place, line: bytes, reads_rebart: bool) -> Record:
-    brackets = len(line) - len(line.replace(b"[", b"").replace(b"{", b""))  # `count` is slower
-    if brackets > MAX_DEPTH and _is_too_deep(value):
+    if _is_too_deep(value, line):
         return unreadable(place, _TOO_DEEP, line)
     if type(value) is dict:
         is_rebart = "shuf_sents" in value and reads_rebart and "sentences" not in value
@@ -202,7 +214,9 @@ def _record(value: Any, place: Place, line: bytes, reads_rebart: bool) -> Record
     return unreadable(place, f'a record must be an object with "sentences", got {describe(value)}', line)
 
 
-def _is_too_deep(value: Any) -> bool:
+def _is_too_deep(value: Any, line: bytes) -> bool:
+    if len(line) - len(line.replace(b"[", b"").replace(b"{", b"")) <= MAX_DEPTH:  # `count` is slower
+        return False
     level = [value]
     for _ in range(MAX_DEPTH):
         parts = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, (dict, list)))

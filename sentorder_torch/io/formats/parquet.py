@@ -192,7 +192,7 @@ class ParquetWriter(Writer):
     def _own_fields(self, record: Record) -> Any:
         """Return the user's fields. A rejected record loses those that we read, as their types may not fit."""
         keep = self.layout.keep
-        fields = parse_json(self.own_json(record)) if record.types is None else record.fields
+        fields = parse_json(self.own_json([record])[0]) if record.types is None else record.fields
         lost = () if record.rejection is None else RECORD_KEYS - {"id"}
         return {name: value for name, value in fields.items() if (keep is None or name in keep) and name not in lost}
 
