@@ -87,7 +87,7 @@ def check_date_format(format: str | None) -> None:
 
 
 def settle(values: Iterable[object]) -> str | None:
-    """The one order of day, month and year that fits every date that needs one, if there is just one."""
+    """Return the order of day, month and year that fits all the dates in figures, if only one does."""
     fitting = set(_PLACES)
     for value in values:
         if isinstance(value, str) and (found := _STARTS_WITH_THREE_NUMBERS.match(value)):
@@ -96,7 +96,7 @@ def settle(values: Iterable[object]) -> str | None:
 
 
 def parse_date(value: object, format: str | None = None) -> Span:
-    """None, NaN, NaT and "" mean no date, and no zone means UTC. `format` settles what is ambiguous."""
+    """Return the span of a date, in UTC unless it has a zone. None, NaN, NaT and "" give `UNDATED`."""
     if value is None:
         return UNDATED
     try:
@@ -172,7 +172,7 @@ def _parse_by_pattern(text: str, pattern: str) -> Span:
 
 
 def _parse_dateline(text: str, format: str | None, place: tzinfo | None) -> Span:
-    """Every language that can read the date must agree on it."""
+    """Read a date in any language. It is refused if two languages read it differently."""
     failure = ValueError(text)
     try:
         return _parse_plain(text, format, place)
@@ -232,7 +232,7 @@ def _readings(found: re.Match[str], format: str | None = None) -> dict[str, date
 
 
 def _full_year(digits: int) -> int:
-    """As `strptime` has it."""
+    """Return the year that two digits mean, by the rule of `strptime`."""
     return digits + (1900 if digits > 68 else 2000)
 
 
@@ -253,7 +253,7 @@ def _settled_day(found: re.Match[str], format: str | None) -> date:
 
 
 def _parse_number(text: str) -> Span:
-    """Only one unit puts a count from 1970 between 1973 and 2100."""
+    """Read a timestamp in digits, or Unix time in the one unit that puts it between 1973 and 2100."""
     if pattern := {10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}.get(len(text)):
         try:
             moment = datetime.strptime(text, pattern)
@@ -275,7 +275,7 @@ def _epoch(count: float, unit: float) -> Span:
 
 
 def _parse_words(text: str, place: tzinfo | None) -> Span:
-    """dateutil fills what is missing from a default, so two defaults show what the text holds."""
+    """Read an English date. dateutil fills in what is missing, so parsing with two defaults shows what was there."""
     from dateutil.parser import parse
 
     def zone(name: str | None, offset: int | None) -> tzinfo | int | None:

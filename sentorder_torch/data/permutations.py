@@ -40,7 +40,7 @@ DEFAULT_COUNT = 20
 
 
 def drawn_rivals(extract: Extract, count: int, chance: random.Random) -> list[tuple[int, ...]]:
-    """Up to `count` random orders. As texts, they differ from each other and from every reference."""
+    """Return up to `count` random orders. As texts, they differ from each other and from every reference."""
     if count < 1:
         raise InputError(f"the number of permutations must be 1 or more, got {count}")
     size, seen = len(extract), set(right_texts(extract))
@@ -57,6 +57,6 @@ def drawn_rivals(extract: Extract, count: int, chance: random.Random) -> list[tu
 
 
 def own_rivals(extract: Extract) -> list[Sequence[int]]:
-    """The record's `permutations`, less any that reads the same as a reference."""
+    """Return the record's `permutations`, less any that reads the same as a reference."""
     right, texts = right_texts(extract), texts_of(extract, extract.permutations)
     return [order for order, text in zip(extract.permutations, texts, strict=True) if text not in right]

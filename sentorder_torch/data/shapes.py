@@ -71,7 +71,7 @@ def _sentence(item: Any) -> Any:
 
 
 def _document(item: Any, number: int) -> Any:
-    """One that has a text needs no id, since its sentences are found by their words."""
+    """Return a document as an object. One with a text but no id gets its `number` as that."""
     if isinstance(item, str):
         return {"id": number, "text": item}
     if isinstance(item, list):

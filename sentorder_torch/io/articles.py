@@ -56,7 +56,7 @@ class _Listed(NamedTuple):
 
 
 def files_in(folder: str) -> dict[str, Path]:
-    """By their names from the folder on, without hidden ones."""
+    """Return the files anywhere in a folder, but not hidden ones, by their paths from it."""
     root = Path(folder)
     if not os.path.isdir(folder):  # noqa: PTH112 (a text, given by mistake, is too long a name for pathlib)
         raise InputError(f"the sources must be a folder of articles, and there is no folder {folder[:80]!r}")
@@ -133,7 +133,7 @@ def _texts(paths: Mapping[str, Path], encoding: str | None) -> dict[str, str]:
 
 
 def _date_in(name: str) -> str | None:
-    """A day counts before a month, the file's own name before its folders', and then the leftmost."""
+    """Return the date in a path. A day goes before a month, the file's name before its folders', then the leftmost."""
     for patterns, part in product((_DAYS_IN_NAMES, _MONTHS_IN_NAMES), (PurePosixPath(name).name, name)):
         time = _TIME if patterns is _DAYS_IN_NAMES else ""
         searches = ((re.search(rf"(?i)(?<!\d){pattern}{time}(?!\d)", part), gap) for pattern, gap in patterns.items())
@@ -150,7 +150,7 @@ def _date_in(name: str) -> str | None:
 
 
 def _manifest(path: Path, encoding: str | None) -> Iterator[_Listed]:
-    """Rows with a file and a date, or one JSON object from files to dates."""
+    """Yield the entries of a manifest: rows with a file and a date, or one JSON object from files to dates."""
     with closing(InputFile(str(path), encoding)) as file:
         if ending(path.name) in (".csv", ".tsv"):
             header = find_header(file.head, lambda names: all({*names} & {*each} for each in MANIFEST_COLUMNS))
@@ -172,7 +172,7 @@ def _manifest(path: Path, encoding: str | None) -> Iterator[_Listed]:
 
 
 def _matched(listed: Iterable[_Listed], paths: Mapping[str, Path], folder: str) -> dict[str, _Listed]:
-    """An article may be named without its ending or its folder, or by its whole path."""
+    """Return each article's entry, which may name it without its ending or its folder, or by its whole path."""
     known: dict[str, list[str]] = {}
     for name, whole in paths.items():
         path = PurePosixPath(name)

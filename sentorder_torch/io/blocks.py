@@ -158,7 +158,7 @@ class TextStream:
         return WholeText(block.data.decode(), self._reader.encoding or "utf-8")
 
     def pieces(self) -> Iterator[str]:
-        """The text in pieces that may end anywhere, for a file that may be one long line."""
+        """Yield the text in pieces that may end anywhere, for a file that may be one long line."""
         decoder = codecs.getincrementaldecoder("utf-8-sig")()
         while data := bytes(self._buffer) or self._reader.read(BLOCK_SIZE):
             self._buffer.clear()
@@ -211,7 +211,7 @@ def read_lines(path: str, encoding: str | None = None) -> Lines:
 
 
 def _is_text(data: bytes) -> bool:
-    """Whether it is valid UTF-8 without a NUL."""
+    """Is it valid UTF-8 without a NUL?"""
     try:
         return 0 not in data and (data.isascii() or bool(data.decode()))
     except UnicodeDecodeError:

@@ -157,7 +157,7 @@ def _fetched(name: str) -> str:
 
 
 def _cause(error: Exception) -> str:
-    """What requests says of a failed connection is several lines of its own objects."""
+    """Return why a download failed. For a failed connection, requests would print lines of its own objects."""
     import requests
 
     return "no connection" if isinstance(error, requests.ConnectionError | requests.Timeout) else str(error)

@@ -1,4 +1,8 @@
-"""The bytes of a file or pipe as UTF-8, however they were compressed and encoded."""
+"""The bytes of a file or pipe as UTF-8, however they were compressed and encoded.
+
+chardet names the encoding and `codecs` decodes it. `TextIOWrapper` will not do, since it needs the encoding before the
+first byte, and a pipe may start with megabytes of ASCII. chardet also takes short Mac Roman texts for Windows-1252.
+"""
 
 import codecs
 import re
@@ -13,7 +17,7 @@ _WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _UTF8 = ("ascii", "utf-8", "utf-8-sig")
 # With all that chardet knows, about a fifth of short Windows-1252 files with one accent pass for a rare code page.
 _CODE_PAGES = (
-    *(f"cp{number}" for number in (850, 866, 874, 932, 949, *range(1250, 1259))),
+    *(f"cp{number}" for number in (866, 874, 932, 949, *range(1250, 1259))),
     *("big5hkscs", "euc_jis_2004", "gb18030", "koi8-r", "mac-roman"),
 )
 _ASCII = bytes(range(1, 128))

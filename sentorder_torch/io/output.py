@@ -73,7 +73,7 @@ def _named(file: IO[bytes], name: object) -> Iterator[IO[bytes]]:
 
 
 def is_stream(path: str) -> bool:
-    """A pipe or a device cannot be replaced, nor can /dev/stdout, or a link to it, when it stands for a file."""
+    """Must the output be written in place? A pipe, a device, /dev/stdout or a link to that cannot be replaced."""
     target = Path(path)
     is_special = target.exists() and not target.is_file()
     return path == STANDARD_STREAM or is_special or _descriptor(target) is not None
@@ -95,7 +95,7 @@ def _descriptor(path: Path) -> re.Match[str] | None:
 
 
 def _open_stream(path: Path) -> IO[bytes]:
-    """Opening one of our own descriptors by name would leave its position behind, for the shell to write over us."""
+    """Open a stream. One of our own descriptors is duplicated, so that the shell's position in it moves on too."""
     found = _descriptor(path)
     if found and found["process"] in (None, str(os.getpid())) and path.exists():
         return os.fdopen(os.dup(int(found["number"])), "wb")
@@ -178,7 +178,7 @@ def check_writable(folder: Path) -> None:
 
 
 def is_unfinished(path: Path) -> bool:
-    """Whether it is named as a file is while `replacing` writes it."""
+    """Is this the temporary name that `replacing` gives a file while it writes it?"""
     return path.name.startswith(".") and path.name.endswith(_UNFINISHED)
 
 

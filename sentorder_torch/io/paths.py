@@ -52,7 +52,7 @@ def _table_of(path: str) -> tuple[Path, str | None, str] | None:
 
 
 def _parts_in(folder: Path) -> list[str]:
-    """Files that are named as parts; failing those, all the files if they are records of one format."""
+    """Return the files that are named as parts; or else all the files, if they are records of one format."""
     files = sorted(_visible_files(folder), key=_in_counting_order)
     parts = [each for each in files if _PART.fullmatch(each.name)]
     endings = {ending(each.name) for each in files}
@@ -68,7 +68,7 @@ def _parts_in(folder: Path) -> list[str]:
 
 
 def _visible_files(folder: Path) -> Iterable[Path]:
-    """Spark's marks and logs start with an underscore. Other folders than its partitions are not the table's."""
+    """Yield the files of a folder and its partitions, but not hidden ones, or Spark's marks and logs."""
     for each in folder.iterdir():
         if each.name.startswith((".", "_")):
             continue

@@ -30,7 +30,7 @@ class Library:
         self._matcher = Matcher([each.sentences for each in self.articles], min_similarity or MIN_SIMILARITY)
 
     def locate(self, extract: Extract) -> tuple[Extract, list[Found | None]]:
-        """The extract with its documents, and where each sentence or passage begins in them."""
+        """Return the extract with its documents, and where each sentence or passage begins in them."""
         if extract.documents:
             raise InputError("the record names its own documents, so it cannot also be looked for in the sources")
         matches = self._matcher.find(extract.sentences)
@@ -97,7 +97,7 @@ def articles_of(
 
 
 def dated(extract: Extract, dates: Dates, date_format: str | None) -> Extract:
-    """With a date for each sentence or passage."""
+    """Return the extract with a date for each sentence or passage."""
     spans = _spans(dates, len(extract), "texts", date_format)
     origins = extract.origins or [Origin()] * len(extract)
     pairs = zip(origins, spans, strict=True)

@@ -71,7 +71,7 @@ def fit_files(
 
 
 def _save_or_rescue(orderer: Orderer, output: Path) -> None:
-    """The folder was tried before the fit, but since then its disk may have filled, or someone may have used it."""
+    """Save the model. If its folder has become unusable during the fit, save it in a temporary one, and raise."""
     try:
         orderer.save(output)
     except (OSError, InputError) as error:

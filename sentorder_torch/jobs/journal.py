@@ -207,7 +207,7 @@ class Journal:
 
 
 def _holds(file: IO[bytes], verified: Checksum, expected: Checksum) -> bool:
-    """Whether a file whose start is `verified` goes on as `expected`."""
+    """Does a file whose start is `verified` go on as `expected`?"""
     file.seek(verified.size)
     return verified.extended(file.read(expected.size - verified.size)) == expected
 

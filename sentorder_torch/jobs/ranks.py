@@ -53,7 +53,7 @@ class Rank(NamedTuple):
 
     @classmethod
     def of_this_process(cls, shard: Shard | None = None) -> "Rank":
-        """The ranks of torchrun divide the `shard`. RANK alone is not enough: other launchers and shells set it too."""
+        """Return the rank that `shard` and torchrun give. `RANK` alone does not count: other programs set it too."""
         index, shards = (shard.index, shard.count) if shard else (0, 1)
         if "TORCHELASTIC_RUN_ID" not in os.environ:
             return cls(index, shards, is_launched=shard is not None)

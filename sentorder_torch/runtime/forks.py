@@ -38,7 +38,7 @@ def _after_fork(action: Callable[[], object]) -> None:
 
 
 def _inherited_torch() -> bool:
-    """Whether this process was forked from one with PyTorch, before the package was imported."""
+    """Was this process forked from one with PyTorch, before the package was imported?"""
     try:
         flags = int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[6])
         return bool(flags & _FORKED_WITHOUT_EXEC) and b"libtorch" in Path(f"/proc/{os.getppid()}/maps").read_bytes()

@@ -83,7 +83,7 @@ def _warn_of_not_saving(cause: str) -> None:
 
 
 def _private_folder() -> str:
-    """The cache holds code, so nobody else may be able to write there."""
+    """Return a temporary folder that nobody else can write in, since the cache holds code."""
     user = os.getuid() if hasattr(os, "getuid") else 0
     folder = Path(tempfile.gettempdir(), f"sentorder-{user}")
     folder.mkdir(0o700, exist_ok=True)

@@ -254,11 +254,13 @@ def _sure_cuts(text: str) -> list[int]:
     cuts = []
     begin = 0
     may_be_enclosed = _PAIRED_SIGN.search(text) is not None
+    has_brackets = "(" in text
     for found in _CUT.finditer(text):
         stop = found.start()
         if stop - begin >= _SHORTEST and _ends_sentence(text[text.rfind(" ", 0, stop) + 1 : stop]):
             cuts.append(stop + 1)
-            may_be_enclosed = may_be_enclosed or text.rfind("(", begin, stop) > text.rfind(")", begin, stop)
+            if has_brackets and text.rfind("(", begin, stop) > text.rfind(")", begin, stop):
+                may_be_enclosed = True
             begin = stop + 2
     return outside_pairs(text, cuts) if may_be_enclosed else cuts
 

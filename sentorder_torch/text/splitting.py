@@ -177,7 +177,7 @@ def check_language(language: str | None) -> None:
 
 
 def language_of(text: str) -> UsualLanguage:
-    """English unless the start of `text` is clearly not. Plain English is spared the second that the model takes."""
+    """Return the language at the start of `text`, or English if in doubt. Plain English needs no model loaded."""
     sample = text[:_SAMPLE].encode(errors="replace").decode()
     if 20 * len(_ENGLISH.findall(sample)) >= max(len(sample.split()), len(sample) // 8):
         return UsualLanguage("en")

@@ -138,7 +138,7 @@ class Csv(Writer):
             yield [*map(cells.get, self.columns), *(_of_sentence(*each, place, index) for each in added.items())]
 
     def _check_ids(self, records: Sequence[Record]) -> None:
-        """Rows whose ids are written alike are one text when the table is read again."""
+        """Refuse or warn of ids that are written alike, since their rows would read back as one text."""
         seen: dict[str, Any] = {}
         for record in records:
             own = record.fields.get("id")
@@ -174,7 +174,7 @@ class Csv(Writer):
         return [_merged(fields, row) for row in rows] or [fields]
 
     def _respelt(self, row: Mapping[str, Any]) -> dict[str, Any]:
-        """Another file may spell a column in its own way."""
+        """Return a row under the first file's spellings of the columns."""
         spellings = {plain_name(name): name for name in self.known}
         return {spellings.get(plain_name(name), name): cell for name, cell in row.items()}
 
@@ -214,7 +214,7 @@ def _with_every_digit(record: Record) -> dict[str, Any]:
 
 
 def _merged(of_record: dict[str, Any], of_sentence: dict[str, Any]) -> dict[str, Any]:
-    """A record's field gets a longer name where it could pass for its sentence's."""
+    """Return one row of both. A record's field gets a longer name if it could pass for its sentence's."""
     taken = {*of_sentence, *_ORIGIN_COLUMNS}
     return {f"record {name}" if name in taken else name: value for name, value in of_record.items()} | of_sentence
 

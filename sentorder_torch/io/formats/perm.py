@@ -111,7 +111,7 @@ def _record(name: str, path: Path, files: dict[int, tuple[str, bytes]], encoding
 
 
 def _sentences(lines: Lines, name: str) -> list[str]:
-    """The id that starts each line can hold the sentence's right place, so it is dropped."""
+    """Return the lines without the id that starts each, which can give its right place away."""
     sentences = []
     for number, line in lines:
         if not is_blank(line):
