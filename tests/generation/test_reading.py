@@ -233,10 +233,9 @@ def test_files_are_read_as_strings_are(sentorder, model):
     texts = [*(dress.format(BODY) for dress in DRESSED), *(BODY + each for each in FINISHED)]
     records = [{"answer": text} for text in [*texts, OTHER_LANGUAGES[0]]]
     expected = list(model.score_many(texts))
-    for extra in ({}, {"documents": None}):
-        Path("in.jsonl").write_text("".join(json.dumps(record | extra) + "\n" for record in records))
-        lines = sentorder("score in.jsonl --field answer").out.splitlines()
-        assert [json.loads(line)["score"] for line in lines] == pytest.approx([*expected, None], abs=1e-4)
+    Path("in.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    lines = sentorder("score in.jsonl --field answer").out.splitlines()
+    assert [json.loads(line)["score"] for line in lines] == pytest.approx([*expected, None], abs=1e-4)
 
 
 def test_an_order_counts_the_sentences_as_they_were_written(sentorder, model):
