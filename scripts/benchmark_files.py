@@ -1,4 +1,4 @@
-"""Measure `sentorder order` from file to file against its baselines in the same run, and where its time goes.
+"""Measure `sentorder order` from file to file against its baselines and the other commands, and where its time goes.
 
 Example: python scripts/benchmark_files.py --abstracts abstracts.jsonl.gz --extracts extracts.jsonl.gz --minilm
 """
@@ -30,13 +30,16 @@ from sentorder_torch.experts import Probabilistic
 from sentorder_torch.io.formats import OutputFormat
 from sentorder_torch.io.formats.arrow import pyarrow
 from sentorder_torch.io.inputs import Input, ReadOptions
-from sentorder_torch.jobs import running
+from sentorder_torch.jobs import job, running
+from sentorder_torch.jobs.checking import check_files
 from sentorder_torch.jobs.job import open_job
 from sentorder_torch.jobs.workers import usable_cores
 from sentorder_torch.models import presets
 from sentorder_torch.ops.problem import Problem
 from sentorder_torch.runtime.first_run import compile_from_now_on
 from sentorder_torch.tasks.order import OrderTask
+from sentorder_torch.tasks.repair import RepairTask
+from sentorder_torch.tasks.score import ScoreTask
 from sentorder_torch.text.terms import _cache as document_cache
 
 _COPIES = 10
@@ -76,6 +79,25 @@ def abstracts(orderer: Orderer, records: Records, path: Path, with_minilm: bool,
         sentences = [text for each in few for text in each["sentences"]]
         jobs["Encoding with all-MiniLM-L6-v2"] = (len(few), partial(encoder.encode, sentences))
     return compared(jobs, device, rounds)
+
+
+def other_commands(orderer: Orderer, records: Records, folder: Path, rounds: int) -> Iterator[str]:
+    """On one core, since `check` and drafts use no workers. Those two also load the model, as they do when run."""
+    device, count = str(orderer.device), len(records)
+    path = made_up.save(folder / "few.jsonl", records)
+    draft = folder / "draft.md"
+    draft.write_text("".join(f"{as_running_text(each)['text']}\n\n" for each in records), "utf-8")
+    to_a_diff = job.Job(inputs=[str(draft)], output=str(folder / "draft.diff"), device=device)
+    on_one_core = partial(order_file, orderer, path, workers=1)
+    commands: dict[str, Callable[[], object]] = {
+        "`sentorder order`": on_one_core,
+        "`sentorder order --repair`": partial(on_one_core, task=RepairTask),
+        "`sentorder score`": partial(on_one_core, task=ScoreTask),
+        "`sentorder check`": partial(check_files, [str(path)], str(folder / "findings.txt"), device=device),
+        "`--repair --diff` on Markdown": partial(running.order_files, to_a_diff, repair=True, diff=True),
+        "`check` on Markdown": partial(check_files, [str(draft)], str(folder / "findings.txt"), device=device),
+    }
+    return compared({name: (count, run) for name, run in commands.items()}, device, rounds)
 
 
 def as_running_text(record: dict[str, Any]) -> dict[str, Any]:
@@ -211,6 +233,8 @@ def main() -> None:
         table("CPU microseconds a text, with two workers", "Parent | Workers | The parent against them", shares)
         table("The five experts, from file to file", header, extracts(five, counts, full, rounds))
         torch.set_num_threads(1)
+        few = texts[: max(1, len(texts) // 10)]
+        table("The other commands, on one core", header, other_commands(default, few, Path(folder), rounds))
         with torch.no_grad():
             for title, orderer, path in (("the built-in model", default, bare), ("the five experts", five, full)):
                 header = "Stage | Microseconds a text | Share | Against one read of its input"

@@ -21,8 +21,8 @@ from measuring import machine, rates, table
 COMMAND = [sys.executable, "-m", "sentorder_torch"]
 # A process's peak starts from that of the one that made it, so a small one goes between.
 _MEASURING = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    "import resource, subprocess, sys; status = subprocess.run(sys.argv[1:]).returncode; "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(status not in (0, 3))"  # 3: findings
 )
 
 
@@ -31,9 +31,9 @@ class Usage(NamedTuple):
     megabytes: float
 
 
-def usage(path: Path, *options: str) -> Usage:
+def usage(path: Path, *options: str, verb: str = "order") -> Usage:
     """The memory is the peak of the largest process, and the time includes start-up."""
-    command = [*COMMAND, "order", str(path), "-o", str(path.with_suffix(".out")), *options]
+    command = [*COMMAND, verb, str(path), "-o", str(path.with_suffix(".out")), *options]
     began = time.perf_counter()
     done = subprocess.run([sys.executable, "-c", _MEASURING, *command], capture_output=True, text=True, check=True)
     return Usage(time.perf_counter() - began, int(done.stdout) / 1024)
@@ -77,6 +77,34 @@ def lengths(folder: Path, scale: float, device: str) -> Iterator[str]:
         yield f"{name} | {len(listed):,} | {seconds:.1f} | {megabytes:,.0f}"
 
 
+def drafts(folder: Path, scale: float, device: str) -> Iterator[str]:
+    """Time repair and `check` on a Markdown draft, and the repair of a reversed list, each at two sizes."""
+
+    def draft(count: int) -> Path:
+        """Every other paragraph is a list out of order, so that the diff has many changes."""
+        texts = (" ".join(each["sentences"]) for each in made_up.like_abstracts(count, 4))
+        steps = "Step 2: drain pan {0}. Step 1: boil the rice. Step 3: serve it."
+        path = folder / "draft.md"
+        path.write_text("\n\n".join(steps.format(at) if at % 2 else text for at, text in enumerate(texts)), "utf-8")
+        return path
+
+    def reversed_list(count: int) -> Path:
+        items = [f"Step {number}: turn the valve and wait." for number in range(count, 0, -1)]
+        return made_up.save(folder / "list.jsonl", [{"sentences": items}])
+
+    for name, make, count, verb, options in (
+        ("`--repair --diff`, paragraphs", draft, 2000, "order", ["--repair", "--diff"]),
+        ("`check`, paragraphs", draft, 2000, "check", []),
+        ("`--repair`, items of a reversed list", reversed_list, 90, "order", ["--repair"]),
+    ):
+        sizes = [max(2, round(each * count * min(scale, 1))) for each in (1, 10)]
+        small, large = (usage(make(size), *options, "--device", device, verb=verb) for size in sizes)
+        yield (
+            f"{name} | {sizes[0]:,}; {sizes[1]:,} | {small.seconds:.1f}; {large.seconds:.1f} "
+            f"| {small.megabytes:,.0f}; {large.megabytes:,.0f}"
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of records")
@@ -88,6 +116,7 @@ def main() -> None:
         table("Start-up", "Command | Seconds | Against `import torch`", start_up(Path(name)))
         table("Ten times the records", "Model | Records | Peak MB | Growth | Seconds", growth(*arguments))
         table("Long extracts, with the built-in model", "Sentences | Extracts | Seconds | Peak MB", lengths(*arguments))
+        table("Repair and `check`, at ten times the size", "Work | Size | Seconds | Peak MB", drafts(*arguments))
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ import torch
 
 from sentorder_torch import Orderer
 from sentorder_torch.jobs import job, running
+from sentorder_torch.models.ensemble import Ensemble
 from sentorder_torch.tasks.order import OrderTask
 
 Job = tuple[int, Callable[[], object]]
@@ -35,9 +36,9 @@ def job_for(path: Path) -> job.Job:
     return job.Job(inputs=[str(path)], output=str(path.with_suffix(".out")), model="chronological")
 
 
-def order_file(orderer: Orderer, path: Path, **options: Any) -> None:
+def order_file(orderer: Orderer, path: Path, task: Callable[[Ensemble], Any] = OrderTask, **options: Any) -> None:
     with job.open_job(replace(job_for(path), **options)) as opened:
-        running.run_job(opened, OrderTask(orderer.ensemble), {})
+        running.run_job(opened, task(orderer.ensemble), {})
 
 
 def machine(device: str) -> str:

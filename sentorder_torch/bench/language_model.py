@@ -68,7 +68,7 @@ class LanguageModel(Baseline):
 
     def score_texts(self, texts: Sequence[Sequence[str]]) -> Floats:
         totals, counts = self.log_likelihoods([run_together(text).strip() for text in texts])
-        return np.divide(totals, counts, out=np.full(len(texts), np.nan), where=counts > 0)
+        return np.where(counts > 0, totals / counts.clip(min=1), np.nan)
 
     def details(self) -> dict[str, Any]:
         hashed = blake2b(f"{self.context} {self.beam}".encode(), digest_size=6)

@@ -46,7 +46,8 @@ class Move:
     """One step of a repair: the sentence with input `index` left the place `source` for the place `target`.
 
     Attributes:
-        gain: the natural log of how many times likelier the model finds the text for it.
+        gain: the natural log of how many times likelier the model finds the text for it. The moves that sort a long
+            list share their gain equally.
         forced: a constraint asked for it, whatever its gain.
     """
 

@@ -105,13 +105,14 @@ def _paragraph(inline: "Token", is_item: bool, wrapped: bool) -> list[Line]:
     if len(written) != len(shown):  # a span of code ran over a line's end
         written = [*[""] * (len(shown) - 1), written[-1]]
     lines = []
+    has_open_formula = inline.content.count("$$") == 1
     for number, (text, source) in enumerate(zip(shown, written, strict=True)):
         marker = _ITEM.match(text)
         kind: Kind = "item" if marker or (is_item and not number) else "prose"
         if _BOLD_LINE.fullmatch(source) and not (is_item and not number):
             kind = "heading"
         is_whole = True if _CLOSES_MARKUP.search(source) else None
-        if (source.startswith("**") and source.count("**") == 1) or inline.content.count("$$") == 1:
+        if (source.startswith("**") and source.count("**") == 1) or has_open_formula:
             is_whole = None if ends_sentence(text) else False
         lines.append(Line(kind, _STRAY_BOLD.sub("", text[marker.end() if marker else 0 :]), is_whole))
     return _unwrapped(lines, wrapped)

@@ -1,26 +1,14 @@
 """Writing a draft back with its sentences in new orders, or as a diff. All else stays as it was."""
 
-import difflib
-import io
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..data.results import Result
 from ..errors import SentorderWarning
+from .diffs import unified_diff
 from .draft import Draft, Passage, Skipped
 from .wrapping import Wrapper
-
-
-def unified_diff(old: str, new: str, name: str) -> str:
-    """For `patch`, only a line feed ends a line, and only a tab ends a name that holds a space."""
-    label = f"{name}\t" if " " in name else name
-    lines = difflib.unified_diff(_lines(old), _lines(new), label, label)
-    return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
-
-
-def _lines(text: str) -> list[str]:
-    return io.StringIO(text, newline="\n").readlines()
 
 
 @dataclass(frozen=True, slots=True)

@@ -122,8 +122,8 @@ def _glued(words: Sequence[Word]) -> list[Word]:
     glued = [words[0]]
     for space, word in words[1:]:
         may_start = STARTS_A_LINE.match(word) or _STARTS_INLINE_MARKUP.match(word)
-        may_start = may_start and (space or not gap_at_break(glued[-1][1][-1], word[0], is_latin_spaced=True))
-        if not may_start or _STARTS_A_BLOCK.match(word) or glued[-1][1].endswith("\\"):
+        adds_a_space = not space and gap_at_break(glued[-1][1][-1], word[0], is_latin_spaced=True)
+        if adds_a_space or not may_start or _STARTS_A_BLOCK.match(word) or glued[-1][1].endswith("\\"):
             glued[-1] = (glued[-1][0], glued[-1][1] + space + word)
         else:
             glued.append((space, word))

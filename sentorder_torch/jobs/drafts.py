@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..data.results import Result
+from ..drafts.diffs import unified_diff
 from ..drafts.draft import BYTE_ORDER_MARK, Draft, Passage, Skipped, Unit, skipped_summary
-from ..drafts.rewriting import rewritten, unified_diff
+from ..drafts.rewriting import rewritten
 from ..errors import InputError
 from ..io.blocks import STANDARD_STREAM
 from ..io.compression import COMPRESSED_ENDINGS, ending

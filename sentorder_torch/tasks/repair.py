@@ -20,7 +20,7 @@ from ..models.settings import Decoder, MoveEvidence
 from ..networks.base import Tables
 from ..networks.coherence import CoherenceLogits
 from ..ops.moves import likelihoods, mended_constraints, moved, rough_gains
-from ..ops.padding import live_mask, padded, pair_mask
+from ..ops.padding import live_mask, padded, pair_mask, rearranged
 from ..ops.preferences import table_of
 from ..ops.problem import Problem
 from ..runtime.backends import Backend
@@ -31,9 +31,12 @@ from .base import another_language_warning
 from .explanations import explain_orders
 from .move_evidence import BY_GAIN, general_features, log_ratios, network_features
 from .order import OrderOutputs, OrderTask
+from .sorting import ranks_in, sorting_moves
 
 SHORTLIST = 6
 _LEAST_GAIN = 1e-3
+_MANY_MISPLACED = 12
+"""With this many, a list is sorted at once. Each round of single moves costs as much as all of that."""
 _COST_OF_A_NUMBERING = 30.0
 _COST_OF_A_CLEAR_CUE = 1.0
 """In log-odds. No other cue comes near the first."""
@@ -156,7 +159,7 @@ class MoveSearch:
         """`flags` are the `dependences` of each extract's sentences."""
         if problem.must_precede is not None:
             is_bound = problem.must_precede.any()
-            problem = replace(problem, must_precede=reachable(problem.must_precede) if is_bound else None)
+            problem = replace(problem, must_precede=_closed(problem.must_precede) if is_bound else None)
         judging = (each for each in outputs.shared if isinstance(each, Tables) and each.coherence_logits is not None)
         cue_costs = torch.zeros_like(table_of(problem.preferences[0]))
         for expert, weight, preference in zip(ensemble.experts, problem.weights, problem.preferences, strict=True):
@@ -168,7 +171,7 @@ class MoveSearch:
         return MoveSearch(problem.without_zero_tables(), next(judging, None), cue_costs, flagged, stated, unfamiliar)
 
     def run(self, evidence: MoveEvidence, boldness: float) -> tuple[Tensor, list[list[Move]]]:
-        """Make each text's best move until it has none. The host waits once for each round of moves.
+        """Make each text's best move until it has none. The host waits a few times for each round of moves.
 
         Args:
             boldness: the chance, before a text is read, that one of its n sentences is at one of the n - 1 other
@@ -183,6 +186,8 @@ class MoveSearch:
         needed = ((lengths * (lengths - 1)).clamp(min=1).log() - log_odds).masked_fill(self.unfamiliar, math.inf)
         order = torch.arange(self.problem.width, device=lengths.device).repeat(len(lengths), 1)
         moves: list[list[Move]] = [[] for _ in range(len(lengths))]
+        if self.problem.width > _MANY_MISPLACED:
+            search._sort_lists(order, moves)
         extracts = (lengths > 1).nonzero()[:, 0]
         while len(extracts):
             found = search.candidates(extracts, order[extracts])
@@ -190,13 +195,53 @@ class MoveSearch:
             ratios = log_ratios(evidence, found.features).where(found.gain > _LEAST_GAIN, -math.inf)
             best = found.gain.where(is_certain[:, None], ratios).argmax(1)
             made = (is_certain | (ratios.amax(1) > needed[extracts])).nonzero()[:, 0]
+            if not len(made):
+                break
             extracts = extracts[made]
             source, target, gain = (each[made, best[made]] for each in (found.source, found.target, found.gain))
-            fields = order[extracts, source], source, target, gain.double().round(decimals=3), found.is_forced[made]
-            for extract, move in zip(extracts.tolist(), map(Move, *(each.tolist() for each in fields)), strict=True):
-                moves[extract].append(move)
+            places = torch.stack([extracts, order[extracts, source], source, target, found.is_forced[made]], 1)
+            rows, gains = fetched(places, gain)
+            for row, own_gain in zip(rows.astype(int).tolist(), gains.round(3).tolist(), strict=True):
+                extract, index, start, end, is_forced = row
+                moves[extract].append(Move(index, start, end, own_gain, bool(is_forced)))
             order[extracts] = moved(order[extracts], source, target)
         return order.where(live_mask(lengths, self.problem.width), -1), moves
+
+    def _sort_lists(self, order: Tensor, moves: list[list[Move]]) -> None:
+        """Sort the texts in which a ranking shows many sentences to be misplaced. It changes both arguments.
+
+        The moves of one sort share its gain equally. A sort that any rule forbids is left to the single moves.
+        """
+        binding = self.problem.must_precede
+        for relation in (self.stated,) if binding is None else (binding, self.stated):
+            by_place = rearranged(relation, order)
+            ranks, is_ranking = ranks_in(by_place)
+            broken = by_place.tril(-1)
+            has_many = broken.any(1).sum(1).minimum(broken.any(2).sum(1)) >= _MANY_MISPLACED
+            for extract in (is_ranking & has_many).nonzero()[:, 0].tolist():
+                places, steps = sorting_moves(ranks[extract].tolist())
+                old = order[extract].clone()
+                both = torch.stack([old, old[places]])
+                if self._may_sort(extract, both):
+                    own = self.problem.select(order.new_tensor([extract]))
+                    gain = round(likelihoods(own, both[None]).diff().item() / len(steps), 3)
+                    indices, is_forced = old.tolist(), relation is binding
+                    moves[extract] += [Move(indices[place], start, end, gain, is_forced) for place, start, end in steps]
+                    order[extract] = both[1]
+
+    def _may_sort(self, extract: int, both: Tensor) -> bool:
+        """Take a text's `[2, n]` old and new orders. Does the new keep to what a single move must keep to?"""
+        flags, last = self.flags[extract], self.problem.lengths[extract] - 1
+        (old_first, new_first), (old_last, new_last) = both[:, 0], both[:, last]
+        guards_first = (flags[old_first] & Dependence.STAYS_FIRST) | (flags[new_first] & Dependence.LEANS) > 0
+        is_forbidden = (old_first != new_first) & guards_first
+        is_forbidden |= (old_last != new_last) & (flags[old_last] & Dependence.STAYS_LAST > 0)
+        is_forbidden |= (flags & Dependence.COUNTS_DOWN > 0).any()
+        if self.problem.must_precede is not None:
+            places = both.argsort(1)
+            was_kept, is_kept = places[:, :, None] < places[:, None]
+            is_forbidden |= (self.problem.must_precede[extract] & was_kept & ~is_kept).any()
+        return not is_forbidden
 
     def candidates(self, extracts: Tensor, order: Tensor) -> Candidates:
         """Shortlist moves of the `[P, n]` completed orders of these `[P]` extracts.
@@ -280,4 +325,9 @@ def _stated_order(cue_costs: Tensor, flags: Tensor, lengths: Tensor) -> Tensor:
     steps = pairs(first, middle | last) | pairs(middle, last) | (pairs(middle, middle) & is_cued)
     named = pairs(has(Dependence.ANTECEDENT), (has(Dependence.ANTECEDENT).cumsum(1) == 0))
     stated = (cue_costs > _COST_OF_A_NUMBERING) | (is_cued & is_timeline[:, None, None]) | steps | named
-    return reachable(without_circles(stated)) if stated.any() else stated
+    return stated if ranks_in(stated)[1].all() else reachable(without_circles(stated))
+
+
+def _closed(edges: Tensor) -> Tensor:
+    """Add all that the `[B, n, n]` pairs imply. That takes cubic time, which a ranking does not need."""
+    return edges if ranks_in(edges)[1].all() else reachable(edges)

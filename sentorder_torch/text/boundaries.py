@@ -61,7 +61,7 @@ _HIDDEN = re.compile(
 _HYPHEN_IN_A_NAME = re.compile(r"[-–—](?=[A-Z][a-z]{1,4}\.)")  # sentencex knows "St.", but not "Tampa-St."
 _AFTER_A_WIDE_MARK = re.compile(r"([。！？] *)[\da-z]")  # sentencex does not cut before a digit or a small letter
 _APOSTROPHE = re.compile(r"['’](?<=\w.)(?=\w)")
-_INSIDE = 1000
+_INSIDE, _WINDOW = 1000, 4000
 _PAIRS = {"(": ")", "[": "]", "（": "）", "「": "」", "『": "』", "《": "》", "“": "”", "„": "“”", "«": "»"}
 _ENCLOSED = re.compile(
     "(?![ a-zA-ZÀ-ӿ])(?:"
@@ -140,13 +140,27 @@ def _proposed(text: str, language: str) -> Iterator[int]:
     shown = _AFTER_A_WIDE_MARK.sub(r"\1X", shown)
     if language in _ORDINARY_WORDS:
         shown = _ordinary_word(language).sub(lambda found: "x" * len(found[0]), shown)
-    at = 0
     cut = 0
-    for sentence in filter(None, map(str.strip, sentencex.segment(language, shown)[:-1])):
-        at = shown.index(sentence, at) + len(sentence)
+    for at in _sentence_ends(shown, language):
         if at > cut and (trailer := TRAILER.match(text, at)):
             cut = trailer.end()
             yield cut
+
+
+def _sentence_ends(text: str, language: str) -> Iterator[int]:
+    """Yield where each sentence but the last ends. sentencex can take quadratic time, so it is given windows."""
+    at, size = 0, _WINDOW
+    while True:
+        is_last = at + size >= len(text)
+        # The last cut of a window was made without all that follows it.
+        sentences = sentencex.segment(language, text[at : at + size])[: -1 if is_last else -2]
+        begin = at
+        for sentence in filter(None, map(str.strip, sentences)):
+            at = text.index(sentence, at) + len(sentence)
+            yield at
+        if is_last:
+            return
+        size = _WINDOW if at > begin else 2 * size
 
 
 @cache

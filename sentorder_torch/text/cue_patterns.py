@@ -272,7 +272,9 @@ def _arabic_year(found: re.Match[str]) -> Iterator[Cue]:
         yield _year(int(_FIRST_HIJRI_YEAR + _HIJRI_YEAR * (year + 0.5) - 0.5), kinds.HAS_ERA)
     elif found["bc"]:
         yield _year(-year, kinds.HAS_ERA)
-    elif found["ad"] or (year < 2100 and _BEFORE_AN_ARABIC_YEAR.search(found.string, 0, found.start())):
+    elif found["ad"] or (
+        year < 2100 and _BEFORE_AN_ARABIC_YEAR.search(found.string, max(0, found.start() - _REACH), found.start())
+    ):
         yield _year(year, kinds.HAS_ERA)
 
 
@@ -371,7 +373,9 @@ _RULES_BY_SCRIPT = {
     r"\d ?h": _ROMANCE_RULES,
     r"^.{0,4}[а-е]\)": _RUSSIAN_RULES,
 }
-_MAY_BE_IN_A_SCRIPT = re.compile(r"[\u0300-\u0323\u0621-\u064a\u1ea0-\u1ef9\u2460-\u24ff\u2776-\ud7a3àÀáèéêú)]")
+_MAY_BE_IN_A_SCRIPT = re.compile(
+    r"[\u0300-\u0323\u0621-\u064a\u1100-\u1112\u1ea0-\u1ef9\u2460-\u24ff\u2776-\ud7a3\ufe70-\ufefcàÀáèéêú)]"
+)
 _ARABIC_VARIANT = re.compile("[\u064b-\u0652\u0640أإآ]")
 _ENCLOSED_NUMBER = re.compile(r"[\s#*•-]{0,4}([①-⒛❶-➓])([はのとをがでにも和与與及은는의과와①-⒛])?")
 

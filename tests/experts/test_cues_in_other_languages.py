@@ -1,6 +1,7 @@
 """The texts are model-written. ` | ` parts their sentences."""
 
 import random
+import unicodedata
 from importlib import import_module
 
 import pytest
@@ -144,6 +145,12 @@ def test_each_language_has_its_years_dates_and_numbering(text):
 @pytest.mark.parametrize("text", NO_CUES)
 def test_what_only_looks_like_a_cue_is_none(text):
     assert not precedes(text.split(" | ")).any()
+
+
+def test_decomposed_letters_give_the_same_cues():
+    sentences = " | ".join(IN_ORDER).split(" | ")
+    decomposed = [unicodedata.normalize("NFD", each) for each in sentences]
+    assert pieces_and_cues(decomposed)[2].tolist() == pieces_and_cues(sentences)[2].tolist()
 
 
 def test_lists_within_a_list_are_not_compared_with_it():
