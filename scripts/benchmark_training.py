@@ -10,6 +10,7 @@ from torch import Tensor
 from transformers import AutoModel
 
 from sentorder_torch import Batch, Orderer, OrderingHead, losses, ops
+from sentorder_torch.runtime.devices import has_bfloat16
 
 SIZE, WIDTH, TOKENS = 32, 16, 32
 
@@ -20,6 +21,7 @@ def main() -> None:
     parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
     options = parser.parse_args()
     device, on_gpu = options.device, options.device != "cpu"
+    in_bfloat16 = has_bfloat16(torch.device(device))
     encoder = AutoModel.from_pretrained(options.encoder).to(device).train()
     optimiser, dimensions = torch.optim.AdamW(encoder.parameters(), 1e-5), encoder.config.hidden_size
     head, paper = OrderingHead(dimensions).to(device), Orderer.load("bollegala2005", device=device)
@@ -30,7 +32,7 @@ def main() -> None:
 
     def encoder_step() -> None:
         optimiser.zero_grad()
-        with torch.autocast("cuda", torch.bfloat16, enabled=on_gpu):
+        with torch.autocast("cuda", torch.bfloat16, enabled=in_bfloat16):
             encoder(ids)[0].mean().backward()
         optimiser.step()
 

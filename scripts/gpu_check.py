@@ -24,7 +24,8 @@ ROOT = SCRIPTS.parent
 _FIRST_TESTS = ["tests/networks", "tests/ops/test_consensus_kernel.py", "tests/jobs", "tests/models"]
 _IMPORTS = """
 import importlib, sys
-names = "torch triton numba msgspec proclimits zlib_ng tokenizers pytest hypothesis sentorder_torch.jobs.running"
+names = "torch triton numba chardet dateparser lemminflect mdit_py_plugins msgspec pooch proclimits py3langid "
+names += "sentencex tzdata xopen zlib_ng tokenizers pytest hypothesis sentorder_torch.jobs.running"
 failed = False
 for name in names.split():
     try:
@@ -44,6 +45,13 @@ class Stage(NamedTuple):
     arguments: list[str]
 
 
+def test_files() -> list[str]:
+    """Name each file, because pytest drops a path that lies inside another, and its place in the order with it."""
+    files = sorted(path.relative_to(ROOT) for path in (ROOT / "tests").rglob("test_*.py"))
+    first = [path for start in _FIRST_TESTS for path in files if path.is_relative_to(start)]
+    return list(map(str, dict.fromkeys([*first, *files])))
+
+
 def stages_on(device: str, seconds: float) -> dict[str, Stage]:
     def of_jobs(name: str) -> list[str]:
         return [str(SCRIPTS / "gpu_stages.py"), name, "--device", device, "--seconds", str(seconds)]
@@ -54,7 +62,7 @@ def stages_on(device: str, seconds: float) -> dict[str, Stage]:
         "accurate": Stage(6, of_jobs("accurate")),
         "resume": Stage(3, of_jobs("resume")),
         "profile": Stage(2, of_jobs("profile")),
-        "tests": Stage(4, ["-m", "pytest", "-q", "--tb=short", "-m", "gpu", *_FIRST_TESTS, "tests"]),
+        "tests": Stage(4, ["-m", "pytest", "-q", "--tb=short", "-m", "gpu", *test_files()]),
         "kernels": Stage(1, [str(SCRIPTS / "benchmark.py"), "--device", device]),
     }
 

@@ -33,9 +33,16 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
-    """A slow test at the end would keep one worker busy while the others have nothing left to do."""
-    items.sort(key=lambda item: item.get_closest_marker("slow") is None)
+def pytest_collection_modifyitems(config, items):
+    """A slow test at the end would keep one worker busy while the others have nothing left to do.
+
+    In one process, files that are named run in that order, which pytest gives up to group the tests by device.
+    """
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        items.sort(key=lambda item: item.get_closest_marker("slow") is None)
+    else:
+        places = {Path(name).absolute(): place for place, name in enumerate(config.args)}
+        items.sort(key=lambda item: places.get(item.path, len(places)))
 
 
 def pytest_runtest_setup(item):

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ..errors import DeviceFull, SentorderWarning
-from ..runtime.devices import is_out_of_memory
+from ..runtime.devices import is_out_of_memory, warn_of_unpinned_memory
 from ..runtime.jit import kernel
 from ..runtime.lookup import bits_for
 from .batch import Batch
@@ -95,6 +95,7 @@ class DeviceRunner:
     def __init__(self, device: torch.device) -> None:
         self.device = device
         self._size_limit = float("inf")
+        self._pins = device.type == "cuda"
 
     def run(
         self, work: Work[Item, Done], batch: Batch, items: Sequence[Item], with_host_features: Callable[[Batch], Batch]
@@ -103,7 +104,7 @@ class DeviceRunner:
         size = len(items) * batch.width * (batch.width + _CELLS_OF_A_SENTENCE)
         if size <= self._size_limit or len(items) == 1:
             try:
-                return work(decompressed(_sent(with_host_features(batch), self.device)), items)
+                return work(decompressed(self._sent(with_host_features(batch))), items)
             except RuntimeError as error:  # the retry waits until the traceback has let go of its tensors
                 if not is_out_of_memory(error):
                     raise
@@ -121,13 +122,17 @@ class DeviceRunner:
         self._size_limit = _LIMIT_AFTER_A_FAILURE * size
         torch.cuda.empty_cache()  # cuBLAS and Triton cannot use what PyTorch keeps in reserve
 
-
-def _sent(batch: Batch, device: torch.device) -> Batch:
-    if batch.device == device:
-        return batch
-    if device.type == "cuda":  # from pinned memory, the host does not wait for the copy; a job's is pinned already
-        return batch.pin_memory().to(device, non_blocking=True)
-    return batch.to(device)
+    def _sent(self, batch: Batch) -> Batch:
+        """From pinned memory, the host does not wait for the copy. A job's is pinned already."""
+        if batch.device == self.device:
+            return batch
+        if self._pins:
+            try:
+                batch = batch.pin_memory()
+            except RuntimeError:  # the host's fault, which halving the batch would not mend
+                self._pins = False
+                warn_of_unpinned_memory()
+        return batch.to(self.device, non_blocking=self._pins)
 
 
 def _part(batch: Batch, extracts: slice) -> Batch:

@@ -16,14 +16,15 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from ..errors import DeviceFull, InputError
+from ..errors import InputError
+from ..runtime.devices import pinned
 
 _CAN_FORK = sys.platform == "linux"
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
@@ -160,19 +161,9 @@ class SharedBuffer:
         memory = memoryview(self._memory)
         return pickle.loads(shared.pickled, buffers=[memory[span] for span in shared.spans])
 
-    @contextmanager
-    def pinned(self) -> Iterator[None]:
+    def pinned(self, device: torch.device) -> AbstractContextManager[None]:
         """Let a GPU copy straight from the buffer. Enter this after the fork: a child may not inherit pinned pages."""
-        driver = torch.cuda.cudart()
-        address = np.frombuffer(self._memory, np.uint8).ctypes.data
-        if int(driver.cudaHostRegister(address, len(self._memory), 0)):
-            raise DeviceFull(
-                "too little of the host's memory can be pinned; try fewer --workers or a smaller --chunk-size"
-            )
-        try:
-            yield
-        finally:
-            driver.cudaHostUnregister(address)
+        return pinned(np.frombuffer(self._memory, np.uint8), device)
 
 
 class _TensorPickler(pickle.Pickler):

@@ -166,7 +166,7 @@ def _run_in_workers(
         workers = stack.enter_context(worker_pool(_WorkerSteps(stages, buffers, reserve is not None), plan.workers))
         if stages.task.ensemble.device.type == "cuda":
             for buffer in buffers:
-                stack.enter_context(buffer.pinned())
+                stack.enter_context(buffer.pinned(stages.task.ensemble.device))
 
         pending = _start(_WorkerSteps.tokenise if plan.parent_computes else _WorkerSteps.run, chunks, workers)
         if plan.parent_computes:

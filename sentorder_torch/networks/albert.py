@@ -13,6 +13,8 @@ from ..component import Component
 from ..data.sentences import Pieces
 from ..ops.padding import live_mask
 from ..runtime.backends import Computation
+from ..runtime.devices import has_bfloat16
+from ..runtime.modes import without_cudnn_attention
 from .subwords import length_groups
 
 OUTLIERS = 12
@@ -154,11 +156,17 @@ class Albert(Component, name="albert"):
         sizes = lengths.cpu().numpy()
         ends = np.append(0, sizes.cumsum()).tolist()
         budget, slack = _TOKENS_ON_A_CPU if device.type == "cpu" else _TOKENS_ELSEWHERE
-        with torch.autocast(device.type, enabled=False):
+        with torch.autocast(device.type, enabled=False), without_cudnn_attention(device):
             for group in length_groups(sizes, lambda length: length, budget, slack):
                 part = pairs.sliced(group, slice(ends[group.start], ends[group.stop]))
                 embeddings[by_length[group]] = PAIR_EMBEDDINGS.run("auto", device, self, part)
         return embeddings
+
+    def reduced_precision(self, device: torch.device) -> str | None:
+        """Name the type that it multiplies in on this device, unless that is float32."""
+        if device.type == "cpu":
+            return "int8" if _suits_numba(self) else None
+        return "bfloat16" if has_bfloat16(device) else None
 
     def embed(self, pairs: PackedPairs) -> Tensor:
         """Return the `[T, word_width]` vectors of the tokens. Those past the last position share it."""
@@ -201,7 +209,8 @@ def _norm_in(dtype: torch.dtype, norm: nn.LayerNorm) -> Callable[[Tensor], Tenso
 
 
 def _type_on(device: torch.device) -> torch.dtype:
-    return torch.bfloat16 if device.type == "cuda" else torch.float32
+    """Older cards get float32, as the encoder's outliers have not been shown to fit float16."""
+    return torch.bfloat16 if has_bfloat16(device) else torch.float32
 
 
 def random_albert(words: int) -> Albert:
@@ -226,7 +235,9 @@ def _example(like: Albert, *_: object) -> tuple[Albert, PackedPairs]:
 
 
 def _suits_numba(encoder: Albert, *_: object) -> bool:
-    return encoder.word_scales.dtype == torch.float32 and torch.backends.mkldnn.is_available()
+    """oneDNN's integer products beat float32 from AVX2 on, and lose on Arm. Timing them would not be repeatable."""
+    is_faster = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return is_faster and encoder.word_scales.dtype == torch.float32
 
 
 # The kernel rounds every product's inputs to 8 bits.

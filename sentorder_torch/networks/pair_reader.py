@@ -104,8 +104,8 @@ class PairReader(Network, name="pair-reader"):
         self.coherence_head = self.coherence_heads = None
         self.lexical.drop_coherence()
 
-    def reduced_precision(self, device: torch.device) -> str:
-        return "bfloat16" if device.type == "cuda" else "int8"
+    def reduced_precision(self, device: torch.device) -> str | None:
+        return self.encoder.reduced_precision(device)
 
     def forward(self, batch: Batch) -> Tables:
         blended: Tables = self.blend(*self.blend_arguments(batch))

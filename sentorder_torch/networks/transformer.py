@@ -20,6 +20,7 @@ from ..data.sentences import Pieces
 from ..errors import InputError, check_count
 from ..runtime.devices import Cost
 from ..runtime.hub import BUILDING, hugging_face, loading, pretrained
+from ..runtime.modes import without_cudnn_attention
 from ..text.views import View
 from .base import Network, Tables, VectorNetwork
 from .subwords import content_hashes, length_groups, subwords_view
@@ -143,7 +144,7 @@ class Transformer(Network, name="transformer"):
         optional = {"position_ids": position, "token_type_ids": torch.zeros_like(ids)}
         inputs = {name: value for name, value in optional.items() if name in self._inputs}
         inputs["attention_mask"] = within if self._mask_is_additive else torch.ones_like(ids)
-        with _masks_by_layer(within, across, local_layers):
+        with _masks_by_layer(within, across, local_layers), without_cudnn_attention(ids.device):
             states: Tensor = self.body(input_ids=ids, **inputs)[0]
         return states
 

@@ -1,6 +1,8 @@
 """Devices: checking one, moving to and from it, its memory budget, and starting a Triton kernel on it."""
 
-from contextlib import nullcontext
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -8,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ..errors import DeviceFull, InputError
+from ..errors import DeviceFull, InputError, SentorderWarning
 
 Model = TypeVar("Model", bound=nn.Module)
 
@@ -25,6 +27,36 @@ def usable_device(name: torch.device | str) -> torch.device:
             f"device {device} is not available: PyTorch {torch.__version__} sees {torch.cuda.device_count()} GPUs"
         )
     return device
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Is it a GPU that multiplies in bfloat16? By default PyTorch also counts a T4 or V100, which emulates it."""
+    if device.type != "cuda":
+        return False
+    with torch.cuda.device(device):
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+
+
+def warn_of_unpinned_memory() -> None:
+    warnings.warn("the host's memory cannot be pinned, so copies to the GPU are slower", SentorderWarning, stacklevel=3)
+
+
+@contextmanager
+def pinned(memory: NDArray[Any], device: torch.device) -> Iterator[None]:
+    """Let the GPU copy straight from this memory, if the host allows it."""
+    driver = torch.cuda.cudart()
+    with torch.cuda.device(device):
+        has_failed = bool(int(driver.cudaHostRegister(memory.ctypes.data, memory.nbytes, 0)))
+    if has_failed:
+        # CUDA keeps the error until a launch is checked, and PyTorch has no other way to clear it.
+        with suppress(RuntimeError):
+            torch.ones(1, device=device)
+        warn_of_unpinned_memory()
+    try:
+        yield
+    finally:
+        if not has_failed:
+            driver.cudaHostUnregister(memory.ctypes.data)
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -113,3 +113,32 @@ def in_full_float32() -> Iterator[None]:
         yield
     finally:
         products.fp32_precision = before
+
+
+_attention_users = 0
+_had_cudnn_attention = False
+
+
+@contextmanager
+def without_cudnn_attention(device: torch.device) -> Iterator[None]:
+    """Keep a GPU's attention from cuDNN, which an H100 prefers, and which builds a plan for each new shape.
+
+    The setting is the whole process's, so it goes back when the last thread is done. `sdpa_kernel` would restore
+    whatever another thread had just set.
+    """
+    global _attention_users, _had_cudnn_attention
+    if device.type != "cuda" or torch.compiler.is_compiling():
+        yield
+        return
+    with _lock.held():
+        if not _attention_users:
+            _had_cudnn_attention = torch.backends.cuda.cudnn_sdp_enabled()
+            torch.backends.cuda.enable_cudnn_sdp(False)
+        _attention_users += 1
+    try:
+        yield
+    finally:
+        with _lock.held():
+            _attention_users -= 1
+            if not _attention_users:
+                torch.backends.cuda.enable_cudnn_sdp(_had_cudnn_attention)

@@ -16,6 +16,7 @@ from ..networks import Lexical, Network, PairReader, Transformer
 from ..networks.pair_reader import EncoderCache
 from ..networks.vocabulary import Vocabulary
 from ..orderer import ModelLike, Orderer, as_orderer
+from ..runtime.devices import has_bfloat16
 from ..text.japanese import Analyser
 from . import trainer
 from .checkpoints import CheckpointMismatch
@@ -124,7 +125,7 @@ def fit_transformer(
     if init is not None and pretrained is not None:
         raise InputError("give a pretrained encoder or a model to start from, not both")
     if precision is None and device.type == "cuda":
-        precision = "bf16-mixed" if torch.cuda.is_bf16_supported() else "16-mixed"
+        precision = "bf16-mixed" if has_bfloat16(device) else "16-mixed"
     setting = Setting(device, seed, devices, num_nodes, precision or "32-true", checkpoints, on_epoch)
     _check_options(epochs, batch_size, learning_rate)
     start = None if init is None else as_orderer(init, "init")

@@ -1,8 +1,6 @@
 """The forms in which Python gives a corpus."""
 
-import datasets
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -10,6 +8,9 @@ from sentorder_torch import bench
 from sentorder_torch.errors import InputError
 from tests.commands import write
 from tests.stories import stories
+
+datasets = pytest.importorskip("datasets")
+pl = pytest.importorskip("polars")
 
 TEXTS = stories(6)
 PARAGRAPHS = list(map(" ".join, TEXTS))

@@ -1,4 +1,3 @@
-import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -7,6 +6,8 @@ from sentorder_torch.errors import InputError
 from sentorder_torch.integrations.pytorch_lightning import OrderingData, OrderingModule
 from tests.commands import write
 from tests.stories import stories
+
+pl = pytest.importorskip("polars")
 
 TEXTS = stories(12)
 

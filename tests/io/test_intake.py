@@ -6,10 +6,8 @@ from datetime import date
 from itertools import count, islice
 from types import SimpleNamespace
 
-import datasets
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -18,6 +16,9 @@ from sentorder_torch.data.dates import UNDATED, parse_date
 from sentorder_torch.data.documents import Origin
 from sentorder_torch.errors import InputError, SentorderWarning, python_terms
 from sentorder_torch.io.texts import TextReader
+
+datasets = pytest.importorskip("datasets")
+pl = pytest.importorskip("polars")
 
 FELL, REBUILT, OPENED = "The bridge fell in March.", "It was then rebuilt.", "Finally, it opened again."
 LISTS = [[REBUILT, FELL], [OPENED, FELL, REBUILT]]

@@ -1,4 +1,5 @@
 import os
+from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -7,7 +8,7 @@ import torch
 
 from sentorder_torch import Orderer
 from sentorder_torch.data.transfer import compressed, decompressed
-from sentorder_torch.errors import DeviceFull, SentorderWarning
+from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.jobs import workers
 from sentorder_torch.jobs.pool import SharedBuffer
 from sentorder_torch.jobs.ranks import Rank
@@ -75,14 +76,21 @@ def test_the_parent_of_a_card_only_computes_and_a_chunk_is_parsed_once(
     assert str(os.getpid()) not in dict(reads)
 
 
-def test_memory_that_cannot_be_pinned_gets_a_line_and_the_rest_is_released(monkeypatch):
-    first, second = SharedBuffer(64), SharedBuffer(64)
-    answers, released = iter([0, 2]), []
+def test_memory_that_cannot_be_pinned_gets_a_warning_and_the_rest_is_released(monkeypatch):
+    first, second, card = SharedBuffer(64), SharedBuffer(64), torch.device("cuda:1")
+    answers, released, launches = iter([0, 2]), [], []
+
+    def launch(*_, device):
+        launches.append(device)
+        raise RuntimeError("CUDA error: out of memory")  # the error that the driver kept
+
     driver = SimpleNamespace(cudaHostRegister=lambda *_: next(answers), cudaHostUnregister=released.append)
     monkeypatch.setattr(torch.cuda, "cudart", lambda: driver)
-    with pytest.raises(DeviceFull, match="fewer --workers"), first.pinned(), second.pinned():
-        pass
-    assert len(released) == 1
+    monkeypatch.setattr(torch.cuda, "device", nullcontext)
+    monkeypatch.setattr(torch, "ones", launch)
+    with pytest.warns(SentorderWarning, match="cannot be pinned"), first.pinned(card), second.pinned(card):
+        assert second.read(second.write(torch.arange(3))).tolist() == [0, 1, 2]
+    assert (len(released), launches) == (1, [card])
 
 
 def test_tf32_is_off_during_a_job_and_back_after_it():

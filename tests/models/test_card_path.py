@@ -3,6 +3,7 @@
 import pkgutil
 from collections import Counter
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 import torch
@@ -10,9 +11,13 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from sentorder_torch import Orderer
+from sentorder_torch.data.extract import as_extract
 from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.runtime import backends
 from sentorder_torch.tasks.order import OrderTask
+from sentorder_torch.tasks.repair import RepairTask
+from sentorder_torch.tasks.score import ScoreTask
+from sentorder_torch.tasks.windows import LONGEST_WHOLE
 from tests.no_card import INTERPRETED, needs_triton
 from tests.stories import stories
 
@@ -78,28 +83,59 @@ def with_host_features(ensemble, texts):
     return ensemble.with_host_features(ensemble.batch(list(map(ensemble.check, texts))))
 
 
-@pytest.mark.skipif(INTERPRETED, reason="the launches are only counted")
-@pytest.mark.filterwarnings("ignore::sentorder_torch.errors.SentorderWarning")
-@pytest.mark.parametrize("width", [4, 17, 200])
-def test_a_bare_batch_takes_at_most_300_operations_and_2_waits(monkeypatch, width):
+def counts_of(monkeypatch, make_task, texts):
+    """Count what a task launches and waits for, once it has seen such a batch. Also return its outputs."""
     from triton.runtime.jit import JITFunction
 
-    ensemble = Orderer.load().ensemble
-    batch = with_host_features(
-        ensemble, [[text for story in stories(width) for text in story][:width], NUMBERED, FOREIGN]
-    )
-    counted = Operations()
+    ensemble, counted = Orderer.load().ensemble, Operations()
+    prepare = make_task(ensemble).prepare
+    extracts, requests = zip(*(prepare(as_extract(text), {}) for text in texts), strict=True)
+    batch = with_host_features(ensemble, extracts)
     with as_on_a_card(monkeypatch) as patched:
         patched.setattr(JITFunction, "run", lambda kernel, *_, **__: counted.launches.update([kernel.__name__]))
-        run = OrderTask(ensemble)
+        task = make_task(ensemble)
         with Operations():
-            run.compute(batch)  # the draws for a width are sent once
+            task.compute(batch, requests)  # the draws for a width are sent once
         counted.launches.clear()
         with counted, Fetches(counted.waits):
-            run.compute(batch._map(lambda tensor: tensor.clone() if tensor.numel() else tensor))  # as it is sent
-    assert counted.launches["draw_kernel"] == counted.launches["pair_kernel"] == 1
-    assert counted.launches.total() <= 300, counted.launches
-    assert counted.waits.total() <= 2, counted.waits
+            sent = batch._map(lambda tensor: tensor.clone() if tensor.numel() else tensor)
+            outputs = task.compute(sent, requests)
+    return counted, outputs
+
+
+def prose(width):
+    return [text for story in stories(width) for text in story][:width]
+
+
+@pytest.mark.skipif(INTERPRETED, reason="the launches are only counted")
+@pytest.mark.filterwarnings("ignore::sentorder_torch.errors.SentorderWarning")
+class TestCounts:
+    """The limits are those that docs/scale.md states."""
+
+    @pytest.mark.parametrize("width", [4, 17, 200])
+    def test_order(self, monkeypatch, width):
+        counted, _ = counts_of(monkeypatch, OrderTask, [prose(width), NUMBERED, FOREIGN])
+        assert counted.launches["draw_kernel"] == counted.launches["pair_kernel"] == 1
+        assert counted.launches.total() <= 300, counted.launches
+        assert counted.waits.total() <= 2, counted.waits
+
+    @pytest.mark.parametrize(("width", "copies"), [(4, 1), (4, 20), (LONGEST_WHOLE, 1)])
+    def test_score(self, monkeypatch, width, copies):
+        counted, _ = counts_of(monkeypatch, ScoreTask, [prose(width), NUMBERED, FOREIGN] * copies)
+        assert counted.launches["pair_kernel"] >= 1
+        assert counted.launches.total() <= 400, counted.launches
+        assert counted.waits.total() <= 8, counted.waits
+
+    @pytest.mark.parametrize(("width", "copies"), [(5, 1), (17, 10)])
+    @pytest.mark.parametrize("moves", [0, 1, 3])
+    def test_repair(self, monkeypatch, width, copies, moves):
+        """At so low a boldness, only the numbering moves a sentence."""
+        steps = [f"Step {number}: turn it." for number in (*range(moves + 1, 0, -1), 5)]
+        texts = [["It rained."] * width, steps] * copies
+        counted, outputs = counts_of(monkeypatch, partial(RepairTask, boldness=1e-9), texts)
+        assert list(map(len, outputs.moves)) == [0, moves] * copies
+        assert counted.launches.total() <= 1000 + 550 * moves, counted.launches
+        assert counted.waits.total() <= 22 + 3 * moves, counted.waits
 
 
 @pytest.mark.skipif(not INTERPRETED, reason="it needs Triton's interpreter, which test_backends.py starts")
