@@ -199,7 +199,7 @@ def _language_in(paragraph: str, language: str) -> str:
 
 @lru_cache(maxsize=16)
 def _likeliest(sample: str, usual: str) -> str:
-    sample = sample.encode(errors="replace").decode()
+    sample = " ".join(sample.split()).encode(errors="replace").decode()  # the identifier knows only plain spaces
     best, chance = _identifier().classify(sample)
     if best == usual or chance <= 0.5:
         return usual

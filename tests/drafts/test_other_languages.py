@@ -56,6 +56,11 @@ def test_each_paragraph_of_a_mixed_text_is_split_in_its_own_language(usual):
     assert split_sentences(text)[180:] == [each for sentences in SENTENCES for each in sentences]
 
 
+def test_a_short_paragraph_with_no_break_spaces_is_still_recognised():
+    german = "Am 3. Mai kam Dr. Weber in die Stadt. Die Brücke war gesperrt.".replace(" ", "\xa0")
+    assert len(split_sentences(f"{PARAGRAPHS[11] * 9}\n\n{german}")[27:]) == 2
+
+
 def test_a_stated_language_is_not_second_guessed():
     assert split_sentences(PARAGRAPHS[1], language="en") != SENTENCES[1]
 
