@@ -46,6 +46,7 @@ SETTINGS = [
     (candidates, "POSITION_DECAY", (0.25, 0.6)),
     (candidates, "BIGRAM_WEIGHT", (0, 1.5)),
     (candidates, "MISLEADING_DATE_FACTOR", (1,)),
+    (candidates, "SHORTLIST", (4,)),
     (summarize, "REDUNDANCY", (0.4, 0.9)),
 ]
 FAULTS = ("dateline", "relative-date", "short-name", "parted", "repeat", "opening")

@@ -5,7 +5,6 @@ of selection and order stay small however large the cluster is.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,20 +15,19 @@ from ..data.relative_dates import may_mislead, relative_dates, with_dates
 from ..data.sentences import MIXER
 from ..networks.base import MAX_SENTENCES
 from ..runtime.first_run import small_work
-from ..text.dependence import is_complete
 from ..text.languages import language_of
 from ..text.newswire import dateline_end, is_prose
 from ..text.references import full_name, gives_in_full, leans, short_names, vague_subject
 from ..text.spacing import count_words, unwrapped
-from ..text.terms import TokenArrays, tokenise
-from ..text.tokeniser import STEM, pieces
+from ..text.terms import TokenArrays, is_content_word, tokenise
+from ..text.tokeniser import STEM, pieces, split_words
 
 # These, and the redundancy in `summarize`, were chosen on two corpora; `scripts/measure_summaries.py` varies them.
 POSITION_DECAY = 0.4
 BIGRAM_WEIGHT = 0.75
 MISLEADING_DATE_FACTOR = 0.5
+SHORTLIST = 1.5  # budgets of text that says something new
 
-_SHORTLIST = 2.0  # budgets of text that says something new
 _FEWEST_WORDS = 5
 _LONGEST_CHAIN = 2  # of sentences that each lean on the one before
 _FLOOR = 1e-3
@@ -42,6 +40,7 @@ class Candidate(NamedTuple):
 
     Attributes:
         text: as a summary would have it.
+        cost: its words, or 1 if the budget is in sentences.
         relevance: at most 1.
         leans: it makes sense only after the sentence before it in its document, which is on the shortlist too.
         surnames: those that it has without the first name that its document gives.
@@ -49,12 +48,12 @@ class Candidate(NamedTuple):
     """
 
     text: str
-    words: int
+    cost: int
     relevance: float
     is_lead: bool
-    leans: bool = False
-    surnames: tuple[str, ...] = ()
-    subject: str | None = None
+    leans: bool
+    surnames: tuple[str, ...]
+    subject: str | None
 
     @property
     def needs_introducing(self) -> bool:
@@ -66,102 +65,130 @@ class Candidate(NamedTuple):
         return [at for at in found if all(gives_in_full(texts[at], name) for name in self.surnames)]
 
 
-@dataclass(frozen=True)
-class Budget:
+class Budget(NamedTuple):
     """The length of a summary, in words or else in sentences."""
 
     limit: int
     counts_words: bool
 
-    def cost(self, candidate: Candidate) -> int:
-        return candidate.words if self.counts_words else 1
+
+class Ranking(NamedTuple):
+    """What is known of all S sentences of a cluster without reading each. The lists are by sentence."""
+
+    best_first: list[int]
+    """The sentences that have any relevance."""
+    relevance: list[float]
+    is_lead: list[bool]
+    is_whole: list[bool]
+    """It ends in a sign and has several words, as a headline or a credit seldom does."""
+    terms: list[int]
+    term_starts: list[int]
+    """`[S + 1]`: where each sentence's `terms` are."""
+    answers_query: bool
 
 
-class Shortlister:
-    """Ranks a cluster's sentences at once, and then reads only as many of the best as a budget calls for."""
+def rank(cluster: Extract, query: str | None) -> Ranking:
+    """A sentence is relevant if the others say what it says, if it comes early, and above all if it matches a query."""
+    sentences = cluster.sentences
+    with small_work(sum(map(len, sentences))):
+        tokens = tokenise(sentences)
+    document = np.arange(len(cluster.documents)).repeat(list(map(len, cluster.documents)))
+    is_whole = np.array([not each[-1:].isalnum() for each in sentences], bool) & (tokens.word_counts >= _FEWEST_WORDS)
+    earlier = is_whole.cumsum() - is_whole
+    place = earlier - earlier[np.searchsorted(document, document)]
+    relevance = _centrality(tokens) * (1.0 + place) ** -POSITION_DECAY
+    match = None if query is None else _match(query, sentences, document)
+    if answers_query := match is not None and bool(match.any()):
+        relevance = match * relevance**0.25
+    return Ranking(
+        best_first=(-relevance).argsort(kind="stable")[: np.count_nonzero(relevance)].tolist(),
+        relevance=(relevance / relevance.max(initial=_FLOOR)).tolist(),
+        is_lead=(place == 0).tolist(),
+        is_whole=is_whole.tolist(),
+        terms=tokens.terms.tolist(),
+        term_starts=[0, *tokens.term_counts.cumsum().tolist()],
+        answers_query=answers_query,
+    )
 
-    def __init__(self, cluster: Extract, query: str | None, resolves_dates: bool) -> None:
+
+def shortlist(cluster: Extract, ranking: Ranking, budget: Budget, resolves_dates: bool) -> dict[int, Candidate]:
+    """Read the best sentences until they hold enough that is new. Returns them by index in the cluster, ascending."""
+    reader = _Reader(cluster, ranking, budget.counts_words, resolves_dates)
+    read = reader.with_neighbours if any(map(reader.with_neighbours, ranking.best_first)) else reader.as_a_fragment
+    found: dict[int, Candidate] = {}
+    texts, seen = set[str](), set[int]()
+    room = SHORTLIST * budget.limit
+    for index in ranking.best_first:
+        if room <= 0 or len(found) + _LONGEST_CHAIN >= MAX_SENTENCES:
+            break
+        chain = [] if index in found else read(index)
+        if not chain or chain[0].text in texts or sum(each.cost for each in chain) > budget.limit:
+            continue
+        for back, candidate in enumerate(chain):
+            found.setdefault(index - back, candidate)
+        texts.add(chain[0].text)
+        terms, known = ranking.terms[ranking.term_starts[index] : ranking.term_starts[index + 1]], len(seen)
+        seen.update(terms)
+        room -= chain[0].cost * (len(seen) - known) / max(1, len(terms))
+    return dict(sorted(found.items()))
+
+
+class _Reader:
+    """Makes candidates of a cluster's sentences."""
+
+    def __init__(self, cluster: Extract, ranking: Ranking, counts_words: bool, resolves_dates: bool) -> None:
         self._cluster = cluster
+        self._ranking = ranking
+        self._counts_words = counts_words
         self._resolves_dates = resolves_dates
-        sentences = cluster.sentences
-        self._language = language_of(sentences[:: len(sentences) // 8 + 1])
-        self._is_cased = any(each[:1].isupper() for each in sentences)
+        self._language = language_of(cluster.sentences[:: len(cluster) // 8 + 1])
+        self._is_cased = any(each[:1].isupper() for each in cluster.sentences)
         self._articles = [" ".join(document) for document in cluster.documents]
         self._full_names: dict[tuple[int, str], bool] = {}
-        with small_work(sum(map(len, sentences))):
-            tokens = tokenise(sentences)
-        self._terms, self._term_ends = tokens.terms, [0, *tokens.term_counts.cumsum().tolist()]
-        document = np.arange(len(cluster.documents)).repeat(list(map(len, cluster.documents)))
-        is_whole = np.fromiter(map(is_complete, sentences), bool, len(sentences)) & (
-            tokens.word_counts >= _FEWEST_WORDS
+
+    def with_neighbours(self, index: int, reach: int = _LONGEST_CHAIN) -> list[Candidate]:
+        """Return a sentence and then those that it leans on; or nothing, if one of them is not fit for a summary."""
+        document, position, _ = self._cluster.origins[index]
+        text = self._text(index) if self._ranking.is_whole[index] else ""
+        if not is_prose(text) or (self._is_cased and text[0].islower()):
+            return []
+        surnames: tuple[str, ...] = ()
+        subject = None
+        if self._language == "en":
+            surnames = tuple([name for name in short_names(text) if self._has_full_name(document, name)])
+            subject = None if self._ranking.is_lead[index] else vague_subject(text)
+        candidate = self._candidate(index, text, leans(text), surnames, subject)
+        if not candidate.leans:
+            return [candidate]
+        if not (position and reach and (neighbours := self.with_neighbours(index - 1, reach - 1))):
+            return []
+        # A neighbour is the way to the sentence that leans on it, and so shares in its worth.
+        lent = (
+            each._replace(relevance=max(each.relevance, (each.relevance + candidate.relevance) / 2))
+            for each in neighbours
         )
-        # Headlines and credits do not count as places before the lead.
-        earlier = is_whole.cumsum() - is_whole
-        place = earlier - earlier[np.searchsorted(document, document)]
-        self._is_whole, self._place = is_whole.tolist(), place.tolist()
-        relevance = _centrality(tokens) * (1.0 + place) ** -POSITION_DECAY
-        self.matches_query = query is None
-        if query is not None and (match := _match(query, sentences, document)).any():
-            self.matches_query = True
-            relevance = match * relevance**0.25
-        self._relevance = (relevance / relevance.max(initial=_FLOOR)).tolist()
-        self._ranking = (-relevance).argsort(kind="stable")[: np.count_nonzero(relevance)].tolist()
+        return [candidate, *lent]
 
-    def shortlist(self, budget: Budget) -> dict[int, Candidate]:
-        """Return the candidates by their index in the cluster, ascending. Fragments are taken only if all are such."""
-        is_strict = any(self._with_neighbours(index, is_strict=True) for index in self._ranking)
-        found: dict[int, Candidate] = {}
-        texts = set[str]()
-        seen = set[int]()
-        room = _SHORTLIST * budget.limit
-        for index in self._ranking:
-            if room <= 0 or len(found) + _LONGEST_CHAIN >= MAX_SENTENCES:
-                break
-            chain = {} if index in found else self._with_neighbours(index, is_strict)
-            if not chain or sum(map(budget.cost, chain.values())) > budget.limit or chain[index].text in texts:
-                continue
-            found = chain | found
-            texts.add(chain[index].text)
-            terms = self._terms[self._term_ends[index] : self._term_ends[index + 1]].tolist()
-            known = len(seen)
-            seen.update(terms)
-            room -= budget.cost(chain[index]) * (len(seen) - known) / max(1, len(terms))
-        return dict(sorted(found.items()))
+    def as_a_fragment(self, index: int) -> list[Candidate]:
+        """Take it whatever it is, for a cluster in which nothing is fit."""
+        text = self._text(index)
+        return [self._candidate(index, text, False, (), None)] if text else []
 
-    def _with_neighbours(self, index: int, is_strict: bool) -> dict[int, Candidate]:
-        """Return a sentence and those that it leans on; or nothing, if one of them cannot be used."""
-        chain: dict[int, Candidate] = {}
-        for at in range(index, index - _LONGEST_CHAIN - 1, -1):
-            if (candidate := self._candidate(at, is_strict)) is None:
-                break
-            if chain and (lent := chain[at + 1].relevance) > candidate.relevance:  # it is the way to a better one
-                candidate = candidate._replace(relevance=(candidate.relevance + lent) / 2)
-            chain[at] = candidate
-            if not candidate.leans:
-                return chain
-        return {}
-
-    def _candidate(self, index: int, is_strict: bool) -> Candidate | None:
-        document, position, date = self._cluster.origins[index]
+    def _text(self, index: int) -> str:
         text = unwrapped(self._cluster.sentences[index].strip())
-        text = text[dateline_end(text) :]
-        if is_strict and not (self._is_whole[index] and is_prose(text) and not (self._is_cased and text[0].islower())):
-            return None
-        relevance, is_lead, written = self._relevance[index], not self._place[index], text
+        return text[dateline_end(text) :]
+
+    def _candidate(
+        self, index: int, text: str, leans: bool, surnames: tuple[str, ...], subject: str | None
+    ) -> Candidate:
+        relevance = self._ranking.relevance[index]
         if self._resolves_dates or may_mislead(text, self._language):
-            dates = relative_dates(text, date, self._language)
-            written = with_dates(text, dates) if self._resolves_dates else text
+            dates = relative_dates(text, self._cluster.origins[index].date, self._language)
+            text = with_dates(text, dates) if self._resolves_dates else text
             if any(each.misleads and not (each.is_certain and self._resolves_dates) for each in dates):
                 relevance *= MISLEADING_DATE_FACTOR
-        plain = written, count_words(written), relevance, is_lead
-        if not is_strict:
-            return Candidate(*plain) if text else None
-        if (is_leaning := leans(text)) and not position:
-            return None
-        if self._language != "en":
-            return Candidate(*plain, is_leaning)
-        surnames = tuple(name for name in short_names(text) if self._has_full_name(document, name))
-        return Candidate(*plain, is_leaning, surnames, None if is_lead else vague_subject(text))
+        cost = count_words(text) if self._counts_words else 1
+        return Candidate(text, cost, relevance, self._ranking.is_lead[index], leans, surnames, subject)
 
     def _has_full_name(self, document: int, surname: str) -> bool:
         if (key := (document, surname)) not in self._full_names:
@@ -197,9 +224,7 @@ def _match(query: str, sentences: Sequence[str], document: Any) -> Floats:
 
     Stems are compared, which also match the forms of a word in languages that have no lexicon.
     """
-    asked = " ".join(
-        word for word in query.split() if not word.isascii() or tokenise([word]).terms.size or word[0].isdigit()
-    )
+    asked = " ".join(word for word in split_words([query])[0] if word[0].isdigit() or is_content_word(word))
     with small_work(sum(map(len, sentences))):
         table, counts = pieces([asked, *sentences])
     stems, rows = table[counts[0] :, STEM], np.arange(len(sentences)).repeat(counts[1:])

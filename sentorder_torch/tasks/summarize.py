@@ -26,23 +26,26 @@ from ..ops.padding import rearranged, slots_of
 from ..runtime.devices import fetched
 from ..text.spacing import count_words, run_together
 from .base import Task
-from .candidates import Budget, Candidate, Shortlister
+from .candidates import Budget, Candidate, rank, shortlist
 from .order import OrderTask
 
 DEFAULT_WORDS = 200
 REDUNDANCY = 0.6
 """A sentence is worth nothing once its squared cosines with those that were picked add up to this."""
+REPEAT, REPEATED_LEAD = 0.45, 0.2
+"""Or once one of those cosines is as high as this. Articles of the same days all open by telling the same news."""
 
+_SAME_NEWS = 2 * 86_400e6  # microseconds between the dates of two articles
 _LONGEST_PARAGRAPH = 120  # words
-_RELEVANCE, _COST, _NEIGHBOUR, _HEAD, _CAN_OPEN, _NEEDS_INTRODUCING = range(6)
+_RELEVANCE, _COST, _LEANS, _HEAD, _CAN_OPEN, _NEEDS_INTRODUCING, _IS_LEAD = _FEATURES = range(7)
 
 
 class SummaryRequest(NamedTuple):
     """What selection must know of the n candidates, beside their words."""
 
     features: NDArray[np.float32]
-    """`[n, 6]`: relevance; cost; the candidate that each leans on, or -1; the one that starts that chain, or itself;
-    whether it may open the summary; and whether it needs introducing."""
+    """`[n, 7]`: relevance; cost; whether it leans on the candidate before it; the one that starts its chain, or
+    itself; whether it may open the summary; whether it must wait to be introduced; and whether it is a lead."""
     introduces: NDArray[np.bool_]
     """`[n, n]`: q introduces the surnames and the subject of u."""
 
@@ -92,16 +95,16 @@ class SummarizeTask(Task[SummaryRequest, SummaryOutput, Summary]):
 
     def prepare(self, extract: Extract, record: Mapping[str, Any]) -> tuple[Extract, SummaryRequest]:
         query = self.query or _checked_query(self.query_field, record.get(self.query_field))
-        shortlister = Shortlister(extract, query, self.resolve_dates)
-        if not shortlister.matches_query:
+        ranking = rank(extract, query)
+        if query is not None and not ranking.answers_query:
             self._unmatched.warn()
-        candidates = shortlister.shortlist(self.budget)
-        shortlist = Extract(
+        candidates = shortlist(extract, ranking, self.budget, self.resolve_dates)
+        listed = Extract(
             [each.text for each in candidates.values()],
             origins=tuple(map(extract.origins.__getitem__, candidates)),
             document_ids=extract.document_ids,
         )
-        return self.ensemble.check(shortlist), _request(candidates, self.budget, has_query=query is not None)
+        return self.ensemble.check(listed), _request(list(candidates.values()), ranking.answers_query)
 
     @torch.no_grad()
     def compute(self, batch: Batch, requests: Sequence[SummaryRequest]) -> list[SummaryOutput]:
@@ -110,13 +113,14 @@ class SummarizeTask(Task[SummaryRequest, SummaryOutput, Summary]):
             return [SummaryOutput([], []) for _ in requests]
         features, introduces = _stacked(requests, batch.width, batch.device)
         alike = self._terms(batch).within
+        rules = _rules(features, introduces, _redundancy(batch, alike, features[_IS_LEAD] > 0))
         picked = ops.select(
-            _rules(features, introduces, alike), features[_COST].long(), self.budget.limit, batch.lengths
+            rules, features[_COST].long(), self.budget.limit, batch.lengths
         )
         if not picked.shape[1]:
             return [SummaryOutput([], []) for _ in requests]
         order = self._ordered(batch, picked, features, introduces)
-        leans = features[_NEIGHBOUR].gather(1, order.clamp(min=0)) >= 0
+        leans = features[_LEANS].gather(1, order.clamp(min=0)) > 0
         orders, cohesion = fetched(order, _cohesion(alike, order, leans))
         counts = (orders >= 0).sum(1).tolist()
         rows = zip(orders.astype(np.int64).tolist(), cohesion.tolist(), counts, strict=True)
@@ -179,52 +183,57 @@ def _checked_query(name: str, query: object) -> str | None:
     return query if query and query.strip() else None
 
 
-def _request(by_index: Mapping[int, Candidate], budget: Budget, has_query: bool) -> SummaryRequest:
+def _request(candidates: Sequence[Candidate], has_query: bool) -> SummaryRequest:
     """An answer to a query is wanted even if nothing introduces it, and it need not open with an article's lead."""
-    candidates = list(by_index.values())
-    # A neighbour is the sentence before in its document, and so the candidate before.
-    leans = np.array([each.leans for each in candidates], bool)
-    needs_introducing = np.array([each.needs_introducing for each in candidates], bool)
-    is_held_back = needs_introducing & (not has_query)
-    stands_alone = ~leans & ~is_held_back
-    is_lead = stands_alone & np.array([each.is_lead and not has_query for each in candidates], bool)
-    own = np.arange(len(candidates))
-    features = np.empty((len(candidates), 6), np.float32)
-    features[:, _RELEVANCE] = [each.relevance for each in candidates]
-    features[:, _COST] = list(map(budget.cost, candidates))
-    features[:, _NEIGHBOUR] = np.where(leans, own - 1, -1)
-    features[:, _HEAD] = np.maximum.accumulate(np.where(leans, 0, own))
-    features[:, _CAN_OPEN] = next((each for each in (is_lead, stands_alone) if each.any()), ~leans)
-    features[:, _NEEDS_INTRODUCING] = is_held_back & stands_alone.any()
     texts = [each.text for each in candidates]
-    introduces = np.zeros((len(candidates), len(candidates)), bool)
-    for index in needs_introducing.nonzero()[0]:
-        introduces[candidates[index].introducers(texts), index] = True
-    np.fill_diagonal(introduces, False)
+    introduces = np.zeros((len(texts), len(texts)), bool)
+    features = np.zeros((len(texts), len(_FEATURES)), np.float32)
+    if not candidates:
+        return SummaryRequest(features, introduces)
+    for index, candidate in enumerate(candidates):
+        if candidate.needs_introducing:
+            introduces[[at for at in candidate.introducers(texts) if at != index], index] = True
+    relevance, cost, leans, is_lead, waits = np.array(
+        [(each.relevance, each.cost, each.leans, each.is_lead, each.needs_introducing) for each in candidates]
+    ).T
+    stands_alone = 1 - leans
+    waits *= not has_query and (stands_alone > waits).any()
+    can_open = stands_alone > waits
+    if not has_query and (can_open * is_lead).any():
+        can_open = can_open * is_lead
+    head = np.maximum.accumulate(stands_alone * np.arange(len(texts)))
+    features.T[:] = relevance, cost, leans, head, can_open, waits, is_lead
     return SummaryRequest(features, introduces)
 
 
 def _stacked(requests: Sequence[SummaryRequest], width: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    """Return the features as `[6, B, n]`, and `introduces` as `[B, n, n]`."""
+    """Return the features as `[7, B, n]`, and `introduces` as `[B, n, n]`."""
     is_real = np.arange(width) < np.array([len(each.features) for each in requests])[:, None]
-    features = np.zeros((*is_real.shape, 6), np.float32)
+    features = np.zeros((*is_real.shape, len(_FEATURES)), np.float32)
     features[is_real] = np.concatenate([each.features for each in requests])
     introduces = np.zeros((*is_real.shape, width), bool)
     introduces[is_real[:, :, None] & is_real[:, None]] = np.concatenate([each.introduces.ravel() for each in requests])
     return torch.from_numpy(features).to(device).permute(2, 0, 1), torch.from_numpy(introduces).to(device)
 
 
-def _rules(features: Tensor, introduces: Tensor, alike: Tensor) -> list[ops.Contextual]:
+def _redundancy(batch: Batch, alike: Tensor, is_lead: Tensor) -> Tensor:
+    """Return `[B, n, n]`: the share of its worth that u loses once q is picked, from cosines and `[B, n]` flags."""
+    dates = batch.earliest.double()  # the undated are all of one day
+    tell_one_story = is_lead[:, :, None] & is_lead[:, None] & ((dates[:, :, None] - dates[:, None]).abs() < _SAME_NEWS)
+    return (alike.square() / REDUNDANCY).masked_fill(alike >= torch.where(tell_one_story, REPEATED_LEAD, REPEAT), 2)
+
+
+def _rules(features: Tensor, introduces: Tensor, redundancy: Tensor) -> list[ops.Contextual]:
     """Return what a sentence is worth, which is at most 1; and three needs, each of which costs 1 until it is met."""
     relevance = features[_RELEVANCE]
-    is_neighbour = features[_NEIGHBOUR][:, None] == torch.arange(alike.shape[1], device=alike.device)[:, None]
+    is_just_before = redundancy.new_ones(redundancy.shape[1] - 1).diag(1).expand_as(redundancy)
 
     def need(has_it: Tensor, is_met_by: Tensor) -> ops.Contextual:
         return ops.Contextual(is_met_by.float().sub(1) * has_it[:, None], "max", start=-has_it)
 
     return [
-        ops.Contextual(-relevance[:, None] * alike.square() / REDUNDANCY, "sum", start=relevance),
-        need((features[_NEIGHBOUR] >= 0).float(), is_neighbour),
+        ops.Contextual(-relevance[:, None] * redundancy, "sum", start=relevance),
+        need(features[_LEANS], is_just_before),
         need(features[_NEEDS_INTRODUCING], introduces),
         need(1 - features[_CAN_OPEN], torch.ones_like(introduces)),
     ]

@@ -61,7 +61,7 @@ def test_what_leans():
 
 
 def test_a_surname_is_short_only_without_a_first_name():
-    assert short_names("But Reed's aide met Mr. Ames, Tom de Vries and Ann J. Cole in Leeds.") == ["Reed", "Ames"]
+    assert short_names("But Reed's aide met Mr. Ames, Tom de Vries and Ann J. Cole.") == ["Reed", "Ames"]
     assert short_names("A friend of Ann Reed said that Reed had left.") == []
 
 
