@@ -5,92 +5,59 @@ A corpus has source documents, and summaries that are drawn from them and stored
 """
 
 import argparse
-import random
-from collections.abc import Sequence
+from collections.abc import Iterable
+from itertools import islice
 
 import torch
 from made_up_news import made_up_news
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
+from torch.utils.data import DataLoader
 from transformers import AutoModel, AutoTokenizer
 
-from sentorder_torch import Batch, Extract, Orderer, OrderingHead, bench, losses, metrics, ops
-from sentorder_torch.generation import pool_sentences
+from sentorder_torch import Batch, OrderingHead, bench, losses, metrics, ops
+from sentorder_torch.generation import ExtractorBatch, ExtractorCollator
 
 
 class Summariser(nn.Module):
     def __init__(self, encoder: str) -> None:
         super().__init__()
-        self.tokenizer, self.encoder = AutoTokenizer.from_pretrained(encoder), AutoModel.from_pretrained(encoder)
+        self.encoder = AutoModel.from_pretrained(encoder, attn_implementation="eager")
         nn.ModuleList([self.encoder.embeddings, *self.encoder.encoder.layer[:-2]]).requires_grad_(False)
         width = self.encoder.config.hidden_size
-        self.selector = nn.Sequential(nn.Linear(2 * width + 1, 128), nn.ReLU(), nn.Linear(128, 1))
-        self.head, self.paper = OrderingHead(width), Orderer.load("bollegala2005")
-        self.weights = nn.Parameter(torch.cat([torch.ones(3), self.paper.weights.float()]))
+        self.selector = nn.Sequential(nn.Linear(2 * width, 128), nn.ReLU(), nn.Linear(128, 1))
+        self.by_position = nn.Parameter(torch.zeros(()))
+        self.head = OrderingHead(width)
 
-    def encode(self, texts: list[str]) -> Tensor:
-        tokens = self.tokenizer(texts, padding=True, truncation=True, max_length=48, return_tensors="pt")
-        tokens = tokens.to(self.weights.device)
-        return pool_sentences(self.encoder(**tokens)[0], tokens["attention_mask"] - 1, 1).embeddings[:, 0]
-
-    def read(self, extracts: Sequence[Extract]) -> tuple[Batch, Tensor]:
-        """Every source sentence as a candidate, and the summaries as `[B, k]` indices of candidates."""
-        device = self.weights.device
-        texts = [text for each in extracts for document in each.documents for text in document]
-        by_length = torch.tensor(list(map(len, texts))).argsort()  # so that little is spent on padding
-        vectors = torch.cat([self.encode([texts[i] for i in part]) for part in by_length.chunk(6)])[by_length.argsort()]
-
-        places = [[(d, p) for d, text in enumerate(each.documents) for p in range(len(text))] for each in extracts]
-        documents, positions = pad_sequence(list(map(torch.tensor, places)), True, -1).to(device).unbind(2)
-        real = documents >= 0
-        sources = vectors.new_zeros(len(extracts), int(documents.max()) + 1, int(positions.max()) + 1, vectors.shape[1])
-        where = real.nonzero()[:, 0], documents[real], positions[real]
-        sources[where], in_sources = vectors, torch.zeros_like(sources[..., 0], dtype=torch.bool)
-        in_sources[where] = True
-        batch = Batch.from_embeddings(
-            pad_sequence(list(vectors.split(list(map(len, places)))), True),
-            real.sum(1),
-            documents=documents,
-            positions=positions,
-            source_embeddings=sources,
-            source_lengths=in_sources,
-        )
-        summaries = [
-            torch.tensor([candidates.index(place) for place in dict.fromkeys(origin[:2] for origin in each.origins)])
-            for each, candidates in zip(extracts, places, strict=True)
-        ]
-        return batch, pad_sequence(summaries, True, -1).to(device)
-
-    def select(self, batch: Batch) -> Tensor:
-        """`[B, n]` logits."""
-        vectors = batch.embeddings
-        centroid = vectors.sum(1, keepdim=True) / batch.lengths[:, None, None]
-        features = [vectors, vectors * centroid, batch.position[:, :, None].clamp(min=0).log1p()]
-        return self.selector(torch.cat(features, 2))[:, :, 0].masked_fill(~batch.mask, -1e4)
-
-    def prefer(self, picked: Batch) -> list[ops.Pairwise | ops.Contextual]:
-        return self.head(picked) + self.paper.preferences(picked)
+    def forward(self, inputs: ExtractorBatch) -> tuple[Tensor, Batch, Tensor]:
+        """Return `[B, n]` log-probabilities of selection; the summaries' own sentences; and their `[B, k]` orders."""
+        vectors = inputs.pool(self.encoder(inputs.input_ids, inputs.attention_mask).last_hidden_state)
+        centroid = vectors.sum(1, keepdim=True) / inputs.mask.sum(1)[:, None, None]
+        logits = self.selector(torch.cat([vectors, vectors * centroid], 2))[:, :, 0]
+        logits = logits + self.by_position * inputs.positions.clamp(min=0).log1p()
+        # Sorted, the sentences no longer show the summary's order.
+        picked = Batch.from_embeddings(vectors, inputs.mask.sum(1)).narrow(inputs.summary.sort(1).values)
+        return logits.masked_fill(~inputs.mask, -1e4).log_softmax(1), picked, picked.from_slots(inputs.summary)
 
 
-def loss_of(model: Summariser, extracts: Sequence[Extract]) -> Tensor:
-    batch, summary = model.read(extracts)
-    selection = -model.select(batch).log_softmax(1).gather(1, summary.clamp(min=0))[summary >= 0].mean()
-    picked = batch.narrow(summary.sort(1).values)
-    order = picked.from_slots(summary)
-    return selection + losses.listwise(model.prefer(picked), order, weights=model.weights, sign_temperature=0.1)
+def loss_of(model: Summariser, inputs: ExtractorBatch) -> Tensor:
+    log_probs, picked, order = model(inputs)
+    selection = -log_probs.gather(1, inputs.summary.clamp(min=0))[inputs.summary >= 0].mean()
+    return selection + losses.listwise(model.head(picked), order)
 
 
 @torch.no_grad()
-def measure(model: Summariser, extracts: Sequence[Extract]) -> str:
+def measure(model: Summariser, batches: Iterable[ExtractorBatch], device: str) -> str:
     """The share of each summary that is selected, and tau on its own sentences; with 95% margins."""
     recalls, taus = [], []
-    for begin in range(0, len(extracts), 8):
-        batch, summary = model.eval().read(extracts[begin : begin + 8])
-        chosen = model.select(batch).topk(summary.shape[1]).indices.where(summary >= 0, -2)
-        recalls.append((chosen[:, :, None] == summary[:, None]).sum((1, 2)) / (summary >= 0).sum(1))
-        picked = batch.narrow(summary.sort(1).values)
-        order = ops.consensus(model.prefer(picked), picked.lengths, weights=model.weights)
-        taus.append(metrics.kendall_tau(order, picked.from_slots(summary)))
+    for batch in batches:
+        inputs = batch.to(device)
+        log_probs, picked, order = model.eval()(inputs)
+        # A table in place of the zeros would hold back sentences like those already taken.
+        relevance = ops.Contextual(log_probs.diag_embed() * 0, "sum", start=log_probs.exp())
+        chosen = ops.select(relevance, torch.ones_like(inputs.rows), picked.lengths, inputs.mask)
+        hits = (chosen[:, :, None] == inputs.summary[:, None]) & (chosen >= 0)[:, :, None]
+        recalls.append((hits.sum((1, 2)) / picked.lengths)[picked.lengths > 0])
+        taus.append(metrics.kendall_tau(ops.consensus(model.head(picked), picked.lengths), order)[picked.lengths > 1])
     found = {"selected": torch.cat(recalls), "tau": torch.cat(taus)}
     return ", ".join(f"{name} {x.mean():.3f} ± {1.96 * x.std() / len(x) ** 0.5:.3f}" for name, x in found.items())
 
@@ -99,28 +66,36 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--train")
     parser.add_argument("--test")
+    parser.add_argument("--most", type=int, help="the clusters to take from each corpus")
     parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
+    parser.add_argument("--max-length", type=int, default=512)
     parser.add_argument("--epochs", type=int, default=2)
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
+    torch.manual_seed(0)
+    collator = ExtractorCollator(AutoTokenizer.from_pretrained(options.encoder), options.max_length)
     train, test = (
-        list(bench.read_corpus(path) if path else map(Extract.from_record, made_up_news(24, seed)))
+        list(islice(bench.read_corpus(path), options.most)) if path else made_up_news(24, seed)
         for seed, path in enumerate((options.train, options.test))
     )
-    torch.manual_seed(0)
+    train_batches = DataLoader(train, batch_size=4, shuffle=True, collate_fn=collator)
+    test_batches = DataLoader(test, batch_size=4, collate_fn=collator)
     model = Summariser(options.encoder).to(options.device)
-    rest = [each for name, each in model.named_parameters() if not name.startswith("encoder.")]
-    optimiser = torch.optim.AdamW([{"params": model.encoder.parameters(), "lr": 5e-5}, {"params": rest}], lr=5e-4)
-    print("Before:", measure(model, test))
-    for epoch in range(options.epochs):
-        random.Random(epoch).shuffle(train)
-        for begin in range(0, len(train), 8):
+    groups = [
+        {"params": model.encoder.parameters(), "lr": 5e-5},
+        {"params": [*model.selector.parameters(), *model.head.parameters()], "lr": 5e-4},
+        {"params": [model.by_position], "lr": 5e-2},
+    ]
+    optimiser = torch.optim.AdamW(groups)
+    print("Before:", measure(model, test_batches, options.device))
+    for _ in range(options.epochs):
+        for inputs in train_batches:
             optimiser.zero_grad()
             with torch.autocast("cuda", torch.bfloat16, enabled=options.device != "cpu"):
-                loss = loss_of(model.train(), train[begin : begin + 8])
+                loss = loss_of(model.train(), inputs.to(options.device))
             loss.backward()
             optimiser.step()
-    print("After:", measure(model, test))
+    print("After:", measure(model, test_batches, options.device))
 
 
 if __name__ == "__main__":

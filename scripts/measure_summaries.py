@@ -48,6 +48,8 @@ SETTINGS = [
     (candidates, "MISLEADING_DATE_FACTOR", (1,)),
     (candidates, "SHORTLIST", (4,)),
     (summarize, "REDUNDANCY", (0.4, 0.9)),
+    (summarize, "REPEAT", (1,)),
+    (summarize, "REPEATED_LEAD", (0.45,)),
 ]
 FAULTS = ("dateline", "relative-date", "short-name", "parted", "repeat", "opening")
 corpora = Corpora(__doc__, ("content", "faults", "settings", "speed", "memory", "coherence"))

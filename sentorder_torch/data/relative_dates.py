@@ -11,7 +11,6 @@ from importlib import import_module
 from typing import NamedTuple
 
 from ..text.newswire import ends_in_quotation
-from .datelines import languages
 from .dates import Span, instant_at
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -30,20 +29,19 @@ _STATED_AFTER = re.compile(rf",? ?[(\[（]?(?:on |the )?(?:\d\d?(?:st|nd|rd|th|[
 _GOES_ON_AS_A_NAME = re.compile(r" (?:Times|Telegraph|Mirror|Herald|Mail|Express|Night|Morning|Show|show|school|of)\b")
 _NOT_RELATIVE_AFTER = re.compile(
     rf"(?:\b(?:[Tt]he|[Aa]|his|her|its|their|my|our|[Ee]very|[Ee]ach|that|following|previous|first|second|third|final"
-    rf"|Good|Black|Bloody|Super|Easter|Palm|Ash|Cyber|News|on the|before|antes de|{_MONTH}\w* \d\d?,?)|['’]s) $"
+    rf"|Good|Black|Bloody|Super|Easter|Palm|Ash|Cyber|News|on the|before|antes de|أول|{_MONTH}\w* \d\d?,?)|['’]s) $"
 )
 _FUTURE = re.compile(
     r"\b(?:will|would|shall|until|by|ahead|scheduled|expected|due|set|slated|plans?|planned|(?:is|are) to|could|may)\b"
     r"|['’]ll"
 )
-_SURE_DAYS_BACK = 3
+_PAST = re.compile(
+    r"\b(?:[a-z]{2,}ed|was|were|had|said|told|took|made|met|won|lost|fell|rose|began|came|left|held|found)\b"
+)
+_SURE_DAYS_BACK = 2
 _DAY = 86_400_000_000
-_DAYS_AGO_NOT_USED = {
-    "ar": (0, 2),
-    "zh": (2,),
-    "ja": (0,),
-}  # these also mean "the day" or "nowadays", or end other words
-_VAGUE = ("ar", "id")  # in which "yesterday" may be any recent day
+_LANGUAGES = ("ar", "cs", "de", "es", "fr", "it", "ja", "ko", "nl", "pl", "pt", "ru", "tr", "vi", "zh")
+"""Not Indonesian, whose "yesterday" is any recent day, nor Hindi, whose is also tomorrow."""
 
 
 class RelativeDate(NamedTuple):
@@ -73,7 +71,7 @@ def relative_dates(sentence: str, published: Span, language: str = "en") -> list
         return []
     pattern, days = (_IN_ENGLISH, _DAYS) if language == "en" else _words_for_days(language)
     found = [each for each in pattern.finditer(sentence) if _is_relative(each, language)]
-    return [_resolved(each, days, published, language) for each in found]
+    return [_resolved(each, days, published) for each in found]
 
 
 def may_mislead(sentence: str, language: str) -> bool:
@@ -92,13 +90,15 @@ def with_dates(sentence: str, dates: list[RelativeDate]) -> str:
 
 @cache
 def _words_for_days(language: str) -> tuple[re.Pattern[str], dict[str, int]]:
-    """Return a pattern for today, yesterday and the day before, and their offsets. "Tomorrow" is often "morning"."""
+    """Return a pattern for yesterday and the day before, and their offsets.
+
+    "Today" is too often "nowadays", and "tomorrow" is often "morning". Chinese has 前天 inside other phrases.
+    """
     days: dict[str, int] = {}
-    if language in languages():
+    if language in _LANGUAGES:
         known = import_module(f"dateparser.data.date_translation_data.{language}").info["relative-type"]
-        wanted = {0, 1, 2}.difference(_DAYS_AGO_NOT_USED.get(language, ()))
-        days = {word: -ago for ago in wanted for word in known.get(f"{ago} day ago", ())[:1]}
-    words = "|".join(re.escape(word).replace("'", "['’]") for word in sorted(days, key=len, reverse=True)) or "(?!)"
+        days = {word: -ago for ago in (1, 2) for word in known.get(f"{ago} day ago", ())[:1] if word != "前天"}
+    words = "|".join(map(re.escape, sorted(days, key=len, reverse=True))) or "(?!)"
     before, after = ("", "") if language in ("ja", "zh") else (r"(?<![\w-])", "" if language == "ko" else r"(?![\w-])")
     return re.compile(rf"(?i){before}(?P<day>{words}){after}"), days
 
@@ -116,8 +116,8 @@ def _is_relative(found: re.Match[str], language: str) -> bool:
     return _NOT_RELATIVE_AFTER.search(sentence, max(0, begin - 16), begin) is None
 
 
-def _resolved(found: re.Match[str], days: dict[str, int], published: Span, language: str) -> RelativeDate:
-    parts = {name: part.lower().replace("’", "'") for name, part in found.groupdict().items() if part}
+def _resolved(found: re.Match[str], days: dict[str, int], published: Span) -> RelativeDate:
+    parts = {name: part.lower() for name, part in found.groupdict().items() if part}
     first, last = map(instant_at, published)
     meant, is_certain = None, False
     if first is not None and last is not None and 1 < first.year < 9999:
@@ -134,7 +134,7 @@ def _resolved(found: re.Match[str], days: dict[str, int], published: Span, langu
         elif length <= _DAY:
             offset, is_certain = (days.get(parts["day"], 0), True) if "day" in parts else _weekday(found, parts, day)
             # The day of a timestamp depends on the writer's zone, and "today's" may mean "nowadays".
-            is_certain &= length == _DAY and language not in _VAGUE and (offset != 0 or "possessive" not in parts)
+            is_certain &= length == _DAY and (offset != 0 or "possessive" not in parts)
             meant = str(day + timedelta(offset))
     # What is quoted may have been said on another day.
     is_quoted = ends_in_quotation(found.string[: found.start()]) or ends_in_quotation(found.string)
@@ -151,4 +151,6 @@ def _weekday(found: re.Match[str], parts: dict[str, str], published: date) -> tu
         return 7 - back, False
     if _FUTURE.search(sentence, 0, found.start()):
         return (-back if back < 2 else 7 - back), False
-    return -back, back <= _SURE_DAYS_BACK
+    return -back, back <= _SURE_DAYS_BACK and not (_FUTURE.search(sentence) and back > 1) and bool(
+        _PAST.search(sentence)
+    )

@@ -30,7 +30,7 @@ SHORTLIST = 1.5  # budgets of text that says something new
 
 _FEWEST_WORDS = 5
 _LONGEST_CHAIN = 2  # of sentences that each lean on the one before
-_FLOOR = 1e-3
+_SMOOTHING = 0.25  # so that position decides where little is said twice
 
 Floats = NDArray[np.float64]
 
@@ -100,9 +100,12 @@ def rank(cluster: Extract, query: str | None) -> Ranking:
     match = None if query is None else _match(query, sentences, document)
     if answers_query := match is not None and bool(match.any()):
         relevance = match * relevance**0.25
+    elif leads := np.flatnonzero(is_whole & (place == 0)).tolist():
+        # The first report says what happened, and later ones take that as known.
+        relevance[min(leads, key=lambda at: (cluster.origins[at].date.latest, -relevance[at]))] = relevance.max()
     return Ranking(
         best_first=(-relevance).argsort(kind="stable")[: np.count_nonzero(relevance)].tolist(),
-        relevance=(relevance / relevance.max(initial=_FLOOR)).tolist(),
+        relevance=(relevance / relevance.max(initial=1e-9)).tolist(),
         is_lead=(place == 0).tolist(),
         is_whole=is_whole.tolist(),
         terms=tokens.terms.tolist(),
@@ -204,7 +207,7 @@ def _centrality(tokens: TokenArrays) -> Floats:
     bigrams = (tokens.words[:-1] * MIXER + tokens.words[1:])[is_pair]
     of_terms = _shared(tokens.terms, np.arange(count).repeat(tokens.term_counts), count)
     shared = of_terms + BIGRAM_WEIGHT * _shared(bigrams, rows[1:][is_pair], count)
-    centrality: Floats = (shared + _FLOOR) / np.sqrt(tokens.word_counts.clip(1))
+    centrality: Floats = (shared + _SMOOTHING) / np.sqrt(tokens.word_counts.clip(1))
     return centrality
 
 

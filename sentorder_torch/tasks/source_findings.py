@@ -10,10 +10,12 @@ from ..data.results import Finding
 from ..drafts.remarks import shortened
 from ..text.newswire import dateline_end
 from ..text.references import full_name, leans, short_names
-from ..text.terms import is_in_lexicon
+from ..text.terms import is_content_word, lemma
+from ..text.tokeniser import split_words
 
+_SHARED_TERMS = 2  # by two sentences on one matter
 _REACH = 3  # sentences, within which a pronoun finds what it points to
-_FOLLOWS_ANYTHING = re.compile("Meanwhile|In the meantime|Other|Also|In addition|Additionally|Further|The ")
+_FOLLOWS_ANYTHING = re.compile("Meanwhile|In the meantime|Another|Plus|Other|Also|In addition|Additionally|Further")
 _PERSON = re.compile(r"(?i)\b(?:s?he|his|her)\b")
 _SURNAME = re.compile(r"\b[A-Z][a-z]{2,}")
 _LONGEST_SUBJECT = 40  # characters
@@ -75,10 +77,14 @@ def _parted(extract: Extract, index: int) -> Iterator[Finding]:
         yield Finding("parted", index, f'it leans on what came before it in its document: "{shortened(context[-1])}"')
 
 
+def _terms(sentence: str) -> set[str]:
+    return set(filter(None, map(lemma, split_words([sentence])[0])))
+
+
 def _stands_in(previous: str, context: Sequence[str], sentence: str) -> bool:
     """May the summary's previous sentence do for those that came before in the document?"""
-    if _FOLLOWS_ANYTHING.match(sentence) or previous.endswith(context[-1]):
+    if _FOLLOWS_ANYTHING.match(sentence) or len(_terms(previous) & _terms(context[-1])) >= _SHARED_TERMS:
         return True
     is_about_someone = _PERSON.search(sentence[:_LONGEST_SUBJECT]) or sentence[0] in '"“'
-    names = {name for each in context for name in _SURNAME.findall(each) if not is_in_lexicon(name.lower())}
+    names = {name for each in context for name in _SURNAME.findall(each) if is_content_word(name.lower())}
     return bool(is_about_someone and (_PERSON.search(previous) or any(name in previous for name in names)))

@@ -33,7 +33,7 @@ DEFAULT_WORDS = 200
 REDUNDANCY = 0.6
 """A sentence is worth nothing once its squared cosines with those that were picked add up to this."""
 REPEAT, REPEATED_LEAD = 0.45, 0.2
-"""Or once one of those cosines is as high as this. Articles of the same days all open by telling the same news."""
+"""Or once one cosine is this high, between articles of the same days. Their leads all tell the same news."""
 
 _SAME_NEWS = 2 * 86_400e6  # microseconds between the dates of two articles
 _LONGEST_PARAGRAPH = 120  # words
@@ -90,7 +90,7 @@ class SummarizeTask(Task[SummaryRequest, SummaryOutput, Summary]):
         )
 
     def read(self, reader: TextReader, text: Any, dates: Any) -> tuple[tuple[Extract, SummaryRequest], Fields]:
-        is_record = isinstance(text, Mapping) and not text.keys().isdisjoint(("documents", "sentences"))
+        is_record = isinstance(text, Mapping) and not text.keys().isdisjoint(("documents", "sentences", "id", "text", "query"))
         return self.prepare(reader.take_cluster(text, dates, is_record), text if is_record else {}), None
 
     def prepare(self, extract: Extract, record: Mapping[str, Any]) -> tuple[Extract, SummaryRequest]:
@@ -108,15 +108,13 @@ class SummarizeTask(Task[SummaryRequest, SummaryOutput, Summary]):
 
     @torch.no_grad()
     def compute(self, batch: Batch, requests: Sequence[SummaryRequest]) -> list[SummaryOutput]:
-        """On a GPU the host waits for the number of steps, for the size of the narrowed text, and for the results."""
+        """On a GPU the host waits for the number of steps, for the sizes of the narrowed text, and for the results."""
         if not batch.width:
             return [SummaryOutput([], []) for _ in requests]
         features, introduces = _stacked(requests, batch.width, batch.device)
         alike = self._terms(batch).within
         rules = _rules(features, introduces, _redundancy(batch, alike, features[_IS_LEAD] > 0))
-        picked = ops.select(
-            rules, features[_COST].long(), self.budget.limit, batch.lengths
-        )
+        picked = ops.select(rules, features[_COST].long(), self.budget.limit, batch.lengths)
         if not picked.shape[1]:
             return [SummaryOutput([], []) for _ in requests]
         order = self._ordered(batch, picked, features, introduces)
@@ -219,8 +217,9 @@ def _stacked(requests: Sequence[SummaryRequest], width: int, device: torch.devic
 def _redundancy(batch: Batch, alike: Tensor, is_lead: Tensor) -> Tensor:
     """Return `[B, n, n]`: the share of its worth that u loses once q is picked, from cosines and `[B, n]` flags."""
     dates = batch.earliest.double()  # the undated are all of one day
-    tell_one_story = is_lead[:, :, None] & is_lead[:, None] & ((dates[:, :, None] - dates[:, None]).abs() < _SAME_NEWS)
-    return (alike.square() / REDUNDANCY).masked_fill(alike >= torch.where(tell_one_story, REPEATED_LEAD, REPEAT), 2)
+    is_same_news = (dates[:, :, None] - dates[:, None]).abs() < _SAME_NEWS
+    repeats = is_same_news & (alike >= torch.where(is_lead[:, :, None] & is_lead[:, None], REPEATED_LEAD, REPEAT))
+    return (alike.square() / REDUNDANCY).masked_fill(repeats, 2)
 
 
 def _rules(features: Tensor, introduces: Tensor, redundancy: Tensor) -> list[ops.Contextual]:

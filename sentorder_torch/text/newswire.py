@@ -39,6 +39,7 @@ _DATELINE_IN_ASIA = re.compile(
 )
 _NOT_PROSE = re.compile(
     rf"[(\[|#*•>-]|\d+/\d+ [A-Z]|(?:{_LABELS})\b|(?:Photo|Image|Video|Source|Credit|Copyright)s?\b ?[:©\d]"
+    "|Provided by |Courtesy of "
 )
 _IN_NOTICES = (
     *("://", "www.", ".com/", "©", "@", " | ", "photos:", "file photo", "in this photo", "getty images", "caption"),

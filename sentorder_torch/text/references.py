@@ -10,7 +10,9 @@ from .terms import is_content_word, is_in_lexicon, lemma
 _LEANS = int(Dependence.NEEDS_A_SENTENCE | Dependence.DEMONSTRATIVE)
 _POINTS_AT_NOTHING = re.compile(
     r"It(?: is|['’]s| was| remains) (?:\w+ ){0,2}?(?:(?:un)?(?:clear|known|likely)\b|\w+(?:ed|ght|ood) that\b)"
-    r"|It (?:turns out|seems|appears that)|The (?:former|second|third|next|only) [a-z]+ (?:of|to|for)\b"
+    r"|It (?:turns out|seems|appears that)"
+    r"|(?:The (?:former|second|third|next|only)|Both) (?!(?:is|are|was|were|ha[sd]|have|will|said|\w+ed)\b)"
+    r"|This (?:[A-Z][a-z]+day|weekend|afternoon|evening|spring|summer|autumn|fall|winter)\b"
 )
 _QUOTATION = re.compile(r'["“«„「][^"“”»」]*+(?:["“”»」]|$)')
 _SPEAKER_IS_A_PRONOUN = re.compile(r"\W*(?:(?:he|she|they|it) (?:\w+ )?\w+(?:s|ed|aid|old|ote)\b)", re.IGNORECASE)

@@ -136,6 +136,8 @@ def test_a_batch_gives_what_each_cluster_gives_alone(default):
     clusters = [MILL, texts[:2], JAPANESE, texts[2:], GERMAN]
     alone = [default.summarize(each, words=50) for each in clusters]
     assert list(default.summarize_many(clusters, words=50)) == alone
+    with pytest.warns(SentorderWarning, match="at least one summary is empty"):
+        assert list(default.summarize_many([[], *clusters], words=50)) == [Summary("", []), *alone]
     assert list(default.summarize_many(iter(clusters), words=50, batch_memory=0.01)) == alone
 
 
@@ -167,6 +169,7 @@ def test_any_documents_keep_the_budget(default, documents, words, query):
         (GERMAN, {"dates": ["2024"]}, "1 dates for 2"),
         ("artciles", {}, "no folder 'artciles'"),
         (None, {}, "null"),
+        ({"id": "a", "articles": GERMAN}, {}, 'the record has no "documents"'),
         ({"documents": [{"id": 1, "story": "It fell."}]}, {}, 'none of the documents has a "text"'),
     ],
 )

@@ -139,7 +139,7 @@ def test_a_date_is_no_surer_than_that_of_its_article():
         ("ja", "橋は一昨日[2024-02-29]落ちた。"),
         ("zh", "桥昨天[2024-03-01]塌了。"),
         ("de", "Am Morgen fiel die Brücke hier."),
-        ("xx", "Gestern."),
+        ("hi", "कल पुल गिरा।"),
     ],
 )
 def test_days_in_other_languages(language, resolved):
