@@ -66,7 +66,7 @@ class ExtractorCollator:
 
     def __call__(self, records: Iterable[ExtractLike]) -> ExtractorBatch:
         clusters = list(map(_documents_and_summary, as_extracts(records)))
-        texts = [document for documents, _ in clusters for document in documents]
+        texts = [document for own, _ in clusters for document in own]
         if not any(texts):
             raise InputError("the batch has no sentences")
         tokens = self.tokenizer(
@@ -82,18 +82,21 @@ class ExtractorCollator:
         has_tokens = torch.zeros(len(texts), longest + 1, dtype=torch.bool).scatter_(1, ids + 1, True)[:, 1:]
         row, position = has_tokens.nonzero().unbind(1)
 
-        counts = torch.tensor([len(documents) for documents, _ in clusters])
+        counts = torch.tensor([len(own) for own, _ in clusters])
         cluster = torch.repeat_interleave(counts)[row]
         lengths = cluster.bincount(minlength=len(clusters))
         table = torch.full((3, len(clusters), int(lengths.max())), UNKNOWN)
         document = row - (counts.cumsum(0) - counts)[cluster]
         table[:, live_mask(lengths, table.shape[2])] = torch.stack([row, document, position])
 
-        wanted = (padded([[place[part] for place in places] for _, places in clusters]) for part in (0, 1))
-        is_it = (next(wanted)[:, :, None] == table[1, :, None]) & (next(wanted)[:, :, None] == table[2, :, None])
-        summary = ((is_it & (table[0, :, None] >= 0)) * torch.arange(1, table.shape[2] + 1)).sum(2) - 1
+        rows, documents, positions = table
+        in_document, at = (padded([[place[part] for place in places] for _, places in clusters]) for part in (0, 1))
+        is_it = (in_document[:, :, None] == documents[:, None]) & (at[:, :, None] == positions[:, None])
+        summary = ((is_it & (rows >= 0)[:, None]) * torch.arange(1, rows.shape[1] + 1)).sum(2) - 1
         summary = summary.gather(1, slots_of(summary >= 0))
-        return ExtractorBatch(tokens["input_ids"], tokens["attention_mask"], ids, *table, summary, longest)
+        return ExtractorBatch(
+            tokens["input_ids"], tokens["attention_mask"], ids, rows, documents, positions, summary, longest
+        )
 
 
 def _documents_and_summary(extract: Extract) -> tuple[tuple[tuple[str, ...], ...], list[tuple[int, int]]]:

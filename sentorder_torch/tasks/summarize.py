@@ -37,15 +37,27 @@ REPEAT, REPEATED_LEAD = 0.45, 0.2
 
 _SAME_NEWS = 2 * 86_400e6  # microseconds between the dates of two articles
 _LONGEST_PARAGRAPH = 120  # words
-_RELEVANCE, _COST, _LEANS, _HEAD, _CAN_OPEN, _NEEDS_INTRODUCING, _IS_LEAD = _FEATURES = range(7)
+_KEYS_OF_A_RECORD = ("documents", "sentences", "id", "text", "query")
+
+
+class _Features(NamedTuple):
+    """What selection must know of the candidates, beside their words. All are floats, `[n]` or in a batch `[B, n]`."""
+
+    relevance: Any
+    cost: Any
+    is_lead: Any
+    leans: Any
+    """On the candidate before it."""
+    head: Any
+    """The candidate that starts its chain of leaning sentences; itself if it stands alone."""
+    waits: Any
+    """For a candidate that introduces it."""
+    can_open: Any
 
 
 class SummaryRequest(NamedTuple):
-    """What selection must know of the n candidates, beside their words."""
-
     features: NDArray[np.float32]
-    """`[n, 7]`: relevance; cost; whether it leans on the candidate before it; the one that starts its chain, or
-    itself; whether it may open the summary; whether it must wait to be introduced; and whether it is a lead."""
+    """`[n, F]`: the `_Features`, stacked."""
     introduces: NDArray[np.bool_]
     """`[n, n]`: q introduces the surnames and the subject of u."""
 
@@ -90,7 +102,7 @@ class SummarizeTask(Task[SummaryRequest, SummaryOutput, Summary]):
         )
 
     def read(self, reader: TextReader, text: Any, dates: Any) -> tuple[tuple[Extract, SummaryRequest], Fields]:
-        is_record = isinstance(text, Mapping) and not text.keys().isdisjoint(("documents", "sentences", "id", "text", "query"))
+        is_record = isinstance(text, Mapping) and not text.keys().isdisjoint(_KEYS_OF_A_RECORD)
         return self.prepare(reader.take_cluster(text, dates, is_record), text if is_record else {}), None
 
     def prepare(self, extract: Extract, record: Mapping[str, Any]) -> tuple[Extract, SummaryRequest]:
@@ -113,21 +125,21 @@ class SummarizeTask(Task[SummaryRequest, SummaryOutput, Summary]):
             return [SummaryOutput([], []) for _ in requests]
         features, introduces = _stacked(requests, batch.width, batch.device)
         alike = self._terms(batch).within
-        rules = _rules(features, introduces, _redundancy(batch, alike, features[_IS_LEAD] > 0))
-        picked = ops.select(rules, features[_COST].long(), self.budget.limit, batch.lengths)
+        rules = _rules(features, introduces, _redundancy(batch, alike, features.is_lead > 0))
+        picked = ops.select(rules, features.cost.long(), self.budget.limit, batch.lengths)
         if not picked.shape[1]:
             return [SummaryOutput([], []) for _ in requests]
         order = self._ordered(batch, picked, features, introduces)
-        leans = features[_LEANS].gather(1, order.clamp(min=0)) > 0
+        leans = features.leans.gather(1, order.clamp(min=0)) > 0
         orders, cohesion = fetched(order, _cohesion(alike, order, leans))
         counts = (orders >= 0).sum(1).tolist()
         rows = zip(orders.astype(np.int64).tolist(), cohesion.tolist(), counts, strict=True)
         return [SummaryOutput(own[:count], gaps[:count]) for own, gaps, count in rows]
 
-    def _ordered(self, batch: Batch, picked: Tensor, features: Tensor, introduces: Tensor) -> Tensor:
+    def _ordered(self, batch: Batch, picked: Tensor, features: _Features, introduces: Tensor) -> Tensor:
         """Order `[B, k]` picks. The model places those that stand alone, and each takes along what leans on it."""
         is_real, index = picked >= 0, picked.clamp(min=0)
-        head = features[_HEAD].long().gather(1, index)
+        head = features.head.long().gather(1, index)
         in_chain = (head[:, None] == picked[:, :, None]) & is_real[:, None]  # [B, head, member], as places in `picked`
         # Of the picks that introduce a sentence, the first goes before it.
         gives = rearranged(introduces, index) & is_real[:, :, None]
@@ -137,7 +149,7 @@ class SummarizeTask(Task[SummaryRequest, SummaryOutput, Summary]):
         is_head = (head == picked) & is_real
         slots = slots_of(is_head)
         heads = replace(batch.narrow(picked.where(is_head, -1), check_values=False), before=rearranged(before, slots))
-        can_open = features[_CAN_OPEN].gather(1, index).gather(1, slots) > 0
+        can_open = features.can_open.gather(1, index).gather(1, slots) > 0
         order = heads.to_slots(self._decoded(heads, can_open))
         place_of_head = (order[:, :, None] == head[:, None]).byte().argmax(1).where(is_real, batch.width)
         return picked.gather(1, (place_of_head * batch.width + index).argsort(1))
@@ -185,7 +197,7 @@ def _request(candidates: Sequence[Candidate], has_query: bool) -> SummaryRequest
     """An answer to a query is wanted even if nothing introduces it, and it need not open with an article's lead."""
     texts = [each.text for each in candidates]
     introduces = np.zeros((len(texts), len(texts)), bool)
-    features = np.zeros((len(texts), len(_FEATURES)), np.float32)
+    features = np.zeros((len(texts), len(_Features._fields)), np.float32)
     if not candidates:
         return SummaryRequest(features, introduces)
     for index, candidate in enumerate(candidates):
@@ -200,18 +212,18 @@ def _request(candidates: Sequence[Candidate], has_query: bool) -> SummaryRequest
     if not has_query and (can_open * is_lead).any():
         can_open = can_open * is_lead
     head = np.maximum.accumulate(stands_alone * np.arange(len(texts)))
-    features.T[:] = relevance, cost, leans, head, can_open, waits, is_lead
+    features.T[:] = _Features(relevance, cost, is_lead, leans, head, waits, can_open)
     return SummaryRequest(features, introduces)
 
 
-def _stacked(requests: Sequence[SummaryRequest], width: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    """Return the features as `[7, B, n]`, and `introduces` as `[B, n, n]`."""
+def _stacked(requests: Sequence[SummaryRequest], width: int, device: torch.device) -> tuple[_Features, Tensor]:
+    """Pad the requests to one width, and send them to the device."""
     is_real = np.arange(width) < np.array([len(each.features) for each in requests])[:, None]
-    features = np.zeros((*is_real.shape, len(_FEATURES)), np.float32)
+    features = np.zeros((*is_real.shape, len(_Features._fields)), np.float32)
     features[is_real] = np.concatenate([each.features for each in requests])
     introduces = np.zeros((*is_real.shape, width), bool)
     introduces[is_real[:, :, None] & is_real[:, None]] = np.concatenate([each.introduces.ravel() for each in requests])
-    return torch.from_numpy(features).to(device).permute(2, 0, 1), torch.from_numpy(introduces).to(device)
+    return _Features(*torch.from_numpy(features).to(device).unbind(2)), torch.from_numpy(introduces).to(device)
 
 
 def _redundancy(batch: Batch, alike: Tensor, is_lead: Tensor) -> Tensor:
@@ -222,9 +234,9 @@ def _redundancy(batch: Batch, alike: Tensor, is_lead: Tensor) -> Tensor:
     return (alike.square() / REDUNDANCY).masked_fill(repeats, 2)
 
 
-def _rules(features: Tensor, introduces: Tensor, redundancy: Tensor) -> list[ops.Contextual]:
+def _rules(features: _Features, introduces: Tensor, redundancy: Tensor) -> list[ops.Contextual]:
     """Return what a sentence is worth, which is at most 1; and three needs, each of which costs 1 until it is met."""
-    relevance = features[_RELEVANCE]
+    relevance = features.relevance
     is_just_before = redundancy.new_ones(redundancy.shape[1] - 1).diag(1).expand_as(redundancy)
 
     def need(has_it: Tensor, is_met_by: Tensor) -> ops.Contextual:
@@ -232,9 +244,9 @@ def _rules(features: Tensor, introduces: Tensor, redundancy: Tensor) -> list[ops
 
     return [
         ops.Contextual(-relevance[:, None] * redundancy, "sum", start=relevance),
-        need(features[_LEANS], is_just_before),
-        need(features[_NEEDS_INTRODUCING], introduces),
-        need(1 - features[_CAN_OPEN], torch.ones_like(introduces)),
+        need(features.leans, is_just_before),
+        need(features.waits, introduces),
+        need(1 - features.can_open, torch.ones_like(introduces)),
     ]
 
 
