@@ -186,7 +186,7 @@ class Ensemble:
         """Return the `coherence_network`, or raise `InputError`, which says that `purpose` needs one."""
         if (network := self.coherence_network) is None:
             raise InputError(
-                f"{purpose} needs a model that has learned coherence: a built-in one, or one of the recipe lexical"
+                f"{purpose} needs a model that has learned coherence: a built-in one, or one of the recipes lexical and transformer"
             )
         return network
 

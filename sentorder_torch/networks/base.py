@@ -10,8 +10,9 @@ from ..component import Component
 from ..data.batch import Batch
 from ..data.extract import Extract
 from ..errors import InputError
+from ..ops.padding import completed
 from ..runtime.devices import Cost
-from .coherence import CoherenceLogits, FeaturesOfOrders
+from .coherence import CoherenceFeatures, CoherenceLogits, FeaturesOfOrders, sentence_log_probs
 from .coherence_head import CoherenceHead
 
 MAX_SENTENCES = 1024
@@ -78,6 +79,21 @@ class Network(Component):
         """Cache what each call would derive from the weights. The caller promises never to change or move them."""
 
 
+def features_of_orders(tables: Tables, word_counts: Tensor, lengths: Tensor) -> FeaturesOfOrders:
+    """Do as `Network.coherence_features` does, from a batch's tables, `[B, n, k]` word counts and `[B]` lengths."""
+    logits = tables.coherence_logits
+    assert logits is not None
+    unfamiliar = torch.zeros_like(lengths, dtype=torch.bool) if tables.unfamiliar is None else tables.unfamiliar
+
+    def features_of(order: Tensor, extract: Tensor) -> CoherenceFeatures:
+        own_lengths = lengths[extract]
+        log_probs, most_alike = sentence_log_probs(tables.before, logits, order, extract, own_lengths)
+        by_place = word_counts[extract[:, None], completed(order, own_lengths)]
+        return CoherenceFeatures(own_lengths, [log_probs], most_alike, by_place, unfamiliar[extract])
+
+    return features_of
+
+
 def check_sentences(extract: Extract) -> None:
     if len(extract.sentences) > MAX_SENTENCES:
         raise InputError(f"the extract has {len(extract)} sentences; a learned model takes up to {MAX_SENTENCES}")
@@ -125,6 +141,7 @@ class PairNetwork(nn.Module):
 
     def add_coherence(self, like: "PairNetwork | None") -> None:
         """Add the outputs for `CoherenceLogits`: those of a network that has them, or else zeros."""
+        like = like if like is not None and like.of_pair.out_features > _PAIR_OUTPUTS else None
         for name, count in (("of_pair", _PAIR_COHERENCE_OUTPUTS), ("of_sentence", _SENTENCE_COHERENCE_OUTPUTS)):
             layer = getattr(self, name)
             own = layer.weight.detach()

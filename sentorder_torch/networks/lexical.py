@@ -8,15 +8,15 @@ from torch.nn.functional import normalize
 
 from ..data.batch import Batch
 from ..data.sentences import Pieces, bigrams
-from ..ops.padding import completed, is_mask
+from ..ops.padding import is_mask
 from ..runtime.backends import Computation
 from ..runtime.devices import Cost
 from ..text import tokeniser as columns
 from ..text.japanese import Analyser, check_analyser
 from ..text.views import View, pieces_view
 from . import lexical_parts as parts
-from .base import Network, PairNetwork, Tables
-from .coherence import CoherenceFeatures, FeaturesOfOrders, sentence_log_probs
+from .base import Network, PairNetwork, Tables, features_of_orders
+from .coherence import FeaturesOfOrders
 from .coherence_head import CoherenceHead
 from .lexical_parts import MATCHES, Mentions, PackedWeights, find_mentions, is_unfamiliar, packed
 from .vocabulary import Vocabulary
@@ -81,11 +81,6 @@ class Lexical(Network, name="lexical"):
         self.coherence_head = None
         self.pairs.drop_coherence()
 
-    def add_coherence(self, like: "Lexical | None") -> None:
-        """Add coherence logits, yet to be trained. They start as those of `like`, if that has any."""
-        self.has_coherence_logits = True
-        self.pairs.add_coherence(like.pairs if like is not None and like.has_coherence_logits else None)
-
     def regularise(self, dropout: float, word_dropout: float, bigram_dropout: float = 0.3) -> None:
         """Set the shares of hidden units, of words and of the remaining bigrams that training hides."""
         self.word_dropout = word_dropout
@@ -105,16 +100,7 @@ class Lexical(Network, name="lexical"):
         return WORD_COUNTS.run("auto", batch.device, batch.text.pieces_of(self), self.vocabulary, *batch.document.shape)
 
     def coherence_features(self, batch: Batch) -> FeaturesOfOrders:
-        tables = self(batch)
-        word_counts = self.word_counts(batch)
-
-        def features_of(order: Tensor, extract: Tensor) -> CoherenceFeatures:
-            lengths = batch.lengths[extract]
-            log_probs, most_alike = sentence_log_probs(tables.before, tables.coherence_logits, order, extract, lengths)
-            by_place = word_counts[extract[:, None], completed(order, lengths)]
-            return CoherenceFeatures(lengths, [log_probs], most_alike, by_place, tables.unfamiliar[extract])
-
-        return features_of
+        return features_of_orders(self(batch), self.word_counts(batch), batch.lengths)
 
     def freeze(self) -> None:
         self.vocabulary.freeze()

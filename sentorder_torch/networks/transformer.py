@@ -22,8 +22,11 @@ from ..runtime.devices import Cost
 from ..runtime.hub import BUILDING, hugging_face, loading, pretrained
 from ..runtime.modes import without_cudnn_attention
 from ..text.views import View
-from .base import Network, Tables, VectorNetwork
+from .base import Network, Tables, VectorNetwork, features_of_orders
+from .coherence import FeaturesOfOrders
+from .coherence_head import CoherenceHead
 from .subwords import content_hashes, length_groups, subwords_view
+from .word_counts import WordCounter
 
 MAX_TOKENS = 8192
 # The pairs of tokens in one pass, and the padding that costs less than another pass.
@@ -44,11 +47,19 @@ class Transformer(Network, name="transformer"):
         encoder: a Hugging Face configuration.
         tokenizer: a fast tokenizer, as JSON.
         local_layers: how many layers attend within a sentence only.
+        word_counter, coherence_head: with both, its tables include `CoherenceLogits`, and it scores coherence.
     """
 
     is_heavy = True
 
-    def __init__(self, encoder: dict[str, Any], tokenizer: str, local_layers: int) -> None:
+    def __init__(
+        self,
+        encoder: dict[str, Any],
+        tokenizer: str,
+        local_layers: int,
+        word_counter: WordCounter | None = None,
+        coherence_head: CoherenceHead | None = None,
+    ) -> None:
         super().__init__()
         check_count("local_layers", local_layers, 0)
         self.encoder = {key: value for key, value in encoder.items() if key[0] != "_" and key not in _CODE_KEYS}
@@ -63,6 +74,10 @@ class Transformer(Network, name="transformer"):
         if getattr(self.body, "pooler", None) is not None:
             self.body.pooler = None
         self.head = VectorNetwork(2 * config.hidden_size)
+        self.word_counter = word_counter
+        self.coherence_head = coherence_head
+        if coherence_head is not None:
+            self.head.pairs.add_coherence(None)
         self._view = subwords_view(tokenizer)
         positions = getattr(getattr(self.body, "embeddings", None), "position_embeddings", None)
         padding = getattr(positions, "padding_idx", None)  # RoBERTa and its kin count from after it
@@ -85,6 +100,14 @@ class Transformer(Network, name="transformer"):
         network.body.load_state_dict({key: state[key] for key in network.body.state_dict()})
         network.eval()._check_masks(name)
         return network
+
+    def coherence_features(self, batch: Batch) -> FeaturesOfOrders:
+        assert self.word_counter is not None
+        return features_of_orders(self(batch), self.word_counter(batch), batch.lengths)
+
+    def drop_coherence(self) -> None:
+        self.word_counter = self.coherence_head = None
+        self.head.pairs.drop_coherence()
 
     def memory_cost(self) -> Cost:
         return Cost(cell=4096, character=256)

@@ -6,11 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..component import Component
+from ..data.batch import Batch
 from ..data.sentences import MIXER, Pieces, bigrams, index_in, keyed_by_extract
 from ..runtime.backends import Computation
 from ..runtime.jit import inlined, kernel
 from ..runtime.lookup import bits_for, find
 from ..text.tokeniser import STEM, WORD, pieces
+from ..text.views import View, pieces_view
 from .vocabulary import Vocabulary
 
 WORDS, KNOWN, CONTENT, CONTENT_IN_TEXT, CONTENT_IN_SENTENCE, RUNS, RUNS_IN_TEXT, PAIRED, FOREIGN = range(9)
@@ -72,6 +75,21 @@ def _example(like: Pieces, vocabulary: Vocabulary, *_: object) -> tuple[Pieces, 
 
 WORD_COUNTS = Computation("the count of repeated words", _word_counts, _example)
 WORD_COUNTS.register("numba", "sentorder_torch.networks.word_counts:word_counts_numba")
+
+
+class WordCounter(Component, name="word-counter"):
+    """Counts words for a network that reads text in some other way. The vocabulary's vectors are not used."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.vocabulary = vocabulary.requires_grad_(False)
+
+    def view(self) -> View:
+        return pieces_view()
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Return `[B, n, COUNTS]`."""
+        return WORD_COUNTS.run("auto", batch.device, batch.text.pieces_of(self), self.vocabulary, *batch.document.shape)
 
 
 def word_counts_numba(text: Pieces, vocabulary: Vocabulary, size: int, width: int) -> Tensor:

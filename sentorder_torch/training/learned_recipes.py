@@ -169,7 +169,7 @@ def _adapt(
 
 
 def _learn(
-    network: Network,
+    network: Lexical | PairReader | Transformer,
     train: Sequence[Extract],
     dev: Sequence[Extract],
     chosen: Hyperparameters,
@@ -190,8 +190,7 @@ def _learn(
         ensemble = orderer.ensemble
         orderer = Orderer([*ensemble.experts, *cues], weights, **ensemble.settings.as_dict()).to(ensemble.device).eval()
     orderer.calibration, tau = calibration_on(orderer.ensemble, dev, setting.seed)
-    if isinstance(network, Lexical | PairReader):
-        learn_coherence(orderer, network, start, train, dev, setting.seed)
+    learn_coherence(orderer, network, start, train, dev, setting.seed)
     orderer.notes.update(seed=setting.seed, examples=len(train), dev_examples=len(dev), epoch=epoch, dev_tau=tau)
     return orderer
 
