@@ -185,9 +185,7 @@ class Ensemble:
     def require_coherence_network(self, purpose: str) -> Network:
         """Return the `coherence_network`, or raise `InputError`, which says that `purpose` needs one."""
         if (network := self.coherence_network) is None:
-            raise InputError(
-                f"{purpose} needs a model that has learned coherence: a built-in one, or one of the recipes lexical and transformer"
-            )
+            raise InputError(f"{purpose} needs a built-in model, or one fitted by the recipe lexical or transformer")
         return network
 
     @property
