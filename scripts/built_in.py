@@ -34,8 +34,9 @@ class Trial:
     def paragraphs(self, *names: str) -> list[Extract]:
         """Return the first 4 to 8 sentences of the texts that have them."""
         chance = random.Random(0)
-        texts = (text for name in names for text in self.bare(name) if len(text) >= 4)
-        return [Extract(text.sentences[: chance.randint(4, 8)], group=text.group) for text in texts]
+        texts = [text for name in names for text in bench.read_corpus(self.path(name)) if len(text) >= 4]
+        texts = chance.sample(texts, len(texts))[: self.most]
+        return [Extract(text.right_text[: chance.randint(4, 8)], group=text.group) for text in texts]
 
 
 def shuffled(texts: Sequence[Extract]) -> list[Extract]:
@@ -53,7 +54,7 @@ def run(description: str | None, parts: Mapping[str, Callable[[Trial], None]]) -
     parser.add_argument("--encoder-cache", type=Path, help="a file that spares accurate from encoding a pair twice")
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
-    warnings.filterwarnings("ignore", "at least one text is unlike")
+    warnings.filterwarnings("ignore", "at least one text is")
     trial = Trial(options)
     reader = trial.model.ensemble.coherence_network
     encoder_cache = EncoderCache()
@@ -62,4 +63,5 @@ def run(description: str | None, parts: Mapping[str, Callable[[Trial], None]]) -
         reader.encoder_cache = encoder_cache
     for name in options.only or parts:
         parts[name](trial)
-        encoder_cache.save(options.encoder_cache)
+        if options.encoder_cache:
+            encoder_cache.save(options.encoder_cache)

@@ -3,17 +3,21 @@
 import gzip
 import json
 import random
+import re
 from collections.abc import Callable, Sequence
-from itertools import starmap
+from itertools import compress, starmap
 from typing import get_args
 
 import numpy as np
+from building.corpora import is_held_back
+from building.written import UNSOUND, unsound, written
 from built_in import Trial, run
 from corpora import interval, mean
 from measuring import table
 
 from sentorder_torch import Extract, bench
 from sentorder_torch.data.results import Fault
+from sentorder_torch.drafts.judged import judged_sentences
 from sentorder_torch.drafts.reading import read_draft
 from sentorder_torch.tasks.repair import RepairTask
 
@@ -22,8 +26,9 @@ GENRES = {
     "Stories": ("benchmarks/rocstories.dev",),
     "Summaries": ("benchmarks/spark-abstracts", "benchmarks/multiling-abstracts", "benchmarks/timeline-backgrounds"),
 }
-BOLDNESSES = (0.02, 0.3, 0.6)
-CORRELATIONS = ("within_group", "length_fixed", "within_system", "between_systems")
+BOLDNESSES = (0.3, 0.6)
+RATINGS = ("summeval.dev", "cohesentia.dev", "newsroom.dev", "summeval-op")
+MARKUP = re.compile(r"^(?:[-*#|]|\d+\. |```)", re.MULTILINE)
 
 Sentences = list[str]
 Harm = Callable[[Sentences, Sentences, int], Sentences]
@@ -31,13 +36,14 @@ Harm = Callable[[Sentences, Sentences, int], Sentences]
 
 
 def ratings(trial: Trial) -> None:
-    report = bench.ratings(trial.path("ratings/summeval.dev"), {"system": trial.model}, columns="rivals")
-    rows = (
-        " | ".join([name, *(interval(report, f"spearman_{each}", name) for each in CORRELATIONS)])
-        for name in report.results
-    )
-    table("SummEval, Spearman", " | ".join(["Measure", *CORRELATIONS]), rows)
+    def row(name: str) -> str:
+        report = bench.ratings(trial.path(f"ratings/{name}"), {"system": trial.model})
+        return " | ".join([name, *(interval(report, f"spearman_{each}") for each in ("within_group", "length_fixed"))])
 
+    table("Spearman with people's ratings", "Ratings | Within a group | With length held fixed", map(row, RATINGS))
+
+
+def intruders(trial: Trial) -> None:
     with gzip.open(trial.path("ratings/insted-wiki-pairs")) as lines:
         records = list(map(json.loads, lines))
     groups = list(dict.fromkeys(record["group"] for record in records))
@@ -46,8 +52,42 @@ def ratings(trial: Trial) -> None:
     print(f"\nINSteD, {len(kept)} pairs; the original is preferred in {interval(report, 'pair_accuracy')}.")
 
 
+def sound_scores(trial: Trial) -> None:
+    with gzip.open(trial.path("open/assistant-answers.dev")) as lines:
+        answers = [json.loads(line)["text"] for line in lines]
+    is_marked = [MARKUP.search(text) is not None for text in answers]
+    genres = {
+        "News": [text.right_text for text in trial.read("open/wikinews.dev")],
+        "Summaries": [text.right_text for name in GENRES["Summaries"] for text in trial.read(name)],
+        "Answers in prose": [
+            judged_sentences(text, "en") for text, has in zip(answers, is_marked, strict=True) if not has
+        ],
+        "Answers in Markdown": [judged_sentences(text, "en") for text in compress(answers, is_marked)],
+    }
+
+    def median(texts: Sequence[Sentences], length: int) -> str:
+        cut = [text[:length] for text in texts if len(text) >= length][: trial.most]
+        return f"{np.nanmedian(list(trial.model.score_many(cut))):.2f}"
+
+    rows = (" | ".join([genre, *(median(texts, length) for length in (1, 3, 12))]) for genre, texts in genres.items())
+    table("The median score of sound texts", "Texts | Of 1 sentence | Of 3 | Of 12", rows)
+
+
+def unsound_answers(trial: Trial) -> None:
+    """No network was trained on these model-written texts, but the head that weighs the networks' logits was."""
+    answers = [text for text in written("answers") if text and is_held_back("written/", " | ".join(text))]
+    sound = np.array(list(trial.model.score_many(answers)))
+
+    def row(kind: str) -> str:
+        texts = [[each.text for each in text] for text in unsound(kind, held_back=True)]
+        return f"{kind} | {len(texts)} | {(sound[:, None] > list(trial.model.score_many(texts))).mean():.0%}"
+
+    table(f"One of {len(sound)} sound answers beats an unsound text", "Kind | Texts | Share", map(row, UNSOUND))
+
+
 def repair(trial: Trial) -> None:
     corpora = {genre: trial.paragraphs(*names)[:1000] for genre, names in GENRES.items()}
+    corpora["Technical prose"] = trial.paragraphs("open/technical-prose.dev")
     measures = ("left_alone", "restored", "worse")
 
     def shares(texts: Sequence[Extract], boldness: float | None) -> list[float]:
@@ -140,4 +180,10 @@ def findings(trial: Trial) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, {part.__name__: part for part in (ratings, harm, repair, insertion, findings)})
+    run(
+        __doc__,
+        {
+            part.__name__: part
+            for part in (ratings, intruders, sound_scores, unsound_answers, harm, repair, insertion, findings)
+        },
+    )

@@ -21,6 +21,7 @@ Sources = dict[str, tuple[str, int | None]]
 DEV: Sources = {
     "ROCStories": ("benchmarks/rocstories.dev", None),
     "Wikinews, first 12 sentences": ("open/wikinews.dev", 12),
+    "Technical prose": ("open/technical-prose.dev", None),
     "Multi-News summaries": ("benchmarks/spark-abstracts", None),
     "MultiLing summaries": ("benchmarks/multiling-abstracts", None),
     "NIPS abstracts": ("benchmarks/nips.dev", None),
@@ -86,16 +87,6 @@ def dates(trial: Trial) -> None:
     table("Tau, and the first sentence", "Corpus | Text alone | | With sources | | Chronological | ", rows)
 
 
-def languages(trial: Trial) -> None:
-    def row(path: Path) -> str:
-        texts = shuffled(trial.bare(f"open/other-languages/{path.name.removesuffix('.jsonl.gz')}", 8)[:300])
-        kept = [result.confidence == 0.5 for result in trial.model.order_many(texts)]
-        return f"{path.name} | {np.mean(kept):.1%}"
-
-    paths = sorted((trial.data / "open" / "other-languages").glob("*.jsonl.gz"))
-    table("Texts that are seen to be in another language", "Corpus | Share", map(row, paths))
-
-
 def confidence(trial: Trial) -> None:
     def row(label: str, texts: list[Extract]) -> str:
         texts = shuffled([text for text in texts if len(text) > 1])
@@ -150,5 +141,5 @@ def order_all(model: Orderer, texts: list[Extract], decoder: Decoder) -> None:
 if __name__ == "__main__":
     splits = {"dev": DEV, "test": TEST, "long": LONG}
     parts = {name: partial(quality, name.capitalize(), corpora) for name, corpora in splits.items()}
-    others = discrimination, cues, topics, dates, languages, confidence, decoders
+    others = discrimination, cues, topics, dates, confidence, decoders
     run(__doc__, parts | {part.__name__: part for part in others})
