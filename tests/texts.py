@@ -25,6 +25,12 @@ GERMAN = [
     "Die Bewohner konnten sich rechtzeitig ins Freie retten.",
     "Warum das Feuer ausbrach, ist bislang noch unklar.",
 ]
+GREEK = [
+    "Το βράδυ της Δευτέρας έπιασε φωτιά μια στέγη στην παλιά πόλη.",
+    "Οι ένοικοι πρόλαβαν να βγουν έξω εγκαίρως.",
+    "Τα αίτια της πυρκαγιάς παραμένουν άγνωστα μέχρι στιγμής.",
+]
+"""No built-in model knows its language."""
 
 
 def shuffles(text, count=4):

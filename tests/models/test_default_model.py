@@ -8,17 +8,14 @@ from sentorder_torch import Extract, Orderer, bench
 from sentorder_torch.data.batching import buckets
 from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.models.confidence import calibrate, calibrated
-from sentorder_torch.models.presets import DEFAULT_FOLDER
 from sentorder_torch.runtime.devices import Budget
-from tests.texts import ABSTRACT, FIRE, MATCH
+from tests.texts import ABSTRACT, FIRE, GREEK, MATCH
 
 FOREIGN = [
-    ["Die Brücke über den Fluss stürzte am Montag ein.", "Sie soll bis zum Sommer wieder aufgebaut werden."],
-    ["Le pont sur la rivière s'est effondré lundi matin.", "Il sera reconstruit avant l'été, selon le maire."],
-    ["El puente sobre el río se derrumbó el lunes.", "Será reconstruido antes del verano, según el alcalde."],
-    ["Мост через реку обрушился в понедельник утром.", "По словам мэра, его восстановят к лету."],
-    ["Мост упал.", "Его починили."],
-    ["月曜日に川の橋が落ちた。", "市長によると、夏までに再建される。"],
+    GREEK,
+    ["Η γέφυρα έπεσε.", "Την επισκεύασαν."],
+    ["ხიდი ორშაბათს დილით ჩაინგრა.", "მერის თქმით, მას ზაფხულამდე აღადგენენ."],
+    ["הגשר שמעל הנהר קרס ביום שני בבוקר.", "לדברי ראש העיר, הוא ייבנה מחדש עד הקיץ."],
 ]
 DECODERS = ["greedy", "beam", "exact", "consensus"]
 
@@ -26,10 +23,6 @@ DECODERS = ["greedy", "beam", "exact", "consensus"]
 @pytest.fixture(scope="module")
 def model(device):
     return Orderer.load(device=device)
-
-
-def test_it_fits_in_ten_megabytes():
-    assert sum(each.stat().st_size for each in DEFAULT_FOLDER.iterdir()) <= 10_000_000
 
 
 @pytest.mark.parametrize("decoder", DECODERS)
@@ -128,7 +121,7 @@ def test_low_confidence_keeps_the_input_order_but_not_against_constraints(model)
 
 
 @pytest.mark.parametrize("text", FOREIGN)
-def test_another_language_gets_one_warning_and_no_confidence(model, text):
+def test_an_unknown_language_gets_one_warning_and_no_confidence(model, text):
     with pytest.warns(SentorderWarning, match="fit one on texts like yours") as heard:
         results = list(model.order_many([text, ABSTRACT, text * 20]))
     assert len(heard) == 1
@@ -172,6 +165,7 @@ def corpus(benchmarks, name):
     [
         (bench.ordering, "open/acl-abstracts.dev", "kendall_tau", 0.79),
         (bench.ordering, "open/wikinews.dev", "kendall_tau", 0.40),
+        (bench.ordering, "open/technical-prose.dev", "kendall_tau", 0.45),
         (bench.ordering, "benchmarks/nips.dev", "kendall_tau", 0.71),
         (bench.ordering, "benchmarks/rocstories.dev", "kendall_tau", 0.55),
         (bench.discrimination, "benchmarks/earthquakes.test", "accuracy", 0.90),

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from sentorder_torch import Orderer
 from sentorder_torch.data.sentences import Pieces
 from sentorder_torch.errors import InputError
+from sentorder_torch.networks.coherence_head import ASPECTS
 from sentorder_torch.networks.vocabulary import Vocabulary
 from sentorder_torch.networks.word_counts import WORD_COUNTS
 from sentorder_torch.text.tokeniser import WORD, pieces
@@ -21,6 +22,7 @@ DAMAGED = {
     "stitched": [FIRE[0], MATCH[1], ABSTRACT[2], MATCH[2]],
     "no opener": FIRE[2:],
     "repeat": [*FIRE[:3], FIRE[1]],
+    "paraphrase": [*FIRE[:2], "The warehouse fire was fought by sixty firefighters till daybreak.", FIRE[3]],
     "scrambled": [" ".join(random.Random(0).sample(each.split(), len(each.split()))) for each in FIRE],
     "hollow": ["A thing destroyed a thing on Monday.", "Things fought the thing.", "The thing is still under thing."],
 }
@@ -45,6 +47,15 @@ def test_one_sentence_has_a_score_and_no_words_have_none(default):
         assert all(map(math.isnan, default.score_many([[".", "!"], [""], []], method=method)))
 
 
+def test_one_sentence_is_not_judged_on_what_takes_two(default):
+    head = default.ensemble.coherence_network.coherence_head
+    features = default.ensemble.coherence_network.coherence_features(default.batch([FIRE[:1]]).to(default.device))
+    first = torch.zeros(1, 1, dtype=torch.int64, device=default.device)
+    chances = dict(zip(ASPECTS, head(features(first, first[0]))[0].exp().tolist(), strict=True))
+    assert [chances[each] for each in ("order", "flow", "unity", "consistency")] == pytest.approx([1] * 4)
+    assert chances["naturalness"] < 1
+
+
 def test_a_score_does_not_depend_on_its_batch(default):
     texts = [FIRE, ABSTRACT * 3, MATCH[:1], DAMAGED["stitched"]]
     assert coherence(default, texts) == pytest.approx([coherence(default, [each])[0] for each in texts], abs=1e-4)
@@ -61,7 +72,7 @@ def test_coherence_is_the_default_method(default):
 
 
 def test_other_models_have_no_such_score():
-    with pytest.raises(InputError, match="needs the model default or accurate"):
+    with pytest.raises(InputError, match="needs a built-in model, or one fitted"):
         coherence(Orderer.load("bollegala2005"), [FIRE])
 
 
@@ -72,8 +83,9 @@ def test_other_models_have_no_such_score():
 )
 def test_the_kernel_counts_words_as_torch_does(sentences):
     text = Pieces(*map(torch.from_numpy, pieces(list(map(" ".join, sentences)))))
-    vocabulary = Vocabulary(4)
+    vocabulary = Vocabulary(4, is_multilingual=True)
     vocabulary.keys = torch.from_numpy(pieces(["the kite"])[0][:, WORD]).sort().values
     vocabulary.common = torch.tensor([True, False, False])
+    vocabulary.foreign = torch.tensor([False, True, False])
     arguments = text, vocabulary, 2, 3
     assert torch.equal(*(WORD_COUNTS.run(backend, torch.device("cpu"), *arguments) for backend in ("numba", "torch")))

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import torch
 
@@ -7,7 +9,7 @@ from sentorder_torch.models.presets import ACCURATE_FOLDER
 from sentorder_torch.networks.albert import PAIR_EMBEDDINGS, PackedPairs, random_albert
 from sentorder_torch.networks.base import Tables
 from sentorder_torch.networks.pair_reader import EncoderCache, _least_certain_pairs
-from tests.texts import FIRE, GERMAN, MATCH, shuffles
+from tests.texts import FIRE, GREEK, MATCH, shuffles
 
 STORY = [
     "Mia dropped her phone into the lake.",
@@ -42,12 +44,18 @@ def test_a_result_does_not_depend_on_its_neighbours(accurate):
 
 def test_another_language_keeps_its_order(accurate):
     with pytest.warns(SentorderWarning, match="keeps its input order"):
-        assert accurate.order(GERMAN[::-1]).order == [0, 1, 2]
+        assert accurate.order(GREEK[::-1]).order == [0, 1, 2]
 
 
-def test_a_sentence_too_long_is_refused_and_not_cut(accurate):
-    with pytest.raises(InputError, match=r"a sentence has 1,\d+ tokens, and this model takes up to 1,024"):
-        accurate.order(["It rained.", "rain " * 1100])
+def test_a_sentence_too_long_for_the_encoder_comes_back_whole(accurate):
+    text = ["It rained.", "rain " * 1100]
+    assert sorted(accurate.order(text).sentences) == text
+    assert accurate.score(text) < 0.1
+
+
+def test_a_copy_of_the_built_in_folder_says_that_it_is_not_whole(tmp_path):
+    with pytest.raises(InputError, match="load it by name, and save it"):
+        Orderer.load(shutil.copytree(ACCURATE_FOLDER, tmp_path / "copy"))
 
 
 def test_a_saved_copy_gives_the_same_tables(accurate, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from sentorder_torch import Orderer
 from sentorder_torch.errors import InputError, SentorderWarning
-from tests.texts import ABSTRACT, FIRE, GERMAN, MATCH
+from tests.texts import ABSTRACT, FIRE, GREEK, MATCH
 
 
 def found(checked):
@@ -44,7 +44,7 @@ def test_only_the_opening_of_a_document_must_stand_alone(default):
 
 def test_another_language_is_checked_for_repeats_alone(default):
     with pytest.warns(SentorderWarning, match="only its numbering and its repeats"):
-        results = list(default.check_many([GERMAN[::-1], [*GERMAN, GERMAN[0]]]))
+        results = list(default.check_many([GREEK[::-1], [*GREEK, GREEK[0]]]))
     assert list(map(found, results)) == [[], [("repeat", 3, 0)]]
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from sentorder_torch.errors import InputError, SentorderWarning
-from tests.texts import ABSTRACT, FIRE, GERMAN
+from tests.texts import ABSTRACT, FIRE, GREEK
 
 
 def test_each_sentence_taken_out_is_put_back(default):
@@ -35,7 +35,7 @@ def test_either_side_may_be_empty(default):
 
 def test_in_another_language_they_go_last(default):
     with pytest.warns(SentorderWarning, match="go at its end"):
-        result = default.insert(GERMAN[1:], GERMAN[:1])
+        result = default.insert(GREEK[1:], GREEK[:1])
     assert (result.places, result.confidences) == ([2], [0.333])
 
 
@@ -51,7 +51,7 @@ def test_first_and_last_hold_against_new_sentences(default):
     assert (kept[0], kept[-1]) == (middle[0], middle[-1])
     assert default.insert({"sentences": middle[:1], "first": 0}, ends[:1]).places == [1]
     with pytest.warns(SentorderWarning, match="go at its end"):
-        assert default.insert({"sentences": GERMAN[1:], "last": 1}, GERMAN[:1]).places == [1]
+        assert default.insert({"sentences": GREEK[1:], "last": 1}, GREEK[:1]).places == [1]
 
 
 def test_ends_that_the_text_does_not_have_are_refused(default):

@@ -7,7 +7,7 @@ import pytest
 
 from sentorder_torch import Orderer, bench
 from sentorder_torch.errors import InputError, SentorderWarning
-from tests.texts import ABSTRACT, FIRE, GERMAN, MATCH, shuffles
+from tests.texts import ABSTRACT, FIRE, GREEK, MATCH, shuffles
 
 DRAFT = [ABSTRACT[index] for index in (0, 4, 1, 2, 3)]
 
@@ -62,9 +62,9 @@ def test_constraints_force_moves_and_forbid_them(default):
 
 
 def test_another_language_is_moved_only_by_its_numbering(default):
-    numbered = [f"{number}. {text}" for number, text in zip((2, 1, 3), GERMAN, strict=True)]
+    numbered = [f"{number}. {text}" for number, text in zip((2, 1, 3), GREEK, strict=True)]
     with pytest.warns(SentorderWarning, match="keeps its input order"):
-        results = list(default.order_many([GERMAN[::-1], numbered], repair=True, boldness=1))
+        results = list(default.order_many([GREEK[::-1], numbered], repair=True, boldness=1))
     assert [each.order for each in results] == [[0, 1, 2], [1, 0, 2]]
 
 
@@ -166,7 +166,7 @@ def test_a_draft_with_numbered_steps_is_mended(default):
 
 
 def test_boldness_0_ignores_cues_in_another_language(default):
-    numbered = [f"{number}. {text}" for number, text in zip((2, 1, 3), GERMAN, strict=True)]
+    numbered = [f"{number}. {text}" for number, text in zip((2, 1, 3), GREEK, strict=True)]
     with pytest.warns(SentorderWarning, match="keeps its input order"):
         assert default.order(numbered, repair=True, boldness=0).moves == []
 

@@ -16,6 +16,7 @@ from sentorder_torch.training import learned_recipes
 from sentorder_torch.training.corpus import train_and_dev
 from sentorder_torch.training.words import frequent
 from tests.commands import parse, write
+from tests.texts import ABSTRACT, FIRE, MATCH
 
 CORPUS = parse((Path(__file__).parents[1] / "fixtures" / "checkpoint-1" / "corpus.jsonl").read_text())
 FIRST_TABLE = (123_900, 64)
@@ -111,6 +112,13 @@ def test_a_fit_resumes_after_its_built_in_model_has_changed(tokenizer, tmp_path)
     for _ in ("with one epoch to go", "with none"):
         resumed = fit(CORPUS, "lexical", init=small_accurate(tokenizer, 20), **options)
         torch.testing.assert_close(resumed.experts[0].state_dict(), unbroken, atol=0, rtol=0)
+
+
+def test_a_fit_from_the_built_in_model_still_scores_and_checks(tmp_path):
+    fit(CORPUS, "lexical", init="default", epochs=1).save(tmp_path)
+    model = Orderer.load(tmp_path)
+    assert model.score(FIRE) > 2 * model.score([FIRE[0], MATCH[1], ABSTRACT[2], MATCH[2]])
+    assert [each.kind for each in model.check([*FIRE, FIRE[1]]).findings] == ["repeat"]
 
 
 def test_a_built_in_start_implies_its_recipe(sentorder):

@@ -1,4 +1,5 @@
 import sys
+from statistics import median
 
 import pytest
 import torch
@@ -9,6 +10,7 @@ from sentorder_torch.experts import Chronological
 from sentorder_torch.training.corpus import train_and_dev
 from sentorder_torch.training.module import TableAdamW
 from tests.stories import shuffled, stories, tau
+from tests.texts import GREEK
 
 HELD_OUT = stories(60, seed=1)
 
@@ -31,6 +33,13 @@ def test_lexical_learns_and_is_sure_of_it(lexical, device, tmp_path):
 def test_a_small_vocabulary_does_not_take_new_words_for_another_language(lexical):
     text = ["One morning Ivo discovered seven green marbles.", "But several looked badly chipped near each edge."]
     assert lexical.order(text[::-1]).sentences == text
+
+
+def test_a_model_fitted_afresh_scores_and_checks(lexical):
+    damaged = [[*text[:-1], text[0]] for text in HELD_OUT] + [text[::-1] for text in HELD_OUT]
+    assert median(lexical.score_many(HELD_OUT)) > 0.5 > 0.25 > median(lexical.score_many(damaged))
+    assert sum(bool(each.findings) for each in lexical.check_many(HELD_OUT)) <= 3
+    assert all(each.findings for each in lexical.check_many([*text, text[0]] for text in HELD_OUT))
 
 
 def test_references_are_the_right_order():
@@ -56,11 +65,14 @@ def test_early_stopping_goes_back_to_before_the_decline(lexical):
     assert heard[-4] > heard[-1] + 0.1
 
 
-def test_only_english_starts_from_the_built_in_model_and_never_under_cross_validation():
+def test_only_a_known_language_starts_from_the_built_in_model_and_never_under_cross_validation():
     german = [
         [f"Am Morgen fand Ada {number} Drachen im Keller.", "Aber keiner davon flog noch."] for number in range(9)
     ]
-    assert [fit(each, "lexical", epochs=1).notes["init"] for each in (stories(9), german)] == ["default", None]
+    greek = [[f"{GREEK[0]} {number}", *GREEK[1:]] for number in range(9)]
+    models = [fit(each, "lexical", epochs=1) for each in (stories(9), german, greek)]
+    assert [each.notes["init"] for each in models] == ["default", "default", None]
+    assert [list(each.languages) for each in models] == [[], ["de"], ["el"]]
     report = bench.ordering(
         [each[:1] + each[3:] for each in stories(99)], bench.CrossValidation("lexical", folds=2, epochs=1)
     )
