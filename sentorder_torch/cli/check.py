@@ -11,8 +11,8 @@ from ..io.formats.markdown import markdown_in_folders
 from ..io.inputs import ReadOptions
 from ..io.paths import expanded
 from .console import importing_quickly, reading, saying_if_interrupted
-from .jobs import counted
-from .options import Device, Inputs, grouped, read_options
+from .jobs import counted, model_to_revise
+from .options import Device, Inputs, Model, grouped, read_options
 
 FOUND_SOMETHING = 3  # 1 is bad input, and 2 a bad command line
 
@@ -45,7 +45,7 @@ def check(
             metavar="B", help="How readily a sentence is called misplaced, from 0 to 1.", show_default="the model's own"
         ),
     ] = None,
-    model: Annotated[str, typer.Option(metavar="NAME|DIR", help="default, accurate or a copy of one.")] = "default",
+    model: Model = None,
     device: Device = "cpu",
 ) -> None:
     """List what a reader would stumble on, by file and line. The exit status is 3 if anything is found.
@@ -63,7 +63,7 @@ def check(
             output_format="json" if as_json else output_format,
             page=report,
             reading=read,
-            model=model,
+            model=model or model_to_revise(paths),
             device=device,
             boldness=boldness,
             sources=sources,

@@ -1,18 +1,22 @@
 """What `order`, `summarize` and `score` share: their options, and the closing summary."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 from ..io.blocks import STANDARD_STREAM
+from ..io.formats.markdown import MARKDOWN_ENDINGS
 from ..io.inputs import ReadOptions
 from ..jobs.job import Job, JobSummary, input_files
 from ..jobs.ranks import Shard
 from .console import reading, saying_if_interrupted
 from .options import Device, Inputs, Model, Output, OutputFormat, Prefix, grouped, read_options
+
+_MOST_BYTES_FOR_ACCURATE = 50_000  # which it reads in about a minute on two cores
 
 
 def _option(metavar: str, help: str, **more: Any) -> Any:
@@ -25,7 +29,7 @@ def job_options(
     read: ReadOptions,
     output: Output = STANDARD_STREAM,
     output_format: OutputFormat = None,
-    model: Model = "default",
+    model: Model = None,
     device: Device = "cpu",
     sources: Annotated[str | None, _option("FOLDER", "Find each sentence in these dated articles.")] = None,
     min_similarity: Annotated[
@@ -55,7 +59,7 @@ def job_options(
         reading=read,
         output=output,
         output_format=output_format,
-        model=model,
+        model=model or "",
         device=device,
         sources=sources,
         min_similarity=min_similarity,
@@ -72,8 +76,21 @@ def job_options(
     )
 
 
+def model_to_revise(paths: Sequence[str]) -> str:
+    """Name the model that repairs or checks these files if the user names none: the better one, if it is quick."""
+    if not all(path.lower().endswith(MARKDOWN_ENDINGS) and Path(path).is_file() for path in paths):
+        return "default"
+    if sum(Path(path).stat().st_size for path in paths) <= _MOST_BYTES_FOR_ACCURATE:
+        return "accurate"
+    print(
+        "This much Markdown is read by the model default; --model accurate is slower, and finds more.", file=sys.stderr
+    )
+    return "default"
+
+
 def run_and_report(work: Callable[..., JobSummary], job: Job, doing: str, done: str) -> None:
     """Run a job under a progress bar labelled `doing`, and close with a line that starts with `done` if one is due."""
+    job = replace(job, model=job.model or "default")
     with saying_if_interrupted(), reading(doing, job.inputs, job.output) as on_bytes:
         summary = work(job, on_bytes=on_bytes)
     is_watched = sys.stderr.isatty() and job.output != STANDARD_STREAM

@@ -68,9 +68,11 @@ Output = Annotated[
 OutputFormat = Annotated[WrittenFormat | None, typer.Option(help="The output's format, whatever its ending.")]
 Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, cuda or cuda:N.")]
 Model = Annotated[
-    str,
+    str | None,
     typer.Option(
-        metavar="NAME|DIR", help="default, accurate, chronological, bollegala2005, a folder or hf:someone/name."
+        metavar="NAME|DIR",
+        help="default, accurate, chronological, bollegala2005, a folder or hf:someone/name.",
+        show_default="default; accurate to repair or check a few pages of Markdown",
     ),
 ]
 Prefix = Annotated[str, typer.Option(metavar="TEXT", help="Start the added fields' names with this.")]

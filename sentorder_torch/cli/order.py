@@ -1,5 +1,6 @@
 """`sentorder order`"""
 
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
 
@@ -7,7 +8,7 @@ import typer
 
 from ..jobs.job import Job
 from .console import importing_quickly
-from .jobs import job_options, run_and_report
+from .jobs import job_options, model_to_revise, run_and_report
 from .options import Decoder, grouped
 
 
@@ -83,4 +84,6 @@ def order(
         unit=unit,
         diff=diff,
     )
+    if repair and not job.model:
+        job = replace(job, model=model_to_revise(job.inputs))
     run_and_report(work, job, doing="Ordering", done="Ordered")
