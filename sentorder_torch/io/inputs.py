@@ -27,7 +27,7 @@ from .recognition import recognise
 from .record import Record
 from .schema import Schema, has_only_text
 from .tables import SentenceTable, has_a_sentence_a_row
-from .writer import Shape
+from .writer import Preview
 
 _SAMPLE = 8
 
@@ -99,7 +99,7 @@ class Input:
             raise
         text_column = self._reader.columns["text"] if isinstance(self._reader, SentenceTable) else "sentence"
         start = Chunk(start.copy, 0, self._schema).records()
-        self.shape = Shape(self.name, self.format, start, self._reader.arrow_schema, text_column)
+        self.preview = Preview(self.name, self.format, start, self._reader.arrow_schema, text_column)
         self.is_empty = self._reader.is_empty
         self.can_split = self._reader.can_split
 
@@ -115,7 +115,7 @@ class Input:
                 yield chunk._replace(schema=self._schema)
 
     def sample(self) -> Chunk:
-        return Chunk(list(self.shape.start[:_SAMPLE]).copy, 0, self._schema)
+        return Chunk(list(self.preview.start[:_SAMPLE]).copy, 0, self._schema)
 
     def records(self) -> Iterator[Record]:
         """Yield the records in our own fields. The first that cannot be read is an error."""

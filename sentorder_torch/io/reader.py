@@ -83,7 +83,7 @@ class Chunk(NamedTuple):
 
 
 class Reader:
-    """Gives a file's records, which are parsed one after another. Subclasses leave the parsing to each chunk.
+    """Gives a file's records, which are parsed one after another. With a `BlockReader`, workers parse them.
 
     Attributes:
         header: the names of the columns, if the records are the rows of a table whose cells are all text.

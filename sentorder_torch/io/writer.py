@@ -25,6 +25,7 @@ class Results(NamedTuple):
     """The added fields, without their prefix. Those that the layout does not list are not written."""
 
     def with_orders(self) -> Iterator[tuple[Record, Extract | None, Sequence[int] | None]]:
+        """Give each record with its extract and its order, which is None if the task gives none."""
         return zip(self.records, self.extracts, self.columns.get("order") or [None] * len(self.records), strict=True)
 
 
@@ -37,17 +38,17 @@ class Layout(NamedTuple):
     """The user's fields to write, if not all."""
 
     @property
-    def scores(self) -> bool:
+    def adds_score(self) -> bool:
         return "score" in self.added
 
     @property
     def has_a_row_a_text(self) -> bool:
         """What is added is about whole texts, and not about their sentences."""
-        return self.scores or "summary" in self.added
+        return self.adds_score or "summary" in self.added
 
 
-class Shape(NamedTuple):
-    """What a writer needs to know of the first input."""
+class Preview(NamedTuple):
+    """What a writer needs to know of the first input. `start` has its first records."""
 
     name: str
     format: str
@@ -67,7 +68,7 @@ class Writer:
     header = separator = footer = b""
     assemble: Assemble | None = None
 
-    def __init__(self, layout: Layout, first: Shape) -> None:
+    def __init__(self, layout: Layout, first: Preview) -> None:
         self.layout = layout
         self.names = {layout.prefix + name: name for name in layout.added}
         self.reserved = frozenset(name for name in self.names if layout.keep is None or name in layout.keep)
@@ -76,6 +77,7 @@ class Writer:
         """Raise `InputError` for a record that the format cannot hold."""
 
     def encode(self, results: Results) -> bytes:
+        """Return one chunk's records in the format. Workers call it on any chunk, so it must keep no state."""
         raise NotImplementedError
 
     def clash(self, fields: Collection[str]) -> RunError:

@@ -18,7 +18,7 @@ from ..io.inputs import Input, ReadOptions, each_input, first_with_records
 from ..io.output import resolved
 from ..io.record import Record, encode_json
 from ..io.shuffle import Permutations, Shuffler, unwrapped
-from ..io.writer import Frame, Layout, Results, Shape, writing
+from ..io.writer import Frame, Layout, Preview, Results, writing
 
 _HOLD_LISTS = (OutputFormat.JSONL, OutputFormat.JSON, OutputFormat.PARQUET)
 
@@ -80,7 +80,7 @@ def convert_files(conversion: Conversion, on_bytes: OnBytes | None = None) -> No
         shuffler = Shuffler(conversion.shuffle, _parse_permutations(conversion.permutations), conversion.drop_title)
     first, unread = first_with_records(paths, reading, on_bytes)
     inputs = each_input(unread, reading, on_bytes, first)
-    is_renamed = bool(reading.columns) or any(record.schema.columns for record in first.shape.start)
+    is_renamed = bool(reading.columns) or any(record.schema.columns for record in first.preview.start)
     is_whole = shuffler is None and not (is_renamed and conversion.format is OutputFormat.PARQUET)
 
     with ExitStack() as stack:
@@ -135,7 +135,7 @@ def _writing_to(
     path: str, format: OutputFormat, first: Input, sources: Sequence[str], is_whole: bool
 ) -> Iterator[Callable[[Sequence[_Text]], None]]:
     """Yield a function that writes texts. The input's fields become columns only if records are written whole."""
-    writer = make_writer(format, Layout(), first.shape if is_whole else Shape(first.name, first.format))
+    writer = make_writer(format, Layout(), first.preview if is_whole else Preview(first.name, first.format))
     frame = Frame.of(path, writer)
 
     def encoded(texts: Sequence[_Text]) -> bytes:

@@ -151,7 +151,7 @@ def run_job(opened: OpenJob, task: AnyTask, task_options: Mapping[str, Any]) -> 
 def make_stages(opened: OpenJob, task: AnyTask) -> Stages:
     job = opened.job
     format = output_format(job.output, job.output_format, opened.first.format)
-    writer = make_writer(format, _layout(job, task), opened.first.shape)
+    writer = make_writer(format, _layout(job, task), opened.first.preview)
     budget = task.ensemble.budget(job.batch_memory)
     return Stages(
         task=task,
@@ -282,7 +282,7 @@ def _read_sources(job: Job) -> Library | None:
 
 def _warn_of_single_sentences(first: Input) -> None:
     """Texts of one sentence each suggest that the input was laid out otherwise than it was read."""
-    start = first.shape.start
+    start = first.preview.start
     try:
         # A table, whose records have `rows`, has warned already.
         are_single = all(record.rows is None and len(record.unplaced_extract()) == 1 for record in start)

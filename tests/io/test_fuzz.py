@@ -73,7 +73,7 @@ def read_and_write(path, content, format):
     path.write_bytes(content)
     with warnings.catch_warnings(action="ignore", category=SentorderWarning), suppress(InputError):
         opened = Input(str(path), ReadOptions())
-        writer = make_writer(format, Layout(("order", "error")), opened.shape)
+        writer = make_writer(format, Layout(("order", "error")), opened.preview)
         for chunk in opened.chunks():
             records = chunk.records()
             extracts = [usable_extract(record, writer) for record in records]

@@ -12,7 +12,7 @@ from ...drafts.draft import DraftFormat
 from ...errors import InputError
 from ..compression import ending
 from ..reader import InputFile, Reader
-from ..writer import Layout, Shape, Writer
+from ..writer import Layout, Preview, Writer
 from . import csv, json, markdown, parquet, perm, text
 
 
@@ -89,7 +89,7 @@ def output_format(path: str, stated: OutputFormat | None, input_format: Format) 
     return OutputFormat.TEXT if name == "txt" or input_format is Format.TEXT else OutputFormat.JSONL
 
 
-def make_writer(format: OutputFormat, layout: Layout, first: Shape) -> Writer:
+def make_writer(format: OutputFormat, layout: Layout, first: Preview) -> Writer:
     """Return a writer for records like those at the start of the `first` input."""
     start = [record for record in first.start if record.fault is None]
     known = {name: None for record in start for own in (record.fields, *(record.rows or ())[:1]) for name in own}

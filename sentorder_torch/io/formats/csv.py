@@ -15,7 +15,7 @@ from ...data.shapes import in_our_shape, objects_in
 from ...errors import InputError, RunError, WarnOnce
 from ..reader import InputFile, Reader
 from ..record import Record, encode_json, warn_of_lost_numbers
-from ..writer import Layout, Results, Shape, Writer, check_encodable
+from ..writer import Layout, Preview, Results, Writer, check_encodable
 from .csv_dialect import Header, find_header, read_rows
 
 _SENTENCE_COLUMN = re.compile(r"sentence(\d{1,4})")
@@ -85,7 +85,7 @@ class Csv(Writer):
 
     delimiter = ","
 
-    def __init__(self, layout: Layout, first: Shape) -> None:
+    def __init__(self, layout: Layout, first: Preview) -> None:
         added = tuple(name for name in layout.added if name != "ordered")
         super().__init__(layout._replace(added=added), first)
         self.known = frozenset[str]()

@@ -16,7 +16,7 @@ from ...errors import InputError, RunError
 from ..blocks import BLOCK_SIZE, STANDARD_STREAM
 from ..reader import START_RECORDS, Chunk, InputFile, Reader
 from ..record import MAX_RECORD, TOO_LARGE, Place, Record, encode_json, unreadable
-from ..writer import Layout, Results, Shape, Writer, check_encodable
+from ..writer import Layout, Preview, Results, Writer, check_encodable
 from .arrow import columns_of, explained, pyarrow, retyped, value_sizes, values_of, warn_of_fractions
 from .json import parse_json
 
@@ -159,7 +159,7 @@ def _records(batch: Any, path: str, first: int) -> list[Record]:
 
 
 class ParquetWriter(Writer):
-    def __init__(self, layout: Layout, first: Shape) -> None:
+    def __init__(self, layout: Layout, first: Preview) -> None:
         super().__init__(layout, first)
         self.assemble = _assemble
         if first.start and not self.reserved.isdisjoint(first.start[0].fields):

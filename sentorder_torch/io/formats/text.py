@@ -13,7 +13,7 @@ from ...text.splitting import language_of, split_paragraph
 from ..blocks import BLANK_LINE, Block, Damaged, is_blank
 from ..reader import BlockReader, InputFile, Reader
 from ..record import Record, unreadable
-from ..writer import Layout, Results, Shape, Writer, check_encodable
+from ..writer import Layout, Preview, Results, Writer, check_encodable
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _LINE_END = re.compile(r"\r\n|[\r\n]")
@@ -46,23 +46,23 @@ def read_tabs(file: InputFile) -> Reader:
 class Text(Writer):
     """A sentence a line, with a blank line between texts; or a score a line."""
 
-    def __init__(self, layout: Layout, first: Shape) -> None:
+    def __init__(self, layout: Layout, first: Preview) -> None:
         super().__init__(layout, first)
         if layout.keep is not None or "scores" in layout.added:
             raise InputError("plain text has no place for fields or the permutations' scores; write .jsonl")
         self.text_column = first.text_column
         self.reserved = frozenset()
-        self.separator = b"" if layout.scores else b"\n"
+        self.separator = b"" if layout.adds_score else b"\n"
 
     def check(self, record: Record, texts: Sequence[str]) -> None:
-        if self.layout.scores or record.is_empty_line or (not texts and not self.separator):
+        if self.layout.adds_score or record.is_empty_line or (not texts and not self.separator):
             return
         if not texts or not all(map(str.strip, texts)):
             raise InputError("plain text cannot hold an empty text or sentence; write .jsonl")
         check_encodable("".join(texts))
 
     def encode(self, results: Results) -> bytes:
-        if self.layout.scores:
+        if self.layout.adds_score:
             return "".join("nan\n" if each is None else f"{each:.9g}\n" for each in results.columns["score"]).encode()
         return self.separator.join(self._text(*each) + b"\n" for each in results.with_orders())
 
@@ -84,7 +84,7 @@ class Text(Writer):
 class Paragraphs(Text):
     """Running text, with a blank line between texts; or a text a line, if the input had that."""
 
-    def __init__(self, layout: Layout, first: Shape) -> None:
+    def __init__(self, layout: Layout, first: Preview) -> None:
         super().__init__(layout, first)
         if first.format == "lines":
             self.separator = b""
@@ -103,7 +103,7 @@ class Paragraphs(Text):
 class Summaries(Text):
     """Each summary, with two blank lines between them since one parts paragraphs; or a line for each line read."""
 
-    def __init__(self, layout: Layout, first: Shape) -> None:
+    def __init__(self, layout: Layout, first: Preview) -> None:
         super().__init__(layout, first)
         self.separator = b"" if first.format == "lines" else b"\n\n"
 
