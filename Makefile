@@ -14,7 +14,11 @@ $(READY): pyproject.toml
 	touch $@
 
 demo: $(READY)
-	@echo "Seven sentences from four articles, as they arrive:"
+	@echo "Four articles:"
+	@tail -n +1 examples/articles/*
+	@printf '\nTheir summary:\n'
+	@$(BIN)/sentorder summarize examples/articles --sentences 4 --resolve-dates
+	@printf '\nSeven of their sentences, as another selector might give them:\n'
 	@$(BIN)/sentorder convert examples/bridge.jsonl --output-format text
 	@printf '\nOrdered by the five experts:\n'
 	@$(BIN)/sentorder order examples/bridge.jsonl --model bollegala2005 --output-format text --explain

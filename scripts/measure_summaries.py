@@ -51,8 +51,8 @@ SETTINGS = [
     (summarize, "REPEAT", (1,)),
     (summarize, "REPEATED_LEAD", (0.45,)),
 ]
-FAULTS = ("dateline", "relative-date", "short-name", "parted", "repeat", "opening")
-corpora = Corpora(__doc__, ("content", "faults", "settings", "speed", "memory", "coherence"))
+FAULTS = ("dateline", "relative-date", "short-name", "parted")
+corpora = Corpora(__doc__, ("memory", "content", "faults", "settings", "speed", "coherence"))
 model = Orderer.load(device=corpora.device)
 scorer = RougeScorer(["rouge1", "rouge2"], use_stemmer=True)
 scorer._tokenizer._stemmer.stem = cache(scorer._tokenizer._stemmer.stem)
@@ -189,6 +189,7 @@ def seconds(run: Callable[[], None]) -> float:
 
 
 def memory() -> None:
+    """Run it first, as the peak of a child counts what its parent held."""
     rows = []
     for copies in (20, 200):
         with tempfile.TemporaryDirectory() as folder:

@@ -37,6 +37,7 @@ def files(sentorder):
         write(
             f"{name}.jsonl", *({"id": each["id"], "summary": " ".join(each["sentences"][::step])} for each in records)
         )
+    write("clusters.jsonl", *({"id": at, "documents": texts[at : at + 3]} for at in range(4)))
     labels = [{"group": row // 4, "system": row % 4, "coherence": row % 5, "rivals": {"a": row}} for row in range(24)]
     write("rated.jsonl", *map(dict.__or__, records, labels))
     write("held-out.jsonl", *({"sentences": text} for text in stories(8, seed=1)))
@@ -74,11 +75,14 @@ def test_the_commands_run(sentorder, files, page):
             sentorder(command, *arguments, *["--epochs", "1"] * ("lexical" in arguments))
 
 
-def test_the_readmes_session(sentorder, monkeypatch):
+def test_the_readmes_sessions(sentorder, monkeypatch):
     monkeypatch.chdir(ROOT)
-    (session,) = blocks(PAGES[0], "console")
-    line, output = session.removeprefix("$ sentorder ").split("\n", 1)
-    assert sentorder(line).out == output
+    for session in blocks(PAGES[0], "console"):
+        line, output = session.removeprefix("$ sentorder ").split("\n", 1)
+        printed = sentorder(line).out
+        assert printed == output or (
+            line.startswith("summarize") and printed.split() == output.split()
+        )  # it is wrapped
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda each: each.name)
