@@ -55,8 +55,8 @@ class Orderer(nn.Module):
         analyser: finds the nouns and verbs, in place of the English lexicon.
         calibration: turns the model's own estimate into a confidence; without it, results have none.
         move_evidence: how a repair weighs its moves; by their gain alone if not given.
-        languages: those beside English that it can score, check and repair, each with what is added to the log-odds of
-            its coherence. If not given, it scores English alone, and repairs any text whose words it knows.
+        languages: those that it can score, check and repair, each with what is added to the log-odds of its
+            coherence. If not given, it scores English alone, and repairs any text whose words it knows.
         notes: JSON values that are saved with the model; `fit` records its settings here.
     """
 
@@ -504,6 +504,7 @@ class Orderer(nn.Module):
 
         The method is the model's `score_method` if not given. A batch holds no strings, so by `"coherence"` a text in
         another language is not brought to the scale of English ones, and an unknown language scores as gibberish does.
+        Nor is a long text read in windows.
         """
         ensemble = self.ensemble
         ensemble.check_device(batch)

@@ -97,7 +97,7 @@ def finished(workspace: Workspace, model: Orderer, network: Network, sizes: Size
     model.calibration, tau = calibration_on(model.ensemble, map(Extract, texts), 0)
     model.notes.update(dev_tau=tau)
     network.coherence_head = fit_coherence(workspace, model.ensemble, network, mixed, sizes.damaged)
-    model.languages = shifts_of_languages(model.ensemble, network, by_language)
+    model.languages = {"en": 0.0} | shifts_of_languages(model.ensemble, network, by_language)
     model.move_evidence = fitted_evidence(model.ensemble, english + foreign, harm)
     return model
 

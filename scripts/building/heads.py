@@ -27,7 +27,7 @@ from .workspace import Workspace
 from .written import UNSOUND, filled_frames, unsound
 
 HIDDEN = 96
-SHARDS, _PAIRS_IN_A_SHARD = 32, 1000
+SHARDS, _PAIRS_IN_A_SHARD = 25, 1000
 _EMPHASIS = {"written/stories": 6, "written/summaries": 4, "news": 1.4, "technical": 1.6, "abstracts": 0.6}
 _FAULTS: dict[Fault, float] = {"intruder": 14, "elsewhere": 5, "renamed": 4, "scrambled": 2, "broken": 1.5}
 _FAULTS |= {"absurd": 2, "hollow": 0.7, "repeat": 1, "garbled": 0.2, "salad": 0.3}

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from ..io.formats.markdown import markdown_in_folders
 from ..jobs.job import Job
 from .console import importing_quickly
 from .jobs import job_options, model_to_revise, run_and_report
@@ -85,5 +86,5 @@ def order(
         diff=diff,
     )
     if repair and not job.model:
-        job = replace(job, model=model_to_revise(job.inputs))
+        job = replace(job, model=model_to_revise(markdown_in_folders(job.inputs) if diff else job.inputs))
     run_and_report(work, job, doing="Ordering", done="Ordered")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import torch
@@ -18,7 +19,7 @@ from ..networks.coherence_head import ASPECTS
 from ..orderer import ModelLike, as_orderer
 from ..tasks.base import another_language_warning
 from ..tasks.score import ScoreTask, in_language
-from ..tasks.windows import LONGEST_WHOLE
+from ..tasks.windows import LONGEST_WHOLE, checked_in_windows
 from ..text.languages import language_of
 from .answers import Answer, Completion, answer_of, examined, opens_reasoning
 
@@ -52,7 +53,7 @@ class CoherenceReward:
 
     Only the answer is judged, as `Orderer.score` reads it: reasoning, tags, Markdown and citations are left out. A
     sound answer gets its coherence score, between 0 and 1. One that is cut off, stutters, or repeats a sentence or
-    three tenths of its trigrams loses 1. No answer, or too few sentences, get -1.
+    three tenths of its trigrams loses 1. No answer, too few sentences, or more than the model takes get -1.
 
     In a language that the model does not know, an answer gets None, which tells TRL that the reward does not apply;
     the first one warns. If it has one of those flaws it gets -1, so that changing language is no way round them.
@@ -132,7 +133,7 @@ class CoherenceReward:
         task = self._task()
         ensemble = task.ensemble
         answers = [self._answer(*pair, ensemble) for pair in zip(completions, prompts, strict=True)]
-        knows = ensemble.settings.knows
+        knows = partial(_knows, ensemble)
         self._another_language.warn_if(lambda: not all(knows(answer.language) for answer in answers))
         # Each text is scored once, since its place in a batch could change the last bit of its score.
         scored = (answer.sentences for answer in answers if answer.sentences and knows(answer.language))
@@ -152,9 +153,11 @@ class CoherenceReward:
             return Answer((), (str(reason),))
         reading = reading_of(text, self.language)
         language = language_of(reading.sentences) if ensemble.scores_coherence else "en"
-        answer = examined(reading, self.min_sentences, language, ensemble.settings.knows(language))
+        answer = examined(reading, self.min_sentences, language, _knows(ensemble, language))
         try:
-            if not ensemble.scores_coherence:
+            if ensemble.scores_coherence:
+                checked_in_windows(ensemble, Extract(answer.sentences))
+            else:
                 ensemble.check(answer.sentences)
         except InputError as error:  # too long for the model
             return Answer((), (str(error),))
@@ -177,9 +180,13 @@ def _scores(task: ScoreTask, texts: Sequence[Extract]) -> list[float]:
     return [task.scorer(ensemble.batch(texts, task.reads_words))(order, order.new_zeros(1)).item()]
 
 
+def _knows(ensemble: Ensemble, language: str) -> bool:
+    return not ensemble.scores_coherence or ensemble.settings.knows(language)
+
+
 def _verdict(answer: Answer, score: float, ensemble: Ensemble) -> Verdict:
-    score = in_language(ensemble.settings, answer.language, score)
-    if not ensemble.settings.knows(answer.language) and not answer.flaws:
+    score = in_language(ensemble.settings, answer.language, score) if ensemble.scores_coherence else score
+    if not _knows(ensemble, answer.language) and not answer.flaws:
         return Verdict(None, list(answer.sentences), ["it is in a language that the model does not know"])
     if math.isnan(score):
         return Verdict(-1.0, list(answer.sentences), list(answer.flaws) or ["the model finds no words in it"])

@@ -33,7 +33,7 @@ class Settings:
 
     def knows(self, language: str) -> bool:
         """Has the model learned coherence in this language? Gibberish counts as English."""
-        return language == "en" or language in (self.languages or ())
+        return language in (["en"] if self.languages is None else self.languages)
 
     def as_dict(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

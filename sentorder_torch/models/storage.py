@@ -91,7 +91,7 @@ def save(model: Model, folder: Path, compact: bool = False, shares_with: Path | 
         "components": components.entries,
         "experts": experts,
         **model.ensemble.settings.as_dict(),
-        **({_SHARED: shared} if shared else {}),
+        **({_SHARED: {"names": shared, "sha256": read_config(shares_with)["tensors_sha256"]}} if shares_with else {}),
         "tensors_sha256": hashlib.sha256(tensors).hexdigest(),
     }
     try:
@@ -139,8 +139,8 @@ def load(folder: Path, build: Callable[..., Loaded], shares_with: Path | None = 
             if _SHARED in config:
                 if shares_with is None:
                     raise InputError("a built-in model's folder is not whole by itself; load it by name, and save it")
-                other = _read_tensors(shares_with, read_config(shares_with))
-                state |= {key: other[name] for key, name in config[_SHARED].items()}
+                other = _read_tensors(shares_with, config | {"tensors_sha256": config[_SHARED]["sha256"]})
+                state |= {key: other[name] for key, name in config[_SHARED]["names"].items()}
             return _rebuild(*upgraded_model(config, state), build)
         except InputError:
             raise

@@ -23,6 +23,7 @@ from .source_findings import source_findings
 from .windows import LONGEST_WHOLE, as_continuation, checked_in_windows, each_window
 
 _SHARED_IN_A_REPEAT = 0.6
+_OF_THE_WHOLE_TEXT = Dependence.IN_ANOTHER_LANGUAGE | Dependence.IN_UNKNOWN_LANGUAGE | Dependence.COUNTS_DOWN
 
 
 class CheckRequest(NamedTuple):
@@ -113,10 +114,10 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
 
 
 def _flags_of_window(flags: Sequence[int], places: range) -> list[int]:
-    """The sentences that two windows share must not move. The text's language is every window's."""
+    """The sentences that two windows share must not move."""
     own = list(flags[places.start : places.stop])
     if places.start:
-        own[0] |= Dependence.STAYS_FIRST | flags[0] & (Dependence.IN_ANOTHER_LANGUAGE | Dependence.IN_UNKNOWN_LANGUAGE)
+        own[0] |= Dependence.STAYS_FIRST | flags[0] & _OF_THE_WHOLE_TEXT
     if own and places.stop < len(flags):
         own[-1] |= Dependence.STAYS_LAST
     return own
@@ -127,6 +128,9 @@ def _joined(windows: Sequence[tuple[range, CheckOutput]]) -> CheckOutput:
     whole = CheckOutput([], [], [], [], [], mean_of_windows([output.coherence for _, output in windows]))
     for places, output in windows:
         begin, new = places.start, slice(bool(places.start), len(places))
+        ends = [0] * bool(begin) + [len(places) - 1] * (places != windows[-1][0])
+        if any(output.order[end] != end for end in ends):  # a constraint moved a sentence that two windows share
+            output = output._replace(order=list(range(len(places))), moves=[])
         whole.order.extend(begin + index for index in output.order[new])
         whole.moves.extend(move.shifted(begin) for move in output.moves)
         whole.alarms.extend(output.alarms[new])

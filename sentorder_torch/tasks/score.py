@@ -134,8 +134,9 @@ class ScoreTask(Task[Orders, list[float], list[float]]):
         """
         if not extract.origins and not any(map(_WORD.search, extract.sentences)):
             return [math.nan] * len(scores)
-        if self.method != "coherence" or (language := language_of(extract.sentences)) == "en":
+        if self.method != "coherence":
             return scores
+        language = language_of(extract.sentences)
         if self._with_warnings and not self.ensemble.settings.knows(language):
             self._another_language.warn()
         return [in_language(self.ensemble.settings, language, score) for score in scores]

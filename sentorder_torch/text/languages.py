@@ -39,7 +39,7 @@ def language_of(sentences: Sequence[str]) -> str:
     """
     text = " ".join(sentences)
     few = max(1, len(text) // _CHARACTERS_PER_ENGLISH_WORD)
-    if text.count(" the ") + text.count(" and ") + text.count(" of ") > few or len(_ENGLISH.findall(text)) > few:
+    if text.count(" the ") + text.count(" and ") > few or len(_ENGLISH.findall(text)) > few:
         return "en"  # which spares nearly all English the identifier; counting is the quicker of the two
     count = min(_SAMPLES, len(text) // _SAMPLE + 1)
     starts = (len(text) * number // count for number in range(count))

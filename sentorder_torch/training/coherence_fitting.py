@@ -77,6 +77,7 @@ _INPUTS_OF_A_KIND = {
     "paraphrase": ("differs",),
 }
 _CERTAIN = 30.0  # a logit
+_NEARLY_A_COPY = 0.9  # a copy's fault score is 1, and it must be found even if the sound texts have some
 _TAIL = 0.04  # the share of the highest values from which a rarer one is estimated
 
 
@@ -137,8 +138,10 @@ def fit_shifts(head: CoherenceHead, sound: CoherenceFeatures) -> None:
     head.shifts.zero_()
     wanted = missing_log_odds(head.coherence(sound)).float()
 
+    longest, usual = max(2, int(sound.lengths.max())), sound.lengths.clamp(min=2).median()
+
     def terms(lengths: Tensor) -> Tensor:
-        return torch.stack([torch.ones(len(lengths)), lengths < 2, (lengths.clamp(2, LONGEST_SHIFTED) / 4).log()], 1)
+        return torch.stack([torch.ones(len(lengths)), lengths < 2, (lengths.clamp(2, longest) / usual).log()], 1)
 
     line, known = torch.zeros(3), terms(sound.lengths)[~wanted.isnan()]
     minimise([line], lambda: (known @ line - wanted[~wanted.isnan()]).abs().mean(), 0.1, 150)
@@ -154,7 +157,8 @@ def fitted_thresholds(head: CoherenceHead, sound: CoherenceFeatures, opens: Tens
     """Return the fault scores that the `FALSE_ALARMS` of sound paragraphs exceed. `opens`, `[P]`, marks first ones."""
     worst = head.fault_scores(sound).amax(1)
     columns = {kind: worst[opens if kind == "opening" else slice(None), at] for at, kind in enumerate(FAULT_KINDS)}
-    return torch.tensor([rarely_exceeded(values, FALSE_ALARMS[kind]) for kind, values in columns.items()])
+    thresholds = {kind: rarely_exceeded(values, FALSE_ALARMS[kind]) for kind, values in columns.items()}
+    return torch.tensor(list((thresholds | {"repeat": min(thresholds["repeat"], _NEARLY_A_COPY)}).values()))
 
 
 def rarely_exceeded(values: Tensor, share: float) -> float:

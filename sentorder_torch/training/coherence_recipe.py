@@ -74,7 +74,7 @@ def learn_coherence(
     head = _head(orderer.ensemble, network, first_head, held_back, damage)
     network.coherence_head = head.to(orderer.device)
     found = Counter(language_of(text.sentences) for text in texts[:200])
-    shares = {language: count / found.total() for language, count in found.items() if language != "en"}
+    shares = {language: count / found.total() for language, count in found.items()}
     orderer.languages = {each: 0.0 for each, share in sorted(shares.items()) if share >= _LEAST_SHARE_OF_A_LANGUAGE}
 
 

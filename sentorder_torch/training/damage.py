@@ -142,7 +142,7 @@ class Damage:
     def _intruder(self, text: Text) -> Sentence:
         """Take a later sentence of the most similar text, by preference one that shares words; or any of another."""
         later = [Sentence(each, 1, place, False) for place, each in enumerate(text.most_similar[:8]) if place]
-        later = [each for each in later if each.text not in text.sentences]
+        later = [each for each in later if each.text and each.text not in text.sentences]
         if not later or self.rng.random() < 0.2:
             return self.rng.choice(self.unrelated(text).labelled(1))
         own = set(WORD.findall(" ".join(text.sentences[:8]).lower()))

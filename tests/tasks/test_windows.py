@@ -31,6 +31,10 @@ def test_a_finding_in_a_later_window_has_its_place_in_the_text(default):
     assert (152, 150) in [(each.index, each.other) for each in default.check(text).findings if each.kind == "repeat"]
 
 
+def test_a_constraint_at_the_edge_of_a_window_loses_no_sentence(default):
+    assert sorted(default.check({"sentences": LONG[:130], "before": [[44, 43]]}).order) == list(range(130))
+
+
 def test_a_short_text_beside_a_long_one_scores_as_it_does_alone(default):
     texts = [FIRE, LONG, {"sentences": LONG[::-1], "order": list(range(len(LONG)))[::-1]}]
     short, long, restated = default.score_many(texts)

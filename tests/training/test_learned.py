@@ -72,7 +72,7 @@ def test_only_a_known_language_starts_from_the_built_in_model_and_never_under_cr
     greek = [[f"{GREEK[0]} {number}", *GREEK[1:]] for number in range(9)]
     models = [fit(each, "lexical", epochs=1) for each in (stories(9), german, greek)]
     assert [each.notes["init"] for each in models] == ["default", "default", None]
-    assert [list(each.languages) for each in models] == [[], ["de"], ["el"]]
+    assert [list(each.languages) for each in models] == [["en"], ["de"], ["el"]]
     report = bench.ordering(
         [each[:1] + each[3:] for each in stories(99)], bench.CrossValidation("lexical", folds=2, epochs=1)
     )
