@@ -6,7 +6,6 @@ import random
 import re
 from collections.abc import Callable, Sequence
 from itertools import compress, starmap
-from typing import get_args
 
 import numpy as np
 from building.corpora import is_held_back
@@ -175,7 +174,7 @@ def findings(trial: Trial) -> None:
         return " | ".join([kind, *(f"{share:.1%}" for share in shares)])
 
     header = "Fault | Named in clean texts | Named in texts that have it | Anything named in those"
-    table(f"Findings in {len(texts)} paragraphs", header, map(row, get_args(Fault)))
+    table(f"Findings in {len(texts)} paragraphs", header, map(row, HARMS))
     print(f"\n{np.mean(list(map(bool, clean))):.1%} of the clean ones have a finding of any kind.")
 
 

@@ -4,12 +4,13 @@ import random
 from collections.abc import Sequence
 from copy import deepcopy
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from sentorder_torch import Extract, Orderer
+from sentorder_torch import Extract, Orderer, metrics, ops
 from sentorder_torch.encoders import Terms
 from sentorder_torch.experts import Precedent, Succedent
 from sentorder_torch.experts.cues import Cues
@@ -21,7 +22,7 @@ from sentorder_torch.networks.pair_heads import PairHeads, PairLogits
 from sentorder_torch.networks.pair_reader import EncoderCache
 from sentorder_torch.training.coherence_fitting import minimise
 from sentorder_torch.training.labelled import Sentence, Text
-from sentorder_torch.training.objectives import coherence_loss, listwise_loss, order_loss
+from sentorder_torch.training.objectives import coherence_loss, order_loss
 from sentorder_torch.training.weighing import calibration_on
 
 from .coherence import fit_coherence, shifts_of_languages
@@ -36,6 +37,7 @@ from .workspace import Workspace
 _WEIGHTS_OF_SOURCES = {Precedent: 0.5, Succedent: 0.2}
 """No open corpus has summaries with their sources, so these were chosen on dev splits that do."""
 _IN_EACH_LANGUAGE = 1200
+_TRIED_WEIGHTS = (0.6, 0.8, 1.0, 1.2)
 
 
 class Sizes(NamedTuple):
@@ -50,7 +52,7 @@ def default_model(workspace: Workspace, network: Lexical) -> Orderer:
     torch.manual_seed(0)
     sizes = Sizes(paragraphs=20_000, damaged=5000, long_texts=2000)
     model = _orderer(network, "default")
-    model.weights[: len(LEARNED)] = _learned_weights(model, network, _long_texts(workspace, 6000))
+    model.weights[: len(LEARNED)] = _learned_weights(model, network, _long_texts(workspace, 12_000))
     fit_cues(workspace, model.ensemble)
     return finished(workspace, model, network, sizes, Harm())
 
@@ -114,20 +116,19 @@ def _long_texts(workspace: Workspace, count: int) -> list[list[Sentence]]:
     return [text.labelled()[:12] for text in texts if len(text.sentences) > 1]
 
 
+@torch.no_grad()
 def _learned_weights(model: Orderer, network: Network, texts: Sequence[Sequence[Sentence]]) -> Tensor:
-    """Return the weights of the learned experts under which the texts are likeliest."""
-    with torch.no_grad():
-        parts = [(network(batch), labels) for batch, labels in batches_of(model.ensemble, texts)]
-    weights = torch.ones(len(LEARNED))
+    """Return the weights of the learned experts that give the texts the highest tau."""
+    parts = [(network(batch), batch.lengths) for batch, _ in batches_of(model.ensemble, texts)]
 
-    def loss() -> Tensor:
-        each = [
-            listwise_loss([kind.from_tables(tables) for kind in LEARNED], labels, weights) for tables, labels in parts
-        ]
-        return torch.cat(each).mean()
+    def tau(weights: Tensor) -> float:
+        taus = []
+        for tables, lengths in parts:
+            order = ops.consensus([kind.from_tables(tables) for kind in LEARNED], lengths, weights=weights)
+            taus.append(metrics.kendall_tau(order, torch.arange(order.shape[1]).where(order >= 0, -1)))
+        return float(torch.cat(taus).mean())
 
-    minimise([weights], loss, 0.03, 40)
-    return weights.round(decimals=2)
+    return max((torch.tensor([1, *each], dtype=torch.float64) for each in product(_TRIED_WEIGHTS, repeat=2)), key=tau)
 
 
 def _fit_blend(model: Orderer, reader: PairReader, texts: Sequence[Sequence[Sentence]]) -> None:

@@ -20,12 +20,14 @@ from sentorder_torch.text.dependence import Dependence, dependences
 from sentorder_torch.training.coherence_fitting import rarely_exceeded
 from sentorder_torch.training.labelled import Text
 
-from .corpora import language_of
+from .corpora import GENRE, language_of
 
 _DAMAGED_COPIES = 4
 _CHANCE_FOR_EACH_SENTENCE = 0.015
 """Of being out of place, in the mixture that is fitted. It puts the weight on the surest moves."""
 _WEIGHT_OF_OTHER_LANGUAGES = 0.15
+_IN_THE_MIDDLE_OF_NEWS = (3.0, 0.3)
+"""The weights of right and of damaged paragraphs from there, where a sentence of background often looks like a lead."""
 _PENALTY = 1e-4
 
 
@@ -34,7 +36,7 @@ class Harm(NamedTuple):
 
     short: float = 0.001
     """Of English ones with two or three sentences."""
-    long: float = 0.003
+    long: float = 0.0015
     foreign: float = 0.001
 
 
@@ -48,6 +50,7 @@ class Examples(NamedTuple):
     """`[N, K]` bool, as `is_move` is."""
     lengths: Tensor
     is_right: Tensor
+    continues_news: Tensor
     is_foreign: Tensor
     """`[N]`, as `lengths` and `is_right` are."""
 
@@ -63,6 +66,7 @@ def fitted_evidence(ensemble: Ensemble, paragraphs: Sequence[Text], harm: Harm) 
         found.is_foreign, _WEIGHT_OF_OTHER_LANGUAGES / found.is_foreign.sum(), 1 / (~found.is_foreign).sum()
     )
     importance = of_language * (1 - chance).where(found.is_right, chance / _DAMAGED_COPIES)
+    importance *= torch.where(found.is_right, *_IN_THE_MIDDLE_OF_NEWS).where(found.continues_news, 1)
     log_moves = (found.lengths * (found.lengths - 1)).log()[:, None]
     typical_odds = math.log(6 * _CHANCE_FOR_EACH_SENTENCE)
     weights = torch.zeros(len(names), requires_grad=True)
@@ -103,6 +107,7 @@ def _examples(ensemble: Ensemble, paragraphs: Sequence[Text]) -> Iterator[tuple[
         problem = ensemble.problem(batch, outputs)
         extracts = torch.arange(len(chunk))
         right = torch.arange(batch.width).repeat(len(chunk), 1)
+        continues_news = torch.tensor([GENRE.get(each.corpus) == "news" and not each.opens for each in chunk])
         is_foreign = torch.tensor([language_of(each.corpus) != "en" for each in chunk])
         for copy in range(1 + _DAMAGED_COPIES):
             damage = torch.tensor([_random_move(len(each.sentences), rng) for each in chunk])
@@ -117,7 +122,7 @@ def _examples(ensemble: Ensemble, paragraphs: Sequence[Text]) -> Iterator[tuple[
             padding = SHORTLIST - is_move.shape[1]
             of_moves = [torch.cat([each, each.new_zeros(len(chunk), padding, *each.shape[2:])], 1) for each in of_moves]
             is_right = torch.full((len(chunk),), not copy)
-            yield list(found.features), Examples._make([*of_moves, batch.lengths, is_right, is_foreign])
+            yield list(found.features), Examples._make([*of_moves, batch.lengths, is_right, continues_news, is_foreign])
 
 
 def _random_move(length: int, rng: random.Random) -> tuple[int, int]:

@@ -30,7 +30,7 @@ class Topics(NetworkExpert, name="topics"):
 
     def __init__(self, network: Network) -> None:
         super().__init__(network)
-        self.register_buffer("parting", torch.tensor([-0.5, -3.0]))
+        self.register_buffer("parting", torch.tensor([0.5, -1.5]))
 
     def prefer(self, batch: Batch, tables: Tables) -> Contextual:
         if tables.coherence_logits is None:

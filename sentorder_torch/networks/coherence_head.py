@@ -45,6 +45,7 @@ _MOST_WORDS, _MOST_UNKNOWN_BIGRAMS = 50, 0.45
 _BIGRAM_SMOOTHING = 5
 """Added to the words that the share is of, since a short sentence's share varies widely."""
 _UNFAMILIAR_LOG_PROB = -6.0
+_USUAL_FOREIGN_BIGRAMS, _FOREIGN_BIGRAM_WEIGHT = 0.25, 2.0
 
 
 class CoherenceHead(Component, name="coherence-head"):
@@ -87,7 +88,8 @@ class CoherenceHead(Component, name="coherence-head"):
     def coherence(self, features: CoherenceFeatures) -> Tensor:
         """Return `[P]` float64, from 0 to 1; NaN for a text without words."""
         product: Tensor = self(features).double().sum(1).exp()
-        probability = (product.logit() + self.shifts[features.lengths.clamp(max=LONGEST_SHIFTED)]).sigmoid()
+        shifts = self.shifts[features.lengths.clamp(max=LONGEST_SHIFTED)] + _of_foreign_bigrams(features.word_counts)
+        probability = (product.logit() + shifts).sigmoid()
         return probability.where(_has_words(features).any(1), torch.nan)
 
     def aspect_log_probs(self, by_aspect: list[Tensor], lengths: Tensor) -> Tensor:
@@ -146,6 +148,16 @@ def aspect_features(features: CoherenceFeatures) -> list[Tensor]:
         torch.stack([each[pool] for name, pools in listed.items() for each in pooled[name] for pool in pools], 1)
         for listed in _FEATURES.values()
     ]
+
+
+def _of_foreign_bigrams(counts: Tensor) -> Tensor:
+    """Return `[P]` log-odds, from the share of a text's bigrams that are known; 0 for an English text.
+
+    In a language with few training texts, that tells scrambled words better than the network does.
+    """
+    totals = counts.sum(1)
+    share = (totals[:, columns.PAIRED] + 1) / (totals[:, columns.WORDS] + _BIGRAM_SMOOTHING)
+    return _FOREIGN_BIGRAM_WEIGHT * (share / _USUAL_FOREIGN_BIGRAMS).log() * columns.is_foreign(counts)
 
 
 def _has_words(features: CoherenceFeatures) -> Tensor:

@@ -28,8 +28,8 @@ from ..ops.padding import live_mask
 from .damage import Damage, Fault
 from .labelled import Sentence, Text
 
-SOUND_SCORE = 0.75
-"""The median score of sound texts, at every length and in every language."""
+SOUND_SCORE, SOUND_SENTENCE_SCORE = 0.75, 0.5
+"""The median score of sound texts, at every length and in every language; and of one sentence, which shows no flow."""
 HARMS: dict[Fault, tuple[str, ...]] = {
     "shuffled": ("order", "flow"),
     "swapped": ("order", "flow"),
@@ -52,19 +52,19 @@ HARMS: dict[Fault, tuple[str, ...]] = {
 }
 """Each kind of damage, and the aspects that it is sure to harm."""
 SOUND_FOR_EACH_HARMED = {
-    "order": 3,
+    "order": 8,
     "flow": 1,
-    "unity": 6,
+    "unity": 4,
     "opening": 10,
-    "variety": 8,
-    "language": 16,
+    "variety": 12,
+    "language": 8,
     "substance": 3,
-    "consistency": 8,
-    "naturalness": 1,
+    "consistency": 30,
+    "naturalness": 0.4,
 }
 """Gross faults are rare in what users score, so those aspects must leave sound texts alone. Weak joins and awkward
 sentences are common."""
-FALSE_ALARMS = {"foreign": 0.003, "opening": 0.003, "join": 0.002, "paraphrase": 0.002, "repeat": 0.003}
+FALSE_ALARMS = {"foreign": 0.003, "opening": 0.0005, "join": 0.0015, "paraphrase": 0.0004, "repeat": 0.002}
 """The share of sound paragraphs that each kind of finding may be raised on."""
 
 _OF_SEVERAL_SENTENCES = ("order", "flow", "unity", "consistency")
@@ -78,6 +78,7 @@ _INPUTS_OF_A_KIND = {
 }
 _CERTAIN = 30.0  # a logit
 _NEARLY_A_COPY = 0.9  # a copy's fault score is 1, and it must be found even if the sound texts have some
+_SURE_SURPRISAL = 3.0  # of a paraphrase; people's simple stories go over things again more than any training text
 _TAIL = 0.04  # the share of the highest values from which a rarer one is estimated
 
 
@@ -134,7 +135,7 @@ def fitted_head(
 
 
 def fit_shifts(head: CoherenceHead, sound: CoherenceFeatures) -> None:
-    """Bring the median score of sound texts to `SOUND_SCORE`: for one sentence, and along a line in the log length."""
+    """Bring the median score of sound texts to `SOUND_SCORE`, along a line in the log length."""
     head.shifts.zero_()
     wanted = missing_log_odds(head.coherence(sound)).float()
 
@@ -146,6 +147,7 @@ def fit_shifts(head: CoherenceHead, sound: CoherenceFeatures) -> None:
     line, known = torch.zeros(3), terms(sound.lengths)[~wanted.isnan()]
     minimise([line], lambda: (known @ line - wanted[~wanted.isnan()]).abs().mean(), 0.1, 150)
     head.shifts = terms(torch.arange(LONGEST_SHIFTED + 1)) @ line
+    head.shifts[:2] -= missing_log_odds(torch.tensor(SOUND_SENTENCE_SCORE))
 
 
 def missing_log_odds(scores: Tensor) -> Tensor:
@@ -158,14 +160,17 @@ def fitted_thresholds(head: CoherenceHead, sound: CoherenceFeatures, opens: Tens
     worst = head.fault_scores(sound).amax(1)
     columns = {kind: worst[opens if kind == "opening" else slice(None), at] for at, kind in enumerate(FAULT_KINDS)}
     thresholds = {kind: rarely_exceeded(values, FALSE_ALARMS[kind]) for kind, values in columns.items()}
-    return torch.tensor(list((thresholds | {"repeat": min(thresholds["repeat"], _NEARLY_A_COPY)}).values()))
+    thresholds["repeat"] = min(thresholds["repeat"], _NEARLY_A_COPY)
+    when_sure = _SURE_SURPRISAL * float(head.fault_weights[:, FAULT_KINDS.index("paraphrase")].sum())
+    thresholds["paraphrase"] = max(thresholds["paraphrase"], when_sure)
+    return torch.tensor(list(thresholds.values()))
 
 
 def rarely_exceeded(values: Tensor, share: float) -> float:
     """Estimate what this share of such `[N]` values exceeds. With too few to count that, the tail is exponential."""
     if not len(values):
         return math.inf
-    if share * len(values) >= 20:
+    if share * len(values) >= 6:
         return float(values.quantile(1 - share))
     highest = values.topk(min(len(values), max(8, round(_TAIL * len(values))))).values
     if len(highest) < 2:

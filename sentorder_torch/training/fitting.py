@@ -38,8 +38,8 @@ def fit(
 
     - `dev`: texts for early stopping, the experts' weights and the confidence. Without it, a tenth is held back.
     - `init`: an `Orderer` of the same recipe to start from; it is copied. By default `"lexical"` starts from the
-      built-in model if it knows the texts' words and no `word_vectors` are named; `"none"` or `None` starts afresh. Either
-      recipe adapts `"accurate"`, whose pretrained encoder stays frozen.
+      built-in model if it knows the texts' words and no `word_vectors` are named; `"none"` or `None` starts afresh.
+      Either recipe adapts `"accurate"`, whose pretrained encoder stays frozen.
     - `epochs`, `batch_size`, `learning_rate`; and `on_epoch`, which is called with each epoch and its tau on `dev`.
     - `precision`: `"32-true"`, `"bf16-mixed"` or `"16-mixed"`; mixed by default for a transformer on a GPU.
     - `devices`, `num_nodes`: train with DDP. Lightning starts your script again for each further process.
