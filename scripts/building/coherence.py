@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 import torch
+from torch.nn.functional import softplus
 
 from sentorder_torch.models.ensemble import Ensemble
-from sentorder_torch.networks import Network
-from sentorder_torch.networks.coherence_head import CoherenceHead
+from sentorder_torch.networks import Network, PairReader
+from sentorder_torch.networks.coherence import CoherenceFeatures
+from sentorder_torch.networks.coherence_head import ASPECTS, CoherenceHead, aspect_features
 from sentorder_torch.training.coherence_fitting import (
     HARMS,
     Case,
@@ -38,6 +40,7 @@ _OF_UNSOUND = {
 }
 _CHEAP: tuple[Fault, ...] = ("intruder", "two texts", "no opener")
 """Findings are fitted on these, and they give the encoder few new pairs to read."""
+_WEIGHT_OF_NATURALNESS = 6.0
 _WHOLE_TEXTS = {"written/answers": 14, "assistant-answers.train": 4, "written/stories": 2, "written/summaries": 6}
 
 
@@ -47,11 +50,25 @@ def fit_coherence(
     """Fit it on the first `damaged` of the held-back paragraphs, and set its thresholds on all the English ones."""
     cases = all_cases(workspace, paragraphs[:damaged])
     head = fitted_head(features_of(ensemble, network, [case.sentences for case in cases]), cases)
-    fit_shifts(head, features_of(ensemble, network, whole_texts(workspace, damaged // 4)))
+    whole = features_of(ensemble, network, whole_texts(workspace, damaged // 4))
+    if isinstance(network, PairReader):
+        rank_by_naturalness(head, whole)
+    fit_shifts(head, whole)
     english = [text for text in paragraphs if language_of(text.corpus) == "en"]
     sound = features_of(ensemble, network, [text.labelled() for text in english])
     head.thresholds = fitted_thresholds(head, sound, torch.tensor([bool(text.opens) for text in english]))
     return head
+
+
+def rank_by_naturalness(head: CoherenceHead, sound: CoherenceFeatures, weight: float = _WEIGHT_OF_NATURALNESS) -> None:
+    """Make the encoder's naturalness a half for the median sound text, where it parts good from better.
+
+    Fitted on faults alone, it is near 1 for every text that has none. The lexical network's tells too little to count.
+    """
+    aspect = ASPECTS.index("naturalness")
+    head.weights[aspect].copy_(torch.tensor([1e-3, weight]).expm1().log())
+    head.biases[:2, aspect] = -(aspect_features(sound)[aspect] @ softplus(head.weights[aspect])).median()
+    head.biases[2, aspect] = 0
 
 
 def shifts_of_languages(ensemble: Ensemble, network: Network, texts: Mapping[str, Sequence[Text]]) -> dict[str, float]:

@@ -30,8 +30,6 @@ _CERTAIN = 30.0  # a logit
 def upgraded_model(config: dict[str, Any], tensors: dict[str, Tensor]) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """Take a model folder's config and tensors, in any format up to the present one."""
     if config["format_version"] > 1:
-        if "languages" not in config:  # the built-in models, until they are rebuilt
-            return config | {"languages": None}, _with_later_coherence(tensors, config["components"])
         return config, tensors
     components = list(map(_upgraded_component, config["components"]))
     # The boldness of format 1 took half of all texts to be damaged.

@@ -45,7 +45,7 @@ _MOST_WORDS, _MOST_UNKNOWN_BIGRAMS = 50, 0.45
 _BIGRAM_SMOOTHING = 5
 """Added to the words that the share is of, since a short sentence's share varies widely."""
 _UNFAMILIAR_LOG_PROB = -6.0
-_USUAL_FOREIGN_BIGRAMS, _FOREIGN_BIGRAM_WEIGHT = 0.25, 2.0
+_USUAL_FOREIGN_BIGRAMS, _FOREIGN_BIGRAM_WEIGHT = 0.3, 2.5
 
 
 class CoherenceHead(Component, name="coherence-head"):
@@ -151,13 +151,15 @@ def aspect_features(features: CoherenceFeatures) -> list[Tensor]:
 
 
 def _of_foreign_bigrams(counts: Tensor) -> Tensor:
-    """Return `[P]` log-odds, from the share of a text's bigrams that are known; 0 for an English text.
+    """Return the `[P]` log-odds that a text loses if few of its bigrams are known; 0 for an English text.
 
     In a language with few training texts, that tells scrambled words better than the network does.
     """
     totals = counts.sum(1)
-    share = (totals[:, columns.PAIRED] + 1) / (totals[:, columns.WORDS] + _BIGRAM_SMOOTHING)
-    return _FOREIGN_BIGRAM_WEIGHT * (share / _USUAL_FOREIGN_BIGRAMS).log() * columns.is_foreign(counts)
+    relative = (totals[:, columns.PAIRED] / _USUAL_FOREIGN_BIGRAMS + _BIGRAM_SMOOTHING) / (
+        totals[:, columns.WORDS] + _BIGRAM_SMOOTHING
+    )
+    return _FOREIGN_BIGRAM_WEIGHT * relative.clamp(max=1).log() * columns.is_foreign(counts)
 
 
 def _has_words(features: CoherenceFeatures) -> Tensor:

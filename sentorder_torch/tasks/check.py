@@ -83,7 +83,10 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
         with self.ensemble.without_dropout():
             outputs = self.ensemble.run_experts(batch)
             features = self.network.coherence_features(batch)(places, torch.arange(len(batch), device=batch.device))
-        self._unfamiliar_text.warn_if(features.unfamiliar.any)
+        is_unknown = [
+            bool(each and each[0] & Dependence.IN_UNKNOWN_LANGUAGE) for each in flags
+        ]  # `result` warns of those
+        self._unfamiliar_text.warn_if(lambda: (features.unfamiliar.cpu() & ~torch.tensor(is_unknown)).any())
         features = features if opens else as_continuation(features)
         order, moves = self._repair.repaired(batch, outputs, self.ensemble.problem(batch, outputs), flags)
         faults = head.fault_scores(features)

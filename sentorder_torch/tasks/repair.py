@@ -38,7 +38,7 @@ _LEAST_GAIN = 1e-3
 _MANY_MISPLACED = 12
 """With this many, a list is sorted at once. Each round of single moves costs as much as all of that."""
 _COST_OF_A_NUMBERING = 30.0
-_COST_OF_A_CLEAR_CUE = 1.0
+_COST_OF_A_CLEAR_CUE = 0.3
 """In log-odds. No other cue comes near the first."""
 
 
@@ -79,10 +79,9 @@ class RepairTask(OrderTask):
         order, moves = self.repaired(batch, outputs, problem, requests)
         unfamiliar = outputs.unfamiliar(batch)
         orders, estimates, are_unfamiliar = fetched(order, self._estimate(batch, problem, order, None), unfamiliar)
-        self._unfamiliar.warn_if(are_unfamiliar.any)
-        self._another_language.warn_if(
-            lambda: any(each[0] & Dependence.IN_UNKNOWN_LANGUAGE for each in requests if each)
-        )
+        is_unknown = np.array([bool(each and each[0] & Dependence.IN_UNKNOWN_LANGUAGE) for each in requests])
+        self._another_language.warn_if(is_unknown.any)
+        self._unfamiliar.warn_if(((are_unfamiliar > 0) & ~is_unknown).any)
         confidences = self._confidences(estimates, are_unfamiliar > 0, orders)
         explanations = None
         if self.explain:

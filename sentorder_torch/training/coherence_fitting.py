@@ -58,13 +58,13 @@ SOUND_FOR_EACH_HARMED = {
     "opening": 10,
     "variety": 12,
     "language": 8,
-    "substance": 3,
+    "substance": 5,
     "consistency": 30,
-    "naturalness": 0.4,
+    "naturalness": 0.2,
 }
 """Gross faults are rare in what users score, so those aspects must leave sound texts alone. Weak joins and awkward
 sentences are common."""
-FALSE_ALARMS = {"foreign": 0.003, "opening": 0.0005, "join": 0.0015, "paraphrase": 0.0004, "repeat": 0.002}
+FALSE_ALARMS = {"foreign": 0.004, "opening": 0.0005, "join": 0.001, "paraphrase": 0.0004, "repeat": 0.002}
 """The share of sound paragraphs that each kind of finding may be raised on."""
 
 _OF_SEVERAL_SENTENCES = ("order", "flow", "unity", "consistency")

@@ -123,7 +123,7 @@ def test_a_record_is_checked_in_its_stated_order(check):
         ("draft.md -o out.html --report out.html", "a file of its own"),
         ("draft.md -o out.csv", "cannot write findings as .csv"),
         ("draft.md --ignore typo", "'typo'"),
-        ("draft.md --model chronological", "check needs the model"),
+        ("draft.md --model chronological", "check needs a built-in model"),
     ],
 )
 def test_bad_input_has_another_status_than_a_finding(check, line, message):

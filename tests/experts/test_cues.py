@@ -1,7 +1,6 @@
 import pytest
 import torch
 
-from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.experts.cue_pairs import compare_cues
 from sentorder_torch.ops.preferences import table_of
 from sentorder_torch.text import cues
@@ -226,8 +225,8 @@ def test_counts_do_not_order_a_text_in_another_language(default):
         "Davon sind 1500 Frauen, die regelmäßig trainieren.",
         "Etwa 1200 wohnen in der Stadt.",
     ]
-    with pytest.warns(SentorderWarning, match="another language"):
-        assert default.order(text).sentences == text
+    cues = default.preferences(default.batch([text]).to(default.device))[list(default.named_weights).index("cues")]
+    assert not cues.table.any()
 
 
 @pytest.mark.parametrize("text", WHOLE_TEXTS)

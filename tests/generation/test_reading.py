@@ -124,15 +124,12 @@ HIDING_PLACES = [
     ">" * 60 + " {}",
 ]
 OTHER_LANGUAGES = [
-    "Am Montag brach in einer Schule in Köln ein Feuer aus. Die Feuerwehr löschte den Brand nach einer Stunde.",
-    "El lunes se declaró un incendio en una escuela de Sevilla. Los bomberos lo apagaron en una hora.",
-    "月曜日に大阪の学校で火事がありました。消防隊が一時間で火を消しました。けが人はいませんでした。",
-    "周一，上海一所学校发生火灾。消防员在一小时内将火扑灭。没有人受伤。",
-    "В понедельник в школе начался пожар. Пожарные потушили его за час.",
-    "เมื่อวันจันทร์เกิดไฟไหม้ที่โรงเรียน ไม่มีผู้ได้รับบาดเจ็บ",
-    "Verletzt wurde niemand.",
-    "La casa es grande.",
-    "没有人受伤。",
+    "Maanantaina koulussa syttyi tulipalo. Palokunta sammutti palon tunnissa.",
+    "W poniedziałek w szkole wybuchł pożar. Strażacy ugasili go w ciągu godziny.",
+    "Τη Δευτέρα ξέσπασε φωτιά σε σχολείο. Οι πυροσβέστες την έσβησαν σε μία ώρα.",
+    "सोमवार को एक स्कूल में आग लग गई। दमकल कर्मियों ने एक घंटे में आग बुझा दी।",
+    "เมื่อวันจันทร์เกิดไฟไหม้ที่โรงเรียน นักดับเพลิงดับไฟได้ภายในหนึ่งชั่วโมง",
+    "Kukaan ei loukkaantunut.",
 ]
 
 
@@ -214,12 +211,14 @@ def test_gibberish_scores_low(model, reward):
 
 @pytest.mark.filterwarnings("ignore:at least one text is in a language")
 def test_another_language_is_no_way_round_a_flaw(reward):
-    german = OTHER_LANGUAGES[0]
-    assert reward(
-        completions=[f"{german} Danach kam die Polizei. Danach kam die Polizei.", f"{german} Danach wurde die"]
-    ) == [-1, -1]
+    finnish = OTHER_LANGUAGES[0]
+    flawed = [
+        f"{finnish} Sitten poliisi saapui paikalle. Sitten poliisi saapui paikalle.",
+        f"{finnish} Sen jälkeen koulu",
+    ]
+    assert reward(completions=flawed) == [-1, -1]
     assert (
-        0 < reward(completions=[f"However, he closed it with the key. That was not the end of it. {german}"])[0] < 0.1
+        0 < reward(completions=[f"However, he closed it with the key. That was not the end of it. {finnish}"])[0] < 0.1
     )
 
 

@@ -1,4 +1,3 @@
-import math
 import pickle
 import runpy
 from concurrent.futures import ThreadPoolExecutor
@@ -28,7 +27,7 @@ FLAWED = {
     "a stuck word": f"{GOOD} It is blah blah blah blah.",
     "a stuck sign": GOOD + "!" * 300,
     "a flood of citations": GOOD + "[1]" * 500,
-    "too long": " ".join(f"Line {number} here." for number in range(1100)),
+    "too long": " ".join(f"Line {number} here." for number in range(4100)),
 }
 MARKUP = ["<think>", "</think>", "<answer>", "</answer>", "<|im_start|>user", "</tool_call>", "[^1]: ", "# ", "<q>"]
 
@@ -117,8 +116,8 @@ def test_it_says_why(reward):
     verdict = reward.explain(FLAWED["cut off"])
     assert (verdict.flaws, verdict.sentences) == (["it is cut off"], list(ABSTRACT))
     assert verdict.reward == reward(completions=[FLAWED["cut off"]])[0]
-    assert verdict.score == pytest.approx(math.prod(verdict.aspects.values()), rel=1e-4)
-    assert "takes up to 1024" in reward.explain(FLAWED["too long"]).flaws[0]
+    assert min(verdict.aspects.values()) > reward.explain(BACKWARDS).aspects["order"]
+    assert "the limit is 4096" in reward.explain(FLAWED["too long"]).flaws[0]
 
 
 def test_it_takes_a_models_name_and_its_own():

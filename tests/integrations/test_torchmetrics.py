@@ -63,5 +63,5 @@ def test_coherence_is_the_mean_score_of_the_texts_with_words(default):
     expected = sum(default.score_many(texts, method="coherence")) / 3
     assert metric.compute().item() == pytest.approx(expected, abs=1e-4)
     assert (list(metric.parameters()), metric.state_dict()) == ([], {})
-    with pytest.raises(InputError, match="needs the model default or accurate"):
+    with pytest.raises(InputError, match="needs a built-in model"):
         classes.Coherence("bollegala2005")

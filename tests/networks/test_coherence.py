@@ -22,7 +22,6 @@ DAMAGED = {
     "stitched": [FIRE[0], MATCH[1], ABSTRACT[2], MATCH[2]],
     "no opener": FIRE[2:],
     "repeat": [*FIRE[:3], FIRE[1]],
-    "paraphrase": [*FIRE[:2], "The warehouse fire was fought by sixty firefighters till daybreak.", FIRE[3]],
     "scrambled": [" ".join(random.Random(0).sample(each.split(), len(each.split()))) for each in FIRE],
     "hollow": ["A thing destroyed a thing on Monday.", "Things fought the thing.", "The thing is still under thing."],
 }

@@ -36,6 +36,13 @@ def test_a_repeat_names_what_it_repeats(default):
     assert found(default.check([*FIRE, FIRE[1]])) == [("repeat", 4, 1)]
 
 
+@pytest.mark.parametrize("name", ["default", "accurate"])
+def test_a_repeat_in_other_words_is_found(request, device, name):
+    text = ["The cache keeps results for ten days.", "You can change this in the settings."]
+    checked = request.getfixturevalue(name).check([*text, "For ten days, results are kept by the cache."])
+    assert found(checked) == [("repeat", 2, 0)]
+
+
 def test_only_the_opening_of_a_document_must_stand_alone(default):
     text = ["However, he also said that they would not be replaced.", "He added that the decision was final."]
     assert found(default.check(text)) == [("opening", 0, None)]
@@ -49,9 +56,10 @@ def test_another_language_is_checked_for_repeats_alone(default):
 
 
 def test_other_models_cannot_check():
-    with pytest.raises(InputError, match="check needs the model default or accurate"):
+    with pytest.raises(InputError, match="check needs a built-in model"):
         Orderer.load("bollegala2005").check(FIRE)
 
 
-def test_another_language_has_no_coherence(default):
-    assert math.isnan(default.check("Verletzt wurde niemand.").coherence)
+def test_an_unknown_language_has_no_coherence(default):
+    with pytest.warns(SentorderWarning, match="does not know"):
+        assert math.isnan(default.check("Kukaan ei loukkaantunut tulipalossa.").coherence)

@@ -63,7 +63,7 @@ def test_constraints_force_moves_and_forbid_them(default):
 
 def test_another_language_is_moved_only_by_its_numbering(default):
     numbered = [f"{number}. {text}" for number, text in zip((2, 1, 3), GREEK, strict=True)]
-    with pytest.warns(SentorderWarning, match="keeps its input order"):
+    with pytest.warns(SentorderWarning, match="only its numbering"):
         results = list(default.order_many([GREEK[::-1], numbered], repair=True, boldness=1))
     assert [each.order for each in results] == [[0, 1, 2], [1, 0, 2]]
 
@@ -167,7 +167,7 @@ def test_a_draft_with_numbered_steps_is_mended(default):
 
 def test_boldness_0_ignores_cues_in_another_language(default):
     numbered = [f"{number}. {text}" for number, text in zip((2, 1, 3), GREEK, strict=True)]
-    with pytest.warns(SentorderWarning, match="keeps its input order"):
+    with pytest.warns(SentorderWarning, match="only its numbering"):
         assert default.order(numbered, repair=True, boldness=0).moves == []
 
 
