@@ -37,6 +37,7 @@ from .workspace import Workspace
 _WEIGHTS_OF_SOURCES = {Precedent: 0.5, Succedent: 0.2}
 """No open corpus has summaries with their sources, so these were chosen on dev splits that do."""
 _IN_EACH_LANGUAGE = 1200
+_HIDDEN_WORDS = 0.7
 _TRIED_WEIGHTS = (0.6, 0.8, 1.0, 1.2)
 
 
@@ -81,7 +82,7 @@ def accurate_model(workspace: Workspace, default: Orderer, heads: PairHeads, cac
     _fit_blend(
         model, network, [text.labelled() for text in paragraphs] + mixed + _long_texts(workspace, sizes.long_texts)
     )
-    return finished(workspace, model, network, sizes, Harm())
+    return finished(workspace, model, network, sizes, Harm(long=0.0007))
 
 
 def finished(workspace: Workspace, model: Orderer, network: Network, sizes: Sizes, harm: Harm) -> Orderer:
@@ -132,8 +133,17 @@ def _learned_weights(model: Orderer, network: Network, texts: Sequence[Sequence[
 
 
 def _fit_blend(model: Orderer, reader: PairReader, texts: Sequence[Sequence[Sentence]]) -> None:
+    """On held-back texts of its own genres, the lexical network would earn more trust than it deserves on others.
+
+    So a share of the words is hidden from it, as if it did not know them.
+    """
+    reader.lexical.regularise(dropout=0, word_dropout=_HIDDEN_WORDS, bigram_dropout=_HIDDEN_WORDS)
+    parts = []
     with torch.no_grad():
-        parts = [(labels, reader.blend_arguments(batch)) for batch, labels in batches_of(model.ensemble, texts)]
+        for batch, labels in batches_of(model.ensemble, texts):
+            _, pairs, logits = reader.blend_arguments(batch)
+            parts.append((labels, (reader.lexical.train()(batch), pairs, logits)))
+            reader.lexical.eval()
 
     def loss() -> Tensor:
         blended = [(reader.blend(*arguments), labels) for labels, arguments in parts]

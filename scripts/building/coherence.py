@@ -10,7 +10,8 @@ from torch.nn.functional import softplus
 from sentorder_torch.models.ensemble import Ensemble
 from sentorder_torch.networks import Network, PairReader
 from sentorder_torch.networks.coherence import CoherenceFeatures
-from sentorder_torch.networks.coherence_head import ASPECTS, CoherenceHead, aspect_features
+from sentorder_torch.networks.coherence_head import ASPECTS, FAULT_KINDS, CoherenceHead, aspect_features
+from sentorder_torch.text.dependence import Dependence, dependences
 from sentorder_torch.training.coherence_fitting import (
     HARMS,
     Case,
@@ -41,6 +42,7 @@ _OF_UNSOUND = {
 _CHEAP: tuple[Fault, ...] = ("intruder", "two texts", "no opener")
 """Findings are fitted on these, and they give the encoder few new pairs to read."""
 _WEIGHT_OF_NATURALNESS = 6.0
+_LATER_PARAGRAPHS_FLAGGED = 0.005
 _WHOLE_TEXTS = {"written/answers": 14, "assistant-answers.train": 4, "written/stories": 2, "written/summaries": 6}
 
 
@@ -56,17 +58,29 @@ def fit_coherence(
     fit_shifts(head, whole)
     english = [text for text in paragraphs if language_of(text.corpus) == "en"]
     sound = features_of(ensemble, network, [text.labelled() for text in english])
-    head.thresholds = fitted_thresholds(head, sound, torch.tensor([bool(text.opens) for text in english]))
+    head.thresholds = fitted_thresholds(
+        head, sound, torch.tensor([bool(text.opens) for text in english]), 2 if network.is_heavy else 1
+    )
+    if isinstance(network, PairReader):
+        _spare_later_paragraphs(head, sound, english)
     return head
 
 
-def rank_by_naturalness(head: CoherenceHead, sound: CoherenceFeatures, weight: float = _WEIGHT_OF_NATURALNESS) -> None:
+def _spare_later_paragraphs(head: CoherenceHead, features: CoherenceFeatures, texts: Sequence[Text]) -> None:
+    """Users check paragraphs from the middle of a manual without saying so, and the encoder sees that those lean."""
+    kind = FAULT_KINDS.index("opening")
+    leans = torch.tensor([dependences(text.sentences)[0] & Dependence.NEEDS_A_SENTENCE > 0 for text in texts])
+    scores = (head.fault_scores(features)[:, 0, kind] * leans)[torch.tensor([text.opens is None for text in texts])]
+    head.thresholds[kind] = head.thresholds[kind].maximum(scores.quantile(1 - _LATER_PARAGRAPHS_FLAGGED))
+
+
+def rank_by_naturalness(head: CoherenceHead, sound: CoherenceFeatures) -> None:
     """Make the encoder's naturalness a half for the median sound text, where it parts good from better.
 
     Fitted on faults alone, it is near 1 for every text that has none. The lexical network's tells too little to count.
     """
     aspect = ASPECTS.index("naturalness")
-    head.weights[aspect].copy_(torch.tensor([1e-3, weight]).expm1().log())
+    head.weights[aspect].copy_(torch.tensor([1e-3, _WEIGHT_OF_NATURALNESS]).expm1().log())
     head.biases[:2, aspect] = -(aspect_features(sound)[aspect] @ softplus(head.weights[aspect])).median()
     head.biases[2, aspect] = 0
 

@@ -31,6 +31,8 @@ _ENGLISH_TEXTS, _FRAMES = 215_000, 3000  # in an epoch
 _SENTENCES_IN_A_BATCH = 640
 _IN_OTHER_LANGUAGES = {**CHANCES, "scrambled": 0.08, "stitched": 0.06, "garbled": 0.01, "absurd": 0.0, "hollow": 0.0}
 _TITLED = 0.03
+_EXTRA_HEIGHT, _EXTRA_EMPHASIS = 0.2, {"abstracts": 2.1, "stories": 1.25, "advice": 0.8}
+"""One more epoch, at this share of the rates, adds strangers from other genres. They would make the others too easy."""
 _WITHOUT_LANGUAGE_MODEL = 0.5
 """The share of epochs before its few labels join in. In more epochs they would be learned by heart."""
 
@@ -61,14 +63,23 @@ def trained_lexical(workspace: Workspace, recipe: Recipe, name: str = "lexical")
     network.regularise(dropout=0.05, word_dropout=recipe.word_dropout, bigram_dropout=0.5)
     network.train()
     damage = workspace.damage(workspace.train)
-    for epoch in range(done, recipe.epochs):
+    for epoch in range(done, recipe.epochs + 1):
+        is_extra = epoch == recipe.epochs
+        damage.foreign = dict.fromkeys(GENRE, tuple(GENRE)) if is_extra else {}
         damage.rng.seed(epoch)
-        steps = _epoch(workspace, damage, recipe, epoch >= _WITHOUT_LANGUAGE_MODEL * recipe.epochs)
+        steps = _epoch(
+            workspace,
+            damage,
+            recipe,
+            epoch >= _WITHOUT_LANGUAGE_MODEL * recipe.epochs,
+            _EXTRA_EMPHASIS if is_extra else {},
+        )
         totals = torch.zeros(2)
         for step, (examples, is_transferred) in enumerate(steps):
             elapsed = (epoch + step / len(steps)) / recipe.epochs
+            height = _EXTRA_HEIGHT * (1 - step / len(steps)) if is_extra else min(elapsed / 0.02 + 1e-3, 1 - elapsed)
             for group, peak in zip(optimiser.param_groups, (recipe.rate, recipe.word_rate), strict=True):
-                group["lr"] = peak * min(elapsed / 0.02 + 1e-3, 1 - elapsed)
+                group["lr"] = peak * height
             order, coherence = _losses(network, examples, is_transferred)
             (order + recipe.coherence_weight * coherence).backward()
             torch.nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], 1.0)
@@ -76,7 +87,7 @@ def trained_lexical(workspace: Workspace, recipe: Recipe, name: str = "lexical")
             optimiser.zero_grad()
             totals += torch.stack([order, coherence]).detach() / len(steps)
         workspace.save(f"{name}-progress", (epoch + 1, network, optimiser))
-        print(f"epoch {epoch + 1} of {recipe.epochs}: losses of order and coherence {totals.tolist()}", flush=True)
+        print(f"epoch {epoch + 1} of {recipe.epochs + 1}: losses of order and coherence {totals.tolist()}", flush=True)
     network.vocabulary.absorb_prior()
     return network.eval()
 
@@ -102,11 +113,11 @@ def _only_multilingual(vocabulary: Vocabulary, arguments: tuple[Tensor], _: Tens
 
 
 def _epoch(
-    workspace: Workspace, damage: Damage, recipe: Recipe, with_language_model: bool
+    workspace: Workspace, damage: Damage, recipe: Recipe, with_language_model: bool, emphasis: dict[str, float]
 ) -> list[tuple[list[Example], bool]]:
     """Return batches, each with whether it is `transferred`."""
     rng, corpora = damage.rng, workspace.train
-    english = [_english_example(text, damage) for text in drawn(corpora, _ENGLISH_TEXTS, rng)]
+    english = [_english_example(text, damage) for text in drawn(corpora, _ENGLISH_TEXTS, rng, emphasis)]
     transferred = drawn(corpora, recipe.transferred * _ENGLISH_TEXTS, rng, {"news": 2})
     others = [
         damage.example(text, rng.choice((6, 8, 12)), _IN_OTHER_LANGUAGES)

@@ -36,7 +36,7 @@ class Harm(NamedTuple):
 
     short: float = 0.001
     """Of English ones with two or three sentences."""
-    long: float = 0.001
+    long: float = 0.0017
     foreign: float = 0.001
 
 

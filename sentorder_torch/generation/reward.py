@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from ..data.batching import in_batches
-from ..data.extract import Extract
+from ..data.extract import Extract, as_extract
 from ..data.values import describe
 from ..drafts.generations import NoAnswer
 from ..drafts.judged import reading_of
@@ -156,7 +156,7 @@ class CoherenceReward:
         answer = examined(reading, self.min_sentences, language, _knows(ensemble, language))
         try:
             if ensemble.scores_coherence:
-                checked_in_windows(ensemble, Extract(answer.sentences))
+                checked_in_windows(ensemble, as_extract(answer.sentences))
             else:
                 ensemble.check(answer.sentences)
         except InputError as error:  # too long for the model

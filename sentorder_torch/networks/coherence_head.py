@@ -45,6 +45,7 @@ _MOST_WORDS, _MOST_UNKNOWN_BIGRAMS = 50, 0.45
 _BIGRAM_SMOOTHING = 5
 """Added to the words that the share is of, since a short sentence's share varies widely."""
 _UNFAMILIAR_LOG_PROB = -6.0
+_FOREIGN_DISCOUNT = 0.8  # of fault scores, whose thresholds are set on English
 _USUAL_FOREIGN_BIGRAMS, _FOREIGN_BIGRAM_WEIGHT = 0.3, 2.5
 
 
@@ -107,7 +108,8 @@ class CoherenceHead(Component, name="coherence-head"):
         repeated_words = counts[:, :, columns.CONTENT_IN_TEXT] / counts[:, :, columns.CONTENT].clamp(min=1)
         repeat = (repeated_runs * repeated_words).where(_has_words(features) & (runs >= _FEWEST_RUNS), 0)
         weighed = fault_inputs(features) @ self.fault_weights.float()
-        return torch.cat([weighed.where(may_have_fault(features), 0), repeat[..., None]], 2)
+        scores = torch.cat([weighed.where(may_have_fault(features), 0), repeat[..., None]], 2)
+        return scores.where(~columns.is_foreign(counts)[:, None, None], _FOREIGN_DISCOUNT * scores)
 
 
 def fault_inputs(features: CoherenceFeatures) -> Tensor:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
+from torch.nn.functional import max_pool1d
 
 from ..data.batch import Batch
 from ..data.extract import Extract
@@ -92,8 +93,12 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
         faults = head.fault_scores(features)
         # A join whose fault score is just at the threshold gets a half.
         joins = 0.5 ** (faults[:, 1:, FAULT_KINDS.index("join")] / head.thresholds[FAULT_KINDS.index("join")]).square()
+        alarms = faults > head.thresholds
+        # A stranger makes its neighbours look foreign too.
+        foreign = faults[:, :, FAULT_KINDS.index("foreign")]
+        alarms[:, :, FAULT_KINDS.index("foreign")] &= foreign >= max_pool1d(foreign[:, None], 3, 1, 1)[:, 0]
         fields = (
-            faults > head.thresholds,
+            alarms,
             features.most_alike,
             joins.double().round(decimals=3),
             head.coherence(features),

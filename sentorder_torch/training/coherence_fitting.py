@@ -78,7 +78,7 @@ _INPUTS_OF_A_KIND = {
 }
 _CERTAIN = 30.0  # a logit
 _NEARLY_A_COPY = 0.9  # a copy's fault score is 1, and it must be found even if the sound texts have some
-_SURE_SURPRISAL = 3.0  # of a paraphrase; people's simple stories go over things again more than any training text
+_SURE_SURPRISAL = 3.0  # of a paraphrase, by the lexical network, which takes much in simple stories for one
 _TAIL = 0.04  # the share of the highest values from which a rarer one is estimated
 
 
@@ -155,13 +155,16 @@ def missing_log_odds(scores: Tensor) -> Tensor:
     return math.log(SOUND_SCORE / (1 - SOUND_SCORE)) - scores.logit(1e-6)
 
 
-def fitted_thresholds(head: CoherenceHead, sound: CoherenceFeatures, opens: Tensor) -> Tensor:
-    """Return the fault scores that the `FALSE_ALARMS` of sound paragraphs exceed. `opens`, `[P]`, marks first ones."""
+def fitted_thresholds(head: CoherenceHead, sound: CoherenceFeatures, opens: Tensor, caution: float = 1) -> Tensor:
+    """Return the fault scores that the `FALSE_ALARMS` of sound paragraphs exceed. `opens`, `[P]`, marks first ones.
+
+    The shares are divided by `caution`, for when the paragraphs are few.
+    """
     worst = head.fault_scores(sound).amax(1)
     columns = {kind: worst[opens if kind == "opening" else slice(None), at] for at, kind in enumerate(FAULT_KINDS)}
-    thresholds = {kind: rarely_exceeded(values, FALSE_ALARMS[kind]) for kind, values in columns.items()}
+    thresholds = {kind: rarely_exceeded(values, FALSE_ALARMS[kind] / caution) for kind, values in columns.items()}
     thresholds["repeat"] = min(thresholds["repeat"], _NEARLY_A_COPY)
-    when_sure = _SURE_SURPRISAL * float(head.fault_weights[:, FAULT_KINDS.index("paraphrase")].sum())
+    when_sure = _SURE_SURPRISAL * float(head.fault_weights[: len(FAULT_INPUTS), FAULT_KINDS.index("paraphrase")].sum())
     thresholds["paraphrase"] = max(thresholds["paraphrase"], when_sure)
     return torch.tensor(list(thresholds.values()))
 

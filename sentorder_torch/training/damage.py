@@ -29,10 +29,14 @@ class Damage:
 
     Args:
         texts: those that foreign sentences and words come from. A text borrows from its own corpus.
+
+    Attributes:
+        foreign: for a corpus, the others that half of its unrelated texts come from.
     """
 
     def __init__(self, texts: Iterable[Text], rng: random.Random) -> None:
         self.rng = rng
+        self.foreign: Mapping[str, Sequence[str]] = {}
         self._corpora: dict[str, list[Text]] = defaultdict(list)
         for text in texts:
             self._corpora[text.corpus].append(text)
@@ -70,8 +74,9 @@ class Damage:
         return [sentences[at] for at in sorted(self.rng.sample(range(len(sentences)), min(kept, len(sentences))))]
 
     def unrelated(self, text: Text) -> Text:
-        """Draw another text of the corpus, and of another group if a few tries find one."""
-        tries = self.rng.choices(self._corpora[text.corpus], k=8)
+        """Draw a text of another group, if a few tries find one. It is of the same corpus, or of a `foreign` one."""
+        corpora = self.foreign.get(text.corpus) if self.foreign and self.rng.random() < 0.5 else None
+        tries = self.rng.choices(self._corpora[self.rng.choice(corpora) if corpora else text.corpus], k=8)
         return next((other for other in tries if other.group != text.group), tries[0])
 
     def _in_another_order(self, text: Text, sentences: list[Sentence], fault: Fault) -> list[Sentence]:

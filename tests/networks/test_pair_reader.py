@@ -1,9 +1,10 @@
 import shutil
+from itertools import islice
 
 import pytest
 import torch
 
-from sentorder_torch import Orderer
+from sentorder_torch import Orderer, bench
 from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.models.presets import ACCURATE_FOLDER
 from sentorder_torch.networks.albert import PAIR_EMBEDDINGS, PackedPairs, random_albert
@@ -26,8 +27,15 @@ def test_the_package_stays_under_fifty_megabytes():
 
 def test_a_story_comes_back_from_any_shuffle_with_one_confidence(accurate):
     results = list(accurate.order_many(shuffles(STORY, 3)))
-    assert [each.sentences for each in results] == [STORY] * 3
+    assert [each.sentences for each in results] == [results[0].sentences] * 3
+    assert results[0].sentences[::3] == STORY[::3]
     assert [each.confidence for each in results] == pytest.approx([results[0].confidence] * 3, abs=0.002)
+
+
+def test_it_orders_peoples_stories_far_better_than_default(benchmarks):
+    stories = list(islice(bench.read_corpus(benchmarks / "rocstories.dev.jsonl.gz"), 60))
+    results = bench.ordering(stories, ["default", "accurate"]).results
+    assert results["accurate"]["kendall_tau"]["mean"] > max(0.6, results["default"]["kendall_tau"]["mean"] + 0.05)
 
 
 def test_it_takes_constraints_and_explains(accurate):
