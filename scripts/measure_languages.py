@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from statistics import fmean
 
 import numpy as np
 from building.corpora import JUDGED, ONLY_ORDERED, is_held_back, records
@@ -90,7 +91,7 @@ def harm(trial: Trial, texts: Sequence[Sentences]) -> list[float]:
             begin, end = end, end + chance.choice((2, 2, 3, 3, 4, 5, 6))
             paragraphs.append({"sentences": text[begin:end], "opens": not begin})
     is_changed = [bool(each.moves) for each in trial.model.order_many(paragraphs, repair=True)]
-    return [np.mean(is_changed), np.mean([bool(each.findings) for each in trial.model.check_many(paragraphs)])]
+    return [fmean(is_changed), fmean([bool(each.findings) for each in trial.model.check_many(paragraphs)])]
 
 
 def report(corpus: Callable[[Trial], ByLanguage], trial: Trial) -> None:

@@ -34,7 +34,7 @@ from .paragraphs import english_paragraphs, paragraphs_by_language
 from .repair import Harm, fitted_evidence
 from .workspace import Workspace
 
-_WEIGHTS_OF_SOURCES = {Precedent: 0.5, Succedent: 0.2}
+_WEIGHTS_OF_SOURCES = {"precedent": 0.5, "succedent": 0.2}
 """No open corpus has summaries with their sources, so these were chosen on dev splits that do."""
 _IN_EACH_LANGUAGE = 1200
 _HIDDEN_WORDS = 0.7
@@ -108,7 +108,7 @@ def finished(workspace: Workspace, model: Orderer, network: Network, sizes: Size
 def _orderer(network: Network, name: str) -> Orderer:
     terms = Terms()
     experts = [*(kind(network) for kind in (*LEARNED, Cues, Topics, Dates)), Precedent(terms), Succedent(terms)]
-    weights = [_WEIGHTS_OF_SOURCES.get(type(expert), 1) for expert in experts]
+    weights = [_WEIGHTS_OF_SOURCES.get(expert.name, 1) for expert in experts]
     return Orderer(experts, weights, decoder="consensus", score_method="likelihood", notes={"built_in": name}).eval()
 
 

@@ -36,7 +36,9 @@ _LONGEST_PAIR = 380
 """In characters. Longer pairs teach no more, and cost more."""
 _REVERSED = 0.56
 """Over a half, as the language model's pairs are all read forwards."""
-_WEIGHTS = torch.tensor([*PairLogits(4, 1, 1, 2, *[0.5] * 6), *SenseLogits(1, 1, 2, 2)])
+_STRESSED = {"before": 4, "together": 2, "first_natural": 2, "second_natural": 2}
+_STRESSED |= dict.fromkeys(("joins", "joins_reversed", "differs", "agrees"), 1)
+_WEIGHTS = torch.tensor([_STRESSED.get(name, 0.5) for name in PairLogits._fields + SenseLogits._fields])
 _BATCH = 256
 
 

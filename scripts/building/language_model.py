@@ -43,7 +43,7 @@ class LanguageModel:
 
     @cached_property
     def model(self) -> Any:
-        return AutoModelForCausalLM.from_pretrained(MODEL).eval()
+        return AutoModelForCausalLM.from_pretrained(MODEL)
 
     @cached_property
     def log_frequencies(self) -> Tensor:
@@ -119,7 +119,8 @@ class LanguageModel:
     def _gains(self, states: Tensor, logits: Tensor, ids: Tensor) -> Tensor:
         """Take `[T, h]` states, their logits of the `_candidates`, and the `[T]` tokens that came next."""
         own = (states * self.model.lm_head.weight[ids]).sum(1)
-        return (own - logits.logsumexp(1)).clamp(max=0) - self.log_frequencies[ids]
+        gains: Tensor = (own - logits.logsumexp(1)).clamp(max=0) - self.log_frequencies[ids]
+        return gains
 
 
 def labelled_shards(workspace: Workspace) -> tuple[list[Pair], list[Text]]:

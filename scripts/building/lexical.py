@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -52,13 +52,14 @@ class Recipe(NamedTuple):
 def trained_lexical(workspace: Workspace, recipe: Recipe, name: str = "lexical") -> Lexical:
     """Train it, or go on after the last whole epoch."""
     torch.manual_seed(0)
+    network: Lexical
     if workspace.has(f"{name}-progress"):
         done, network, optimiser = workspace.load(f"{name}-progress")
     else:
         vocabulary = workspace.kept("vocabulary", partial(built_in_vocabulary, workspace.train))
         done, network = 0, Lexical(vocabulary, has_coherence_logits=True)
         dense = [each for each in network.parameters() if each is not vocabulary.table]
-        groups = [{"params": dense}, {"params": [vocabulary.table], "rows": True}]
+        groups: list[dict[str, Any]] = [{"params": dense}, {"params": [vocabulary.table], "rows": True}]
         optimiser = TableAdamW(groups, weight_decay=0.05, foreach=True)
     network.regularise(dropout=0.05, word_dropout=recipe.word_dropout, bigram_dropout=0.5)
     network.train()

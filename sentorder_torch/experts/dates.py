@@ -74,7 +74,7 @@ class Dates(NetworkExpert, name="dates"):
         if_exact, if_rough = self.opener
         threshold, short_text_margin, lead_bonus = if_exact.where(is_exact[..., None], if_rough).unbind(2)
         chances = chance_of_opening(tables, batch.mask, lead_bonus * (batch.position == 0))
-        needed = threshold + short_text_margin / _other_sentences(batch)
+        needed: Tensor = threshold + short_text_margin / _other_sentences(batch)
         return (chances.logit(1e-6) - needed).clamp(0, 1)
 
 

@@ -209,7 +209,8 @@ def _log_probs_by_place(outputs: Tensor, is_read: Tensor) -> tuple[SentenceLogPr
         return pad(values[:, :-1], (1, 0))
 
     def of_both(as_first: Tensor, as_second: Tensor) -> Tensor:
-        return (as_first + of_previous(as_second)) / (has_next.long() + of_previous(has_next)).clamp(min=1)
+        times_read: Tensor = has_next.long() + of_previous(has_next)
+        return (as_first + of_previous(as_second)) / times_read.clamp(min=1)
 
     by_place = SentenceLogProbs(
         in_order=of_previous(logits.before),

@@ -100,7 +100,7 @@ class WordDamage:
 
     def run_on(self, sentence: Sentence, others: Sequence[str]) -> Sentence:
         """Let it run on through others, to seventy words or more."""
-        words, space = self._words(" ".join([sentence.text, *others * 20]).replace(".", ""))
+        words, space = self._words(" ".join([sentence.text, *20 * list(others)]).replace(".", ""))
         return _with_text(sentence, space.join(words[: self.rng.randint(70, 150)]) + ".")
 
     def clipped(self, sentence: Sentence) -> Sentence:

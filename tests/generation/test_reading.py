@@ -217,8 +217,9 @@ def test_another_language_is_no_way_round_a_flaw(reward):
         f"{finnish} Sen jälkeen koulu",
     ]
     assert reward(completions=flawed) == [-1, -1]
+    german = "Am Montag brach in einer Schule in Köln ein Feuer aus. Die Feuerwehr löschte den Brand nach einer Stunde."
     assert (
-        0 < reward(completions=[f"However, he closed it with the key. That was not the end of it. {finnish}"])[0] < 0.1
+        0 < reward(completions=[f"However, he closed it with the key. That was not the end of it. {german}"])[0] < 0.1
     )
 
 
