@@ -55,6 +55,10 @@ def fit_coherence(
     whole = features_of(ensemble, network, whole_texts(workspace, damaged // 4))
     if isinstance(network, PairReader):
         rank_by_naturalness(head, whole)
+        # Those are too few to shift by, and the encoder has read these pairs already.
+        openings = [text.labelled() for text in paragraphs if text.opens and language_of(text.corpus) == "en"]
+        shortened = [text[:length] for text in openings[:200] for length in (1, 3)]
+        whole = features_of(ensemble, network, whole_texts(workspace, damaged // 4) + openings + shortened)
     fit_shifts(head, whole)
     english = [text for text in paragraphs if language_of(text.corpus) == "en"]
     sound = features_of(ensemble, network, [text.labelled() for text in english])
