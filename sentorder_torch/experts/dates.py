@@ -35,7 +35,7 @@ _DATE_COST = _Cost(exact=3.0, rough=1.0)
 _SOURCE_ORDER_COST = _Cost(exact=4.0, rough=0.7)
 _OPENER_IF_EXACT = _ClearOpener(threshold=2.0, short_text_margin=12.0, lead_bonus=2.0)
 _OPENER_IF_ROUGH = _ClearOpener(threshold=-1.5, short_text_margin=2.0, lead_bonus=0.0)
-_SHORT_TEXT_COST = 10.0
+_SHORT_TEXT_COST = 12.0
 """Added to the cost of an exact date, over the number of other sentences: a network is too sure of very short texts."""
 
 

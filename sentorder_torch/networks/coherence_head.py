@@ -45,6 +45,7 @@ _MOST_WORDS, _MOST_UNKNOWN_BIGRAMS = 50, 0.45
 _BIGRAM_SMOOTHING = 5
 """Added to the words that the share is of, since a short sentence's share varies widely."""
 _UNFAMILIAR_LOG_PROB = -6.0
+_WORDS_TO_TELL_A_LANGUAGE, _HALF_IN_ENGLISH = 5, 2.0
 _FOREIGN_DISCOUNT = 0.8  # of fault scores, whose thresholds are set on English
 _USUAL_FOREIGN_BIGRAMS, _FOREIGN_BIGRAM_WEIGHT = 0.3, 2.5
 
@@ -90,7 +91,7 @@ class CoherenceHead(Component, name="coherence-head"):
         """Return `[P]` float64, from 0 to 1; NaN for a text without words."""
         product: Tensor = self(features).double().sum(1).exp()
         shifts = self.shifts[features.lengths.clamp(max=LONGEST_SHIFTED)] + _of_foreign_bigrams(features.word_counts)
-        probability = (product.logit() + shifts).sigmoid()
+        probability = (product.logit() + shifts + _of_mixed_languages(features.word_counts)).sigmoid()
         return probability.where(_has_words(features).any(1), torch.nan)
 
     def aspect_log_probs(self, by_aspect: list[Tensor], lengths: Tensor) -> Tensor:
@@ -162,6 +163,14 @@ def _of_foreign_bigrams(counts: Tensor) -> Tensor:
         totals[:, columns.WORDS] + _BIGRAM_SMOOTHING
     )
     return _FOREIGN_BIGRAM_WEIGHT * relative.clamp(max=1).log() * columns.is_foreign(counts)
+
+
+def _of_mixed_languages(counts: Tensor) -> Tensor:
+    """Return the `[P]` log-odds that a text loses if it is partly in English. No training text changes language."""
+    has_enough = counts[:, :, columns.KNOWN] >= _WORDS_TO_TELL_A_LANGUAGE
+    is_foreign = columns.is_foreign(counts.flatten(0, 1)[:, None]).view_as(has_enough) & has_enough
+    share = is_foreign.sum(1) / has_enough.sum(1).clamp(min=1)
+    return -4 * share * (1 - share) * _HALF_IN_ENGLISH
 
 
 def _has_words(features: CoherenceFeatures) -> Tensor:

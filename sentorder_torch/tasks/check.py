@@ -91,12 +91,14 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
         features = features if opens else as_continuation(features)
         order, moves = self._repair.repaired(batch, outputs, self.ensemble.problem(batch, outputs), flags)
         faults = head.fault_scores(features)
-        # A join whose fault score is just at the threshold gets a half.
-        joins = 0.5 ** (faults[:, 1:, FAULT_KINDS.index("join")] / head.thresholds[FAULT_KINDS.index("join")]).square()
         alarms = faults > head.thresholds
         # A stranger makes its neighbours look foreign too.
-        foreign = faults[:, :, FAULT_KINDS.index("foreign")]
-        alarms[:, :, FAULT_KINDS.index("foreign")] &= foreign >= max_pool1d(foreign[:, None], 3, 1, 1)[:, 0]
+        relative = dict(zip(FAULT_KINDS, (faults / head.thresholds).unbind(2), strict=True))
+        is_stranger = alarms[:, :, FAULT_KINDS.index("foreign")]
+        is_stranger &= relative["foreign"] >= max_pool1d(relative["foreign"][:, None], 3, 1, 1)[:, 0]
+        # A join whose fault score is just at the threshold gets a half, and one beside a stranger less.
+        beside = relative["foreign"] * is_stranger
+        joins = 0.5 ** relative["join"][:, 1:].maximum(beside[:, 1:].maximum(beside[:, :-1])).square()
         fields = (
             alarms,
             features.most_alike,

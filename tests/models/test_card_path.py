@@ -20,11 +20,12 @@ from sentorder_torch.tasks.score import ScoreTask
 from sentorder_torch.tasks.windows import LONGEST_WHOLE
 from tests.no_card import INTERPRETED, needs_triton
 from tests.stories import stories
+from tests.texts import GREEK
 
 pytestmark = needs_triton
 aten = torch.ops.aten
 NUMBERED = ["3. Serve it warm.", "1. Boil the rice.", "2. Drain it."]
-FOREIGN = ["2. Niemand wurde dabei verletzt, hieß es.", "1. Der Hafen wurde gestern wegen eines Sturmes geschlossen."]
+FOREIGN = [f"2. {GREEK[1]}", f"1. {GREEK[0]}"]
 ALLOCATIONS = {aten.empty, aten.empty_like, aten.new_empty}
 READING_VALUES = {aten._local_scalar_dense, aten.nonzero, aten.masked_select, aten._unique2, aten.equal, aten.bincount}
 

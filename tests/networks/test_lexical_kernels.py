@@ -9,6 +9,7 @@ from sentorder_torch.networks.lexical import Lexical
 from sentorder_torch.networks.vocabulary import Vocabulary
 from sentorder_torch.text import tokeniser as pieces
 from tests.no_card import INTERPRETED, TRITON_DEVICES, compiling, needs_triton
+from tests.texts import GREEK
 
 pytestmark = needs_triton
 TEXTS = [
@@ -18,7 +19,7 @@ TEXTS = [
         "Kite",
         "They say that Ada sold the zorblat in 2004.",
     ],
-    ["Der Hafen wurde gestern wegen eines schweren Sturmes geschlossen.", "Niemand wurde dabei verletzt, hieß es."],
+    GREEK[:2],
 ]
 
 
