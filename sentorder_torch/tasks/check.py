@@ -18,7 +18,7 @@ from ..text.dependence import Dependence
 from ..text.languages import language_of
 from ..text.tokeniser import split_words
 from .base import Task, another_language_warning, unfamiliar_text_warning
-from .repair import RepairTask
+from .repair import RepairTask, is_in_unknown_language
 from .score import in_language, mean_of_windows
 from .source_findings import source_findings
 from .windows import LONGEST_WHOLE, as_continuation, checked_in_windows, each_window
@@ -84,9 +84,7 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
         with self.ensemble.without_dropout():
             outputs = self.ensemble.run_experts(batch)
             features = self.network.coherence_features(batch)(places, torch.arange(len(batch), device=batch.device))
-        is_unknown = [
-            bool(each and each[0] & Dependence.IN_UNKNOWN_LANGUAGE) for each in flags
-        ]  # `result` warns of those
+        is_unknown = list(map(is_in_unknown_language, flags))  # `result` warns of those
         self._unfamiliar_text.warn_if(lambda: (features.unfamiliar.cpu() & ~torch.tensor(is_unknown)).any())
         features = features if opens else as_continuation(features)
         order, moves = self._repair.repaired(batch, outputs, self.ensemble.problem(batch, outputs), flags)

@@ -79,7 +79,7 @@ class RepairTask(OrderTask):
         order, moves = self.repaired(batch, outputs, problem, requests)
         unfamiliar = outputs.unfamiliar(batch)
         orders, estimates, are_unfamiliar = fetched(order, self._estimate(batch, problem, order, None), unfamiliar)
-        is_unknown = np.array([bool(each and each[0] & Dependence.IN_UNKNOWN_LANGUAGE) for each in requests])
+        is_unknown = np.array(list(map(is_in_unknown_language, requests)))
         self._another_language.warn_if(is_unknown.any)
         self._unfamiliar.warn_if(((are_unfamiliar > 0) & ~is_unknown).any)
         confidences = self._confidences(estimates, are_unfamiliar > 0, orders)
@@ -95,6 +95,11 @@ class RepairTask(OrderTask):
         with self._naming_experts():
             problem.check_values()
         return MoveSearch.of(self.ensemble, batch, outputs, problem, flags).run(self.evidence, self.boldness)
+
+
+def is_in_unknown_language(flags: Sequence[int]) -> bool:
+    """Take what `RepairTask.flags` gives for a text."""
+    return bool(flags and flags[0] & Dependence.IN_UNKNOWN_LANGUAGE)
 
 
 def order_or_repair_task(

@@ -1,7 +1,7 @@
 """Fitting a `CoherenceHead` to a network's features of sound and damaged texts that it was not trained on."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from typing import NamedTuple
 
@@ -121,14 +121,13 @@ def fitted_head(
     features: CoherenceFeatures,
     cases: Sequence[Case],
     start: CoherenceHead | None = None,
-    odds: Mapping[str, float] = SOUND_FOR_EACH_HARMED,
 ) -> CoherenceHead:
     """Fit a head's aspects and fault weights. One that begins from `start` stays the nearer to it, the fewer the cases.
 
     Its shifts and thresholds are fitted on sound texts alone, by `fit_shifts` and `fitted_thresholds`.
     """
     head = CoherenceHead(len(features.log_probs)) if start is None else deepcopy(start).cpu()
-    _fit_aspects(head, features, cases, odds, pull=0 if start is None else 30 / len(cases))
+    _fit_aspects(head, features, cases, pull=0 if start is None else 30 / len(cases))
     if start is None:
         head.fault_weights = _fault_weights(features, cases)
     return head
@@ -196,9 +195,7 @@ def minimise(parameters: Iterable[Tensor], loss: Callable[[], Tensor], rate: flo
         each.requires_grad_(False)
 
 
-def _fit_aspects(
-    head: CoherenceHead, features: CoherenceFeatures, cases: Sequence[Case], odds: Mapping[str, float], pull: float
-) -> None:
+def _fit_aspects(head: CoherenceHead, features: CoherenceFeatures, cases: Sequence[Case], pull: float) -> None:
     """Each aspect learns to tell its own faults from sound texts, and their product to tell all from them."""
     is_fooled = torch.tensor([case.fault in _FOOL_A_NETWORK for case in cases])[:, None]
     log_probs = [SentenceLogProbs(*(each.masked_fill(is_fooled, 0) for each in own)) for own in features.log_probs]
@@ -207,7 +204,7 @@ def _fit_aspects(
     is_harmed = torch.tensor([[aspect in case.harms for aspect in ASPECTS] for case in cases])
     is_unharmed = is_sound[:, None].repeat(1, len(ASPECTS))
     is_unharmed[:, ASPECTS.index("opening")] &= torch.tensor([bool(case.sentences[0].opens) for case in cases])
-    sound_odds = torch.tensor([odds[aspect] for aspect in ASPECTS]) * is_harmed.any(0)
+    sound_odds = torch.tensor([SOUND_FOR_EACH_HARMED[aspect] for aspect in ASPECTS]) * is_harmed.any(0)
     first_values = [each.clone() for each in head.parameters()]
 
     def loss() -> Tensor:
