@@ -40,6 +40,7 @@ from sentorder_torch.runtime.first_run import compile_from_now_on
 from sentorder_torch.tasks.order import OrderTask
 from sentorder_torch.tasks.repair import RepairTask
 from sentorder_torch.tasks.score import ScoreTask
+from sentorder_torch.tasks.summarize import SummarizeTask
 from sentorder_torch.text.terms import _cache as document_cache
 
 _COPIES = 10
@@ -88,11 +89,16 @@ def other_commands(orderer: Orderer, records: Records, folder: Path, rounds: int
     draft = folder / "draft.md"
     draft.write_text("".join(f"{as_running_text(each)['text']}\n\n" for each in records), "utf-8")
     to_a_diff = job.Job(inputs=[str(draft)], output=str(folder / "draft.diff"), device=device)
+    in_tens = ({"documents": [each["sentences"] for each in records[at : at + 10]]} for at in range(0, count, 10))
+    clusters = made_up.save(folder / "clusters.jsonl", in_tens)
     on_one_core = partial(order_file, orderer, path, workers=1)
     commands: dict[str, Callable[[], object]] = {
         "`sentorder order`": on_one_core,
         "`sentorder order --repair`": partial(on_one_core, task=RepairTask),
         "`sentorder score`": partial(on_one_core, task=ScoreTask),
+        "`sentorder summarize`, ten texts to a cluster": partial(
+            order_file, orderer, clusters, SummarizeTask, reading=ReadOptions(clusters=True), workers=1
+        ),
         "`sentorder check`": partial(check_files, [str(path)], str(folder / "findings.txt"), device=device),
         "`--repair --diff` on Markdown": partial(running.order_files, to_a_diff, repair=True, diff=True),
         "`check` on Markdown": partial(check_files, [str(draft)], str(folder / "findings.txt"), device=device),
