@@ -12,6 +12,7 @@ import numpy as np
 from numba.core import event
 from numba.core.dispatcher import Dispatcher
 
+from .compiler import Helper, KernelCompiler
 from .first_run import NotCompiled, check_may_compile, is_small, without_compiling
 from .kernel_cache import cache_for
 
@@ -19,14 +20,12 @@ _Function = Callable[..., Any]
 
 _PACKAGE = __name__.partition(".")[0]
 
-# Python never calls a helper, and its wrappers would take as long to compile as it does.
-_HELPER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _stand_ins: dict[_Function, _Function] = {}
 
 
 def kernel(function: _Function) -> _Function:
     """Compile `function` on first call, releasing the GIL, and keep the machine code on disk if possible."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", pipeline_class=KernelCompiler)(function)
     compiled._cache = cache_for(function)  # as `enable_caching` sets Numba's own
     return cast(_Function, compiled)
 
@@ -51,14 +50,12 @@ event.register("numba:compile", _CompileListener())
 
 def inlined(function: _Function) -> _Function:
     """Compile `function` into the kernels that call it."""
-    compiled: _Function = numba.njit(forceinline=True, **_HELPER)(function)
-    return compiled
+    return Helper(function, error_model="numpy", forceinline=True)
 
 
 def called(function: _Function) -> _Function:
     """Compile `function` once, for kernels to call. It allocates nothing, so it need not count references."""
-    compiled: _Function = numba.njit(_nrt=False, **_HELPER)(function)
-    return compiled
+    return Helper(function, error_model="numpy")
 
 
 def interpretable_kernel(function: _Function) -> _Function:

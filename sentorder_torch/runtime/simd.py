@@ -12,7 +12,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from .jit import inlined, stand_in
 
@@ -67,23 +67,21 @@ def _suffix(dtype: Any) -> str:
 
 
 def _define(function: Any, emit: Callable[[Any, bool, Any, Any], Any], gives_mask: bool = False) -> None:
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
+    """An `overload` would be shorter, but would compile a function for each pair of types."""
+
+    def result(left: Any, right: Any) -> Any:
         lanes = _common(left, right)
+        return Mask if lanes and gives_mask else lanes
+
+    @lower_builtin(function, Lanes, types.Any)
+    @lower_builtin(function, types.Number, Lanes)
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = _common(*signature.args)
         assert lanes is not None
+        both = [_spread(context, builder, *pair, lanes) for pair in zip(arguments, signature.args, strict=True)]
+        return emit(builder, isinstance(lanes.dtype, types.Float), *both)
 
-        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            both = [_spread(context, builder, *pair, lanes) for pair in zip(arguments, signature.args, strict=True)]
-            return emit(builder, isinstance(lanes.dtype, types.Float), *both)
-
-        return (Mask if gives_mask else lanes)(left, right), build
-
-    @overload(function)
-    def choose(left: Any, right: Any) -> Any:
-        def implementation(left: Any, right: Any) -> Any:
-            return apply(left, right)
-
-        return implementation if _common(left, right) is not None else None
+    type_callable(function)(lambda _: result)
 
 
 def _arithmetic(name: str) -> Callable[[Any, bool, Any, Any], Any]:

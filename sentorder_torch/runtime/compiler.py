@@ -1,0 +1,88 @@
+"""Numba's compiler, without the work that our kernels have no use for.
+
+Numba optimises each helper and makes machine code of it, and then does both again in every function that calls it. It
+also compiles a helper anew for each constant that is passed. Here a helper is translated once, as far as LLVM's IR,
+and only a whole kernel is optimised and becomes machine code.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from numba import types
+from numba.core import codegen, compiler, errors, registry, typed_passes, untyped_passes
+
+# They serve closures, comprehensions, the fusion of array expressions and `inspect_types`.
+_UNUSED_PASSES = (untyped_passes.InlineClosureLikes, typed_passes.NopythonRewrites, typed_passes.AnnotateTypes)
+
+
+class _CachedTyping:
+    """A typing context that resolves each call once. Inference asks about all of a function's calls in every round."""
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+        self._resolve = cache(lambda callee, given, named: context.resolve_function_type(callee, given, dict(named)))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def resolve_function_type(self, callee: Any, arguments: Any, named: Any) -> Any:
+        return self._resolve(callee, tuple(arguments), tuple(dict(named).items()))
+
+
+class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        """Simplify lightly, since the whole kernel is optimised later. Numba would do so for declarations too."""
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager(opt=1)
+                passes.run(function, builder)
+
+
+class _HelperLibrary(_Library):
+    """One function's simplified IR, for a kernel to link."""
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+
+class KernelCompiler(compiler.CompilerBase):  # type: ignore[misc]
+    library_class: Any = _Library
+
+    def define_pipelines(self) -> list[Any]:
+        state = self.state
+        state.typingctx = _CachedTyping(state.typingctx)
+        state.library = self.library_class(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        state.flags.no_cfunc_wrapper = True
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(state)
+        pipeline.passes = [each for each in pipeline.passes if each[0] not in _UNUSED_PASSES]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _HelperCompiler(KernelCompiler):
+    library_class = _HelperLibrary
+
+    def define_pipelines(self) -> list[Any]:
+        self.state.flags.no_compile = self.state.flags.no_cpython_wrapper = True
+        return super().define_pipelines()
+
+
+class Helper(registry.CPUDispatcher):  # type: ignore[misc]
+    """A function that kernels can call, and Python cannot. It counts no references, so it cannot allocate."""
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        super().__init__(function, {}, {"nopython": True, "_nrt": False, **options}, _HelperCompiler)
+
+    def get_call_template(self, arguments: Any, named: Any) -> Any:
+        folded = self.fold_argument_types(arguments, named)[1]
+        return super().get_call_template(tuple(map(types.unliteral, folded)), {})
+
+    def add_overload(self, compiled: Any) -> None:
+        """There is no entry point, so a caller finds the function by its description."""
+        if self.targetctx.data_model_manager[compiled.signature.return_type].contains_nrt_meminfo():
+            raise errors.TypingError(f"{self.__name__} returns an array, which the kernel would free once too often")
+        libraries = dict.fromkeys([compiled.library, *compiled.library._linking_libraries])
+        self.targetctx.insert_user_function(compiled.fndesc, compiled.fndesc, libraries)
+        self.overloads[compiled.signature.args] = compiled._replace(entry_point=compiled.fndesc)
