@@ -45,14 +45,23 @@ BUDGETS = CHOSEN_ON | {"timeline-backgrounds": 150}
 SETTINGS = [
     (candidates, "POSITION_DECAY", (0.25, 0.6)),
     (candidates, "BIGRAM_WEIGHT", (0, 1.5)),
+    (candidates, "OWN_ARTICLE_WEIGHT", (1,)),
+    (candidates, "LENGTH_DECAY", (0.5,)),
     (candidates, "MISLEADING_DATE_FACTOR", (1,)),
     (candidates, "SHORTLIST", (4,)),
-    (summarize, "REDUNDANCY", (0.4, 0.9)),
+    (summarize, "REDUNDANCY", (0.6, 1)),
+    (summarize, "STRANDED", (0, 0.4)),
     (summarize, "REPEAT", (1,)),
     (summarize, "REPEATED_LEAD", (0.45,)),
 ]
 FAULTS = ("dateline", "relative-date", "short-name", "parted")
-corpora = Corpora(__doc__, ("memory", "content", "faults", "settings", "speed", "coherence"))
+POINTS_BACK = {
+    "es": "Él|Ella|Sin embargo|Además|Pero|También|Esto|Por eso",
+    "fr": "Elle|Ils|Mais|Cependant|Toutefois|Cela|En outre",
+    "it": "Ma|Inoltre|Tuttavia|Questo|Lui|Però",
+    "ru": "Он|Она|Они|Однако|Но|Это|Также",
+}
+corpora = Corpora(__doc__, ("memory", "content", "faults", "openers", "settings", "speed", "coherence"))
 model = Orderer.load(device=corpora.device)
 scorer = RougeScorer(["rouge1", "rouge2"], use_stemmer=True)
 scorer._tokenizer._stemmer.stem = cache(scorer._tokenizer._stemmer.stem)
@@ -135,6 +144,27 @@ def faults() -> None:
             counts["leaning opener"] += leans(checked.sentences[0])
         rows.append(" | ".join([system, *(str(counts[kind]) for kind in (*FAULTS, "leaning opener"))]))
     table(f"Summaries with each fault, of {len(texts)}", " | ".join(["System", *FAULTS, "leaning opener"]), rows)
+
+
+def openers() -> None:
+    """Summarise an article in two sentences; and a passage of it, which starts with a word that points back."""
+    with xopen(corpora.data / "benchmarks" / "ntrex-multilingual.jsonl.gz") as file:
+        texts = [each for each in map(json.loads, file) if each["lang"] in POINTS_BACK]
+    articles = [[each["sentences"]] for each in texts if each.get("opens")]
+    points_back = re.compile(f"(?:{'|'.join(POINTS_BACK.values())})[ ,]").match
+    passages = [
+        [each["sentences"][at:]]
+        for each in texts
+        for at, text in enumerate(each["sentences"][:-3])
+        if points_back(text)
+    ]
+    rows = []
+    for name, cap in (("By position", -100.0), ("By the logit too", summarize._CLEAR_OPENER)):
+        with patch.object(summarize, "_CLEAR_OPENER", cap):
+            kept = [each.selected[0].index == 0 for each in model.summarize_many(articles, sentences=2)]
+            leaning = [bool(points_back(each.text)) for each in model.summarize_many(passages, sentences=2)]
+        rows.append(f"{name} | {sum(kept)} of {len(kept)} | {sum(leaning)} of {len(leaning)}")
+    table("Openers in other languages", "Chosen | Articles that keep their lead | Passages that lean", rows)
 
 
 def coherence() -> None:

@@ -44,3 +44,15 @@ GERMAN = [
     "Berlin (dpa) - Eine Brücke über den Fluss ist gestern eingestürzt. Die Stadt sperrte alle Straßen am Ufer.",
     "Rost hat die Brücke über den Fluss geschwächt. Eine kostenlose Fähre bringt nun die Pendler zur Arbeit.",
 ]
+
+# Passages, each of which starts with a sentence that leans on something.
+SPANISH_LEANING = [
+    "Por eso, la huelga de maquinistas dejará el lunes sin trenes a casi todo el país.",
+    "Además, piden más sueldo con la huelga. El sindicato de maquinistas ha convocado una huelga de tres días.",
+    "También criticó la huelga de los maquinistas. Pidió a ambas partes que vuelvan a negociar.",
+]
+JAPANESE_LEANING = [
+    "このため、運転士のストライキで月曜日はほぼすべての列車が運休する。",
+    "また、運転士は賃上げを求めている。鉄道の運転士の労働組合は12日、3日間のストライキを行うと発表した。",
+    "しかし、彼は運転士のストライキを強く批判した。そして双方に話し合いを求めた。",
+]

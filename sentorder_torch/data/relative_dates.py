@@ -74,9 +74,14 @@ def relative_dates(sentence: str, published: Span, language: str = "en") -> list
     return [_resolved(each, days, published) for each in found]
 
 
-def may_mislead(sentence: str, language: str) -> bool:
-    """A quick test, which passes every sentence with a date that `misleads`."""
-    return language != "en" or any(map(sentence.__contains__, _IN_DAYS))
+def misleads(sentence: str, language: str) -> bool:
+    """Has it a relative date that `misleads`? In English, the slow pattern is tried only where one may be."""
+    if language != "en":
+        return any(_is_relative(each, language) for each in _words_for_days(language)[0].finditer(sentence))
+    if not (hints := [sentence.index(hint) for hint in _IN_DAYS if hint in sentence]):
+        return False
+    found = _IN_ENGLISH.finditer(sentence, max(0, min(hints) - len("last ")))
+    return any(each["day"] and _is_relative(each, language) for each in found)
 
 
 def with_dates(sentence: str, dates: list[RelativeDate]) -> str:

@@ -283,3 +283,16 @@ def _sure_cuts(text: str) -> list[int]:
 def _ends_sentence(word: str) -> bool:
     """Is a stop after this word sure to end its sentence, before any capital?"""
     return _LAST_WORD.fullmatch(word) is not None and always_ends_sentence(word)
+
+
+_TITLE_OR_CLOCK = re.compile(r"(?:\b(?P<title>[A-Z][a-z]{0,4})|[ap]\.m)\.$")
+_OPENER = re.compile(r"""["“]|(?:The|An?|It|He|She|They|We|In|On|At|But|Th[aei]\w+) """)
+
+
+def runs_on(sentence: str, after: str) -> bool:
+    """Did another splitter cut English after an abbreviation, as in "Spc. | Reed" or "at 2 p.m. | Sunday"?"""
+    if (last := _TITLE_OR_CLOCK.search(sentence, len(sentence) - len("Lieut."))) is None:
+        return False
+    if last["title"] is None:
+        return _DAY_OR_ZONE.match(after) is not None
+    return not _ends_sentence(last["title"]) and _OPENER.match(after) is None

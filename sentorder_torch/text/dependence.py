@@ -55,7 +55,7 @@ _CONNECTIVES = (
     r"|(?:second|third|fourth|fifth)(?:ly|(?=,))|e\.g|i\.e|for (?:example|instance)|as (?:a result|a consequence|such"
     "|an example)|in (?:addition|contrast|fact|turn|particular|short|other words|response|return|the end|the meantime)"
     "|by (?:contrast|then|comparison)|on the (?:other hand|contrary)|at the same time|even (?:so|then)|if (?:so|not)"
-    "|since then|not only that"
+    "|(?:since|until) then|not only that"
 )
 _PREPOSITIONS = (
     "after|at|because of|before|by|despite|due to|during|for|from|if|in|on|once|to|under|when|while|with|without"
@@ -70,8 +70,7 @@ _AFTER_A_PREPOSITION = rf"(?:(?:{_PREPOSITIONS}) (?:all )?(?!{_NOT_BACK}))"
 _OPENING = re.compile(
     rf"[\W_]*+(?!{_NOT_BACK})(?:(?P<CONNECTIVE>{_CONNECTIVES})|(?P<PRONOUN>{_PRONOUNS})"
     rf"|(?P<DEMONSTRATIVE>{_AFTER_A_PREPOSITION}?(?:this|these))"
-    rf"|(?P<REFERENCE>{_REFERENCES}|{_AFTER_A_PREPOSITION}(?:that|those|such|it|them|they|doing so)))(?![\w-])",
-    re.IGNORECASE,
+    rf"|(?P<REFERENCE>{_REFERENCES}|{_AFTER_A_PREPOSITION}(?:that|those|such|it|them|they|doing so)))(?![\w-])"
 )
 _LATE_CONNECTIVE = re.compile(r"(?:\S+ ){1,4}?(?:also|however|therefore|thus|then|instead|likewise)\b")
 _PRONOUN_AFTER_A_PHRASE = re.compile(
@@ -161,7 +160,7 @@ def is_numbered(sentences: Sequence[str]) -> bool:
 
 def continues_about(paragraph: str, sentence: str) -> bool:
     """Does a sentence open with a he or she who may be someone in the paragraph before it?"""
-    return _leaning(sentence) == Dependence.PRONOUN and _PERSON.search(paragraph) is not None
+    return opening_of(sentence) == Dependence.PRONOUN and _PERSON.search(paragraph) is not None
 
 
 def stays_last(sentences: Sequence[str]) -> bool:
@@ -175,12 +174,17 @@ def is_complete(sentence: str) -> bool:
     return sentence.endswith((".", "!", "?")) or ends_sentence(_CITATIONS.sub("", sentence))
 
 
-def _leaning(sentence: str) -> int:
-    if (opening := _OPENING.match(sentence)) is not None:
+def opening_of(sentence: str) -> int:
+    """Return the `Dependence` that a sentence's first words give it, or 0."""
+    if (opening := _OPENING.match(sentence.lower())) is not None:  # far quicker than ignoring case
         return Dependence[str(opening.lastgroup)].value
     if (early := _PRONOUN_AFTER_A_PHRASE.match(sentence)) is not None:
         return Dependence[str(early.lastgroup)].value
-    return Dependence.LATE_CONNECTIVE.value if _LATE_CONNECTIVE.match(sentence) else 0
+    return 0
+
+
+def _leaning(sentence: str) -> int:
+    return opening_of(sentence) or (Dependence.LATE_CONNECTIVE.value if _LATE_CONNECTIVE.match(sentence) else 0)
 
 
 def _may_be_timeline(sentences: Sequence[str], first_leans: bool) -> bool:

@@ -29,6 +29,7 @@ _DATELINES = (
     rf"[A-Z][a-z]+day, (?:[A-Z][a-z]+ \d\d?,|\d\d? [A-Z][a-z]+) \d{{4}}(?:(?:, [\d:]+ [AP]M)?{_DASH})?",
 )
 _DATELINE = re.compile(
+    rf"(?=.[{_CAPITAL}.'’]|By |\w+day, |[^(—–―>-]*+.)"  # which spares most sentences the alternatives
     rf"(?!(?:{_LABELS})\b)(?:(?:{_BYLINE} )?(?:{'|'.join(_DATELINES)})|{_BYLINE}(?:{_DASH}| \| ))"
     rf"(?=[\"“'‘«„]?[{_CAPITAL}\d])"
 )
@@ -66,7 +67,9 @@ def ends_in_quotation(text: str) -> bool:
 
 def is_prose(sentence: str) -> bool:
     """Is a sentence without its dateline a whole one, and no headline, caption, credit or notice?"""
-    if not is_complete(sentence) or sentence.endswith(("...", "…")) or sentence.isupper():
+    if not is_complete(sentence) or sentence.endswith(("...", "…")):
+        return False
+    if sentence.isupper() and all(map(str.isupper, filter(str.isalpha, sentence))):  # not Japanese with an acronym
         return False
     if ends_in_quotation(sentence):  # it is part of a longer one
         return False

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from .dependence import Dependence, dependences
+from .dependence import opening_of
 from .terms import is_content_word, is_in_lexicon, lemma
 
-_LEANS = int(Dependence.NEEDS_A_SENTENCE | Dependence.DEMONSTRATIVE)
 _POINTS_AT_NOTHING = re.compile(
     r"It(?: is|['’]s| was| remains) (?:\w+ ){0,2}?(?:(?:un)?(?:clear|known|likely)\b|\w+(?:ed|ght|ood) that\b)"
     r"|It (?:turns out|seems|appears that)"
@@ -45,7 +44,7 @@ def leans(sentence: str) -> bool:
     [True, True, False]
     """
     if (quotation := _QUOTATION.match(sentence)) is None:
-        return dependences([sentence])[0] & _LEANS > 0 and not _POINTS_AT_NOTHING.match(sentence)
+        return opening_of(sentence) > 0 and not _POINTS_AT_NOTHING.match(sentence)
     rest = sentence[quotation.end() :]
     return not any(map(str.isalpha, rest)) or _SPEAKER_IS_A_PRONOUN.match(rest) is not None
 

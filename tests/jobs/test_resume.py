@@ -12,6 +12,8 @@ import torch
 from sentorder_torch.jobs import journal
 from sentorder_torch.jobs.parts import rejects_name
 from sentorder_torch.tasks.order import OrderTask
+from tests.commands import write
+from tests.stories import stories
 
 LINE = "order in.jsonl --chunk-size 0.004 --on-error skip --workers 2 -o"
 DYING = [sys.executable, Path(__file__).with_name("dying.py")]
@@ -145,3 +147,15 @@ def test_a_repair_resumes_only_with_its_own_boldness(sentorder, stop, ending):
     assert "resumed after" in sentorder(f"{LINE} out.{ending} {repair} 0.9 --resume").err
     assert "gain" in Path(f"out.{ending}").read_text()
     assert_same(ending)
+
+
+def test_summaries_resume_only_with_their_own_budget(sentorder, stop):
+    texts = stories(300)
+    write("in.jsonl", *({"id": at, "documents": texts[at : at + 3] if at != 42 else 7} for at in range(0, 300, 3)))
+    line = LINE.replace("order", "summarize")
+    sentorder(f"{line} whole.jsonl --words 30 --workers 1")
+    stop(f"{line} out.jsonl --words 30")
+    assert "--words" in sentorder(f"{line} out.jsonl --words 31 --resume", status=1).err
+    done = sentorder(f"{line} out.jsonl --words 30 --resume")
+    assert done.err.startswith("Summarised 99 records into out.jsonl; resumed after")
+    assert_same("jsonl")

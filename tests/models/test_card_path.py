@@ -11,13 +11,16 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from sentorder_torch import Orderer
+from sentorder_torch.data.clusters import parse_cluster
 from sentorder_torch.data.extract import as_extract
 from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.runtime import backends
 from sentorder_torch.tasks.order import OrderTask
 from sentorder_torch.tasks.repair import RepairTask
 from sentorder_torch.tasks.score import ScoreTask
+from sentorder_torch.tasks.summarize import SummarizeTask
 from sentorder_torch.tasks.windows import LONGEST_WHOLE
+from tests.clusters import GERMAN, MILL
 from tests.no_card import INTERPRETED, needs_triton
 from tests.stories import stories
 from tests.texts import GREEK
@@ -80,18 +83,18 @@ def as_on_a_card(monkeypatch):
         yield patched
 
 
-def with_host_features(ensemble, texts):
-    return ensemble.with_host_features(ensemble.batch(list(map(ensemble.check, texts))))
+def with_host_features(ensemble, texts, with_words=False):
+    return ensemble.with_host_features(ensemble.batch(list(map(ensemble.check, texts)), with_words))
 
 
-def counts_of(monkeypatch, make_task, texts):
+def counts_of(monkeypatch, make_task, texts, read=as_extract):
     """Count what a task launches and waits for, once it has seen such a batch. Also return its outputs."""
     from triton.runtime.jit import JITFunction
 
     ensemble, counted = Orderer.load().ensemble, Operations()
-    prepare = make_task(ensemble).prepare
-    extracts, requests = zip(*(prepare(as_extract(text), {}) for text in texts), strict=True)
-    batch = with_host_features(ensemble, extracts)
+    task = make_task(ensemble)
+    extracts, requests = zip(*(task.prepare(read(text), {}) for text in texts), strict=True)
+    batch = with_host_features(ensemble, extracts, task.reads_words)
     with as_on_a_card(monkeypatch) as patched:
         patched.setattr(JITFunction, "run", lambda kernel, *_, **__: counted.launches.update([kernel.__name__]))
         task = make_task(ensemble)
@@ -137,6 +140,15 @@ class TestCounts:
         assert list(map(len, outputs.moves)) == [0, moves] * copies
         assert counted.launches.total() <= 1000 + 550 * moves, counted.launches
         assert counted.waits.total() <= 22 + 3 * moves, counted.waits
+
+    @pytest.mark.parametrize("copies", [1, 10])
+    @pytest.mark.parametrize("picks", [2, 30])
+    def test_summarize(self, monkeypatch, picks, copies):
+        clusters = [{"documents": stories(40)}, MILL, {"documents": GERMAN}] * copies
+        counted, _ = counts_of(monkeypatch, partial(SummarizeTask, sentences=picks), clusters, parse_cluster)
+        assert counted.launches["draw_kernel"] == 1
+        assert counted.launches.total() <= 1100 + 30 * picks, counted.launches
+        assert counted.waits.total() <= 10, counted.waits
 
 
 @pytest.mark.skipif(not INTERPRETED, reason="it needs Triton's interpreter, which test_backends.py starts")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sentorder_torch import Orderer, Selected, Summary
 from sentorder_torch.errors import InputError, SentorderWarning
 from sentorder_torch.text.spacing import count_words
-from tests.clusters import GERMAN, JAPANESE, MILL
+from tests.clusters import GERMAN, JAPANESE, JAPANESE_LEANING, MILL, SPANISH_LEANING
 from tests.stories import stories
 
 ARTICLES = Path(__file__).parents[2] / "examples" / "articles"
@@ -60,6 +60,44 @@ def test_a_name_is_introduced_first_even_against_the_dates(default):
     assert places(summary).index(("1", 0)) < places(summary).index(("0", 2))
 
 
+def test_neighbours_in_an_article_stay_together(summaries):
+    for own in map(places, summaries):
+        for at, (document, index) in enumerate(own):
+            assert (document, index - 1) not in own or own[at - 1] == (document, index - 1)
+
+
+def test_a_sentence_is_rather_taken_with_the_one_before_it(default):
+    lead = "A fire destroyed the old flour mill in the town of Dunmere."
+    other_lead = "The old flour mill in the town of Dunmere was destroyed."
+    later = "Bakers across the county are now short of flour."
+    for documents in ([[lead, later], [other_lead, later]], [[other_lead, later], [lead, later]]):
+        documents[1][1] = later.replace("Bakers", "Cooks")
+        (first, _), second = places(default.summarize(documents, sentences=2))
+        assert second == (first, 1)
+
+
+def test_a_notice_a_question_or_half_a_sentence_does_not_open(default):
+    news = "Flames destroyed the old flour mill in Dunmere."
+    for start in (
+        ["You can read about the old flour mill in Dunmere."],
+        ["What destroyed the old flour mill in Dunmere?"],
+        ["The old flour mill in Dunmere was destroyed at 2 a.m.", "Sunday by flames in the old flour mill."],
+    ):
+        assert default.summarize([[*start, news]], sentences=1).text == news
+
+
+@pytest.mark.parametrize("documents", [SPANISH_LEANING, JAPANESE_LEANING])
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_lead_that_leans_does_not_open_in_other_languages(default, documents, count):
+    assert places(default.summarize(documents, sentences=count))[0] == ("1", 1)
+
+
+def test_articles_come_in_the_order_of_their_dates(default):
+    texts = ["Divers found the wreck of the ferry on the sea bed.", "A ferry has gone missing off the coast of Norway."]
+    assert default.summarize(texts, dates=["2024-05-01", "2024-05-09"]).sentences == texts
+    assert default.summarize(texts, dates=["2024-05-09", "2024-05-01"]).sentences == texts[::-1]
+
+
 def test_a_budget_in_sentences(default):
     assert [len(default.summarize(MILL, sentences=count).selected) for count in (1, 3, 2**62)] == [1, 3, 9]
 
@@ -90,8 +128,9 @@ def test_a_long_summary_is_parted_where_the_topic_changes(default):
     fillers = [" ".join(f"{letter}{'o' * count}x" for count in range(1, 16)) for letter in "bcdfghjk"]
     topics = ["Floods closed roads"] * 3 + ["Singers won prizes"] * 5
     sentences = [f"{topic} near {filler}." for topic, filler in zip(topics, fillers, strict=True)]
-    summary = Orderer.load("chronological").summarize([sentences[:3], sentences[3:]], dates=["2020", "2021"])
-    assert summary.text == f"{' '.join(sentences[:3])}\n\n{' '.join(sentences[3:])}"
+    for documents, at in (([sentences], 3), ([sentences[:2], sentences[2:]], 2)):  # or rather between two articles
+        summary = Orderer.load("chronological").summarize(documents, dates=["2020", "2021"][: len(documents)])
+        assert summary.text == f"{' '.join(sentences[:at])}\n\n{' '.join(sentences[at:])}"
     assert "\n" not in default.summarize(MILL, words=100).text
 
 

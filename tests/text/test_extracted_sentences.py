@@ -1,7 +1,8 @@
 import pytest
 
 from sentorder_torch.data.dates import UNDATED, parse_date, written
-from sentorder_torch.data.relative_dates import may_mislead, relative_dates, with_dates
+from sentorder_torch.data.relative_dates import misleads, relative_dates, with_dates
+from sentorder_torch.text.boundaries import runs_on
 from sentorder_torch.text.newswire import dateline_end, is_prose
 from sentorder_torch.text.references import full_name, leans, short_names
 
@@ -52,6 +53,13 @@ def test_other_openings_are_no_datelines(sentence):
 def test_headlines_captions_and_notices_are_no_prose():
     others = ["Mill burns down", "(Photo: Ann Reed.)", "FILE - A mill burns.", "Click here to read on.", '"It fell.']
     assert [is_prose(each) for each in ["A mill burnt down.", "橋が落ちた。", *others]] == [True, True] + [False] * 5
+    assert [is_prose(each) for each in ("NHKによると、橋が落ちた。", "A MILL BURNT DOWN.")] == [True, False]
+
+
+def test_a_cut_after_an_abbreviation():
+    torn = [("They tried Army Spc.", "Ann Reed lost."), ("It fell at 2 p.m.", "Sunday, police said.")]
+    whole = [("It fell at 2 p.m.", "Police came."), ("It is Reed Co.", "The firm grew."), ("He saw Rome.", "Ann left.")]
+    assert [runs_on(*pair) for pair in [*torn, *whole, ("", "")]] == [True] * 2 + [False] * 4
 
 
 def test_what_leans():
@@ -99,7 +107,7 @@ def test_only_people_have_full_names(article, name):
 def test_what_a_relative_date_meant(sentence, meant, is_certain):
     (found,) = relative_dates(sentence, SATURDAY)
     assert (found.meant, found.is_certain) == (meant, is_certain)
-    assert may_mislead(sentence, "en") or not found.misleads
+    assert misleads(sentence, "en") == found.misleads
     resolved = with_dates(sentence, [found])
     assert resolved.replace(f" [{meant}]", "") == sentence
     assert (relative_dates(resolved, SATURDAY) == []) == is_certain
