@@ -13,8 +13,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -22,7 +21,7 @@ from unittest.mock import patch
 import numpy as np
 import torch
 from corpora import Corpora
-from measuring import job_for, machine, table
+from measuring import machine, order_file, table
 from rouge_score.rouge_scorer import RougeScorer
 from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
 from sumy.nlp.stemmers import Stemmer
@@ -32,7 +31,7 @@ from xopen import xopen
 
 from sentorder_torch import Orderer, split_sentences
 from sentorder_torch.io.inputs import ReadOptions
-from sentorder_torch.jobs import job, running
+from sentorder_torch.jobs.workers import usable_cores
 from sentorder_torch.runtime.first_run import compile_from_now_on
 from sentorder_torch.tasks import candidates, summarize
 from sentorder_torch.text.references import leans
@@ -188,34 +187,34 @@ def written(path: Path, name: str, copies: int) -> Path:
 
 
 def speed() -> None:
-    """From file to file in CPU seconds, on one core, without start-up."""
+    """From file to file, without start-up: in CPU seconds on one core, and by the clock with a job's usual workers."""
     torch.set_num_threads(1)
     rows = []
-    for name, words in CHOSEN_ON.items():
+    for (name, words), copies in zip(CHOSEN_ON.items(), (75, 14), strict=True):  # 16 MB each
         with tempfile.TemporaryDirectory() as folder:
-            once, many = written(Path(folder, "once.jsonl"), name, 1), written(Path(folder, "many.jsonl"), name, 10)
+            once, many = (written(Path(folder, f"{each}.jsonl"), name, each) for each in (1, copies))
 
             def by_sumy(path: Path = once, words: int = words) -> None:
                 clusters = map(json.loads, path.read_text().splitlines())
                 lines = (json.dumps(each | {"summary": " ".join(lexrank(each, words))}) for each in clusters)
                 path.with_suffix(".out").write_text("\n".join(lines))
 
-            def by_us(path: Path = many, words: int = words) -> None:
-                with job.open_job(replace(job_for(path), reading=ReadOptions(clusters=True), workers=1)) as opened:
-                    running.run_job(opened, summarize.SummarizeTask(model.ensemble, words), {})
-
+            task = partial(summarize.SummarizeTask, words=words)
+            by_us = partial(order_file, model, task=task, reading=ReadOptions(clusters=True))
             by_us(once)
-            count = len(once.read_text().splitlines())
-            before, slow, after = 10 * count / seconds(by_us), count / seconds(by_sumy), 10 * count / seconds(by_us)
-        fast = (before + after) / 2
-        rows.append(f"{name} | {slow:.1f} | {fast:.0f} | {fast / slow:.0f}x")
-    table(f"Clusters a CPU second ({machine(corpora.device)})", "Corpus | LexRank | `summarize` | Ratio", rows)
+            on_one_core = partial(by_us, many, workers=1)
+            before, slow, after = seconds(on_one_core), copies * seconds(by_sumy), seconds(on_one_core)
+            times = (slow, (before + after) / 2, seconds(partial(by_us, many), time.perf_counter))
+            count = len(many.read_text().splitlines())
+        rows.append(" | ".join([name, *(f"{count / each:.1f} ({slow / each:.0f}x)" for each in times)]))
+    header = f"Corpus | LexRank | `summarize` on one core | On {usable_cores()} cores"
+    table(f"Clusters a second ({machine(corpora.device)})", header, rows)
 
 
-def seconds(run: Callable[[], None]) -> float:
-    began = time.process_time()
+def seconds(run: Callable[[], None], clock: Callable[[], float] = time.process_time) -> float:
+    began = clock()
     run()
-    return time.process_time() - began
+    return clock() - began
 
 
 def memory() -> None:

@@ -45,7 +45,7 @@ from .ranks import chunks_of_rank
 from .stages import ChunkResult, Stages
 from .workers import plan_workers, run_chunks
 
-_GPU_CHUNK_SIZE = 4 * BLOCK_SIZE
+_LARGE_CHUNK_SIZE = 4 * BLOCK_SIZE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,7 +134,8 @@ def run_job(opened: OpenJob, task: AnyTask, task_options: Mapping[str, Any]) -> 
     """Run a task on every record. A job resumes only with the `task_options` that it began with."""
     job = opened.job
     stages = make_stages(opened, task)
-    usual_size = BLOCK_SIZE if task.ensemble.device.type == "cpu" else _GPU_CHUNK_SIZE
+    # A block holds few clusters, and a batch of a few dozen spends more on calling PyTorch than in it.
+    usual_size = BLOCK_SIZE if task.ensemble.device.type == "cpu" and not job.reading.clusters else _LARGE_CHUNK_SIZE
     size = int(job.chunk_size * 2**20) if job.chunk_size else usual_size
     plan = plan_workers(task.ensemble, job.workers, opened.rank, size)
     with closing(chunks_of_rank(opened.rank, opened.first, opened.paths, job.reading, size, opened.on_bytes)) as chunks:
