@@ -161,16 +161,16 @@ class SummarizeTask(Task[SummaryRequest, SummaryOutput, Summary]):
         """
         network = self.ensemble.coherence_network
         network = network.lexical if isinstance(network, PairReader) else network  # its encoder reads only English
+        opening: Tensor = features.opening
         with self.ensemble.without_dropout():
             logits = None if network is None else network(batch).coherence_logits
         if logits is None:
-            return features.opening
+            return opening
         own = logits.stands_alone.where(batch.mask, 0)
         weights = batch.mask * (1.001 - features.is_lead)  # the leads count only where there is nothing else
         margin = own - (own * weights).sum(1, keepdim=True) / weights.sum(1, keepdim=True)
         margin = margin + _DATED_LEAD * features.is_lead * (batch.latest != UNDATED.latest)
-        doubt: Tensor = (_CLEAR_OPENER - margin).clamp(min=0)
-        return features.opening - doubt * features.is_foreign
+        return torch.where(features.is_foreign > 0, opening + (margin - _CLEAR_OPENER).clamp(max=0), opening)
 
     def _ordered(self, batch: Batch, picked: Tensor, opening: Tensor, leans: Tensor, introduces: Tensor) -> Tensor:
         """Order `[B, k]` picks. Those that were near in an article make a chain, which the model places by its head."""
@@ -241,10 +241,14 @@ def _request(candidates: Sequence[Candidate], has_query: bool, is_foreign: bool)
     texts = [each.text for each in candidates]
     introduces = np.zeros((len(texts), len(texts)), bool)
     can_wait = not has_query and not all(each.leans or each.needs_introducing for each in candidates)
-    features = []
+    features: list[float] = []
+    introducers: dict[object, list[int]] = {}  # many sentences have the same name
     for index, each in enumerate(candidates):
         if needs_introducing := each.needs_introducing:
-            introduces[[at for at in each.introducers(texts) if at != index], index] = True
+            if (need := (each.surnames, each.subject)) not in introducers:
+                introducers[need] = each.introducers(texts)
+            for at in introducers[need]:
+                introduces[at, index] = at != index
         waits = can_wait and needs_introducing
         is_a_good_lead = each.is_lead and each.relevance >= _LEAST_FOR_A_LEAD and not has_query
         opening = _NEVER_OPENS if each.leans or waits else _LEAD_BONUS * is_a_good_lead
