@@ -87,11 +87,12 @@ def main() -> None:
         {"params": [model.by_position], "lr": 5e-2},
     ]
     optimiser = torch.optim.AdamW(groups)
+    has_bfloat16 = options.device.startswith("cuda") and torch.cuda.get_device_capability(options.device) >= (8, 0)
     print("Before:", measure(model, test_batches, options.device))
     for _ in range(options.epochs):
         for inputs in train_batches:
             optimiser.zero_grad()
-            with torch.autocast("cuda", torch.bfloat16, enabled=options.device != "cpu"):
+            with torch.autocast("cuda", torch.bfloat16, enabled=has_bfloat16):
                 loss = loss_of(model.train(), inputs.to(options.device))
             loss.backward()
             optimiser.step()

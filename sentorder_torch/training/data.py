@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import torch
@@ -17,11 +18,12 @@ from ..errors import InputError, check_count
 from ..io.texts import CorpusLike, texts_of
 from ..ops.padding import padded
 from ..orderer import ModelLike, as_orderer
-from ..runtime.devices import Budget, Cost
+from ..runtime.devices import Budget, Cost, warn_of_unpinned_memory
 from ..text.views import Reading
 
 _LONGEST_EXCERPT = 32
 _DEV_BUDGET = Budget(cost=Cost(cell=1024, character=64))
+_warn_once_of_unpinned_memory = cache(warn_of_unpinned_memory)
 
 Augmentation = Callable[[Extract, random.Random], Extract]
 _Step = tuple[str, Sequence[int]]
@@ -35,6 +37,14 @@ class Example(NamedTuple):
     """`[B, n]`: their right orders."""
     weights: Tensor
     """`[B]`: weigh losses by these and sum them. Averaged over processes, that is the mean over the step's texts."""
+
+    def pin_memory(self) -> "Example":
+        """Pin it for a `DataLoader`, if the host allows. Memory that is not pinned only makes the copy slower."""
+        try:
+            return Example(self.batch.pin_memory(), self.order.pin_memory(), self.weights.pin_memory())
+        except RuntimeError:
+            _warn_once_of_unpinned_memory()
+            return self
 
 
 class DataHooks:

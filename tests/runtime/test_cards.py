@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from torch.utils.data._utils.pin_memory import pin_memory
 
 from sentorder_torch import Orderer
 from sentorder_torch.data.batch import Batch
@@ -12,6 +13,7 @@ from sentorder_torch.data.transfer import DeviceRunner
 from sentorder_torch.errors import SentorderWarning
 from sentorder_torch.networks import albert
 from sentorder_torch.runtime.modes import without_cudnn_attention
+from sentorder_torch.training.data import DataHooks
 
 CARD, CPU = torch.device("cuda:1"), torch.device("cpu")
 
@@ -81,3 +83,16 @@ def test_a_batch_that_cannot_be_pinned_is_sent_whole_all_the_same(monkeypatch):
     with pytest.warns(SentorderWarning, match="cannot be pinned"):
         sizes = [runner.run(lambda part, _: [len(part)], batch, range(4), lambda own: own) for _ in range(2)]
     assert (sizes, len(tried), copies) == ([[4], [4]], 1, [(CARD, False)] * 2)
+
+
+def test_training_goes_on_with_memory_that_cannot_be_pinned(monkeypatch):
+    def refuse(tensor):
+        raise RuntimeError("CUDA error: out of memory")
+
+    hooks = DataHooks("chronological", [["One.", "Two."]])
+    hooks.trainer = None
+    (example,) = hooks.train_dataloader()
+    monkeypatch.setattr(torch.Tensor, "pin_memory", refuse)
+    with pytest.warns(SentorderWarning, match="cannot be pinned") as caught:
+        assert pin_memory(example) is pin_memory(example) is example
+    assert len(caught) == 1
