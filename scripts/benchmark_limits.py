@@ -1,10 +1,11 @@
-"""Measure the command's start-up, and its time and peak memory as the input grows. For Linux.
+"""Measure the command's compiling and start-up, and its time and peak memory as the input grows. For Linux.
 
 Example: python scripts/benchmark_limits.py
 """
 
 import argparse
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -49,6 +50,20 @@ def start_up(folder: Path) -> Iterator[str]:
     run = partial(subprocess.run, capture_output=True, check=True)
     rate = rates({name: (1, partial(run, command)) for name, command in commands.items()}, "cpu")
     return (f"{name} | {1 / each:.2f} | {rate['`import torch`'] / each:.2f}x" for name, each in rate.items())
+
+
+def compiling(folder: Path) -> Iterator[str]:
+    """Order a file that is too large to do without kernels: with an empty cache of them, and then with a full one."""
+    path = made_up.save(folder / "first.jsonl", made_up.like_abstracts(2000))
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "kernels")}
+
+    def cpu_seconds() -> float:
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        subprocess.run([*COMMAND, "order", str(path)], env=environment, capture_output=True, check=True)
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+    first, second = cpu_seconds(), cpu_seconds()
+    yield f"{first:.1f} | {second:.1f} | {first - second:.1f}"
 
 
 def growth(folder: Path, scale: float, device: str) -> Iterator[str]:
@@ -109,10 +124,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of records")
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--only-compiling", action="store_true", help="stop after the first table")
     options = parser.parse_args()
     print(f"{machine(options.device)}, {os.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as name:
         arguments = Path(name), options.scale, options.device
+        table("CPU seconds of a large run of `default`", "First | Second | Compiling", compiling(Path(name)))
+        if options.only_compiling:
+            return
         table("Start-up", "Command | Seconds | Against `import torch`", start_up(Path(name)))
         table("Ten times the records", "Model | Records | Peak MB | Growth | Seconds", growth(*arguments))
         table("Long extracts, with the built-in model", "Sentences | Extracts | Seconds | Peak MB", lengths(*arguments))
