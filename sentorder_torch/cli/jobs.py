@@ -46,7 +46,7 @@ def job_options(
     workers: Annotated[int | None, _option("N", "The cores to use. [default: all]", min=1, max=1 << 16)] = None,
     batch_memory: Annotated[float | None, _option("MB", "For one batch. [default: 128; 4096 on a GPU]")] = None,
     chunk_size: Annotated[
-        float | None, _option("MB", "The input that a worker takes. [default: 1; 4 on a GPU, or to summarise]")
+        float | None, _option("MB", "What a worker takes. [default: 1; 4 for a GPU, summaries or the five experts]")
     ] = None,
     cache: Annotated[Path | None, _option("FOLDER", "Keep the tokenised text here, for the next run.")] = None,
     shard: Annotated[

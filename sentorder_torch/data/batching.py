@@ -85,7 +85,7 @@ def _sizes(extracts: Sequence[Extract]) -> tuple[Ids, Ids, Ids]:
     for index, documents in enumerate(map(attrgetter("documents"), extracts)):
         if documents:
             source_lengths[index] = sum(map(len, documents))
-            characters[index] += sum(sum(map(len, document)) for document in documents)
+            characters[index] += sum(map(len, chain.from_iterable(documents)))
     return lengths, source_lengths, characters
 
 

@@ -62,6 +62,31 @@ def placed(
 _MAX_POSITION = 2**31 - 1
 
 
+def read_usual(items: Any, documents: Any, date_format: str | None) -> dict[str, Any] | None:
+    """Return the fields of the extract, if its record is sound and in the usual form; that takes few of the checks.
+
+    In that form a document has just an `id`, a `date` and `sentences`, and a sentence just a `doc` and an `index`.
+    """
+    sources, texts, origins = {}, [], []
+    try:
+        for number, document in enumerate(documents):
+            if type(document) is not dict or document.keys() != DOCUMENT_KEYS or type(document["id"]) is not str:
+                return None
+            sources[document["id"]] = number, as_texts(document["sentences"]), parse_date(document["date"], date_format)
+        for item in items:
+            if type(item) is not dict or len(item) != 2 or type(index := item["index"]) is not int or index < 0:
+                return None
+            number, sentences, date = sources[item["doc"]]
+            texts.append(sentences[index])
+            origins.append(Origin(number, index, date))
+    except (LookupError, TypeError, InputError):
+        return None
+    if len(sources) < len(documents):
+        return None
+    listed = tuple([sentences for _, sentences, _ in sources.values()])
+    return {"sentences": texts, "origins": tuple(origins), "documents": listed, "document_ids": tuple(sources)}
+
+
 class Documents:
     """A record's documents. Without `documents`, each `doc` that a sentence names is one with no text."""
 

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from ..errors import InputError, SentorderWarning
 from .dates import settle
-from .documents import Documents, Origin
-from .fields import STRUCTURE_KEYS, record_key_warnings
+from .documents import Documents, Origin, read_usual
+from .fields import INDEX_KEYS, STRUCTURE_KEYS, record_key_warnings
 from .shapes import in_our_shape
 from .values import (
     OBJECT_TYPES,
@@ -39,12 +39,18 @@ def parse_record(record: Mapping[str, Any], date_format: str | None = None) -> "
     for message in record_key_warnings(tuple(record)):
         warnings.warn(message, SentorderWarning, stacklevel=1)
     items = record["sentences"]
-    is_plain = type(items) is list and 0 < len(items) <= MAX_SENTENCES and type(items[0]) is str
-    if is_plain and STRUCTURE_KEYS.isdisjoint(record):  # most records, which need none of the work below
+    is_listed = type(items) is list and 0 < len(items) <= MAX_SENTENCES
+    if (
+        is_listed and type(items[0]) is str and STRUCTURE_KEYS.isdisjoint(record)
+    ):  # most records, which need none of the work below
         try:
             return Extract(items, record.get("id"), record.get("group"))
         except InputError:
             pass  # a later sentence is not a string
+    if is_listed and date_format is not None and type(record.get("documents")) is list:
+        usual = INDEX_KEYS.isdisjoint(record) and read_usual(items, record["documents"], date_format or None)
+        if usual:
+            return Extract(id=record.get("id"), group=record.get("group"), **usual)
     record = in_our_shape(record)
     items = as_list("sentences", record["sentences"])
     count = len(items)

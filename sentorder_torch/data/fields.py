@@ -14,7 +14,8 @@ from .values import OBJECT_TYPES
 SENTENCE_KEYS = frozenset({"text", "doc", "index", "date"})
 DOCUMENT_KEYS = frozenset({"id", "date", "sentences"})
 CONSTRAINT_KEYS = ("first", "last", "before")
-STRUCTURE_KEYS = frozenset({"documents", "references", "permutations", *CONSTRAINT_KEYS})
+INDEX_KEYS = frozenset({"references", "permutations", *CONSTRAINT_KEYS})
+STRUCTURE_KEYS = INDEX_KEYS | {"documents"}
 RECORD_KEYS = STRUCTURE_KEYS | {"id", "sentences", "group"}
 
 PASSAGE_TEXT_KEYS = ("page_content", "text", "content")

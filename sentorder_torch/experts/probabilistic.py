@@ -207,12 +207,18 @@ def summed_pmi_numba(
     size, width = counts.shape
     sums = np.zeros((size, width + 1, width))
     starts = np.append(0, counts.numpy().cumsum())
-    inputs = (pairs.numpy(), log_lift.float().numpy(), unknown, terms.numpy(), rows.numpy(), starts)
+    table = (pairs.numpy(), log_lift.float().numpy())
 
     def work(begin: int, end: int) -> None:
-        first, last = starts[begin * width], starts[end * width]
-        ascending = first + terms.numpy()[first:last].argsort()
-        _add_pmi(*inputs, ascending, sums, begin, end)
+        # A job is a term, or the start of a text, against its extract. It adds to one of the B (n + 1) rows of `sums`.
+        own = slice(starts[begin * width], starts[end * width])
+        ascending = terms.numpy()[own].argsort()
+        given = np.append(terms.numpy()[own][ascending], np.full(end - begin, unknown + 1))
+        sentences = rows.numpy()[own][ascending]
+        targets = np.append(sentences + sentences // width, np.arange(begin, end) * (width + 1) + width)
+        cuts = np.flatnonzero(np.diff(given, prepend=-1, append=-1))
+        scratch = (np.zeros(len(cuts) - 1, np.int64), np.zeros(unknown + 1, np.float32))
+        _add_pmi(*table, given[cuts[:-1]] * (unknown + 1), cuts, targets, terms.numpy(), starts, *scratch, sums)
 
     run_in_parts(work, size, _EXTRACTS_WORTH_A_THREAD)
     return torch.from_numpy(sums)
@@ -222,41 +228,41 @@ def summed_pmi_numba(
 def _add_pmi(
     pairs: Any,
     log_lift: Any,
-    unknown: int,
+    first_keys: Any,
+    cuts: Any,
+    targets: Any,
     terms: Any,
-    rows: Any,
     starts: Any,
-    ascending: Any,
+    lows: Any,
+    dense_row: Any,
     sums: Any,
-    begin: int,
-    end: int,
 ) -> None:
-    width, spread, owners = sums.shape[2], np.zeros(unknown + 1, np.float32), np.full(unknown + 1, -1, np.int32)
-    keys, columns = data(pairs), data(terms)
-    current, low, high = -1, 0, 0
-    for job in range(len(ascending) + end - begin):  # each term in turn, and then each start
-        term, extract, sentence = unknown + 1, begin + job - len(ascending), width
-        if job < len(ascending):
-            term, (extract, sentence) = terms[ascending[job]], divmod(rows[ascending[job]], width)
-        if term != current:
-            current, key = term, term * (unknown + 1)
-            low = _first_from(keys, high, len(pairs), key)
-            high = _first_from(keys, low, min(len(pairs), low + unknown + 1), key + unknown + 1)
-            for at in range(low, min(high, len(log_lift))):
-                column = min(max(keys[at] - key, 0), unknown)  # a saved table may be damaged
-                spread[column], owners[column] = log_lift[at], term
-        if high > low:
+    """Take the lowest key that each distinct term could have, and where its jobs begin among the `targets`."""
+    width, size = sums.shape[2], min(len(pairs), len(log_lift))
+    keys, lifts, columns, dense, cells = data(pairs), data(log_lift), data(terms), data(dense_row), data(sums)
+    _search(keys, size, data(first_keys), len(first_keys), data(lows))
+    for index in range(len(first_keys)):
+        low, high, key = lows[index], lows[index], first_keys[index]
+        while high < size and np.uint64(keys[high] - key) < np.uint64(len(dense_row)):  # a saved table may be damaged
+            dense[keys[high] - key] = lifts[high]
+            high += 1
+        for job in range(cuts[index], cuts[index + 1] if high > low else 0):
+            first = targets[job] // (width + 1) * width
             for later in range(width):
-                total = 0.0
-                for at in range(starts[extract * width + later], starts[extract * width + later + 1]):
-                    total += spread[np.uint64(columns[at])] * np.float32(owners[np.uint64(columns[at])] == term)
-                sums[extract, sentence, later] += total
+                total, at, stop = 0.0, starts[first + later], starts[first + later + 1]
+                while at < stop:
+                    total += dense[columns[at]]
+                    at += 1
+                cells[targets[job] * width + later] += total
+        for at in range(low, high):
+            dense[keys[at] - key] = 0
 
 
 @inlined
-def _first_from(keys: Any, low: int, high: int, key: int) -> int:
-    """Return the first index from `low` up to `high` whose key is not below `key`."""
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
-    return low
+def _search(keys: Any, size: int, wanted: Any, count: int, places: Any) -> None:
+    """Add to `places` where each wanted key belongs. The searches run side by side, so their cache misses overlap."""
+    while size > 1:
+        half = size // 2
+        for index in range(count):
+            places[index] += half * (keys[places[index] + half - 1] < wanted[index])
+        size -= half

@@ -14,7 +14,7 @@ from typing import Any
 from ..data.clusters import parse_cluster
 from ..data.dates import settle
 from ..data.extract import Extract, dates_in, parse_record
-from ..data.fields import CONSTRAINT_KEYS, MISSING, NULLS, RECORD_KEYS, SENTENCE_KEYS, STRUCTURE_KEYS, Columns, found
+from ..data.fields import CONSTRAINT_KEYS, INDEX_KEYS, MISSING, NULLS, RECORD_KEYS, SENTENCE_KEYS, Columns, found
 from ..data.shapes import as_documents, as_rows, in_our_shape
 from ..data.values import describe_keys
 from ..drafts.judged import judged_sentences
@@ -26,7 +26,6 @@ from .hints import hint, unsplit_items, unused_sources
 _GLANCE = 8
 _ADDED_PROSE = ("ordered", "explanation", "error")
 """Fields that a job adds, so that its output can be read as its input was."""
-_WITH_INDICES = STRUCTURE_KEYS - {"documents"}
 _LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 _WHOLE_NUMBER = re.compile(r"(-?\d{1,18})([.,]0*)?")
 
@@ -128,8 +127,8 @@ class Schema:
     def _has_indices(self, fields: Mapping[str, Any]) -> bool:
         """Does the record number its sentences, as an `order` does? Then none of them may be left out."""
         return (
-            any(ours in _WITH_INDICES or ours in SENTENCE_KEYS for ours, theirs in self.columns if theirs)
-            or any(value is not None for name, value in fields.items() if name in _WITH_INDICES)
+            any(ours in INDEX_KEYS or ours in SENTENCE_KEYS for ours, theirs in self.columns if theirs)
+            or any(value is not None for name, value in fields.items() if name in INDEX_KEYS)
             or any(isinstance(value, list) for name, value in fields.items() if str(name).endswith("order"))
         )
 

@@ -17,6 +17,7 @@ import torch
 from .._version import __version__
 from ..drafts.draft import Unit
 from ..errors import DeviceFull, InputError, SentorderWarning
+from ..experts import Probabilistic
 from ..io.articles import files_in, is_article_file
 from ..io.blocks import BLOCK_SIZE, STANDARD_STREAM, OnBytes
 from ..io.formats import TEXT_FORMATS, make_writer, output_format
@@ -134,8 +135,9 @@ def run_job(opened: OpenJob, task: AnyTask, task_options: Mapping[str, Any]) -> 
     """Run a task on every record. A job resumes only with the `task_options` that it began with."""
     job = opened.job
     stages = make_stages(opened, task)
-    # A block holds few clusters, and a batch of a few dozen spends more on calling PyTorch than in it.
-    usual_size = BLOCK_SIZE if task.ensemble.device.type == "cpu" and not job.reading.clusters else _LARGE_CHUNK_SIZE
+    # A block holds few records with documents, and a batch of a few dozen spends more on calling PyTorch than in it.
+    has_documents = job.reading.clusters or any(isinstance(each, Probabilistic) for each in task.ensemble.experts)
+    usual_size = BLOCK_SIZE if task.ensemble.device.type == "cpu" and not has_documents else _LARGE_CHUNK_SIZE
     size = int(job.chunk_size * 2**20) if job.chunk_size else usual_size
     plan = plan_workers(task.ensemble, job.workers, opened.rank, size)
     with closing(chunks_of_rank(opened.rank, opened.first, opened.paths, job.reading, size, opened.on_bytes)) as chunks:

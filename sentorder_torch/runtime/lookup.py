@@ -8,6 +8,7 @@ from .jit import inlined, interpretable_kernel, stand_in
 from .simd import WIDTH, count_from, data, first, load_where
 
 _BITS = 15
+END_KEYS = np.full(3, np.iinfo(np.int64).max)
 
 
 @inlined
@@ -44,6 +45,16 @@ def find(keys: Any, directory: Any, key: int) -> Any:
     inside = count_from(at) < end
     found = first(inside & (load_where(data(keys), at, inside) == key))
     return at + found if found < WIDTH else len(keys)
+
+
+@inlined
+def first_not_below(keys: Any, directory: Any, key: int) -> Any:
+    """Where `key` is or would be in `keys`, which `END_KEYS` follow. With about a key a bucket, this beats `find`."""
+    known, at = data(keys), np.int64(directory[np.uint64(_bucket(key))])
+    at += np.int64(known[at] < key) + np.int64(known[at + 1] < key) + np.int64(known[at + 2] < key)
+    while known[at] < key:
+        at += 1
+    return at
 
 
 def _find_in_python(keys: Any, directory: Any, key: int) -> int:

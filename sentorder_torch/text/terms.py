@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..runtime.jit import inlined, interpretable_kernel
-from ..runtime.lookup import bits_for, directory_of, find
+from ..runtime.lookup import END_KEYS, bits_for, directory_of, first_not_below
 from ..runtime.simd import data
 from . import japanese
 from .japanese import Analyser
@@ -45,7 +45,12 @@ _NO_TERM = 0
 _APOSTROPHE, _D, _E, _L, _M, _N, _R, _S, _T, _V = map(ord, "'delmnrstv")
 _DOCUMENT_OVERHEAD, _SENTENCE_OVERHEAD = 1024, 64  # bytes of Python objects
 
-_Key = tuple[Analyser | None, tuple[str, ...]]
+_Key = tuple[Analyser | None, int, tuple[str, ...], tuple[str, ...]]
+
+
+class _Document(NamedTuple):
+    sentences: tuple[str, ...]
+    arrays: list[Ids]  # the fields of `TokenArrays`
 
 
 class TokenArrays(NamedTuple):
@@ -69,17 +74,29 @@ def tokenise(sentences: Sequence[str], analyser: Analyser | None = None) -> Toke
 
 def tokenise_documents(documents: Sequence[tuple[str, ...]], analyser: Analyser | None = None) -> TokenArrays:
     """Do as `tokenise` does for the sentences of one document after another, reusing recent results."""
-    keys = [(analyser, document) for document in documents]
-    found = list(map(_cache.documents.get, keys))
-    if new := list(dict.fromkeys(key for key, entry in zip(keys, found, strict=True) if entry is None)):
-        sentences = list(chain.from_iterable(document for _, document in new))
-        tokens = tokenise(sentences, analyser)
-        added = dict(zip(new, _by_document(tokens, [len(document) for _, document in new]), strict=True))
-        size = sum(map(len, sentences)) + _SENTENCE_OVERHEAD * len(sentences) + _DOCUMENT_OVERHEAD * len(new)
-        _cache.add(added, size + sum(array.nbytes for array in tokens))
-        found = [entry or added[key] for key, entry in zip(keys, found, strict=True)]
+    found, new = [], []
+    met: dict[_Key, _Document] = {}
+    for sentences in documents:
+        key = (analyser, len(sentences), sentences[:1], sentences[-1:])  # far quicker to hash than the whole
+        document = met.get(key) or _cache.documents.get(key)
+        if document is None or document.sentences != sentences:
+            document = met[key] = _Document(sentences, [])
+            new.append(document)
+        found.append(document.arrays)
+    if new:
+        _cache.add(met, _fill(new, analyser))
     nothing = [np.empty(0, np.int64)] * len(TokenArrays._fields)
-    return TokenArrays(*map(np.concatenate, zip(nothing, *filter(None, found), strict=True)))
+    return TokenArrays(*map(np.concatenate, zip(nothing, *found, strict=True)))
+
+
+def _fill(documents: Sequence[_Document], analyser: Analyser | None) -> int:
+    """Fill the documents' `arrays`, and return how many bytes keeping them would take."""
+    sentences = list(chain.from_iterable(each.sentences for each in documents))
+    size = sum(map(len, sentences)) + _SENTENCE_OVERHEAD * len(sentences) + _DOCUMENT_OVERHEAD * len(documents)
+    tokens = tokenise(sentences, analyser)
+    for each, arrays in zip(documents, _by_document(tokens, [len(each.sentences) for each in documents]), strict=True):
+        each.arrays.extend(arrays)
+    return size + sum(array.nbytes for array in tokens)
 
 
 def _by_document(tokens: TokenArrays, sizes: list[int]) -> Iterator[tuple[Ids, ...]]:
@@ -95,9 +112,9 @@ class _DocumentCache:
 
     def __init__(self, capacity: int) -> None:
         self.capacity, self.size = capacity, 0  # bytes
-        self.documents: dict[_Key, tuple[Ids, ...]] = {}
+        self.documents: dict[_Key, _Document] = {}
 
-    def add(self, documents: dict[_Key, tuple[Ids, ...]], size: int) -> None:
+    def add(self, documents: dict[_Key, _Document], size: int) -> None:
         if self.size + size > self.capacity:
             self.documents, self.size = {}, 0
         if size <= self.capacity:
@@ -160,7 +177,7 @@ def _lemma_table() -> tuple[Ids, Any, Ids]:
     keys, terms = word_ids(list(lemmas)), word_ids([each or "" for each in lemmas.values()])
     terms[[each is None for each in lemmas.values()]] = _NO_TERM
     ascending = keys.argsort()
-    return keys[ascending], directory_of(keys[ascending]), np.append(terms[ascending], _NO_TERM)
+    return np.append(keys[ascending], END_KEYS), directory_of(keys[ascending]), np.append(terms[ascending], _NO_TERM)
 
 
 @inlined
@@ -188,26 +205,28 @@ def _find_terms(characters: Any, spans: Any, ids: Any, counts: Any, keys: Any, d
     terms, term_counts = np.empty(len(ids) + 1, np.int64), np.zeros(len(counts), np.int64)
     bits, text = bits_for(2 * counts.max() if len(counts) else 0, 10), data(characters)
     slots, mask = np.full(1 << bits, -1), (1 << bits) - 1  # places in `terms`; those of earlier sentences are free
-    token = found = 0
+    fields, words, kept, places = data(spans), data(ids), data(terms), data(slots)
+    stop = found = 0
     for sentence, count in enumerate(counts):
-        first = found
-        for _ in range(count):
-            begin, end, term = spans[token, 0], spans[token, 1], ids[token]
-            token += 1
-            if spans[token - 1, 2]:
+        start, stop, first, listed = stop, stop + count, found, found
+        for token in range(start, stop):  # no branch depends on a look-up, so many are under way at once
+            begin, end, term = fields[3 * token], fields[3 * token + 1], words[token]
+            if fields[3 * token + 2]:
                 begin, end = _span_without_clitics(text, begin, end)
                 term = hash_of(text, begin, end, WORD, 0)
                 if begin == end:
                     continue
-            row = find(keys, directory, term)
-            listed = -np.int64(row < len(keys))
-            term = (lemmas[row] & listed) | (term & ~listed)
-            is_term = (term != _NO_TERM) & ~is_digit(text[begin]) & ((end - begin > 1) | (code(text[begin]) > 127))
+            row = first_not_below(keys, directory, term)
+            has_lemma = -np.int64(data(keys)[row] == term)
+            term = kept[listed] = (data(lemmas)[row & has_lemma] & has_lemma) | (term & ~has_lemma)
+            listed += (term != _NO_TERM) & ~is_digit(text[begin]) & ((end - begin > 1) | (code(text[begin]) > 127))
+        for at in range(first, listed):
+            term = kept[at]
             slot = (term >> (64 - bits)) & mask
-            while slots[slot] >= first and terms[slots[slot]] != term:
+            while places[slot] >= first and kept[places[slot]] != term:
                 slot = (slot + 1) & mask
-            is_new = is_term & (slots[slot] < first)
-            terms[found], slots[slot] = term, slots[slot] + (found - slots[slot]) * is_new
-            found += is_new
+            if places[slot] < first:
+                kept[found], places[slot] = term, found
+                found += 1
         term_counts[sentence] = found - first
     return terms[:found], term_counts

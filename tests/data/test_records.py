@@ -3,6 +3,7 @@ import pytest
 
 from sentorder_torch import Extract
 from sentorder_torch.data.dates import parse_date
+from sentorder_torch.data.extract import parse_record
 from sentorder_torch.errors import InputError, SentorderWarning
 
 DOCUMENTS = [{"id": "a", "date": "2024-03-02", "sentences": ["One.", "Café  two."], "url": "kept out"}]
@@ -79,3 +80,32 @@ def test_documents_need_not_be_given():
 def test_bad_records_are_named(fields, message):
     with pytest.raises(InputError, match=message):
         Extract.from_record({"documents": DOCUMENTS, "sentences": ["A.", "B.", "C."]} | fields)
+
+
+@pytest.mark.parametrize(
+    ("document", "item"),
+    [
+        ({}, {}),
+        *(({"id": name}, {}) for name in ("a", 7, None)),
+        *(({"date": date}, {}) for date in (None, "soon", 2024, [])),
+        *(({"sentences": sentences}, {}) for sentences in (None, [], "Three.", ["Three.", 4], {"Three."})),
+        ({"Date": "2024"}, {}),
+        *(({}, {"index": index}) for index in (-1, 1, True, "0", 0.0, None)),
+        *(({}, {"doc": name}) for name in ("c", None, [])),
+        ({}, {"date": "2025"}),
+    ],
+)
+def test_the_usual_form_is_read_or_refused_as_any_other(document, item):
+    def read(record):
+        try:
+            return parse_record(record, "")
+        except InputError as error:
+            return str(error)
+
+    documents = [
+        {"id": "a", "date": "2024-03-02", "sentences": ["One.", "Two."]},
+        {"id": "b", "date": "2024", "sentences": ["Three."]} | document,
+    ]
+    items = [{"doc": "b", "index": 0} | item, {"doc": "a", "index": 1}]
+    record = {"id": 1, "group": 2, "documents": documents, "sentences": items}
+    assert read(record) == read(record | {"first": None})  # that field sends it through every check

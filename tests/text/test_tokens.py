@@ -74,6 +74,13 @@ def test_documents_are_cached_by_content_and_not_by_id(analysed):
     assert batch.sources.text.terms.tolist() == word_ids(["rain", "fall", "ferry"]).tolist()
 
 
+def test_documents_that_differ_only_in_the_middle_are_told_apart(analysed):
+    rain, snow = (("Monday.", middle, "Tuesday.") for middle in ("Rain.", "Snow."))
+    expected = word_ids(["monday", "rain", "tuesday", "monday", "snow", "tuesday"] * 2).tolist()
+    for _ in range(2):
+        assert terms.tokenise_documents([rain, snow, rain, snow]).terms.tolist() == expected
+
+
 def test_the_cache_is_bounded(analysed):
     orderer = Orderer.load("bollegala2005")
     assert orderer.batch([sourced("a", "Huge. " * 5000)]).sources.text.word_counts.tolist() == [5000]
