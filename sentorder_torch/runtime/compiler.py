@@ -49,6 +49,13 @@ class _HelperLibrary(_Library):
 class KernelCompiler(compiler.CompilerBase):  # type: ignore[misc]
     library_class: Any = _Library
 
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        return super().compile_extra(function)
+
+    # CPython maps and unmaps a 16 kB block of frames whenever calls cross the end of one, which Numba's deep calls do
+    # all the time. A frame of over half a megabyte gets a block of a whole one, with room for them all.
+    compile_extra.__code__ = compile_extra.__code__.replace(co_stacksize=1 << 16)
+
     def define_pipelines(self) -> list[Any]:
         state = self.state
         state.typingctx = _CachedTyping(state.typingctx)
