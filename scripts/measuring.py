@@ -37,6 +37,7 @@ def job_for(path: Path) -> job.Job:
 
 
 def order_file(orderer: Orderer, path: Path, task: Callable[[Ensemble], Any] = OrderTask, **options: Any) -> None:
+    orderer.ensemble.freeze()  # as a job does with the model that it loads
     with job.open_job(replace(job_for(path), **options)) as opened:
         running.run_job(opened, task(orderer.ensemble), {})
 

@@ -266,7 +266,9 @@ def _tokeniser_keys(task: AnyTask) -> object:
 
 
 def _load_ensemble(opened: OpenJob) -> Ensemble:
-    return Orderer.load(opened.job.model, device=opened.rank.device(opened.job.device)).ensemble
+    ensemble = Orderer.load(opened.job.model, device=opened.rank.device(opened.job.device)).ensemble
+    ensemble.freeze()
+    return ensemble
 
 
 def _layout(job: Job, task: AnyTask) -> Layout:

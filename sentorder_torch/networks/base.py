@@ -61,6 +61,10 @@ class Network(Component):
         """Read a batch whose padding comes last, and return a function from orders of its texts to their features."""
         raise NotImplementedError(f"{type(self).__name__} cannot score coherence")
 
+    def coherence_features_given(self, batch: Batch, tables: Tables | None) -> FeaturesOfOrders:
+        """Do as `coherence_features` does. A network may spare work with the `tables` that it gave for this batch."""
+        return self.coherence_features(batch)
+
     def drop_coherence(self) -> None:
         """Remove the coherence head and its logits, which training on order alone would spoil."""
 

@@ -1,4 +1,4 @@
-"""A network's layers on a few float32 rows that are already in the cache, for use inside a CPU kernel.
+"""A network's layers on float32 rows that are already in the cache, for use inside a CPU kernel.
 
 Widths are multiples of the SIMD width. Each row is summed in one fixed order, so its neighbours never change it.
 """
@@ -13,10 +13,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ..runtime.jit import called, inlined
-from ..runtime.simd import WIDTH, call, full, larger, load, multiply_add, repeated, shifted, store, total, where
+from ..runtime.simd import WIDTH, call, full, larger, load, multiply_add, pointer, repeated, store, total, where
 
 ROWS = 6
-"""The most rows in a tile."""
+"""The rows of a tile."""
 _MOST_VECTORS = 3
 _EPSILON = 1e-5
 _INDEX = ir.IntType(64)
@@ -24,25 +24,23 @@ _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
 
 @intrinsic
-def multiply_rows(
-    _: Any, layer: Any, inputs: Any, outputs: Any, source: Any, target: Any, stride: Any, rows: Any
-) -> Any:
-    """Do as `linear` does, for 1 to `ROWS` rows."""
-
+def _multiply(_: Any, layer: Any, inputs: Any, outputs: Any, source: Any, target: Any, stride: Any, rows: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        registers = _vector_registers(context)
-        *operands, given_rows = arguments
-        columns = operands[2]
-        for count in range(1, ROWS + 1):
-            with builder.if_then(builder.icmp_signed("==", given_rows, _INDEX(count))):
-                done = _INDEX(0)
-                widest = min((registers - 1) // (count + 1), _MOST_VECTORS)  # weights and an input need some too
-                for vectors in range(widest, 0, -1):
-                    step = _INDEX(vectors * WIDTH)
-                    end = builder.sub(columns, builder.srem(builder.sub(columns, done), step))
-                    with cgutils.for_range_slice(builder, done, end, step) as (column, _):
-                        _emit_tile(builder, operands, column, count, vectors)
-                    done = end
+        columns, row_count = arguments[2], arguments[-1]
+        builder.assume(builder.icmp_signed(">", arguments[1], _INDEX(0)))
+        widest = min(
+            (_vector_registers(context) - 1) // (ROWS + 1), _MOST_VECTORS
+        )  # weights and an input need some too
+        done = _INDEX(0)
+        for vectors in range(widest, 0, -1):
+            step = _INDEX(vectors * WIDTH)
+            end = builder.sub(columns, builder.srem(builder.sub(columns, done), step))
+            with (
+                cgutils.for_range_slice(builder, done, end, step) as (column, _),
+                cgutils.for_range_slice(builder, _INDEX(0), row_count, _INDEX(ROWS)) as (row, _),
+            ):
+                _emit_tile(builder, arguments, row, column, vectors)
+            done = end
         return context.get_dummy_value()
 
     return types.none(layer, types.int64, types.int64, source, target, types.int64, types.int64), build
@@ -53,41 +51,49 @@ def _vector_registers(context: Any) -> int:
     return 32 if "+avx512f" in context.codegen().magic_tuple()[2] else 8
 
 
-def _emit_tile(builder: Any, operands: list[Any], column: Any, rows: int, vectors: int) -> None:
-    """Emit the sums of `vectors` vectors from `column` on. Each starts at its bias, and adds the inputs in turn."""
-    layer, inputs, outputs, source, target, stride = operands
+def _emit_tile(builder: Any, operands: list[Any], first_row: Any, column: Any, vectors: int) -> None:
+    """Emit the sums of `vectors` vectors from `column` on. Each starts at its bias, and adds the inputs in turn.
+
+    A tile that runs past the last row repeats that row.
+    """
+    layer, inputs, _, source, target, stride, row_count = operands
+    last = builder.sub(row_count, _INDEX(1))
+    rows = [call(builder, "llvm.smin.i64", _INDEX, builder.add(first_row, _INDEX(row)), last) for row in range(ROWS)]
+    columns = [builder.add(column, _INDEX(vector * WIDTH)) for vector in range(vectors)]
 
     def address(base: Any, row: Any, length: Any, offset: Any) -> Any:
-        return builder.gep(base, [builder.add(builder.mul(row, length), offset)])
+        return builder.gep(builder.gep(base, [builder.mul(row, length)]), [offset])
 
-    def lanes_at(base: Any, row: Any, length: Any, vector: int) -> Any:
-        offset = builder.add(column, _INDEX(vector * WIDTH))
-        return builder.bitcast(address(base, row, length, offset), _VECTOR.as_pointer())
+    def lanes_at(*place: Any) -> Any:
+        return builder.bitcast(address(*place), _VECTOR.as_pointer())
 
-    def weights(row: Any, vector: int) -> Any:
-        return builder.load(lanes_at(layer, row, outputs, vector), align=1, typ=_VECTOR)
+    def weights(column: Any, index: Any) -> Any:
+        panel = lanes_at(layer, column, builder.add(inputs, _INDEX(1)), builder.mul(index, _INDEX(WIDTH)))
+        return builder.load(panel, align=1, typ=_VECTOR)
 
-    cells = product(range(rows), range(vectors))
-    sums = {(row, vector): cgutils.alloca_once_value(builder, weights(inputs, vector)) for row, vector in cells}
+    sums = [(*cell, cgutils.alloca_once_value(builder, weights(cell[1], inputs))) for cell in product(rows, columns)]
     with cgutils.for_range(builder, inputs) as loop:
-        for (row, vector), running in sums.items():
-            value = repeated(builder, builder.load(address(source, _INDEX(row), inputs, loop.index)))
-            terms = weights(loop.index, vector), value, builder.load(running)
+        for row, column, running in sums:
+            value = repeated(builder, builder.load(address(source, row, inputs, loop.index)))
+            terms = weights(column, loop.index), value, builder.load(running)
             builder.store(call(builder, f"llvm.fmuladd.v{WIDTH}f32", _VECTOR, *terms), running)
-    for (row, vector), running in sums.items():
-        builder.store(builder.load(running), lanes_at(target, _INDEX(row), stride, vector), align=1)
+    for row, column, running in sums:
+        builder.store(builder.load(running), lanes_at(target, row, stride, column), align=1)
 
 
 @called
-def linear(layer: Any, inputs: int, outputs: int, source: Any, target: Any, stride: int, rows: int) -> None:
-    """Apply a `packed` layer to `[rows, inputs]`. Write `[rows, outputs]` to `target`, with rows `stride` apart."""
-    row = 0
-    for tiles_left in range(-(-rows // ROWS), 0, -1):
-        count = (rows - row) // tiles_left  # a tile of one or two rows would wait for its own sums
-        multiply_rows(
-            layer, inputs, outputs, shifted(source, row * inputs), shifted(target, row * stride), stride, count
-        )
-        row += count
+def linear(layer: tuple[int, int, int], source: int, target: int, stride: int, rows: int) -> None:
+    """Apply a layer to `[rows, inputs]` at `source`. Write `[rows, outputs]` to `target`, with rows `stride` apart.
+
+    Args:
+        layer: the address of its `panels`, and its numbers of inputs and outputs.
+    """
+    _multiply(floats(layer[0]), layer[1], layer[2], floats(source), floats(target), stride, rows)
+
+
+@inlined
+def floats(address: int) -> Any:
+    return pointer(address, np.float32(0))
 
 
 @called

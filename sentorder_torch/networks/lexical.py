@@ -18,7 +18,7 @@ from . import lexical_parts as parts
 from .base import Network, PairNetwork, Tables, features_of_orders
 from .coherence import FeaturesOfOrders
 from .coherence_head import CoherenceHead
-from .lexical_parts import MATCHES, Mentions, PackedWeights, find_mentions, is_unfamiliar, packed
+from .lexical_parts import MATCHES, Mentions, PackedWeights, find_mentions, is_unfamiliar, packed, panels
 from .vocabulary import Vocabulary
 from .word_counts import WORD_COUNTS
 
@@ -74,6 +74,7 @@ class Lexical(Network, name="lexical"):
         self.topic = nn.Linear(size, parts.TOPICS)
         self.likeness = nn.Linear(parts.TOPICS, parts.LIKENESSES, bias=False)
         self.pairs = PairNetwork(width, parts.PAIR_FEATURES, pair_width, 0.1, has_coherence_logits)
+        self._is_frozen = False
         self._packed: PackedWeights | None = None
 
     def drop_coherence(self) -> None:
@@ -100,11 +101,14 @@ class Lexical(Network, name="lexical"):
         return WORD_COUNTS.run("auto", batch.device, batch.text.pieces_of(self), self.vocabulary, *batch.document.shape)
 
     def coherence_features(self, batch: Batch) -> FeaturesOfOrders:
-        return features_of_orders(self(batch), self.word_counts(batch), batch.lengths)
+        return self.coherence_features_given(batch, None)
+
+    def coherence_features_given(self, batch: Batch, tables: Tables | None) -> FeaturesOfOrders:
+        return features_of_orders(tables or self(batch), self.word_counts(batch), batch.lengths)
 
     def freeze(self) -> None:
         self.vocabulary.freeze()
-        self._packed = self.packed_weights()
+        self._is_frozen = True
 
     def packed_weights(self) -> PackedWeights:
         """Lay out the weights as the CPU kernel reads them."""
@@ -116,24 +120,26 @@ class Lexical(Network, name="lexical"):
         layers = PackedWeights(
             words=self.vocabulary.table,
             traits=self._trait_sums(),
-            of_pair=pairs.of_pair.weight,
-            of_sentence=pairs.of_sentence.weight,
-            update_text=torch.cat([update[text_rows], 0 * update[-1:]]),
-            update_own=torch.cat([update[: text_rows.start], update[text_rows.stop :]]),
-            mention=packed(self.mention),
             match=packed(self.match),
-            topic=packed(self.topic),
-            likeness=packed(self.likeness),
-            sentence=packed(self.sentence[0]),
             sentence_norm=packed(self.sentence[1]),
-            survey_sentences=packed(pairs.survey.sentences),
-            survey_features=packed(pairs.survey.features),
-            update_out=packed(pairs.update[-1]),
             update_norm=packed(pairs.norm),
-            judge_sentences=packed(pairs.judge.sentences),
-            judge_features=packed(pairs.judge.features),
+            of_pair=panels(packed(pairs.of_pair)),
+            of_sentence=panels(packed(pairs.of_sentence)),
+            update_text=panels(torch.cat([update[text_rows], 0 * update[-1:]])),
+            update_own=panels(torch.cat([update[: text_rows.start], update[text_rows.stop :]])),
+            mention=panels(packed(self.mention)),
+            topic=panels(packed(self.topic)),
+            likeness=panels(packed(self.likeness)),
+            sentence=panels(packed(self.sentence[0])),
+            survey_sentences=panels(packed(pairs.survey.sentences)),
+            survey_features=panels(packed(pairs.survey.features)),
+            update_out=panels(packed(pairs.update[-1])),
+            judge_sentences=panels(packed(pairs.judge.sentences)),
+            judge_features=panels(packed(pairs.judge.features)),
         )
-        return PackedWeights(*(layer.contiguous() for layer in layers))
+        weights = PackedWeights(*(layer.contiguous() for layer in layers))
+        self._packed = weights if self._is_frozen else None
+        return weights
 
     @property
     def sizes(self) -> tuple[int, int, int]:
@@ -144,7 +150,7 @@ class Lexical(Network, name="lexical"):
     def _fits_cpu_kernel(self) -> bool:
         table = self.vocabulary.table
         is_plain = table.is_cpu and table.dtype == torch.float32 and self.vocabulary.prior is None
-        return is_plain and all(size % 16 == 0 for size in self.sizes)
+        return is_plain and table.numel() < 2**32 and all(size % 16 == 0 for size in self.sizes)
 
     def memory_cost(self) -> Cost:
         return Cost() if self._fits_cpu_kernel else super().memory_cost()

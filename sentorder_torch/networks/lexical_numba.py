@@ -1,4 +1,4 @@
-"""`Lexical.forward` for inference on a CPU, fused: one extract at a time, with no padding, while it is in the cache.
+"""`Lexical.forward` for inference on a CPU, fused: a few extracts at a time, with no padding, within the cache.
 
 The PyTorch code is the definition. Here an extract's tables are the same to the last bit in any batch.
 """
@@ -12,14 +12,13 @@ from torch import Tensor
 from ..data.sentences import MIXER, Pieces
 from ..runtime.forks import run_in_parts
 from ..runtime.jit import called, inlined, kernel
-from ..runtime.lookup import bits_for, find
-from ..runtime.simd import WIDTH, aligned, data, larger, load, pointer, prefetch, root, store
+from ..runtime.lookup import bits_for, find, prefetch_bucket
+from ..runtime.simd import WIDTH, aligned, data, larger, load, magnitude, multiply_add, prefetch, root, store
 from ..text.tokeniser import CAPITALISED, ENDING, NUMBER, PUNCTUATION, SHAPE, SHAPES, STEM, UPPER, WORD, YEAR
 from .base import Tables, tables_of
-from .layers_numba import ROWS, dot, layer_norm, linear, relu, tanh, zeros
+from .layers_numba import ROWS, dot, floats, layer_norm, linear, relu, tanh, zeros
 from .lexical import Lexical
 from .lexical_parts import (
-    LIKENESSES,
     MATCHES,
     MOST_SENTENCES,
     PAIR_FEATURES,
@@ -33,42 +32,52 @@ from .lexical_parts import (
 
 _PIECES_WORTH_A_THREAD = 1 << 11
 _COLUMNS = 5
+_GROUP = 8 * ROWS  # extracts are taken together until they have this many sentences, so that the layers' tiles are full
+_MENTIONS_AT_ONCE, _PAIRS_AT_ONCE = 4 * ROWS, 16 * ROWS
+_AHEAD = 32  # how many pieces ahead of their use the keys and vectors are prefetched
+_KNOWN, _KNOWN_BIGRAM, _RARE = 1, 2, 4
+_FLOAT = 4  # bytes
 
 
 class _Scratch(NamedTuple):
-    """Addresses of one thread's float32 scratch."""
+    """Addresses of one thread's float32 scratch, for a group of S sentences and P pairs, and the network's sizes."""
 
-    features: Any  # [n * n, PAIR_FEATURES]
-    contexts: Any  # [M, 2 MATCHES]
-    inputs: Any  # [n, any layer's inputs]
-    contents: Any  # [n, d]
-    topics: Any  # [n, TOPICS]
-    sentences: Any  # [n, width]
-    sides: Any  # [n, 2 pair width]
-    hidden: Any  # [n, width or pair width]
-    log_lengths: Any  # [n]
-
-
-class _Extract(NamedTuple):
-    """One extract of n sentences and T pieces, and the network's sizes."""
-
-    length: int
-    total: int
+    features: Any  # [P, PAIR_FEATURES]
+    contexts: Any  # [M, 2 MATCHES], of one extract
+    is_content: Any  # [T], of one extract
+    inputs: Any  # [S, any layer's inputs]
+    contents: Any  # [S, d]
+    topics: Any  # [S, TOPICS]
+    sentences: Any  # [S, width]
+    sides: Any  # [S, 2 pair width]
+    hidden: Any  # a row for each sentence, or for each of the mentions or pairs that are taken at once
+    logits: Any  # [as many rows, WIDTH]
+    log_lengths: Any  # [S]
+    years: Any  # [S]
     size: int
     width: int
     pair_width: int
+
+
+class _Words(NamedTuple):
+    """An extract of n sentences and T pieces. C of those are content words, which are numbered from 1."""
+
+    length: int
     pieces: Any  # [T, 5]
-    counts: Any  # [n]
-    years: Any  # [n]
-    row: Any  # [T] in the vocabulary
-    bigram_row: Any  # [T]
-    trait_row: Any  # [T]
-    stem: Any  # [T] a number for each different stem; -1 unless the piece is a content word
-    spread: Any  # [stems] in how many sentences
-    cursor: Any  # [stems]
-    mention_piece: Any  # [M], those of a stem together
-    mention_sentence: Any  # [M]
-    slots: Any  # [up to 4 T] a hash table of pieces by stem
+    starts: Any  # [n + 1] each sentence's first piece
+    word: Any  # [T] where its vector begins in the vocabulary
+    bigram: Any  # [T]
+    marks: Any  # [T] `_KNOWN`, `_KNOWN_BIGRAM` and `_RARE`
+    trait: Any  # [T]
+    piece: Any  # [C]
+    sentence: Any  # [C]
+    stem: Any  # [C] a hash
+    first: Any  # [C] the first content word with that stem
+    spread: Any  # [C] for such a first one, in how many sentences its stem is
+    cursor: Any  # [C] for such a first one
+    rank: Any  # [C] how many earlier sentences have its stem; negative if it is not the first in its own
+    mentions: Any  # [M] content words, those of a stem together
+    slots: Any  # [up to 8 C] a hash table of content words by stem
 
 
 def tables(network: Lexical, text: Pieces, lengths: Tensor, mask: Tensor) -> Tables:
@@ -81,311 +90,400 @@ def tables(network: Lexical, text: Pieces, lengths: Tensor, mask: Tensor) -> Tab
         raise ValueError("the batch's pieces do not match their counts")
     weights = network.packed_weights()
     vocabulary = network.vocabulary
-    addresses = PackedWeights(*(layer.data_ptr() for layer in weights))
-    model = (addresses, network.sizes, vocabulary.keys.numpy(), vocabulary.directory(), vocabulary.common.numpy())
-    inputs = (pieces, counts, totals.cumsum() - totals, lengths.numpy().clip(0, width))
-    of_pairs = np.zeros((len(weights.of_pair), size, width, width), np.float32)
-    of_sentences = np.zeros((len(weights.of_sentence), size, width), np.float32)
+    addresses = PackedWeights(*map(_address, weights))
+    lexicon = (vocabulary.keys.numpy(), vocabulary.directory(), vocabulary.common.numpy(), vocabulary.dimensions)
+    firsts, clipped = np.append(0, totals.cumsum()), lengths.numpy().clip(0, width)
+    of_pairs = np.zeros((network.pairs.of_pair.out_features, size, width, width), np.float32)
+    of_sentences = np.zeros((network.pairs.of_sentence.out_features, size, width), np.float32)
     known = np.zeros((size, 3), np.int64)
 
     def work(begin: int, end: int) -> None:
         most, widest = int(totals[begin:end].max(initial=0)), 4 * max(*network.sizes, TOPICS) + 2
-        shapes = [(width * width, PAIR_FEATURES), (most, 2 * MATCHES), *[(width, widest)] * (len(_Scratch._fields) - 2)]
-        buffers = [aligned(count + ROWS, columns, np.float32) for count, columns in shapes]
-        indices = np.empty((12, most + WIDTH), np.int32), np.empty(width, np.int32)
-        scratch = (_Scratch(*(each.ctypes.data for each in buffers)), *indices)
-        _forward(*model, *inputs, *scratch, of_pairs, of_sentences, known, begin, end)
+        rows, at_once = min(_GROUP, size * (width + 1)) + width, max(_GROUP + width, _PAIRS_AT_ONCE)
+        shapes = [(rows * width, PAIR_FEATURES), (most, 2 * MATCHES), (most, 1), *[(rows, widest)] * 5]
+        shapes += [(at_once, widest), (at_once, WIDTH), (rows, 1), (rows, 1)]
+        buffers = [aligned(*shape, np.float32) for shape in shapes]
+        scratch = _Scratch(*(each.ctypes.data for each in buffers), *network.sizes)
+        indices = np.empty((18, max(most, width) + WIDTH), np.int64)
+        own = pieces[firsts[begin] : firsts[end]]
+        found = np.empty((3, len(own) + _AHEAD), np.uint32)
+        _look_up(own, counts[begin:end].ravel(), *lexicon, found)
+        _forward(addresses, own, found, counts, clipped, scratch, indices, of_pairs, of_sentences, known, begin, end)
 
     run_in_parts(work, size, _PIECES_WORTH_A_THREAD * size // max(1, len(pieces)))
     found = tables_of(torch.from_numpy(of_pairs).unbind(), torch.from_numpy(of_sentences).unbind())
     return found._replace(unfamiliar=is_unfamiliar(torch.from_numpy(known), vocabulary))
 
 
+def _address(layer: Tensor) -> int | tuple[int, int, int]:
+    return (layer.data_ptr(), layer.shape[1] - 1, len(layer) * WIDTH) if layer.ndim == 3 else layer.data_ptr()
+
+
 @inlined
-def _floats(address: int, offset: int = 0) -> Any:
-    return pointer(address + 4 * offset, np.float32(0))
+def _bigram(previous: int, word: int) -> int:
+    return (previous * MIXER + word) * MIXER
+
+
+@kernel
+def _look_up(pieces: Any, counts: Any, keys: Any, directory: Any, common: Any, size: int, found: Any) -> None:
+    """Fill the `word`, `bigram` and `marks` of all the pieces, `[3, T + _AHEAD]`, given their `[S]` counts.
+
+    As a pass of its own, it keeps the keys in the cache, which the layers would push out.
+    """
+    values, words, bigrams, marks, end = data(pieces), data(found[0]), data(found[1]), data(found[2]), 0
+    for count in counts:
+        begin, end, previous = end, end + count, 1
+        for at in range(begin, end):
+            if at + _AHEAD < len(pieces):
+                ahead = (at + _AHEAD) * _COLUMNS + WORD
+                prefetch_bucket(keys, directory, values[ahead])
+                prefetch_bucket(keys, directory, _bigram(values[ahead - _COLUMNS], values[ahead]))
+            word = values[at * _COLUMNS + WORD]
+            words[at], row = find(keys, directory, word), find(keys, directory, _bigram(previous, word))
+            bigrams[at], marks[at], previous = row * size, _KNOWN_BIGRAM * (row != len(keys)), word
+            prefetch(data(common), words[at])
+        for at in range(begin, end):
+            row = np.int64(words[at])
+            marks[at] |= _KNOWN * (row != len(keys)) | _RARE * ~data(common)[row]
+            words[at] = size * (row if row != len(keys) else find(keys, directory, values[at * _COLUMNS + ENDING]))
 
 
 @called
-def _look_up(text: _Extract, weights: PackedWeights, keys: Any, directory: Any, common: Any, known: Any) -> None:
-    """Find each piece's rows, and fill `known` for `is_unfamiliar`. `stem` becomes 0 for content words, else -1."""
-    unknown, words, at = len(keys), _floats(weights.words), 0
-    total = seen = paired = 0
+def _list_contents(text: _Words, words: Any, scratch: _Scratch, years: Any, known: Any) -> int:
+    """List the content words, and return C. Fill `trait` but for the spread, the `[n]` years, and `known`."""
+    total = seen = paired = found = 0
     for sentence in range(text.length):
-        count, previous, was_word, year = text.counts[sentence], 1, False, 0
-        for position in range(count):
-            word, shape = text.pieces[at * _COLUMNS + WORD], min(max(text.pieces[at * _COLUMNS + SHAPE], 0), SHAPES - 1)
-            row, bigram_row = find(keys, directory, word), find(keys, directory, (previous * MIXER + word) * MIXER)
-            is_word = (shape != PUNCTUATION) & (shape != NUMBER)
-            total, seen = total + is_word, seen + (is_word & (row != unknown))
-            paired += is_word & was_word & (bigram_row != unknown)
-            text.stem[at] = ((text.pieces[at * _COLUMNS + STEM] != 0) & ~common[row]) - 1
-            if row == unknown:
-                row = find(keys, directory, text.pieces[at * _COLUMNS + ENDING])
-            for lane in range(0, text.size, WIDTH):
-                prefetch(words, row * text.size + lane)
-                prefetch(words, bigram_row * text.size + lane)
-            text.row[at], text.bigram_row[at] = row, bigram_row
-            traits = (shape * POSITIONS + min(position, POSITIONS - 1)) * SPREADS * PLACES_FROM_END
-            text.trait_row[at] = traits + min(count - 1 - position, PLACES_FROM_END - 1)
-            previous, was_word, year = word, is_word, max(year, text.pieces[at * _COLUMNS + YEAR])
-            at += 1
-        text.years[sentence] = year
+        begin, end, was_word, year = text.starts[sentence], text.starts[sentence + 1], False, 0
+        for at in range(begin, end):
+            shape, stem = min(max(text.pieces[at * _COLUMNS + SHAPE], 0), SHAPES - 1), text.pieces[at * _COLUMNS + STEM]
+            is_word, is_content = (shape != PUNCTUATION) & (shape != NUMBER), (stem != 0) & (text.marks[at] & _RARE > 0)
+            total, seen = total + is_word, seen + (is_word & (text.marks[at] & _KNOWN > 0))
+            paired += is_word & was_word & (text.marks[at] & _KNOWN_BIGRAM > 0)
+            text.piece[found + 1], text.sentence[found + 1], text.stem[found + 1] = at, sentence, stem
+            found, floats(scratch.is_content)[at] = found + is_content, np.int32(is_content)
+            traits = (shape * POSITIONS + min(at - begin, POSITIONS - 1)) * SPREADS * PLACES_FROM_END
+            text.trait[at] = (traits + min(end - 1 - at, PLACES_FROM_END - 1)) * scratch.size
+            was_word, year = is_word, max(year, text.pieces[at * _COLUMNS + YEAR])
+            for lane in range(0, scratch.size, WIDTH):
+                prefetch(words, text.word[at] + lane)
+        years[sentence] = year
     known[0], known[1], known[2] = total, seen, paired
+    return found
 
 
 @called
-def _find_mentions(text: _Extract) -> int:
-    """Number the stems, count their spreads and list the mentions, as `find_mentions` does. Return their number, M."""
-    bits = bits_for(2 * text.total)
+def _find_mentions(text: _Words, contents: int, size: int) -> int:
+    """List the mentions as `find_mentions` does, add the spreads to the traits, and return M.
+
+    Whether a stem is new or shared cannot be predicted, so arithmetic takes the place of those branches.
+    """
+    bits = bits_for(4 * contents)
     for slot in range(1 << bits):
-        text.slots[slot] = -1
-    stems = end = 0
-    for sentence in range(text.length):
-        begin, end = end, end + text.counts[sentence]
-        for at in range(begin, end):
-            if text.stem[at] >= 0:
-                key = text.pieces[at * _COLUMNS + STEM]
-                slot = (key >> (64 - bits)) & ((1 << bits) - 1)
-                while text.slots[slot] >= 0 and text.pieces[text.slots[slot] * _COLUMNS + STEM] != key:
-                    slot = (slot + 1) & ((1 << bits) - 1)
-                if text.slots[slot] < 0:
-                    text.slots[slot], text.stem[at], text.spread[stems], text.cursor[stems] = at, stems, 0, -1
-                    stems += 1
-                stem = text.stem[at] = text.stem[text.slots[slot]]
-                text.spread[stem] += text.cursor[stem] != sentence
-                text.cursor[stem] = sentence
-    mentions = end = 0
-    for stem in range(stems):
-        is_shared = (text.spread[stem] > 1) & (text.spread[stem] <= MOST_SENTENCES)
-        text.cursor[stem], text.slots[stem] = mentions, -1 if is_shared else text.length
-        mentions += text.spread[stem] * is_shared
-    for sentence in range(text.length):
-        begin, end = end, end + text.counts[sentence]
-        for at in range(begin, end):
-            stem = text.stem[at]
-            if stem >= 0:
-                text.trait_row[at] += min(text.spread[stem], SPREADS - 1) * PLACES_FROM_END
-                if text.slots[stem] < sentence:  # the slots now hold the last sentence that mentioned each stem
-                    text.mention_piece[text.cursor[stem]], text.mention_sentence[text.cursor[stem]] = at, sentence
-                    text.slots[stem], text.cursor[stem] = sentence, text.cursor[stem] + 1
+        text.slots[slot] = 0
+    for word in range(1, contents + 1):
+        key = text.stem[0] = text.stem[word]  # so that the search ends at a free slot too
+        slot = (key >> (64 - bits)) & ((1 << bits) - 1)
+        while text.stem[text.slots[slot]] != key:
+            slot = (slot + 1) & ((1 << bits) - 1)
+        first = text.first[word] = text.slots[slot] = text.slots[slot] + word * (text.slots[slot] == 0)
+        text.spread[word], text.cursor[word] = 0, -1
+        is_new = text.cursor[first] != text.sentence[word]
+        text.rank[word] = (text.spread[first] + 1) * is_new - 1
+        text.spread[first], text.cursor[first] = text.spread[first] + is_new, text.sentence[word]
+    mentions = 0
+    for word in range(1, contents + 1):
+        spread = text.spread[text.first[word]]
+        is_shared = (spread > 1) & (spread <= MOST_SENTENCES)
+        text.trait[text.piece[word]] += min(spread, SPREADS - 1) * PLACES_FROM_END * size
+        text.cursor[word] = mentions
+        mentions += text.spread[word] * is_shared
+        place = text.cursor[text.first[word]] + text.rank[word]
+        # What is no mention is written past the end of the list.
+        text.mentions[contents + (place - contents) * (is_shared & (text.rank[word] >= 0))] = word
     return mentions
 
 
 @inlined
-def _vector(text: _Extract, weights: PackedWeights, at: int, lane: int) -> Any:
-    words = _floats(weights.words, lane)
-    traits = load(_floats(weights.traits, lane), text.trait_row[at] * text.size)
-    return traits + load(words, text.row[at] * text.size) + load(words, text.bigram_row[at] * text.size)
-
-
-@inlined
-def _is_first(text: _Extract, at: int) -> Any:
-    return text.trait_row[at] // (SPREADS * PLACES_FROM_END) % POSITIONS == 0
-
-
-@inlined
-def _is_name(text: _Extract, at: int) -> Any:
-    shape = text.pieces[at * _COLUMNS + SHAPE]
-    return ((shape == CAPITALISED) | (shape == UPPER)) & ~_is_first(text, at)
+def _vector(text: _Words, words: Any, traits: Any, at: int, lane: int) -> Any:
+    return load(traits, text.trait[at] + lane) + load(words, text.word[at] + lane) + load(words, text.bigram[at] + lane)
 
 
 @called
-def _pool(text: _Extract, weights: PackedWeights, scratch: _Scratch) -> None:
-    """Pool each sentence's words into `scratch.sentences`, and fill `topics` and `log_lengths`."""
-    size, inputs, end = text.size, 4 * text.size + 2, 0
+def _pool(text: _Words, weights: PackedWeights, scratch: _Scratch, row: int) -> None:
+    """Pool each sentence's words into `inputs` and `contents`, and fill `log_lengths`, from `row` on."""
+    size, words, traits = scratch.size, floats(weights.words), floats(weights.traits)
+    log_count = np.log(min(text.length, 32)) - 2
     for sentence in range(text.length):
-        count, pooled = text.counts[sentence], _floats(scratch.inputs, sentence * inputs)
-        begin, end, scale = end, end + count, 1 / np.sqrt(max(count, 1))
+        pooled = floats(scratch.inputs + _FLOAT * (row + sentence) * (4 * size + 2))
+        begin, end = text.starts[sentence], text.starts[sentence + 1]
+        scale = 1 / np.sqrt(max(end - begin, 1))
         for lane in range(0, size, WIDTH):
-            positive = sums = contents = zeros()
+            magnitudes = sums = contents = zeros()
             for at in range(begin, end):
-                vector = _vector(text, weights, at, lane)
-                positive, sums = positive + relu(vector), sums + vector
-                contents = contents + load(_floats(weights.words, lane), text.row[at] * size) * (text.stem[at] >= 0)
-            store(pooled, lane, positive * (scale / 3))
+                prefetch(words, text.bigram[at + _AHEAD] + lane)
+                vector = _vector(text, words, traits, at, lane)
+                magnitudes, sums = magnitudes + magnitude(vector), sums + vector
+                contents = multiply_add(load(words, text.word[at] + lane), floats(scratch.is_content)[at], contents)
+            store(pooled, lane, (magnitudes + sums) * (scale / 6))  # their sum is twice that of the positive parts
             store(pooled, size + lane, sums * scale)
-            for place in range(2):
-                vector = _vector(text, weights, begin + place, lane) if count > place else zeros()
-                store(pooled, (2 + place) * size + lane, vector)
-            store(_floats(scratch.contents), sentence * size + lane, contents)
-        pooled[4 * size] = _floats(scratch.log_lengths)[sentence] = np.log(count + 1) - 3
-        pooled[4 * size + 1] = np.log(min(text.length, 32)) - 2
-    all_pooled, sentences, topics = _floats(scratch.inputs), _floats(scratch.sentences), _floats(scratch.topics)
-    linear(_floats(weights.sentence), inputs, text.width, all_pooled, sentences, text.width, text.length)
-    layer_norm(_floats(weights.sentence_norm), text.width, sentences, text.length)
-    linear(_floats(weights.topic), size, TOPICS, _floats(scratch.contents), topics, TOPICS, text.length)
-    for begin in range(0, text.length * TOPICS, TOPICS):
+            for at in range(begin, begin + 2):
+                vector = _vector(text, words, traits, at, lane) if at < end else zeros()
+                store(pooled, (2 + at - begin) * size + lane, vector)
+            store(floats(scratch.contents), (row + sentence) * size + lane, contents)
+        pooled[4 * size] = floats(scratch.log_lengths)[row + sentence] = np.log(end - begin + 1) - 3
+        pooled[4 * size + 1] = log_count
+
+
+@called
+def _read_contexts(text: _Words, weights: PackedWeights, scratch: _Scratch, mentions: int) -> None:
+    """Fill `contexts` from each mention's piece and its two neighbours."""
+    size, words, traits = scratch.size, floats(weights.words), floats(weights.traits)
+    for begin in range(0, mentions, _MENTIONS_AT_ONCE):
+        count = min(_MENTIONS_AT_ONCE, mentions - begin)
+        for mention in range(count):
+            word = text.mentions[begin + mention]
+            start, end = text.starts[text.sentence[word]], text.starts[text.sentence[word] + 1]
+            for place in range(3):
+                at, window = (
+                    text.piece[word] + place - 1,
+                    floats(scratch.hidden + _FLOAT * (3 * mention + place) * size),
+                )
+                for lane in range(0, size, WIDTH):
+                    store(window, lane, _vector(text, words, traits, at, lane) if start <= at < end else zeros())
+        target = scratch.contexts + _FLOAT * begin * 2 * MATCHES
+        linear(weights.mention, scratch.hidden, target, 2 * MATCHES, count)
+    for lane in range(0, mentions * 2 * MATCHES, WIDTH):
+        store(floats(scratch.contexts), lane, tanh(load(floats(scratch.contexts), lane)))
+
+
+@inlined
+def _is_name(text: _Words, word: int) -> Any:
+    shape = text.pieces[text.piece[word] * _COLUMNS + SHAPE]
+    return ((shape == CAPITALISED) | (shape == UPPER)) & (text.piece[word] > text.starts[text.sentence[word]])
+
+
+@called
+def _match(text: _Words, match: Any, contexts: Any, features: Any, mentions: int) -> None:
+    """Fill the first features of each pair as `Lexical._matches` does, but leave them for `_compare` to damp."""
+    for cell in range(text.length * text.length):
+        store(features, cell * PAIR_FEATURES, zeros())
+    end = 0
+    while end < mentions:
+        spread = text.spread[text.mentions[end]]
+        begin, end, weight = end, end + spread, 1 / np.sqrt(np.float32(spread - 1))
+        of_stem = (load(match, 0) * weight + load(match, MATCHES) * (spread == 2) + load(match, 4 * MATCHES)) * 0.5
+        of_same, of_name = load(match, 2 * MATCHES) * (weight / 2), load(match, 3 * MATCHES) * (weight / 2)
+        for one in range(begin, end - 1):
+            for other in range(one + 1, end):
+                u, v = text.mentions[one], text.mentions[other]
+                same = text.pieces[text.piece[u] * _COLUMNS + WORD] == text.pieces[text.piece[v] * _COLUMNS + WORD]
+                named = _is_name(text, u) | _is_name(text, v)
+                facts = multiply_add(of_same, np.int32(same), multiply_add(of_name, np.int32(named), of_stem))
+                for earlier, later in ((one, other), (other, one)):
+                    given, giving = load(contexts, 2 * earlier * MATCHES), load(contexts, (2 * earlier + 1) * MATCHES)
+                    taken, taking = load(contexts, 2 * later * MATCHES), load(contexts, (2 * later + 1) * MATCHES)
+                    cell = text.sentence[text.mentions[earlier]] * text.length + text.sentence[text.mentions[later]]
+                    value = multiply_add(giving, taken, given + taking + facts)
+                    store(
+                        features,
+                        cell * PAIR_FEATURES,
+                        multiply_add(value, weight, load(features, cell * PAIR_FEATURES)),
+                    )
+
+
+@called
+def _describe_sentences(weights: PackedWeights, scratch: _Scratch, rows: int) -> None:
+    """Fill a group's `sentences` and `topics` from what was pooled."""
+    linear(weights.sentence, scratch.inputs, scratch.sentences, scratch.width, rows)
+    layer_norm(floats(weights.sentence_norm), scratch.width, floats(scratch.sentences), rows)
+    linear(weights.topic, scratch.contents, scratch.topics, TOPICS, rows)
+    topics = floats(scratch.topics)
+    for begin in range(0, rows * TOPICS, TOPICS):
         scale = 1 / max(np.sqrt(dot(topics, begin, topics, begin, TOPICS)), 1e-12)
         for lane in range(begin, begin + TOPICS, WIDTH):
             store(topics, lane, load(topics, lane) * scale)
 
 
-@called
-def _match(text: _Extract, weights: PackedWeights, scratch: _Scratch, mentions: int) -> None:
-    """Fill the first features of each pair as `Lexical._matches` does, but leave them for `_compare` to damp."""
-    size, match = text.size, _floats(weights.match)
-    windows, features = _floats(scratch.inputs), _floats(scratch.features)
-    for begin in range(0, mentions, ROWS):
-        for mention in range(begin, min(begin + ROWS, mentions)):
-            at, window = text.mention_piece[mention], (mention - begin) * 3 * size
-            is_first, is_last = _is_first(text, at), text.trait_row[at] % PLACES_FROM_END == 0
-            for lane in range(0, size, WIDTH):
-                store(windows, window + lane, zeros() if is_first else _vector(text, weights, at - 1, lane))
-                store(windows, window + size + lane, _vector(text, weights, at, lane))
-                store(windows, window + 2 * size + lane, zeros() if is_last else _vector(text, weights, at + 1, lane))
-        target = _floats(scratch.contexts, begin * 2 * MATCHES)
-        count = min(ROWS, mentions - begin)
-        linear(_floats(weights.mention), 3 * size, 2 * MATCHES, windows, target, 2 * MATCHES, count)
-    contexts, end = _floats(scratch.contexts), 0
-    for lane in range(0, mentions * 2 * MATCHES, WIDTH):
-        store(contexts, lane, tanh(load(contexts, lane)))
-    for cell in range(text.length * text.length):
-        store(features, cell * PAIR_FEATURES, zeros())
-    while end < mentions:
-        spread = text.spread[text.stem[text.mention_piece[end]]]
-        begin, end, weight = end, end + spread, 1 / np.sqrt(spread - 1)
-        of_stem = load(match, 0) * weight + load(match, MATCHES) * (spread == 2) + load(match, 4 * MATCHES)
-        for earlier in range(begin, end):
-            given, giving = load(contexts, 2 * earlier * MATCHES), load(contexts, (2 * earlier + 1) * MATCHES)
-            for later in range(begin, end):
-                u, v = text.mention_piece[earlier], text.mention_piece[later]
-                same = text.pieces[u * _COLUMNS + WORD] == text.pieces[v * _COLUMNS + WORD]
-                named = _is_name(text, u) | _is_name(text, v)
-                facts = of_stem + (load(match, 2 * MATCHES) * same + load(match, 3 * MATCHES) * named) * weight
-                taken, taking = load(contexts, 2 * later * MATCHES), load(contexts, (2 * later + 1) * MATCHES)
-                value = (given + taking + giving * taken + facts * 0.5) * (weight * (earlier != later))
-                cell = (text.mention_sentence[earlier] * text.length + text.mention_sentence[later]) * PAIR_FEATURES
-                store(features, cell, load(features, cell) + value)
+class _Block(NamedTuple):
+    """The pairs (u, v) of one extract that are taken at once: every v, for some u. Rows are those of the group."""
+
+    begin: int  # the first u
+    end: int
+    row: int  # the extract's first sentence
+    length: int
+    features: int  # the address of the first pair's
+
+
+@inlined
+def _block(row: int, length: int, features: int, begin: int) -> _Block:
+    end = min(begin + max(1, _PAIRS_AT_ONCE // length), row + length)
+    return _Block(begin, end, row, length, features + _FLOAT * (begin - row) * length * PAIR_FEATURES)
 
 
 @called
-def _compare(text: _Extract, weights: PackedWeights, scratch: _Scratch) -> None:
+def _compare(block: _Block, likeness: Any, scratch: _Scratch) -> None:
     """Complete each pair's features: damp its matches, and add its likenesses, later year and ratio of lengths."""
-    topics, products, log_lengths = _floats(scratch.topics), _floats(scratch.inputs), _floats(scratch.log_lengths)
-    for u in range(text.length):
-        for v in range(text.length):
+    topics, log_lengths, years, pair = floats(scratch.topics), floats(scratch.log_lengths), floats(scratch.years), 0
+    for u in range(block.begin, block.end):
+        for v in range(block.row, block.row + block.length):
             for lane in range(0, TOPICS, WIDTH):
                 product = load(topics, u * TOPICS + lane) * load(topics, v * TOPICS + lane)
-                store(products, v * TOPICS + lane, product * 8)
-            features = _floats(scratch.features, (u * text.length + v) * PAIR_FEATURES)
+                store(floats(scratch.hidden), pair * TOPICS + lane, product * 8)
+            features = floats(block.features + _FLOAT * pair * PAIR_FEATURES)
             matches = load(features, 0)
             store(features, 0, matches / root(root(1 + matches * matches)))
-            features[PAIR_FEATURES - 2] = np.sign(text.years[u] - text.years[v]) * (text.years[u] * text.years[v] > 0)
+            features[PAIR_FEATURES - 2] = np.sign(years[u] - years[v]) if years[u] * years[v] > 0 else 0
             features[PAIR_FEATURES - 1] = log_lengths[u] - log_lengths[v]
-        likenesses = _floats(scratch.features, u * text.length * PAIR_FEATURES + MATCHES)
-        linear(_floats(weights.likeness), TOPICS, LIKENESSES, products, likenesses, PAIR_FEATURES, text.length)
+            pair += 1
+    linear(likeness, scratch.hidden, block.features + _FLOAT * MATCHES, PAIR_FEATURES, pair)
 
 
 @called
-def _pairs_from(text: _Extract, layer: int, scratch: _Scratch, u: int) -> None:
-    """Compute a `_PairLayer` for the pairs (u, v), from `sides` and `features`, into `hidden`, `[n, pair width]`."""
-    size, hidden, sides = text.pair_width, _floats(scratch.hidden), _floats(scratch.sides)
-    features = _floats(scratch.features, u * text.length * PAIR_FEATURES)
-    linear(_floats(layer), PAIR_FEATURES, size, features, hidden, size, text.length)
-    for v in range(text.length):
-        for lane in range(0, size, WIDTH):
-            both = load(sides, 2 * u * size + lane) + load(sides, (2 * v + 1) * size + lane)
-            store(hidden, v * size + lane, relu(load(hidden, v * size + lane) + both))
+def _pair_layer(block: _Block, layer: Any, scratch: _Scratch) -> None:
+    """Compute a `_PairLayer` from `sides` and `features`, into `hidden`, `[pairs, pair width]`."""
+    size, hidden, sides, pair = scratch.pair_width, floats(scratch.hidden), floats(scratch.sides), 0
+    linear(layer, block.features, scratch.hidden, size, (block.end - block.begin) * block.length)
+    for u in range(block.begin, block.end):
+        for v in range(block.row, block.row + block.length):
+            for lane in range(0, size, WIDTH):
+                both = load(sides, 2 * u * size + lane) + load(sides, (2 * v + 1) * size + lane)
+                store(hidden, pair * size + lane, relu(load(hidden, pair * size + lane) + both))
+            pair += 1
 
 
 @called
-def _update_sentences(text: _Extract, weights: PackedWeights, scratch: _Scratch) -> None:
-    """Update each sentence's vector with the mean of the text and with its own pairs, as `PairNetwork` does."""
-    n, width, size = text.length, text.width, text.pair_width
-    sentences, hidden, context = _floats(scratch.sentences), _floats(scratch.hidden), _floats(scratch.inputs)
-    inputs = width + 2 * size
-    mean, shared = _floats(scratch.contents), _floats(scratch.topics)  # no longer needed, so reused
-    linear(_floats(weights.survey_sentences), width, 2 * size, sentences, _floats(scratch.sides), 2 * size, n)
+def _survey(weights: PackedWeights, scratch: _Scratch, row: int, n: int, features: int, mean: Any) -> None:
+    """Put each sentence of an extract in `inputs` with what it pools from its pairs, and fill the text's `mean`."""
+    width, size = scratch.width, scratch.pair_width
+    sentences, context, inputs = floats(scratch.sentences), floats(scratch.inputs), width + 2 * size
     for lane in range(0, width, WIDTH):
         sums = zeros()
-        for u in range(n):
+        for u in range(row, row + n):
             sums = sums + load(sentences, u * width + lane)
-        for u in range(n):
             store(context, u * inputs + lane, load(sentences, u * width + lane))
-        store(mean, lane, sums * (1 / n))
-    linear(_floats(weights.update_text), width, width, mean, shared, width, 1)
-    for u in range(n):
-        _pairs_from(text, weights.survey_features, scratch, u)
-        for lane in range(0, size, WIDTH):
-            sums = strongest = zeros()
-            store(hidden, u * size + lane, zeros())
-            for v in range(n):
-                sums, strongest = sums + load(hidden, v * size + lane), larger(strongest, load(hidden, v * size + lane))
-            store(context, u * inputs + width + lane, sums * (1 / max(n - 1, 1)))
-            store(context, u * inputs + width + size + lane, strongest)
-    linear(_floats(weights.update_own), inputs, width, context, hidden, width, n)
-    for u in range(n):
-        for lane in range(0, width, WIDTH):
-            store(hidden, u * width + lane, relu(load(hidden, u * width + lane) + load(shared, lane)))
-    linear(_floats(weights.update_out), width, width, hidden, context, width, n)
-    for lane in range(0, n * width, WIDTH):
-        store(sentences, lane, load(sentences, lane) + load(context, lane))
-    layer_norm(_floats(weights.update_norm), width, sentences, n)
+        store(mean, lane, sums * (1 / max(n, 1)))
+    begin = row
+    while begin < row + n:
+        block = _block(row, n, features, begin)
+        _compare(block, weights.likeness, scratch)
+        _pair_layer(block, weights.survey_features, scratch)
+        for u in range(begin, block.end):
+            hidden = floats(scratch.hidden + _FLOAT * (u - begin) * n * size)
+            for lane in range(0, size, WIDTH):
+                sums = strongest = zeros()
+                store(hidden, (u - row) * size + lane, zeros())
+                for v in range(n):
+                    values = load(hidden, v * size + lane)
+                    sums, strongest = sums + values, larger(strongest, values)
+                store(context, u * inputs + width + lane, sums * (1 / max(n - 1, 1)))
+                store(context, u * inputs + width + size + lane, strongest)
+        begin = block.end
+
+
+@called
+def _update_sentences(weights: PackedWeights, scratch: _Scratch, lengths: Any, extracts: int, rows: int) -> None:
+    """Update each sentence's vector with the mean of its text and with its own pairs, as `PairNetwork` does."""
+    width, sentences, hidden = scratch.width, floats(scratch.sentences), floats(scratch.hidden)
+    means, shared = scratch.contents, scratch.topics  # no longer needed, so reused
+    linear(weights.survey_sentences, scratch.sentences, scratch.sides, 2 * scratch.pair_width, rows)
+    row, features = 0, scratch.features
+    for extract in range(extracts):
+        n = lengths[extract]
+        _survey(weights, scratch, row, n, features, floats(means + _FLOAT * extract * width))
+        row, features = row + n, features + _FLOAT * n * n * PAIR_FEATURES
+    linear(weights.update_text, means, shared, width, extracts)
+    linear(weights.update_own, scratch.inputs, scratch.hidden, width, rows)
+    at = 0
+    for extract in range(extracts):
+        for _ in range(lengths[extract]):
+            for lane in range(extract * width, (extract + 1) * width, WIDTH):
+                store(hidden, at, relu(load(hidden, at) + load(floats(shared), lane)))
+                at += WIDTH
+    linear(weights.update_out, scratch.hidden, scratch.inputs, width, rows)
+    for lane in range(0, rows * width, WIDTH):
+        store(sentences, lane, load(sentences, lane) + load(floats(scratch.inputs), lane))
+    layer_norm(floats(weights.update_norm), width, sentences, rows)
 
 
 @called
 def _write_logits(
-    text: _Extract, weights: PackedWeights, scratch: _Scratch, of_pairs: Any, of_sentences: Any, extract: int
+    weights: PackedWeights, scratch: _Scratch, lengths: Any, of_pairs: Any, of_sentences: Any, group: Any, rows: int
 ) -> None:
-    """Write the extract's logits of pairs and of sentences."""
-    width, size, sentences = text.width, text.pair_width, _floats(scratch.sentences)
-    hidden, of_pair, of_sentence = _floats(scratch.hidden), _floats(weights.of_pair), _floats(weights.of_sentence)
-    linear(_floats(weights.judge_sentences), width, 2 * size, sentences, _floats(scratch.sides), 2 * size, text.length)
-    for u in range(text.length):
-        _pairs_from(text, weights.judge_features, scratch, u)
-        for output in range(len(of_sentences)):
-            of_sentences[output, extract, u] = dot(of_sentence, output * width, sentences, u * width, width)
-        for output in range(len(of_pairs)):
-            for v in range(text.length):
-                of_pairs[output, extract, u, v] = dot(of_pair, output * size, hidden, v * size, size)
+    """Write the logits of the pairs and of the sentences, for the extracts from `group[0]` up to `group[1]`."""
+    logits, own_logits, width = floats(scratch.logits), floats(scratch.inputs), of_sentences.shape[2]
+    linear(weights.judge_sentences, scratch.sentences, scratch.sides, 2 * scratch.pair_width, rows)
+    linear(weights.of_sentence, scratch.sentences, scratch.inputs, WIDTH, rows)
+    row, features = 0, scratch.features
+    for extract in range(group[0], group[1]):
+        n, begin = lengths[extract], row
+        while begin < row + n:
+            block = _block(row, n, features, begin)
+            _pair_layer(block, weights.judge_features, scratch)
+            linear(weights.of_pair, scratch.hidden, scratch.logits, WIDTH, (block.end - begin) * n)
+            for u in range(begin, block.end):
+                for output in range(len(of_sentences)):
+                    data(of_sentences)[(output * len(lengths) + extract) * width + u - row] = own_logits[
+                        u * WIDTH + output
+                    ]
+                for output in range(len(of_pairs)):
+                    at = ((output * len(lengths) + extract) * width + u - row) * width
+                    for v in range(n):
+                        data(of_pairs)[at + v] = logits[((u - begin) * n + v) * WIDTH + output]
+            begin = block.end
+        row, features = row + n, features + _FLOAT * n * n * PAIR_FEATURES
 
 
 @kernel
 def _forward(
     weights: PackedWeights,
-    sizes: tuple[int, int, int],
-    keys: Any,
-    directory: Any,
-    common: Any,
     pieces: Any,
+    found: Any,
     counts: Any,
-    firsts: Any,
     lengths: Any,
     scratch: _Scratch,
     indices: Any,
-    years: Any,
     of_pairs: Any,
     of_sentences: Any,
     known: Any,
     begin: int,
     end: int,
 ) -> None:
+    """Fill the outputs for the extracts from `begin` up to `end`, whose `pieces` have been `found` by `_look_up`."""
+    rows = cells = first = 0
     for extract in range(begin, end):
-        text = _Extract(
+        text = _Words(
             length=lengths[extract],
-            total=counts[extract].sum(),
-            size=sizes[0],
-            width=sizes[1],
-            pair_width=sizes[2],
-            pieces=data(pieces[firsts[extract] :]),
-            counts=data(counts[extract]),
-            years=data(years),
-            row=data(indices[0]),
-            bigram_row=data(indices[1]),
-            trait_row=data(indices[2]),
-            stem=data(indices[3]),
-            spread=data(indices[4]),
-            cursor=data(indices[5]),
-            mention_piece=data(indices[6]),
-            mention_sentence=data(indices[7]),
-            slots=data(indices[8:]),
+            pieces=data(pieces[first:]),
+            starts=data(indices[0]),
+            word=data(found[0, first:]),
+            bigram=data(found[1, first:]),
+            marks=data(found[2, first:]),
+            trait=data(indices[1]),
+            piece=data(indices[2]),
+            sentence=data(indices[3]),
+            stem=data(indices[4]),
+            first=data(indices[5]),
+            spread=data(indices[6]),
+            cursor=data(indices[7]),
+            rank=data(indices[8]),
+            mentions=data(indices[9]),
+            slots=data(indices[10]),
         )
-        if text.length:
-            _look_up(text, weights, keys, directory, common, known[extract])
-            mentions = _find_mentions(text)
-            _pool(text, weights, scratch)
-            _match(text, weights, scratch, mentions)
-            _compare(text, weights, scratch)
-            _update_sentences(text, weights, scratch)
-            _write_logits(text, weights, scratch, of_pairs, of_sentences, extract)
+        text.starts[0] = 0
+        for sentence in range(counts.shape[1]):
+            text.starts[sentence + 1] = text.starts[sentence] + counts[extract, sentence]
+        first += text.starts[counts.shape[1]]
+        contents = _list_contents(
+            text, floats(weights.words), scratch, floats(scratch.years + _FLOAT * rows), data(known[extract])
+        )
+        mentions = _find_mentions(text, contents, scratch.size)
+        _pool(text, weights, scratch, rows)
+        _read_contexts(text, weights, scratch, mentions)
+        features = floats(scratch.features + _FLOAT * cells * PAIR_FEATURES)
+        _match(text, floats(weights.match), floats(scratch.contexts), features, mentions)
+        rows, cells = rows + text.length, cells + text.length * text.length
+        if max(rows, extract + 1 - begin) >= _GROUP or extract + 1 == end:
+            _describe_sentences(weights, scratch, rows)
+            _update_sentences(weights, scratch, data(lengths[begin:]), extract + 1 - begin, rows)
+            _write_logits(weights, scratch, lengths, of_pairs, of_sentences, (begin, extract + 1), rows)
+            begin, rows, cells = extract + 1, 0, 0

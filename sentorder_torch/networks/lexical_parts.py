@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from ..data.sentences import keyed_by_extract
+from ..runtime.simd import WIDTH
 from .vocabulary import Vocabulary
 
 POSITIONS = 8  # a piece's place from the start of its sentence is embedded up to this
@@ -41,27 +42,27 @@ def is_unfamiliar(counts: Tensor, vocabulary: Vocabulary) -> Tensor:
 
 
 class PackedWeights(NamedTuple):
-    """The weights as the CPU kernel reads them: laid out by `packed`, unless a shape is given.
+    """The weights as the CPU kernel reads them: as `panels`, unless a shape is given.
 
-    Outside the kernel they are contiguous tensors, and inside it their addresses.
+    Outside the kernel they are contiguous tensors. Inside it they are addresses, and panels have their sizes too.
     """
 
     words: Any  # [V + 1, d]
     traits: Any  # [K, d]
-    of_pair: Any  # [outputs, pair width]
-    of_sentence: Any  # [outputs, width]
+    match: Any  # [5, MATCHES]
+    sentence_norm: Any  # [2, width]
+    update_norm: Any  # [2, width]
+    of_pair: Any
+    of_sentence: Any
     update_text: Any  # the first layer of the update, for the mean of the sentences, which they share
     update_own: Any  # and for the rest
     mention: Any
-    match: Any
     topic: Any
     likeness: Any
     sentence: Any
-    sentence_norm: Any
     survey_sentences: Any
     survey_features: Any
     update_out: Any
-    update_norm: Any
     judge_sentences: Any
     judge_features: Any
 
@@ -71,6 +72,11 @@ def packed(layer: nn.Module) -> Tensor:
     assert isinstance(layer, nn.Linear | nn.LayerNorm)
     weight = layer.weight.T if isinstance(layer, nn.Linear) else layer.weight[None]
     return torch.cat([weight, weight.new_zeros(1, weight.shape[1]) if layer.bias is None else layer.bias[None]])
+
+
+def panels(layer: Tensor) -> Tensor:
+    """Cut a `packed` linear layer into `[outputs / WIDTH, inputs + 1, WIDTH]`, with zeros to fill the last."""
+    return nn.functional.pad(layer, (0, -layer.shape[1] % WIDTH)).unflatten(1, (-1, WIDTH)).transpose(0, 1)
 
 
 class Mentions(NamedTuple):

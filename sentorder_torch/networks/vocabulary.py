@@ -41,15 +41,18 @@ class Vocabulary(Component, name="vocabulary"):
         self.register_buffer("common", torch.zeros(2, dtype=torch.bool))
         self.table = nn.Parameter(torch.zeros(2, dimensions))
         self.prior: _Prior | None = None
+        self._is_frozen = False
         self._directory: Any = None
 
     def freeze(self) -> None:
         """Cache the `directory`. The keys must not change afterwards."""
-        self._directory = self.directory()
+        self._is_frozen = True
 
     def directory(self) -> Any:
         """Return the index of hash buckets through which a CPU kernel searches the `keys`."""
-        return directory_of(self.keys.numpy()) if self._directory is None else self._directory
+        directory = directory_of(self.keys.numpy()) if self._directory is None else self._directory
+        self._directory = directory if self._is_frozen else None
+        return directory
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *arguments: Any) -> None:
         stored = state_dict.get(prefix + "table")

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from .jit import inlined, interpretable_kernel, stand_in
-from .simd import WIDTH, count_from, data, first, load_where
+from .simd import WIDTH, data, first, load, pointer, prefetch
 
 _BITS = 15
 END_KEYS = np.full(3, np.iinfo(np.int64).max)
+_TAGS = (1 << _BITS) + 1  # where they begin in a directory
 
 
 @inlined
@@ -25,26 +26,49 @@ def _bucket(key: int) -> int:
     return (key >> (64 - _BITS)) + (1 << (_BITS - 1))
 
 
+@inlined
+def _tag(key: int) -> Any:
+    return np.int16(np.int64(key) >> (64 - _BITS - 16))
+
+
 @interpretable_kernel
 def directory_of(keys: Any) -> Any:
-    """Where each bucket of the ascending `keys` begins."""
-    directory = np.zeros((1 << _BITS) + 1, np.int32)
+    """Where each bucket of the ascending `keys` begins, and then their tags: the next 16 bits of each, two an entry."""
+    directory = np.zeros(_TAGS + len(keys) // 2 + WIDTH, np.int32)
+    tags = directory[_TAGS:].view(np.int16)
     for index, key in enumerate(keys):
-        directory[_bucket(key) + 1] = index + 1
+        directory[_bucket(key) + 1], tags[index] = index + 1, _tag(key)
     for bucket in range(1 << _BITS):
         directory[bucket + 1] = max(directory[bucket + 1], directory[bucket])
     return directory
 
 
 @inlined
+def _tags(directory: Any) -> Any:
+    return pointer(directory.ctypes.data + 4 * _TAGS, np.int16(0))
+
+
+@inlined
+def prefetch_bucket(keys: Any, directory: Any, key: int) -> None:
+    """Start loading what `find` will read for this key."""
+    at, end = data(directory)[_bucket(key)], data(directory)[_bucket(key) + 1]
+    prefetch(_tags(directory), at + WIDTH // 2)
+    prefetch(data(keys), at)
+    prefetch(data(keys), end - 1)
+
+
+@inlined
 def find(keys: Any, directory: Any, key: int) -> Any:
-    """Where `key` is in `keys`, `[V]`; V if it is not."""
-    at, end = np.int64(directory[_bucket(key)]), directory[_bucket(key) + 1]
-    while at + WIDTH < end and keys[at + WIDTH] <= key:
+    """Where `key` is in `keys`, `[V]` and not empty; V if it is not. Every branch nearly always goes one way."""
+    listed, at, end = data(keys), np.int64(data(directory)[_bucket(key)]), data(directory)[_bucket(key) + 1]
+    while at + WIDTH < end and listed[at + WIDTH] <= key:
         at += WIDTH
-    inside = count_from(at) < end
-    found = first(inside & (load_where(data(keys), at, inside) == key))
-    return at + found if found < WIDTH else len(keys)
+    end = min(end, at + WIDTH)
+    at += first(load(_tags(directory), at) == _tag(key))
+    # Until the key is found or the bucket ends. As two tests, the second would be hard to predict.
+    while min(np.uint64(listed[at * (at < end)] ^ key), np.uint64(max(end - at, 0))):
+        at += 1
+    return at if at < end else len(keys)
 
 
 @inlined

@@ -214,6 +214,21 @@ def first(_: Any, mask: Any) -> Any:
 
 
 @intrinsic
+def as_bits(_: Any, mask: Any) -> Any:
+    """An integer with a bit for each lane."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.zext(builder.bitcast(arguments[0], ir.IntType(WIDTH)), _INT64)
+
+    return types.int64(mask), build
+
+
+@intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic
 def pointer(_: Any, address: Any, like: Any) -> Any:
     """An integer address as a pointer to values of the type of `like`."""
 
@@ -221,14 +236,6 @@ def pointer(_: Any, address: Any, like: Any) -> Any:
         return builder.inttoptr(arguments[0], context.get_value_type(signature.return_type))
 
     return types.CPointer(like)(address, like), build
-
-
-@intrinsic
-def shifted(_: Any, base: Any, offset: Any) -> Any:
-    """Return a pointer to `base[offset]`."""
-    return base(base, types.int64), lambda context, builder, signature, arguments: builder.gep(
-        arguments[0], arguments[1:]
-    )
 
 
 def _lanes_at(context: Any, builder: Any, dtype: Any, base: Any, offset: Any) -> Any:

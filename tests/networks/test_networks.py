@@ -58,6 +58,18 @@ def test_the_fused_lexical_network_is_the_plain_one(sizes):
     assert torch.equal(fused.unfamiliar, plain.unfamiliar)
 
 
+@torch.no_grad()
+def test_the_fused_network_is_the_plain_one_across_groups_of_texts_and_blocks_of_pairs():
+    orderer = Orderer.load()
+    network, sentences = orderer.experts[0].network, [each for text in stories(30) for each in text]
+    batch = orderer.batch([sentences[:13], *[[]] * 60, *stories(12), sentences[:100], sentences[:1]])
+    fused, plain = network(batch), network._tables(batch.text.pieces_of(network), batch.lengths, batch.mask)
+    pairs = batch.mask[:, :, None] & batch.mask[:, None]
+    for ours, theirs in zip((*fused[:4], *fused.coherence_logits), (*plain[:4], *plain.coherence_logits), strict=True):
+        live = pairs if ours.ndim == 3 else batch.mask
+        torch.testing.assert_close(ours[live], theirs[live], atol=2e-5, rtol=1e-5)
+
+
 def test_the_built_in_model_gives_the_same_bits_in_any_batch():
     orderer = Orderer.load()
     alone, among = tables(orderer, AWKWARD[3:4]).before[0], tables(orderer, AWKWARD).before[3]

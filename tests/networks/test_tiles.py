@@ -1,9 +1,10 @@
 import numba
 import numpy as np
 import pytest
+import torch
 
 from sentorder_torch.networks import layers_numba
-from sentorder_torch.runtime.simd import data
+from sentorder_torch.networks.lexical_parts import panels
 
 
 @pytest.mark.parametrize("registers", [8, 32])
@@ -11,9 +12,10 @@ def test_a_row_is_the_same_to_the_bit_in_any_tile_and_nothing_else_is_written(mo
     monkeypatch.setattr(layers_numba, "_vector_registers", lambda _: registers)
     linear = numba.njit(layers_numba.linear.py_func)
 
-    @numba.njit
     def apply(layer, source, target):
-        linear(data(layer), source.shape[1], layer.shape[1], data(source), data(target), target.shape[1], len(source))
+        cut = panels(torch.from_numpy(layer)).contiguous()
+        sized = (cut.data_ptr(), source.shape[1], layer.shape[1])
+        linear(sized, source.ctypes.data, target.ctypes.data, target.shape[1], len(source))
 
     chance = np.random.default_rng(0)
     source = chance.standard_normal((13, 7), np.float32)

@@ -14,13 +14,17 @@ from ...runtime.jit import inlined, kernel
 from ...runtime.simd import (
     WIDTH,
     aligned,
+    as_bits,
+    count_bits,
     count_from,
     data,
     first,
     full,
     highest,
+    is_nan,
     larger,
     load,
+    load_where,
     magnitude,
     multiply_add,
     padded,
@@ -35,10 +39,11 @@ from ..problem import Problem
 from . import HAS_START, MAX, PAIRWISE, SIGN, SUM, addresses
 
 _CELLS_WORTH_A_THREAD = 1 << 13
+_AT_ONCE = 2 * WIDTH  # samples, which are the bits of an integer
 
 
 class _Extract(NamedTuple):
-    """One extract, renumbered by first pi, and its paths. R is a padded row, and K the number of samples."""
+    """One extract, renumbered by first pi, and its K paths, the first of which is empty. R is a padded row."""
 
     length: int
     row: int
@@ -59,16 +64,18 @@ class _Extract(NamedTuple):
 def net_precedence(problem: Problem, draws: Tensor, temperature: float, check_values: bool) -> tuple[Tensor, Tensor]:
     """`consensus_torch.net_precedence`. Finding faults costs nothing here, so it is always done."""
     n, samples, experts, row = problem.width, draws.shape[2], len(problem.preferences), padded(problem.width)
-    precedence = problem.blank(n, n, dtype=torch.float64)
+    precedence = problem.blank(n, n, dtype=torch.float64).zero_()
     dtype = np.float64 if problem.dtype == torch.float64 else np.float32
-    inputs = (*addresses(problem), problem.lengths.numpy(), draws[:, 0].numpy(), float(temperature), precedence.numpy())
-    faults = []
+    padded_draws = np.zeros((n, samples + _AT_ONCE))
+    padded_draws[:, :samples] = draws[:, 0].numpy()
+    inputs = (*addresses(problem), problem.lengths.numpy(), padded_draws, float(temperature), precedence.numpy())
+    paths, faults = _AT_ONCE + 1, []
 
     def work(begin: int, end: int) -> None:
         scratch = (
-            aligned(2, experts * max(n, samples) * row, dtype),
+            aligned(2, experts * max(n, paths) * row, dtype),
             aligned(3, n * row, np.float64),
-            aligned(4, samples * row, np.float64),
+            aligned(4, paths * row, np.float64),
             np.empty(experts, np.int64),
             np.empty(experts, np.float64),
         )
@@ -147,47 +154,48 @@ def _draw(state: _Extract, path: int, draw: float) -> Any:
 
 
 @inlined
-def _branch(state: _Extract, parent: int, child: int) -> None:
-    row, experts = state.row, state.experts
-    for lane in range(0, state.length, WIDTH):
-        for rows in (state.pairwise, state.blockers, state.so_far):
-            store(rows, child * row + lane, load(rows, parent * row + lane))
-        for expert in range(experts):
-            scores = load(state.scores, (parent * experts + expert) * row + lane)
-            store(state.scores, (child * experts + expert) * row + lane, scores)
+def _drawing_alike(state: _Extract, path: int, chosen: int, draws: Any) -> Any:
+    """Return the bits of the samples whose `[_AT_ONCE]` draws pick `chosen`."""
+    at = path * state.row + chosen
+    low, high, samples = state.reach[at - 1] if chosen else 0.0, state.reach[at], 0
+    for lane in range(0, _AT_ONCE, WIDTH):
+        samples |= as_bits((load(draws, lane) >= low) & (load(draws, lane) < high)) << lane
+    return samples
 
 
 @inlined
-def _place(state: _Extract, path: int, chosen: int, samples: int, is_first: bool, constrained: bool) -> None:
-    base, said = path * state.row, chosen * state.row
+def _place(state: _Extract, parent: int, child: int, chosen: int, samples: int, constrained: bool) -> None:
+    """Make `child`, which may be `parent` itself, the path that goes on from that with `chosen`."""
+    old, new, said = parent * state.row, child * state.row, chosen * state.row
     for lane in range(0, state.length, WIDTH):
-        blockers = where(widen(count_from(lane)) == chosen, -1, load(state.blockers, base + lane))
+        blockers = where(widen(count_from(lane)) == chosen, -1, load(state.blockers, old + lane))
         # A pair is settled when its first sentence is placed.
-        gain = (state.so_far[base + chosen] - load(state.so_far, base + lane)) * samples
+        gain = (state.so_far[old + chosen] - load(state.so_far, old + lane)) * samples
         store(state.ahead, said + lane, load(state.ahead, said + lane) + where(blockers >= 0, gain, 0))
-        store(state.blockers, base + lane, blockers - load(state.edges, said + lane) if constrained else blockers)
-        store(state.pairwise, base + lane, load(state.pairwise, base + lane) + load(state.net, said + lane))
+        store(state.so_far, new + lane, load(state.so_far, old + lane))
+        store(state.blockers, new + lane, blockers - load(state.edges, said + lane) if constrained else blockers)
+        store(state.pairwise, new + lane, load(state.pairwise, old + lane) + load(state.net, said + lane))
         for expert in range(state.experts):
-            at = (path * state.experts + expert) * state.row + lane
             scores = load(state.tables, expert * state.length * state.row + said + lane)
+            before = load(state.scores, old * state.experts + expert * state.row + lane)
             if state.rules[expert] & SUM:
-                scores = load(state.scores, at) + scores
-            elif state.rules[expert] & MAX and not is_first:
-                scores = larger(scores, load(state.scores, at))
-            store(state.scores, at, scores)
+                scores = before + scores
+            elif state.rules[expert] & MAX and parent:
+                scores = larger(scores, before)
+            store(state.scores, new * state.experts + expert * state.row + lane, scores)
 
 
 @inlined
 def _survey(table: Any, start: Any, has_start: bool, extract: int, width: int, length: int) -> tuple[bool, bool]:
     """Is any live value not 0, and is any not finite?"""
-    speaks = fault = False
-    for q in range(length):
-        for u in range(length):
-            value = table[(extract * width + q) * width + u]
-            if u == q:
-                value = start[extract * width + q] if has_start else 0
-            speaks, fault = speaks | (value != 0), fault | (value * 0 != 0)
-    return speaks, fault
+    speaks = fault = 0
+    for lane in range(0, length, WIDTH):
+        live = count_from(lane) < length
+        for q in range(-1 if has_start else 0, length):
+            row, at = (start, extract * width) if q < 0 else (table, (extract * width + q) * width)
+            values = load_where(row, at + lane, live & (count_from(lane) != q))
+            speaks, fault = speaks | as_bits(values != 0), fault | as_bits(is_nan(values * 0))
+    return speaks != 0, fault != 0
 
 
 @inlined
@@ -245,7 +253,6 @@ def _clear(state: _Extract) -> None:
         for q in range(state.length):
             for rows in (state.net, state.ahead):
                 store(rows, q * state.row + lane, full(0.0))
-        store(state.so_far, lane, full(0.0))
         store(state.blockers, lane, where(count_from(lane) < state.length, full(0.0), -np.inf))
 
 
@@ -267,31 +274,36 @@ def _start_path(state: _Extract, constraints: Any, constrained: bool, at: int, w
 
 
 @inlined
-def _walk(state: _Extract, draws: Any, temperature: float, constrained: bool, book: Any, children: Any) -> bool:
-    """Returns whether there is a fault. `children`, `[K, n]`, is -1 before and after."""
-    path_of, parent, choice, size = book[0], book[1], book[2], book[3]
-    path_of[:], paths, fault = 0, 1, False
+def _walk(
+    state: _Extract, draws: Any, begin: int, count: int, temperature: float, constrained: bool, members: Any
+) -> bool:
+    """Walk `count` samples from `begin` on, and return whether there is a fault.
+
+    Args:
+        members: `[K]` scratch for each path's samples, as bits.
+    """
+    for lane in range(0, state.length, WIDTH):
+        store(state.so_far, lane, full(0.0))
+    members[0], paths, fault = (1 << count) - 1, 1, False
     for step in range(state.length - 1):
-        for path in range(paths):
+        live, own_draws = range(min(step, 1), paths), data(draws[step, begin:])
+        for path in live:
             fault |= not _weigh(state, path, state.length - step, temperature) > 0.5
-            size[path] = 0
-        for sample in range(len(path_of)):
-            path = path_of[sample]
-            chosen = _draw(state, path, draws[step, sample])
-            child = children[path, chosen]
-            if child < 0:
-                child = path
-                if size[path]:
-                    child, paths = paths, paths + 1
-                    _branch(state, path, child)
-                children[path, chosen], parent[child], choice[child], size[child] = child, path, chosen, 0
-            path_of[sample] = child
-            size[child] += 1
-        for path in range(paths):
-            children[parent[path], choice[path]] = -1
-            _place(state, path, choice[path], size[path], step == 0, constrained)
+        for path in live:
+            left = members[path]
+            while left:
+                lowest = left & -left
+                chosen = _draw(state, path, own_draws[count_bits(lowest - 1)])
+                taken = left  # the order of the last two sentences changes no chance
+                if step < state.length - 2:
+                    taken &= lowest | _drawing_alike(state, path, chosen, own_draws)
+                left -= taken
+                is_new = (left != 0) | (path == 0)
+                child, paths = path + (paths - path) * is_new, paths + is_new
+                members[child] = taken
+                _place(state, path, child, chosen, count_bits(taken), constrained)
     for u in range(state.length):  # a sentence that must precede itself is left over
-        fault |= state.blockers[u] > 0
+        fault |= state.blockers[(paths - 1) * state.row + u] > 0
     return fault
 
 
@@ -314,10 +326,11 @@ def _sample(
     begin: int,
     end: int,
 ) -> bool:
-    (width, samples), zero = draws.shape, of_experts.dtype.type(0)
+    width, samples, zero = len(draws), draws.shape[1] - _AT_ONCE, of_experts.dtype.type(0)
     pi, canonical, speaks = np.empty(width), np.empty(width, np.int64), np.empty(len(rules), np.bool_)
-    book, children = np.empty((4, samples), np.int64), np.full((samples, width), -1)
-    fault = not np.isfinite(weights).all()
+    members, fault = np.empty(_AT_ONCE + 1, np.int64), False
+    for weight in weights:
+        fault |= weight * 0 != 0
     for extract in range(begin, end):
         length, contextual = min(max(lengths[extract], 0), width), 0
         fault |= length != lengths[extract]
@@ -354,8 +367,9 @@ def _sample(
                 _copy_in(state, slot, rule, weights[expert], table, start, extract * width, width, canonical)
                 slot += not rule & PAIRWISE
         _start_path(state, pointer(must_precede, np.int8(0)), must_precede != 0, extract * width, width, canonical)
-        fault |= _walk(state, draws, temperature, must_precede != 0, book, children)
-        precedence[extract] = 0
+        for sample in range(0, samples, _AT_ONCE):
+            count = min(_AT_ONCE, samples - sample)
+            fault |= _walk(state, draws, sample, count, temperature, must_precede != 0, members)
         for q in range(length):
             for u in range(length):
                 ahead = state.ahead[q * state.row + u] - state.ahead[u * state.row + q]
