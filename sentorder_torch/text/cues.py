@@ -69,11 +69,13 @@ def pieces_and_cues(sentences: Sequence[str]) -> tuple[Ids, Ids, NDArray[np.int3
     The pieces' `YEAR` column is cleared in each sentence that has no year of the common era, so that the lexical
     network does not take counts or years BC for dates.
     """
-    pieces, counts = columns.pieces(sentences)
+    pieces, counts, unusual = columns.pieces_and_unusual(sentences)
+    matched = patterns.matched_cues([sentences[index] for index in unusual.tolist()])
+    matched[:, patterns.SENTENCE] = unusual[matched[:, patterns.SENTENCE]]
     cues = np.zeros((len(counts), kinds.ROWS, 2), np.int32)
     cues[:, :, kinds.VALUE] = -1
     scratch = np.zeros((3, counts.max(initial=0) + 2 * _MARGIN), np.int64)
-    _read(pieces, counts, words.lexicon(), patterns.matched_cues(sentences), scratch, cues)
+    _read(pieces, counts, words.lexicon(), matched, scratch, cues)
     return pieces, counts, cues
 
 
@@ -84,8 +86,10 @@ def _read(pieces: Any, counts: Any, lexicon: words.CueLexicon, matched: Any, scr
     begin = next_match = 0
     for index, count in enumerate(counts):
         all_roles, last_ending, has_year = 0, -1, False
+        for at in range(count):  # in a loop without branches, the searches overlap
+            values[at] = find(keys, directory, pieces[begin + at, columns.WORD])
         for at in range(count):
-            row = find(keys, directory, pieces[begin + at, columns.WORD])
+            row = values[at]
             if class_of[row] == words.READ_DIGITS:
                 row = find(keys, directory, ~pieces[begin + at, columns.STEM])
             elif at <= last_ending and row == len(keys):

@@ -33,11 +33,14 @@ In Korean, the ending is one syllable and the stem two."""
 LOWER, CAPITALISED, UPPER, NUMBER, PUNCTUATION, UNSPACED = range(6)
 SHAPES = 6
 
-# Kernels see a character as one integer: its folded code point, a bit that marks a digit in a word, and its kind.
-_CODE_SHIFT, _DIGIT_BIT = 5, 16
+# Kernels see a character as one integer: its folded code point, a bit, and its kind. In a word the bit marks a digit,
+# and in a piece what is not plain.
+_CODE_SHIFT, _DIGIT_BIT, _UNUSUAL_BIT = 5, 16, 16
 _SPACE, _SMALL, _CAPITAL, _DIGIT, _MARK, _SIGN, _IDEOGRAPH, _KANA = range(1, 9)
+_SHAPE_OF_KIND = np.array([0, 0, LOWER, CAPITALISED, NUMBER, PUNCTUATION, PUNCTUATION, UNSPACED, UNSPACED])
 _STEM_LENGTH, _ENDING_LENGTH = 6, 3
-_ZERO, _S, _APOSTROPHE = map(ord, "0s'")
+_ZERO, _B, _N, _S, _APOSTROPHE, _HYPHEN = map(ord, "0bns'-")
+_MEMO_BITS = 13
 _ALEF, _LAM, _FIRST_HANGUL, _LAST_HANGUL = 0x627, 0x644, 0xAC00, 0xD7A3
 _ALIKE = {"“": '"', "”": '"', "„": '"', "«": '"', "»": '"', "‘": "'", "’": "'", "`": "'", "–": "-", "—": "-", "ς": "σ"}
 _UNSPACED_SCRIPTS = ("CJK ", "IDEOGRAPHIC ", "HIRAGANA", "KATAKANA", "THAI", "LAO ", "KHMER", "MYANMAR")
@@ -57,11 +60,21 @@ def pieces(sentences: Sequence[str], analyser: Analyser | None = None) -> tuple[
 
     Each character of a script without spaces is a piece, unless an `analyser` finds its words.
     """
-    spelt = list(map(untokenised, sentences))
-    if analyser is not None:
-        spelt = list(map(japanese.segmented, spelt))
-    found: tuple[Ids, Ids] = _find_pieces(*_for_pieces.encode(spelt), analyser is not None)
-    return found
+    return pieces_and_unusual(sentences, analyser)[:2]
+
+
+def pieces_and_unusual(sentences: Sequence[str], analyser: Analyser | None = None) -> tuple[Ids, Ids, Ids]:
+    """Do as `pieces` does, and also return the indices of the sentences that Python must look at.
+
+    Those begin with a digit, may have a treebank's spellings, or have more than ASCII, curly quotes and dashes.
+    """
+    characters, ends = _for_pieces.encode(sentences)
+    are_unusual = _are_unusual(characters, ends) | (analyser is not None)
+    unusual = are_unusual.nonzero()[0]
+    spelt = [untokenised(sentences[index]) for index in unusual.tolist()]
+    respelt = _for_pieces.encode(spelt if analyser is None else list(map(japanese.segmented, spelt)))
+    found, counts = _find_pieces(characters, ends, are_unusual, *respelt, analyser is not None)
+    return found, counts, unusual
 
 
 def find_words(normalised: Sequence[str]) -> WordSpans:
@@ -118,9 +131,10 @@ def _kind_of(character: str) -> int:
 
 
 def _describe_for_pieces(character: str) -> int:
+    bit = _UNUSUAL_BIT * (character == "`" or not (character.isascii() or character in "“”‘’–—"))
     if character.isdecimal():
-        return (_ZERO + int(character)) << _CODE_SHIFT | _DIGIT
-    return ord(_ALIKE.get(character, character.lower()[0])) << _CODE_SHIFT | _kind_of(character)
+        return (_ZERO + int(character)) << _CODE_SHIFT | bit | _DIGIT
+    return ord(_ALIKE.get(character, character.lower()[0])) << _CODE_SHIFT | bit | _kind_of(character)
 
 
 def _describe_for_words(character: str) -> int:
@@ -236,43 +250,77 @@ def _after_arabic_article(text: Any, begin: int, end: int) -> int:
 
 
 @interpretable_kernel
-def _find_pieces(characters: Any, ends: Any, is_segmented: bool) -> Any:
-    text = data(characters)
-    table, counts = np.empty((_most_tokens(text, ends), 5), np.int64), np.zeros(len(ends), np.int64)
-    found = at = 0
-    for sentence, end in enumerate(ends):
+def _are_unusual(characters: Any, ends: Any) -> Any:
+    text, are_unusual = data(characters), np.empty(len(ends), np.bool_)
+    for sentence in range(len(ends)):
+        begin, end = ends[sentence - 1] if sentence else 0, ends[sentence]
+        found = begin < end and (text[begin] & _UNUSUAL_BIT != 0) | (_kind(text[begin]) == _DIGIT)
+        for at in range(begin + 1, end):
+            last, this = code(text[at - 1]), code(text[at])
+            found |= (text[at] & _UNUSUAL_BIT != 0) | ((this == _HYPHEN) & (last == _B))
+            found |= (this == _APOSTROPHE) & ((last == _APOSTROPHE) | (last == _N))
+        are_unusual[sentence] = found
+    return are_unusual
+
+
+@inlined
+def _ending_and_stem(text: Any, begin: int, at: int, end: int, is_segmented: bool) -> tuple[Any, Any]:
+    """Hash the token from `begin` to `at`, in a sentence that goes on to `end`."""
+    kind, stem_begin, stem_end, ending_length = _kind(text[begin]), begin, at, _ENDING_LENGTH
+    if kind in (_SIGN, _MARK):
+        stem_end = begin
+    elif kind >= _IDEOGRAPH:
+        if not is_segmented:  # two characters stand in for a word; hiragana are mostly grammar
+            is_paired = kind == _IDEOGRAPH and at < end and _kind(text[at]) == _IDEOGRAPH
+            stem_end = _scan(text, at, end, _start_hash(WORD), is_segmented)[0] if is_paired else begin
+    elif kind != _DIGIT:
+        is_plural = (at - begin > 3) & (code(text[at - 1]) == _S)
+        stem_end = min(at - is_plural, begin + _STEM_LENGTH)
+        if _FIRST_HANGUL <= code(text[begin]) <= _LAST_HANGUL:  # a character is a whole syllable
+            stem_end, ending_length = min(at, begin + 2), 1
+        elif code(text[begin]) >= _ALEF:
+            stem_begin = _after_arabic_article(text, begin, at)
+            stem_end = min(at, stem_begin + _STEM_LENGTH)
+    ending = hash_of(text, max(begin, at - ending_length), at, ENDING, _ENDING_LENGTH)
+    return ending, hash_of(text, stem_begin, stem_end, STEM, _STEM_LENGTH) if stem_end > begin else 0
+
+
+@interpretable_kernel
+def _find_pieces(
+    characters: Any, ends: Any, is_respelt: Any, respelt: Any, respelt_ends: Any, is_segmented: bool
+) -> Any:
+    """The sentences that `is_respelt` marks, `[S]` bool, are read from `respelt`."""
+    most = _most_tokens(data(characters), ends) + _most_tokens(data(respelt), respelt_ends)
+    table, counts = np.empty((most, 5), np.int64), np.empty(len(ends), np.int64)
+    recent = np.zeros((1 << _MEMO_BITS, 3), np.int64)  # the first three columns, by the word's hash
+    found = others = 0
+    for sentence in range(len(ends)):
+        text, at, end, first = data(characters), ends[sentence - 1] if sentence else 0, ends[sentence], found
+        if is_respelt[sentence]:
+            text, at, end = data(respelt), respelt_ends[others - 1] if others else 0, respelt_ends[others]
+            others += 1
         while at < end:
             begin, kind = at, _kind(text[at])
             if kind == _SPACE:
                 at += 1
                 continue
             at, value = _scan(text, begin, end, _start_hash(WORD), is_segmented)
-            stem_begin, stem_end, ending_length = begin, at, _ENDING_LENGTH
-            if kind == _DIGIT:
-                shape = NUMBER
-            elif kind in (_SIGN, _MARK):
-                shape, stem_end = PUNCTUATION, begin
-            elif kind >= _IDEOGRAPH:
-                shape = UNSPACED
-                if not is_segmented:  # two characters stand in for a word; hiragana are mostly grammar
-                    is_paired = kind == _IDEOGRAPH and at < end and _kind(text[at]) == _IDEOGRAPH
-                    stem_end = _scan(text, at, end, value, False)[0] if is_paired else begin
-            else:
-                is_upper = at - begin > 1 and _kind(text[begin + 1]) == _CAPITAL
-                shape = LOWER if kind == _SMALL else UPPER if is_upper else CAPITALISED
-                is_plural = (at - begin > 3) & (code(text[at - 1]) == _S)
-                stem_end = min(at - is_plural, begin + _STEM_LENGTH)
-                if _FIRST_HANGUL <= code(text[begin]) <= _LAST_HANGUL:  # a character is a whole syllable
-                    stem_end, ending_length = min(at, begin + 2), 1
-                elif code(text[begin]) >= _ALEF:
-                    stem_begin = _after_arabic_article(text, begin, at)
-                    stem_end = min(at, stem_begin + _STEM_LENGTH)
-            table[found, WORD] = _finish_hash(value)
-            table[found, ENDING] = hash_of(text, max(begin, at - ending_length), at, ENDING, _ENDING_LENGTH)
-            table[found, STEM] = hash_of(text, stem_begin, stem_end, STEM, _STEM_LENGTH) if stem_end > begin else 0
-            table[found, SHAPE], table[found, YEAR] = shape, _year(text, begin, at)
+            word, row = _finish_hash(value), np.uint64(found)
+            slot = np.uint64(word) >> np.uint64(64 - _MEMO_BITS)
+            ending, stem, year = recent[slot, ENDING], recent[slot, STEM], 0
+            if recent[slot, WORD] != word:
+                ending, stem = _ending_and_stem(text, begin, at, end, is_segmented)
+                year, is_settled = _year(text, begin, at), kind < _IDEOGRAPH
+                for inside in range(begin, at):  # a word's hash hides its digits, which its stem shows
+                    is_settled &= _kind(text[inside]) != _DIGIT
+                if is_settled:
+                    recent[slot, WORD], recent[slot, ENDING], recent[slot, STEM] = word, ending, stem
+            is_upper = kind == _CAPITAL and at - begin > 1 and _kind(text[begin + 1]) == _CAPITAL
+            table[row, WORD], table[row, ENDING], table[row, STEM] = word, ending, stem
+            table[row, SHAPE], table[row, YEAR] = UPPER if is_upper else _SHAPE_OF_KIND[kind], year
             found += 1
-            counts[sentence] += 1
+            at += _kind(text[min(at, end - 1)]) == _SPACE
+        counts[sentence] = found - first
     return table[:found], counts
 
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from sentorder_torch.text import tokeniser as columns
 from sentorder_torch.text.japanese import lemmas
+from sentorder_torch.text.spelling import untokenised
 from sentorder_torch.text.tokeniser import ENDING, SHAPE, STEM, WORD, YEAR, pieces
 
 
@@ -56,3 +57,18 @@ def test_japanese_sentences_share_stems_with_and_without_the_analyser():
 
 def test_the_analyser_finds_nouns_and_verbs():
     assert lemmas("昨日、3人の記者が橋を渡っていた。\0橋は古い") == ["昨日", "記者", "橋", "渡る"]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from([*"'’‘`-n bB1é…", " n't", "-LRB-", "-rsb-", "\u0301"])).map("".join), max_size=4)
+)
+def test_the_sentences_that_python_skips_need_no_respelling(sentences):
+    unusual = columns.pieces_and_unusual(sentences)[2].tolist()
+    for index, sentence in enumerate(sentences):
+        assert index in unusual or untokenised(sentence) == sentence.replace("’", "'")
+
+
+def test_a_word_that_comes_again_keeps_the_stem_of_its_own_digits_and_neighbours():
+    words = ["GPT2", "gpt3", "1987", "2003", "地震", "地面", "Rockets", "ROCKETS"]
+    alone = [row for word in words for row in pieces([word])[0].tolist()]
+    assert pieces([" ".join(words)] * 2)[0].tolist() == 2 * alone
