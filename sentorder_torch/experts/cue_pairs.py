@@ -58,9 +58,8 @@ class CuePairs(NamedTuple):
     """`[B, n, KINDS, TRAITS]`: the fields of `Traits`."""
 
 
-def has_cues(found: Tensor) -> Tensor:
-    """Take `[B, n, ROWS, 2]` cues, and return `[B]` bool: could they tell two sentences apart?"""
-    counts = (found[..., cues.VALUE] >= 0).sum(1)
+def has_cues(counts: Tensor) -> Tensor:
+    """Take `[B, ROWS]` counts of cues, and return `[B]` bool: could they tell two sentences apart?"""
     return (counts > 1).any(1) | (counts[:, list(BODY_VALUES)] > 0).any(1)
 
 

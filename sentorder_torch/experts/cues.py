@@ -11,10 +11,10 @@ from ..data.sentences import Tensors
 from ..networks import Network, Tables
 from ..ops.padding import can_read
 from ..ops.preferences import Contextual
-from ..text.cue_kinds import KINDS, ROWS
+from ..text.cue_kinds import KINDS, ROWS, VALUE
 from ..text.views import View, cues_view
 from .cue_pairs import TRAITS, CuePairs, compare_cues, has_cues
-from .learned import NetworkExpert, chance_of_opening, soft_constraint
+from .learned import NetworkExpert, chance_of_opening, soft_constraint, soft_constraint_on
 
 _BINDING = 40.0
 """The cost, in log-odds, of going against a numbering. No network's opinion comes near it."""
@@ -23,7 +23,7 @@ _WIDTH = 24
 
 @dataclass(eq=False)
 class _Cued(Tensors):
-    """The C extracts of a batch whose cues could tell two sentences apart, and the fields of their `CuePairs`."""
+    """The C extracts of a batch whose cues tell two sentences apart, and the fields of their `CuePairs`."""
 
     extracts: Tensor
     kind: Tensor
@@ -57,9 +57,13 @@ class Cues(NetworkExpert, name="cues"):
         return cues_view()
 
     def _host_features(self, batch: Batch) -> _Cued:
-        found = self._cues_of(batch)
-        cued = has_cues(found).nonzero()[:, 0]
-        return _Cued(cued, *compare_cues(found[cued], batch.mask[cued]))
+        text = batch.text.pieces_of(self)
+        extracts = torch.repeat_interleave(text.counts.view(batch.mask.shape).sum(1))
+        is_stated = (text.values[..., VALUE] >= 0).int()
+        cued = has_cues(is_stated.new_zeros(len(batch), ROWS).index_add_(0, extracts, is_stated)).nonzero()[:, 0]
+        pairs = compare_cues(self._cues_of(batch, cued), batch.mask[cued])
+        telling = pairs.precedes.flatten(1).any(1).nonzero()[:, 0]
+        return _Cued(*(each.index_select(0, telling) for each in (cued, *pairs)))
 
     def _is_silent(self, batch: Batch, host_features: HostFeatures) -> bool:
         cued = host_features.by_expert.get(self.name)
@@ -78,7 +82,7 @@ class Cues(NetworkExpert, name="cues"):
             )
         opening = chance_of_opening(tables.of_extracts(cued.extracts), mask[cued.extracts])
         costs = self._costs(CuePairs(cued.kind, cued.precedes, cued.binds, cued.traits), opening)
-        return soft_constraint(costs.new_zeros(tables.before.shape).index_copy_(0, cued.extracts, costs))
+        return soft_constraint_on(cued.extracts, costs, len(batch))
 
     def _costs(self, pairs: CuePairs, opening: Tensor) -> Tensor:
         """Return what v costs before u, `[B, n, n]`, given the `[B, n]` chances of opening."""
@@ -88,8 +92,9 @@ class Cues(NetworkExpert, name="cues"):
         learned = softplus(as_earlier.gather(2, pairs.kind) + as_later.gather(2, pairs.kind).mT)
         return learned.masked_fill(pairs.binds, _BINDING).where(pairs.precedes, 0)
 
-    def _cues_of(self, batch: Batch) -> Tensor:
-        """Return `[B, n, ROWS, 2]`, with -1 in padding."""
+    def _cues_of(self, batch: Batch, extracts: Tensor | slice = slice(None)) -> Tensor:
+        """Return `[B, n, ROWS, 2]` for these extracts, with -1 in padding."""
         text = batch.text.pieces_of(self)
         with_none = torch.cat([text.values.new_full((1, ROWS, 2), -1), text.values])
-        return torch.unflatten(with_none[text.counts.cumsum(0) * text.counts], 0, batch.document.shape)
+        rows = (text.counts.cumsum(0) * text.counts).view(batch.document.shape)[extracts]
+        return with_none.index_select(0, rows.flatten()).view(*rows.shape, ROWS, 2)

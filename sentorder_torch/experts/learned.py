@@ -79,6 +79,14 @@ def soft_constraint(costs: Tensor) -> Contextual:
     return Contextual(costs, "sum", "difference", -costs.sum(1))
 
 
+def soft_constraint_on(extracts: Tensor, costs: Tensor, size: int) -> Contextual:
+    """Return a `soft_constraint` on `size` texts, with `[C, n, n]` costs for those at the `[C]` indices, else none."""
+    table, start = (
+        each.new_zeros(size, *each.shape[1:]).index_copy_(0, extracts, each) for each in (costs, -costs.sum(1))
+    )
+    return Contextual(table, "sum", "difference", start)
+
+
 def first_place_logits(tables: Tables, mask: Tensor) -> Tensor:
     """Return `[B, n]`: each sentence's logit of being placed first, from the tables `opens` and `before`."""
     pairs = mask[:, :, None] & mask[:, None]

@@ -8,7 +8,7 @@ from ..errors import InputError
 from ..networks import Network, Tables
 from ..ops.padding import can_read
 from ..ops.preferences import Contextual
-from .learned import NetworkExpert, first_place_logits, soft_constraint
+from .learned import NetworkExpert, first_place_logits, soft_constraint, soft_constraint_on
 
 _HIGHEST_COST = 9.0
 """In log-odds, of placing a sentence while one of an earlier topic waits. It must hold back even a clear opener."""
@@ -39,17 +39,21 @@ class Topics(NetworkExpert, name="topics"):
             )
         together = tables.coherence_logits.together.detach()
         mask = batch.mask
-        others = mask[:, :, None] & mask[:, None] & ~torch.eye(batch.width, dtype=torch.bool, device=batch.device)
-        others = others & (mask.sum(1) >= _FEWEST_SENTENCES)[:, None, None]
         if not (together.is_cpu and can_read(together)):  # picking texts would make the host wait for a GPU
-            return soft_constraint(self._costs(together, first_place_logits(tables, mask), others))
-        mixed = ((together < self.parting[0]) & others).flatten(1).any(1).nonzero()[:, 0]
+            return soft_constraint(self._costs(together, first_place_logits(tables, mask), mask))
+        shortfall = (self.parting[0] - together).clamp_(min=0).nan_to_num_()
+        shortfall.diagonal(0, 1, 2).zero_()
+        weights = mask.to(shortfall)[:, None]  # as a product, it is several times as fast as with a mask of pairs
+        mixed = ((weights @ shortfall) * weights).sum((1, 2)).nonzero()[:, 0]
+        if not len(mixed):
+            return soft_constraint(torch.zeros_like(together))
         earliness = first_place_logits(tables.of_extracts(mixed), mask[mixed])
-        costs = self._costs(together[mixed], earliness, others[mixed])
-        return soft_constraint(costs.new_zeros(together.shape).index_copy_(0, mixed, costs))
+        return soft_constraint_on(mixed, self._costs(together[mixed], earliness, mask[mixed]), len(batch))
 
-    def _costs(self, together: Tensor, earliness: Tensor, others: Tensor) -> Tensor:
-        """Return `[B, n, n]` costs, from `[B, n, n]` logits, `[B, n]` logits of coming first, and a mask of pairs."""
+    def _costs(self, together: Tensor, earliness: Tensor, mask: Tensor) -> Tensor:
+        """Return `[B, n, n]` costs, from `[B, n, n]` logits, `[B, n]` logits of coming first, and a `[B, n]` mask."""
+        mask = mask & (mask.sum(1, keepdim=True) >= _FEWEST_SENTENCES)
+        others = mask[:, :, None] & mask[:, None] & ~torch.eye(mask.shape[1], dtype=torch.bool, device=mask.device)
         itself = torch.eye(together.shape[1], dtype=together.dtype, device=together.device)
         together = together.where(others, 0)
         # A sentence's group is those that it is closer to than to the average one, and that agree with it on the rest.
