@@ -87,7 +87,7 @@ def is_silent(expert: Expert, batch: Batch) -> bool:
     return batch.host_features is not None and expert._is_silent(batch, batch.host_features)
 
 
-def run_experts(experts: Iterable[Expert], batch: Batch) -> tuple[list[Preference], list[Any]]:
+def run_experts(experts: Iterable[Expert], batch: Batch) -> tuple[list[Preference], dict[Component, Any]]:
     """Return each expert's preference, and the results of the encoders and networks, each of which runs once.
 
     Silent experts are skipped, and share one table of zeros.
@@ -108,7 +108,7 @@ def run_experts(experts: Iterable[Expert], batch: Batch) -> tuple[list[Preferenc
             preference = expert(batch, shared[part])
         _check_preference(expert, preference, batch)
         preferences.append(preference)
-    return preferences, list(shared.values())
+    return preferences, shared
 
 
 def _check_preference(expert: Expert, preference: object, batch: Batch) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -40,20 +40,20 @@ class ExpertOutputs(NamedTuple):
 
     preferences: list[Preference]
     """One for each expert."""
-    shared: list[object]
+    shared: dict[Component, Any]
     """The results of the encoders and networks."""
 
     def unfamiliar(self, batch: Batch) -> Tensor:
         """Mark the texts of several sentences that are unlike any that a network was trained on, as `[B]` bool."""
         unfamiliar = batch.lengths.new_zeros(batch.lengths.shape[0], dtype=torch.bool)
-        for result in self.shared:
+        for result in self.shared.values():
             if isinstance(result, Tables) and result.unfamiliar is not None:
                 unfamiliar = unfamiliar | result.unfamiliar
         return unfamiliar & (batch.mask.sum(1) > 1)
 
     @property
     def can_find_unfamiliar(self) -> bool:
-        return any(isinstance(result, Tables) and result.unfamiliar is not None for result in self.shared)
+        return any(isinstance(result, Tables) and result.unfamiliar is not None for result in self.shared.values())
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,9 +152,8 @@ class Ensemble:
         """An orderer inside someone's module is put in training mode with it, and must still order and score alike."""
         return evaluating(self._list_modules() if torch.compiler.is_compiling() else self._modules)
 
-    @torch.no_grad()
     def freeze(self) -> None:
-        """Make small batches cheaper, for a model on the CPU that nobody will train or move."""
+        """Make batches on the CPU cheaper, for a model that nobody will train or move."""
         for network in self._networks:
             network.freeze()
 

@@ -32,6 +32,7 @@ class CheckRequest(NamedTuple):
     """The `dependences` of the text's sentences."""
     opens: bool
     """The text opens its document, so its first sentence must stand alone."""
+    language: str
 
 
 class CheckOutput(NamedTuple):
@@ -60,9 +61,8 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
 
     def prepare(self, extract: Extract, record: Mapping[str, Any]) -> tuple[Extract, CheckRequest]:
         extract = checked_in_windows(self.ensemble, extract.as_stated(record))
-        return extract, CheckRequest(
-            self._repair.flags(extract.sentences), self.opens and record.get("opens") is not False
-        )
+        language, opens = language_of(extract.sentences), self.opens and record.get("opens") is not False
+        return extract, CheckRequest(self._repair.flags(extract.sentences, language), opens, language)
 
     @torch.no_grad()
     def compute(self, batch: Batch, requests: Sequence[CheckRequest]) -> list[CheckOutput]:
@@ -83,7 +83,8 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
         places = torch.arange(batch.width, device=batch.device).where(batch.mask, -1)
         with self.ensemble.without_dropout():
             outputs = self.ensemble.run_experts(batch)
-            features = self.network.coherence_features(batch)(places, torch.arange(len(batch), device=batch.device))
+            features_of = self.network.coherence_features_given(batch, outputs.shared.get(self.network))
+            features = features_of(places, torch.arange(len(batch), device=batch.device))
         is_unknown = list(map(is_in_unknown_language, flags))  # `result` warns of those
         self._unfamiliar_text.warn_if(lambda: (features.unfamiliar.cpu() & ~torch.tensor(is_unknown)).any())
         features = features if opens else as_continuation(features)
@@ -106,7 +107,7 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
         return list(map(CheckOutput, order.tolist(), moves, *(field.tolist() for field in fields)))
 
     def result(self, extract: Extract, request: CheckRequest, output: CheckOutput) -> Checked:
-        language = language_of(extract.sentences)
+        language = request.language
         if not self.ensemble.settings.knows(language):
             self._another_language.warn()
             only_repeats = [[False] * (len(each) - 1) + each[-1:] for each in output.alarms]

@@ -61,11 +61,15 @@ class RepairTask(OrderTask):
     def prepare(self, extract: Extract, record: Mapping[str, Any]) -> tuple[Extract, list[int]]:
         return self.ensemble.check(extract), self.flags(extract.sentences)
 
-    def flags(self, sentences: Sequence[str]) -> list[int]:
+    def flags(self, sentences: Sequence[str], language: str | None = None) -> list[int]:
         """Return a text's `dependences`, and mark its first sentence with what the model knows of its language."""
         flags = dependences(sentences)
         settings = self.ensemble.settings
-        if len(flags) > 1 and settings.languages is not None and (language := language_of(sentences)) != "en":
+        if (
+            len(flags) > 1
+            and settings.languages is not None
+            and (language := language or language_of(sentences)) != "en"
+        ):
             flags[0] |= Dependence.IN_ANOTHER_LANGUAGE | Dependence.IN_UNKNOWN_LANGUAGE * (not settings.knows(language))
         return flags
 
@@ -164,7 +168,9 @@ class MoveSearch:
         if problem.must_precede is not None:
             is_bound = problem.must_precede.any()
             problem = replace(problem, must_precede=_closed(problem.must_precede) if is_bound else None)
-        judging = (each for each in outputs.shared if isinstance(each, Tables) and each.coherence_logits is not None)
+        judging = (
+            each for each in outputs.shared.values() if isinstance(each, Tables) and each.coherence_logits is not None
+        )
         cue_costs = torch.zeros_like(table_of(problem.preferences[0]))
         for expert, weight, preference in zip(ensemble.experts, problem.weights, problem.preferences, strict=True):
             if isinstance(expert, Cues):
