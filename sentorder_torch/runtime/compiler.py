@@ -7,26 +7,52 @@ and only a whole kernel is optimised and becomes machine code.
 
 from collections.abc import Callable
 from functools import cache
+from types import BuiltinFunctionType
 from typing import Any
 
 from numba import types
 from numba.core import codegen, compiler, errors, registry, typed_passes, untyped_passes
+from numba.extending import models, register_model
 
 # They serve closures, comprehensions, the fusion of array expressions and `inspect_types`.
 _UNUSED_PASSES = (untyped_passes.InlineClosureLikes, typed_passes.NopythonRewrites, typed_passes.AnnotateTypes)
+_TYPING = registry.cpu_target.typing_context
+
+
+class _CachedFunction(types.Function):  # type: ignore[misc]
+    """An operator or a function of Numba's, which tries its many templates only once for each list of types."""
+
+    @cache  # noqa: B019 - these live as long as the process
+    def _resolve(self, context: Any, arguments: tuple[Any, ...], named: tuple[Any, ...]) -> tuple[Any, Any]:
+        signature = super().get_call_type(context, arguments, dict(named))
+        return signature, self.get_impl_key(signature)
+
+    def get_call_type(self, context: Any, arguments: Any, named: Any) -> Any:
+        signature, key = self._resolve(_TYPING, tuple(arguments), tuple(dict(named).items()))
+        self._impl_keys[signature.args] = key
+        return signature
+
+
+register_model(_CachedFunction)(models.OpaqueModel)
+_cached = cache(lambda function: _CachedFunction(function.templates))
 
 
 class _CachedTyping:
-    """A typing context that resolves each call once. Inference asks about all of a function's calls in every round."""
+    """A typing context with those. Inference asks about every call in each of its rounds, and lowering asks again."""
 
-    def __init__(self, context: Any) -> None:
-        self._context = context
-        self._resolve = cache(lambda callee, given, named: context.resolve_function_type(callee, given, dict(named)))
+    def __init__(self) -> None:
+        self._resolve = cache(lambda callee, given, named: _TYPING.resolve_function_type(callee, given, dict(named)))
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._context, name)
+        return getattr(_TYPING, name)
+
+    def resolve_value_type(self, value: Any) -> Any:
+        kind = _TYPING.resolve_value_type(value)
+        return _cached(kind) if type(kind) is types.Function else kind
 
     def resolve_function_type(self, callee: Any, arguments: Any, named: Any) -> Any:
+        if isinstance(callee, BuiltinFunctionType):
+            callee = self.resolve_value_type(callee)
         return self._resolve(callee, tuple(arguments), tuple(dict(named).items()))
 
 
@@ -58,7 +84,7 @@ class KernelCompiler(compiler.CompilerBase):  # type: ignore[misc]
 
     def define_pipelines(self) -> list[Any]:
         state = self.state
-        state.typingctx = _CachedTyping(state.typingctx)
+        state.typingctx = state.targetctx.typing_context = _CachedTyping()
         state.library = self.library_class(state.targetctx.codegen(), state.func_id.func_qualname)
         state.library.enable_object_caching()
         state.flags.no_cfunc_wrapper = True

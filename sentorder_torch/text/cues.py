@@ -55,7 +55,7 @@ _LONGEST_NAME, _LONGEST_GREETING, _LONGEST_CLOSING = 4, 7, 9
 _MOST_ANNOUNCED = 6
 _MARGIN, _ENDINGS_READ = 8, 4
 _DECORATIONS = (ord("("), ord("（"), ord("["), HASH, STAR, DASH)
-_ASIAN_COMMA = ord("、")
+_ROUND_OPENING, _SQUARE_OPENING, _SQUARE_CLOSING, _ASIAN_COMMA = map(ord, "([]、")
 _CLOSING_BRACKETS = (ord(")"), ord("）"), ord("]"), _ASIAN_COMMA)
 _I, _P, _S, _V, _X = (ord(letter) - ord("a") + 1 for letter in "ipsvx")
 _AFTER_VERB = words.ARTICLE | words.PRONOUN | words.GRAMMAR | words.RANGE
@@ -264,7 +264,7 @@ def _read_marker(sentence: Sentence) -> int:
         if has_number and not (goes_on and sign_at(sentence, start + 2) == STOP):
             note(sentence, kinds.NUMBER, _count(sentence, start + 1), 0, words.STEP, SURE)
     elif kind == words.OTHER and is_digits(sentence, start + 1) and not goes_on:  # a label that we do not know
-        is_heading = sign_at(sentence, start + 2) in (COLON, DASH, STOP, ord("("))
+        is_heading = sign_at(sentence, start + 2) in (COLON, DASH, STOP, _ROUND_OPENING)
         if not has(sentence, start, FUNCTION_WORD | words.MAYBE_WHEN) and not is_amount(sentence, start + 1, start + 1):
             doubt = PLAUSIBLE if is_heading or has(sentence, start + 2, words.VERB) else DOUBTFUL
             note(sentence, kinds.LABEL, sentence.values[start + 1], start, family_of(sentence, start), doubt)
@@ -312,9 +312,9 @@ def _is_subject(sentence: Sentence, at: int) -> Any:
 @called
 def _doubt_of_brackets(sentence: Sentence, at: int) -> int:
     """Return how sure it is that the bracket after `at` closes a list's marker, not a citation or formula's number."""
-    if sign_at(sentence, at + 2) in (COMMA, ord("["), DASH) and not has(sentence, at + 3, CAPITALISED):
+    if sign_at(sentence, at + 2) in (COMMA, _SQUARE_OPENING, DASH) and not has(sentence, at + 3, CAPITALISED):
         return DOUBTFUL
-    if sign_at(sentence, at + 1) == ord("]"):
+    if sign_at(sentence, at + 1) == _SQUARE_CLOSING:
         return DOUBTFUL if has(sentence, at + 2, LOWER) or _is_subject(sentence, at + 2) else PLAUSIBLE
     is_subject = has(sentence, at + 2, LOWER) and has(sentence, at + 2, words.VERB | words.ENDS_IN_S | words.RANGE)
     is_subject = is_subject and at > 0 and sign_at(sentence, sentence.length - 1) == STOP

@@ -283,7 +283,9 @@ def _decode(
     )
     constraints, out = pointer(must_precede, np.int8(0)), data(order)
     zero = scores.dtype.type(0)
-    fault = not np.isfinite(weights).all()
+    fault = False
+    for weight in weights:
+        fault |= weight * 0 != 0
     for extract in range(begin, end):
         length = min(max(lengths[extract], 0), width)
         fault |= length != lengths[extract]
