@@ -26,6 +26,7 @@ _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 @intrinsic
 def _multiply(_: Any, layer: Any, inputs: Any, outputs: Any, source: Any, target: Any, stride: Any, rows: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.function.attributes.add("noinline")  # a copy for each layer would only take longer to compile
         columns, row_count = arguments[2], arguments[-1]
         builder.assume(builder.icmp_signed(">", arguments[1], _INDEX(0)))
         widest = min(

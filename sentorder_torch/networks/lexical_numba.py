@@ -13,7 +13,7 @@ from ..data.sentences import MIXER, Pieces
 from ..runtime.forks import run_in_parts
 from ..runtime.jit import called, inlined, kernel
 from ..runtime.lookup import bits_for, find, prefetch_bucket
-from ..runtime.simd import WIDTH, aligned, data, larger, load, magnitude, multiply_add, prefetch, root, store
+from ..runtime.simd import WIDTH, aligned, data, larger, load, magnitude, multiply_add, pointer, prefetch, root, store
 from ..text.tokeniser import CAPITALISED, ENDING, NUMBER, PUNCTUATION, SHAPE, SHAPES, STEM, UPPER, WORD, YEAR
 from .base import Tables, tables_of
 from .layers_numba import ROWS, dot, floats, layer_norm, linear, relu, tanh, zeros
@@ -120,6 +120,12 @@ def _address(layer: Tensor) -> int | tuple[int, int, int]:
 
 
 @inlined
+def _from(table: Any, row: int, column: int) -> Any:
+    """Return `data(table[row, column:])`, which takes far longer to compile."""
+    return pointer(table.ctypes.data + table.itemsize * (row * table.shape[1] + column), table.dtype.type(0))
+
+
+@inlined
 def _bigram(previous: int, word: int) -> int:
     return (previous * MIXER + word) * MIXER
 
@@ -130,7 +136,7 @@ def _look_up(pieces: Any, counts: Any, keys: Any, directory: Any, common: Any, s
 
     As a pass of its own, it keeps the keys in the cache, which the layers would push out.
     """
-    values, words, bigrams, marks, end = data(pieces), data(found[0]), data(found[1]), data(found[2]), 0
+    values, words, bigrams, marks, end = data(pieces), _from(found, 0, 0), _from(found, 1, 0), _from(found, 2, 0), 0
     for count in counts:
         begin, end, previous = end, end + count, 1
         for at in range(begin, end):
@@ -453,28 +459,28 @@ def _forward(
     for extract in range(begin, end):
         text = _Words(
             length=lengths[extract],
-            pieces=data(pieces[first:]),
-            starts=data(indices[0]),
-            word=data(found[0, first:]),
-            bigram=data(found[1, first:]),
-            marks=data(found[2, first:]),
-            trait=data(indices[1]),
-            piece=data(indices[2]),
-            sentence=data(indices[3]),
-            stem=data(indices[4]),
-            first=data(indices[5]),
-            spread=data(indices[6]),
-            cursor=data(indices[7]),
-            rank=data(indices[8]),
-            mentions=data(indices[9]),
-            slots=data(indices[10]),
+            pieces=_from(pieces, first, 0),
+            starts=_from(indices, 0, 0),
+            word=_from(found, 0, first),
+            bigram=_from(found, 1, first),
+            marks=_from(found, 2, first),
+            trait=_from(indices, 1, 0),
+            piece=_from(indices, 2, 0),
+            sentence=_from(indices, 3, 0),
+            stem=_from(indices, 4, 0),
+            first=_from(indices, 5, 0),
+            spread=_from(indices, 6, 0),
+            cursor=_from(indices, 7, 0),
+            rank=_from(indices, 8, 0),
+            mentions=_from(indices, 9, 0),
+            slots=_from(indices, 10, 0),
         )
         text.starts[0] = 0
         for sentence in range(counts.shape[1]):
             text.starts[sentence + 1] = text.starts[sentence] + counts[extract, sentence]
         first += text.starts[counts.shape[1]]
         contents = _list_contents(
-            text, floats(weights.words), scratch, floats(scratch.years + _FLOAT * rows), data(known[extract])
+            text, floats(weights.words), scratch, floats(scratch.years + _FLOAT * rows), _from(known, extract, 0)
         )
         mentions = _find_mentions(text, contents, scratch.size)
         _pool(text, weights, scratch, rows)

@@ -9,6 +9,7 @@ from .simd import WIDTH, data, first, load, pointer, prefetch
 
 _BITS = 15
 END_KEYS = np.full(3, np.iinfo(np.int64).max)
+_TAG_SHIFT = 64 - _BITS - 16
 _TAGS = (1 << _BITS) + 1  # where they begin in a directory
 
 
@@ -26,21 +27,21 @@ def _bucket(key: int) -> int:
     return (key >> (64 - _BITS)) + (1 << (_BITS - 1))
 
 
-@inlined
-def _tag(key: int) -> Any:
-    return np.int16(np.int64(key) >> (64 - _BITS - 16))
-
-
-@interpretable_kernel
 def directory_of(keys: Any) -> Any:
     """Where each bucket of the ascending `keys` begins, and then their tags: the next 16 bits of each, two an entry."""
     directory = np.zeros(_TAGS + len(keys) // 2 + WIDTH, np.int32)
-    tags = directory[_TAGS:].view(np.int16)
-    for index, key in enumerate(keys):
-        directory[_bucket(key) + 1], tags[index] = index + 1, _tag(key)
-    for bucket in range(1 << _BITS):
-        directory[bucket + 1] = max(directory[bucket + 1], directory[bucket])
+    _find_buckets(keys, directory)
+    np.right_shift(keys, _TAG_SHIFT, out=directory[_TAGS:].view(np.int16)[: len(keys)], casting="unsafe")
     return directory
+
+
+@interpretable_kernel
+def _find_buckets(keys: Any, directory: Any) -> None:
+    ends, end = data(directory), 0
+    for index in range(len(keys)):
+        ends[_bucket(keys[index]) + 1] = index + 1
+    for bucket in range(_TAGS):
+        ends[bucket] = end = max(end, ends[bucket])
 
 
 @inlined
@@ -64,7 +65,7 @@ def find(keys: Any, directory: Any, key: int) -> Any:
     while at + WIDTH < end and listed[at + WIDTH] <= key:
         at += WIDTH
     end = min(end, at + WIDTH)
-    at += first(load(_tags(directory), at) == _tag(key))
+    at += first(load(_tags(directory), at) == np.int16(key >> _TAG_SHIFT))
     # Until the key is found or the bucket ends. As two tests, the second would be hard to predict.
     while min(np.uint64(listed[at * (at < end)] ^ key), np.uint64(max(end - at, 0))):
         at += 1

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..runtime.first_run import small_work
-from ..runtime.jit import inlined, interpretable_kernel
+from ..runtime.jit import called, inlined, interpretable_kernel
 from ..runtime.simd import data
 from . import japanese
 from .japanese import Analyser
@@ -220,7 +220,7 @@ def _scan(text: Any, begin: int, end: int, value: Any, is_segmented: bool) -> tu
     return at, value
 
 
-@inlined
+@called
 def _most_tokens(text: Any, ends: Any) -> int:
     most = len(ends)
     for at in range(1, ends[-1] if len(ends) else 0):
