@@ -103,7 +103,7 @@ def tables(network: Lexical, text: Pieces, lengths: Tensor, mask: Tensor) -> Tab
         shapes = [(rows * width, PAIR_FEATURES), (most, 2 * MATCHES), (most, 1), *[(rows, widest)] * 5]
         shapes += [(at_once, widest), (at_once, WIDTH), (rows, 1), (rows, 1)]
         buffers = [aligned(*shape, np.float32) for shape in shapes]
-        scratch = _Scratch(*(each.ctypes.data for each in buffers), *network.sizes)
+        scratch = _Scratch._make([*(each.ctypes.data for each in buffers), *network.sizes])
         indices = np.empty((18, max(most, width) + WIDTH), np.int64)
         own = pieces[firsts[begin] : firsts[end]]
         found = np.empty((3, len(own) + _AHEAD), np.uint32)

@@ -76,7 +76,7 @@ def packed(layer: nn.Module) -> Tensor:
 
 def panels(layer: Tensor) -> Tensor:
     """Cut a `packed` linear layer into `[outputs / WIDTH, inputs + 1, WIDTH]`, with zeros to fill the last."""
-    return nn.functional.pad(layer, (0, -layer.shape[1] % WIDTH)).unflatten(1, (-1, WIDTH)).transpose(0, 1)
+    return nn.functional.pad(layer, (0, -layer.shape[1] % WIDTH)).reshape(len(layer), -1, WIDTH).transpose(0, 1)
 
 
 class Mentions(NamedTuple):

@@ -65,12 +65,8 @@ class RepairTask(OrderTask):
         """Return a text's `dependences`, and mark its first sentence with what the model knows of its language."""
         flags = dependences(sentences)
         settings = self.ensemble.settings
-        if (
-            len(flags) > 1
-            and settings.languages is not None
-            and (language := language or language_of(sentences)) != "en"
-        ):
-            flags[0] |= Dependence.IN_ANOTHER_LANGUAGE | Dependence.IN_UNKNOWN_LANGUAGE * (not settings.knows(language))
+        if len(flags) > 1 and settings.languages is not None and (found := language or language_of(sentences)) != "en":
+            flags[0] |= Dependence.IN_ANOTHER_LANGUAGE | Dependence.IN_UNKNOWN_LANGUAGE * (not settings.knows(found))
         return flags
 
     @torch.no_grad()
