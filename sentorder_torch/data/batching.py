@@ -1,6 +1,7 @@
 """Cutting a stream of extracts into groups that fit a memory budget, and making a batch of each."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -95,14 +96,15 @@ def make_batch(extracts: Sequence[Extract], reading: Reading) -> Batch:
     live = np.arange(lengths.max(initial=0)) < lengths[:, None]
     document, position, earliest, latest = _origins(extracts, live)
     documents = list(map(attrgetter("documents"), extracts)) if reading.sources else [()] * len(extracts)
+    sources = _sources(documents, document, position, reading)
     return Batch(
         lengths=torch.from_numpy(lengths),
         document=torch.from_numpy(document),
         position=torch.from_numpy(position),
         earliest=torch.from_numpy(earliest),
         latest=torch.from_numpy(latest),
-        text=_text(extracts, live, reading),
-        sources=_sources(documents, document, position, reading),
+        text=_text(extracts, live, reading, sources),
+        sources=sources,
         before=_before(extracts, live.shape[1]),
         similarity=_similarity(extracts, live),
     )
@@ -129,14 +131,20 @@ def _similarity(extracts: Sequence[Extract], live: Any) -> Tensor | None:
     return torch.from_numpy(table)
 
 
-def _text(extracts: Sequence[Extract], live: Any, reading: Reading) -> Tokens:
+def _text(extracts: Sequence[Extract], live: Any, reading: Reading, sources: Sources) -> Tokens:
     sentences = list(chain.from_iterable(map(attrgetter("sentences"), extracts)))
+    views = _read_views(reading.views, sentences, live.ravel())
+    if reading.words and len(sources.extract) and (sources.row.numpy()[live] >= 0).all():
+        originals = [each.documents[origin.document][origin.position] for each in extracts for origin in each.origins]
+        if originals == sentences:  # so they have been tokenised already
+            text = replace(sources.text, views={}).select(sources.row.ravel(), torch.from_numpy(live.ravel()))
+            return replace(text, views=views)
     counts = np.zeros((2, live.size), np.int64)
     words = terms = np.empty(0, np.int64)
     if reading.words:
         words, word_counts, terms, term_counts = tokenise(sentences, reading.analyser)
         counts[:, live.ravel()] = word_counts, term_counts
-    return _tokens((words, counts[0], terms, counts[1]), _read_views(reading.views, sentences, live.ravel()))
+    return _tokens((words, counts[0], terms, counts[1]), views)
 
 
 def _tokens(arrays: Sequence[Ids], views: dict[str, Pieces]) -> Tokens:

@@ -91,6 +91,7 @@ def _forked(state: object, count: int) -> Iterator[list[Connection]]:
     finally:
         for process in processes:
             process.kill()
+        for process in processes:  # they free their memory side by side
             process.join()
         gc.unfreeze()
 

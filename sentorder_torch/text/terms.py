@@ -44,6 +44,7 @@ _CLITIC = re.compile(r"'(s|d|m|ll|re|ve)$")
 _NO_TERM = 0
 _APOSTROPHE, _D, _E, _L, _M, _N, _R, _S, _T, _V = map(ord, "'delmnrstv")
 _DOCUMENT_OVERHEAD, _SENTENCE_OVERHEAD = 1024, 64  # bytes of Python objects
+_DOCUMENTS_AT_ONCE = 192  # so that the tokeniser's scratch is small, and a worker needs fewer new pages
 
 _Key = tuple[Analyser | None, int, tuple[str, ...], tuple[str, ...]]
 
@@ -84,7 +85,8 @@ def tokenise_documents(documents: Sequence[tuple[str, ...]], analyser: Analyser 
             new.append(document)
         found.append(document.arrays)
     if new:
-        _cache.add(met, _fill(new, analyser))
+        parts = (new[at : at + _DOCUMENTS_AT_ONCE] for at in range(0, len(new), _DOCUMENTS_AT_ONCE))
+        _cache.add(met, sum(_fill(part, analyser) for part in parts))
     nothing = [np.empty(0, np.int64)] * len(TokenArrays._fields)
     return TokenArrays(*map(np.concatenate, zip(nothing, *found, strict=True)))
 

@@ -97,3 +97,19 @@ def test_the_lexicon_is_what_lemminflect_answers():
         if word == word.lower():
             readings = lemminflect.getAllLemmas(word)
             assert lemma == (readings.get("VERB") or readings.get("NOUN") or [None])[0]
+
+
+@pytest.mark.parametrize("wording", ["Ferries stopped.", "FERRIES stopped, or trains."])
+def test_extracted_sentences_have_their_own_tokens(wording):
+    document = {"id": "a", "sentences": ["Rain fell.", "", "Ferries stopped.", "The children’s school shut."]}
+    items = [{"doc": "a", "index": 3}, {"doc": "a", "index": 2, "text": wording}, {"doc": "a", "index": 0}]
+    batch = Orderer.load("bollegala2005").batch([sourced("b", "Snow."), {"documents": [document], "sentences": items}])
+    expected = terms.tokenise(["Snow.", "", "", document["sentences"][3], wording, "Rain fell."])
+    for name, array in expected._asdict().items():
+        assert getattr(batch.text, name).tolist() == array.tolist()
+
+
+def test_many_documents_keep_their_order():
+    documents = [(f"Storm{number % 450} came.", "Rain fell. " * (number % 3)) for number in range(500)]
+    expected = terms.tokenise([text for each in documents for text in each])
+    assert [each.tolist() for each in terms.tokenise_documents(documents)] == [each.tolist() for each in expected]
