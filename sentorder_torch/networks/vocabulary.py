@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding
@@ -42,17 +43,19 @@ class Vocabulary(Component, name="vocabulary"):
         self.table = nn.Parameter(torch.zeros(2, dimensions))
         self.prior: _Prior | None = None
         self._is_frozen = False
-        self._directory: Any = None
+        self._indexed: tuple[Any, Any] | None = None  # a copy of the keys, and their directory
 
     def freeze(self) -> None:
-        """Cache the `directory`. The keys must not change afterwards."""
-        self._is_frozen = True
+        """Keep the `directory` without checking it again. The keys must not change afterwards."""
+        if not self._is_frozen:
+            self._is_frozen, self._indexed = True, None
 
     def directory(self) -> Any:
         """Return the index of hash buckets through which a CPU kernel searches the `keys`."""
-        directory = directory_of(self.keys.numpy()) if self._directory is None else self._directory
-        self._directory = directory if self._is_frozen else None
-        return directory
+        keys, indexed = self.keys.numpy(), self._indexed
+        if indexed is None or not (self._is_frozen or np.array_equal(indexed[0], keys)):
+            indexed = self._indexed = keys.copy(), directory_of(keys)
+        return indexed[1]
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *arguments: Any) -> None:
         stored = state_dict.get(prefix + "table")
