@@ -75,7 +75,7 @@ class Lexical(Network, name="lexical"):
         self.likeness = nn.Linear(parts.TOPICS, parts.LIKENESSES, bias=False)
         self.pairs = PairNetwork(width, parts.PAIR_FEATURES, pair_width, 0.1, has_coherence_logits)
         self._is_frozen = False
-        self._packed: PackedWeights | None = None
+        self._packed: tuple[Tensor, PackedWeights] | None = None  # the values that were packed, and the result
 
     def drop_coherence(self) -> None:
         self.has_coherence_logits = False
@@ -108,17 +108,25 @@ class Lexical(Network, name="lexical"):
 
     def freeze(self) -> None:
         self.vocabulary.freeze()
-        self._is_frozen = True
+        if not self._is_frozen:
+            self._is_frozen, self._packed = True, None
 
+    @torch.no_grad()
     def packed_weights(self) -> PackedWeights:
-        """Lay out the weights as the CPU kernel reads them."""
-        if self._packed is not None:
-            return self._packed
+        """Lay out the weights as the CPU kernel reads them. That is done again only if their values have changed."""
+        table, kept = self.vocabulary.table, self._packed
+        if kept is None or not self._is_frozen:
+            values = torch.cat([each.ravel() for each in self.parameters() if each is not table])
+            if kept is None or not kept[0].equal(values):
+                kept = self._packed = values, self._pack()
+        return kept[1]._replace(words=table.contiguous())
+
+    def _pack(self) -> PackedWeights:
         pairs = self.pairs
         update = packed(pairs.update[0])
         text_rows = slice(self.width, 2 * self.width)
         layers = PackedWeights(
-            words=self.vocabulary.table,
+            words=torch.empty(0),  # the table is read where it is
             traits=self._trait_sums(),
             match=packed(self.match),
             sentence_norm=packed(self.sentence[1]),
@@ -137,9 +145,7 @@ class Lexical(Network, name="lexical"):
             judge_sentences=panels(packed(pairs.judge.sentences)),
             judge_features=panels(packed(pairs.judge.features)),
         )
-        weights = PackedWeights(*(layer.contiguous() for layer in layers))
-        self._packed = weights if self._is_frozen else None
-        return weights
+        return PackedWeights(*(layer.contiguous() for layer in layers))
 
     @property
     def sizes(self) -> tuple[int, int, int]:
