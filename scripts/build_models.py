@@ -1,6 +1,6 @@
 """Build both built-in models, from public pretrained models and open corpora, and write them into the package.
 
-It takes about three hours on one core. Each step keeps its result in the work folder, so a stopped run goes on.
+It takes about four hours on one core. Each step keeps its result in the work folder, so a stopped run goes on.
 """
 
 import argparse

@@ -41,9 +41,9 @@ _OF_UNSOUND = {
 }
 _CHEAP: tuple[Fault, ...] = ("intruder", "two texts", "no opener")
 """Findings are fitted on these, and they give the encoder few new pairs to read."""
-_WEIGHT_OF_NATURALNESS = 6.0
+_WEIGHT_OF_NATURALNESS, _NATURALNESS_KNEE = 14.0, 0.6
 _LATER_PARAGRAPHS_FLAGGED = 0.005
-_WHOLE_TEXTS = {"written/answers": 14, "assistant-answers.train": 4, "written/stories": 2, "written/summaries": 6}
+_WHOLE_TEXTS = {"written/answers": 10, "assistant-answers.train": 4, "written/summaries": 3, "abstracts": 0.5}
 
 
 def fit_coherence(
@@ -79,14 +79,15 @@ def _spare_later_paragraphs(head: CoherenceHead, features: CoherenceFeatures, te
 
 
 def rank_by_naturalness(head: CoherenceHead, sound: CoherenceFeatures) -> None:
-    """Make the encoder's naturalness a half for the median sound text, where it parts good from better.
+    """Make the encoder's naturalness steepest at the median sound text, where it parts good from better.
 
     Fitted on faults alone, it is near 1 for every text that has none. The lexical network's tells too little to count.
     """
     aspect = ASPECTS.index("naturalness")
     head.weights[aspect].copy_(torch.tensor([1e-3, _WEIGHT_OF_NATURALNESS]).expm1().log())
-    head.biases[:2, aspect] = -(aspect_features(sound)[aspect] @ softplus(head.weights[aspect])).median()
+    head.biases[:2, aspect] = -(aspect_features(head, sound)[aspect] @ softplus(head.weights[aspect])).median()
     head.biases[2, aspect] = 0
+    head.naturalness_knee = _NATURALNESS_KNEE
 
 
 def shifts_of_languages(ensemble: Ensemble, network: Network, texts: Mapping[str, Sequence[Text]]) -> dict[str, float]:

@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -17,14 +18,14 @@ from sentorder_torch.training.labelled import Text, with_most_similar
 MIX: dict[str, dict[str, float]] = {
     "news": {
         "wikinews.train": 10,
-        "wikinews-full": 22,
+        "wikinews-full": 25,
         "wikinews-gaps": 7,
         "wikipedia-current-events": 4,
         "senate-press-releases": 6,
         "congress-press-releases": 2,
-        "written/summaries": 1.2,
+        "written/summaries": 3,
     },
-    "abstracts": {"acl-abstracts.train": 20, "arxiv-abstracts": 10},
+    "abstracts": {"acl-abstracts.train": 34, "arxiv-abstracts": 15},
     "stories": {
         "wikipedia-plots": 8,
         "gutenberg-narrative": 10,
@@ -33,7 +34,7 @@ MIX: dict[str, dict[str, float]] = {
         "storybooks": 1.5,
         "gsm8k-stories": 2,
         "squality-summaries": 1.5,
-        "written/stories": 10,
+        "written/stories": 22,
         "written/captions": 0.5,
     },
     "reference": {
@@ -55,8 +56,8 @@ MIX: dict[str, dict[str, float]] = {
         "nih-health": 2,
         "dolly-answers": 3,
         "procedures-small": 2.5,
-        "written/answers": 2,
-        "written/planted": 2,
+        "written/answers": 5,
+        "written/planted": 3,
         "written/howto": 0.3,
         "written/cued": 0.4,
     },
@@ -74,7 +75,7 @@ JUDGED = ("ar", "de", "es", "fr", "id", "it", "ja", "ko", "pt", "ru", "vi", "zh"
 """The other languages in which the models order, score, repair and check."""
 ONLY_ORDERED = ("cs", "hi", "nl", "pl", "sv", "tr", "uk")
 """Those with too few texts, or only novels, to do more than order."""
-_PASSES = {"wikinews": 1.5, "wikipedia": 0.8, "novels": 0.3}
+_PASSES = {"wikinews": 1.5, "wikipedia": 0.8, "novels": 0.2, "written/news": 4}
 """How often an epoch goes through a corpus in another language, by its kind. For other kinds it is 0.7."""
 _WHOLE_DOCUMENTS = ("wikinews-ja", "wikinews-ru", "storybooks")
 
@@ -136,7 +137,7 @@ def drawn(corpora: Corpora, count: float, rng: random.Random, emphasis: Mapping[
 def drawn_in_other_languages(corpora: Corpora, rng: random.Random) -> list[Text]:
     """Draw an epoch's texts."""
     others = {name: texts for name, texts in corpora.items() if texts and language_of(name) != "en"}
-    counts = {name: len(texts) * _PASSES.get(name.partition("-")[0], 0.7) for name, texts in others.items()}
+    counts = {name: len(texts) * _PASSES.get(re.split("[-:]", name)[0], 0.7) for name, texts in others.items()}
     return _sample(corpora, counts, rng)
 
 

@@ -28,7 +28,7 @@ from .written import UNSOUND, filled_frames, unsound
 
 HIDDEN = 96
 SHARDS, _PAIRS_IN_A_SHARD = 25, 1000
-_EMPHASIS = {"written/stories": 6, "written/summaries": 4, "news": 1.4, "technical": 1.6, "abstracts": 0.6}
+_EMPHASIS = {"written/stories": 2.7, "written/summaries": 1.6, "news": 1.4, "technical": 1.6, "abstracts": 0.4}
 _FAULTS: dict[Fault, float] = {"intruder": 14, "elsewhere": 5, "renamed": 4, "scrambled": 2, "broken": 1.5}
 _FAULTS |= {"absurd": 2, "hollow": 0.7, "repeat": 1, "garbled": 0.2, "salad": 0.3}
 """The percentage of pairs that get each."""
@@ -139,9 +139,9 @@ def _written_pairs(workspace: Workspace, damage: Damage) -> list[Pair]:
     pairs += [list(pair) for text in faulty for pair in islice(pairwise(text), 3)]
     pairs += [text[: rng.choice((1, 2, 2, 2))] for text in islice(filled_frames(workspace.train, False, rng), 700)]
     pairs += [[text[0]] for text in faulty if text[0].apt is False and rng.random() < 0.5]
-    for text in 3 * workspace.train["written/answers"]:
+    for text in 2 * workspace.train["written/answers"]:
         pairs.append(_either_way(sound_pair(text, damage, 0.7), rng))
-    pairs += [_either_way(sound_pair(text, damage, 0.3), rng) for text in 2 * workspace.train["written/stories"]]
+    pairs += [_either_way(sound_pair(text, damage, 0.3), rng) for text in workspace.train["written/stories"]]
     return [recased(pair, rng) for pair in pairs]
 
 

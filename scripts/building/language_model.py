@@ -28,7 +28,7 @@ _LONGEST_PAIR, _LONGEST_PROMPT = 280, 110  # characters
 _MOST_NEW_TOKENS, _SAMPLED_FROM, _FREQUENT_TOKENS = 30, 200, 14_000
 _TEMPERATURES = (0.7, 0.9, 1.0, 1.1, 1.3)
 _FAULTS: tuple[Fault, ...] = ("broken", "broken", "broken", "absurd", "absurd", "scrambled", "intruder", "stitched")
-_EMPHASIS = {"stories": 1.6, "news": 1.5, "written/stories": 2, "written/summaries": 3, "abstracts": 0.4}
+_EMPHASIS = {"stories": 1.6, "news": 1.5, "written/stories": 1, "abstracts": 0.25}
 _MIDDLING_SLOR, _SLOR_SPREAD = 3.0, 0.8
 """About the lower quartile of sound sentences, and their standard deviation. They map SLOR onto a label from 0 to 1."""
 

@@ -27,25 +27,26 @@ from .vocabulary import ENGLISH_WIDTH, built_in_vocabulary
 from .workspace import Workspace
 from .written import UNSOUND, filled_frames, unsound
 
-_ENGLISH_TEXTS, _FRAMES = 215_000, 3000  # in an epoch
+_ENGLISH_TEXTS, _FRAMES = 240_000, 3000  # in an epoch
 _SENTENCES_IN_A_BATCH = 640
 _IN_OTHER_LANGUAGES = {**CHANCES, "scrambled": 0.08, "stitched": 0.06, "garbled": 0.01, "absurd": 0.0, "hollow": 0.0}
 _TITLED = 0.03
-_EXTRA_HEIGHT, _EXTRA_EMPHASIS = 0.2, {"abstracts": 2.1, "stories": 1.25, "advice": 0.8}
-"""One more epoch, at this share of the rates, adds strangers from other genres. They would make the others too easy."""
-_WITHOUT_LANGUAGE_MODEL = 0.5
-"""The share of epochs before its few labels join in. In more epochs they would be learned by heart."""
+_WARM_UP, _SHARE_OF_THE_EARLIER = 0.3, 0.6
+_EPOCHS_WITH_LANGUAGE_MODEL = 6
+"""At the end of each fall of the rates. In more epochs its few labels would be learned by heart."""
 
 Example = list[Sentence]
 
 
 class Recipe(NamedTuple):
-    epochs: int = 14
+    epochs: int = 25
+    averaged: int = 15
+    """The weights after this epoch are averaged with the last ones, which alone do worse on new genres."""
     rate: float = 3e-3
     word_rate: float = 0.07
     word_dropout: float = 0.12
     coherence_weight: float = 0.7
-    transferred: float = 0.1
+    transferred: float = 0.15
     """The share of English texts whose words have only multilingual vectors, so that other languages learn too."""
 
 
@@ -64,21 +65,15 @@ def trained_lexical(workspace: Workspace, recipe: Recipe, name: str = "lexical")
     network.regularise(dropout=0.05, word_dropout=recipe.word_dropout, bigram_dropout=0.5)
     network.train()
     damage = workspace.damage(workspace.train)
-    for epoch in range(done, recipe.epochs + 1):
-        is_extra = epoch == recipe.epochs
-        damage.foreign = dict.fromkeys(GENRE, tuple(GENRE)) if is_extra else {}
+    damage.foreign = dict.fromkeys(GENRE, tuple(GENRE))
+    for epoch in range(done, recipe.epochs):
         damage.rng.seed(epoch)
-        steps = _epoch(
-            workspace,
-            damage,
-            recipe,
-            epoch >= _WITHOUT_LANGUAGE_MODEL * recipe.epochs,
-            _EXTRA_EMPHASIS if is_extra else {},
-        )
+        steps = _epoch(workspace, damage, recipe, _ends_a_fall(epoch, recipe))
         totals = torch.zeros(2)
         for step, (examples, is_transferred) in enumerate(steps):
-            elapsed = (epoch + step / len(steps)) / recipe.epochs
-            height = _EXTRA_HEIGHT * (1 - step / len(steps)) if is_extra else min(elapsed / 0.02 + 1e-3, 1 - elapsed)
+            elapsed = epoch + step / len(steps)
+            falls_until = recipe.averaged if epoch < recipe.averaged else recipe.epochs
+            height = min(elapsed / _WARM_UP + 1e-3, 1 - elapsed / falls_until)
             for group, peak in zip(optimiser.param_groups, (recipe.rate, recipe.word_rate), strict=True):
                 group["lr"] = peak * height
             order, coherence = _losses(network, examples, is_transferred)
@@ -87,10 +82,18 @@ def trained_lexical(workspace: Workspace, recipe: Recipe, name: str = "lexical")
             optimiser.step()
             optimiser.zero_grad()
             totals += torch.stack([order, coherence]).detach() / len(steps)
+        if epoch + 1 == recipe.averaged:
+            workspace.save(f"{name}-earlier", list(network.parameters()))
         workspace.save(f"{name}-progress", (epoch + 1, network, optimiser))
-        print(f"epoch {epoch + 1} of {recipe.epochs + 1}: losses of order and coherence {totals.tolist()}", flush=True)
+        print(f"epoch {epoch + 1} of {recipe.epochs}: losses of order and coherence {totals.tolist()}", flush=True)
+    for last, earlier in zip(network.parameters(), workspace.load(f"{name}-earlier"), strict=True):
+        last.detach().lerp_(earlier.detach(), _SHARE_OF_THE_EARLIER)
     network.vocabulary.absorb_prior()
     return network.eval()
+
+
+def _ends_a_fall(epoch: int, recipe: Recipe) -> bool:
+    return any(0 < end - epoch <= _EPOCHS_WITH_LANGUAGE_MODEL for end in (recipe.averaged, recipe.epochs))
 
 
 def _losses(network: Lexical, examples: Sequence[Example], is_transferred: bool) -> tuple[Tensor, Tensor]:
@@ -114,12 +117,12 @@ def _only_multilingual(vocabulary: Vocabulary, arguments: tuple[Tensor], _: Tens
 
 
 def _epoch(
-    workspace: Workspace, damage: Damage, recipe: Recipe, with_language_model: bool, emphasis: dict[str, float]
+    workspace: Workspace, damage: Damage, recipe: Recipe, with_language_model: bool
 ) -> list[tuple[list[Example], bool]]:
     """Return batches, each with whether it is `transferred`."""
     rng, corpora = damage.rng, workspace.train
-    english = [_english_example(text, damage) for text in drawn(corpora, _ENGLISH_TEXTS, rng, emphasis)]
-    transferred = drawn(corpora, recipe.transferred * _ENGLISH_TEXTS, rng, {"news": 2})
+    english = [_english_example(text, damage) for text in drawn(corpora, _ENGLISH_TEXTS, rng)]
+    transferred = drawn(corpora, recipe.transferred * _ENGLISH_TEXTS, rng, {"news": 4})
     others = [
         damage.example(text, rng.choice((6, 8, 12)), _IN_OTHER_LANGUAGES)
         for text in drawn_in_other_languages(corpora, rng)

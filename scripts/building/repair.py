@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import torch
@@ -11,7 +12,6 @@ from torch import Tensor
 
 from sentorder_torch import Extract
 from sentorder_torch.data.batching import chunked
-from sentorder_torch.data.values import inverse
 from sentorder_torch.models.ensemble import Ensemble
 from sentorder_torch.models.settings import MoveEvidence
 from sentorder_torch.ops.moves import moved
@@ -22,7 +22,6 @@ from sentorder_torch.training.labelled import Text
 
 from .corpora import GENRE, language_of
 
-_DAMAGED_COPIES = 4
 _CHANCE_FOR_EACH_SENTENCE = 0.015
 """Of being out of place, in the mixture that is fitted. It puts the weight on the surest moves."""
 _WEIGHT_OF_OTHER_LANGUAGES = 0.15
@@ -36,7 +35,7 @@ class Harm(NamedTuple):
 
     short: float = 0.001
     """Of English ones with two or three sentences."""
-    long: float = 0.0017
+    long: float = 0.0013
     foreign: float = 0.001
 
 
@@ -55,9 +54,9 @@ class Examples(NamedTuple):
     """`[N]`, as `lengths` and `is_right` are."""
 
 
-def fitted_evidence(ensemble: Ensemble, paragraphs: Sequence[Text], harm: Harm) -> MoveEvidence:
+def fitted_evidence(ensemble: Ensemble, paragraphs: Sequence[Text], copies: int, harm: Harm) -> MoveEvidence:
     """Fit the weights by a softmax over a paragraph's moves and no move, and then the boldness to the `harm`."""
-    parts = list(_examples(ensemble, paragraphs))
+    parts = list(_examples(ensemble, paragraphs, copies))
     names = parts[0][0]
     found = Examples(*map(torch.cat, zip(*(examples for _, examples in parts), strict=True)))
     scale = found.features[found.is_move].square().mean(0).sqrt().clamp(min=1e-3)
@@ -65,7 +64,7 @@ def fitted_evidence(ensemble: Ensemble, paragraphs: Sequence[Text], harm: Harm) 
     of_language = torch.where(
         found.is_foreign, _WEIGHT_OF_OTHER_LANGUAGES / found.is_foreign.sum(), 1 / (~found.is_foreign).sum()
     )
-    importance = of_language * (1 - chance).where(found.is_right, chance / _DAMAGED_COPIES)
+    importance = of_language * (1 - chance).where(found.is_right, chance / copies)
     importance *= torch.where(found.is_right, *_IN_THE_MIDDLE_OF_NEWS).where(found.continues_news, 1)
     log_moves = (found.lengths * (found.lengths - 1)).log()[:, None]
     typical_odds = math.log(6 * _CHANCE_FOR_EACH_SENTENCE)
@@ -97,42 +96,43 @@ def fitted_evidence(ensemble: Ensemble, paragraphs: Sequence[Text], harm: Harm) 
     return MoveEvidence(weights=rounded, boldness=round(1 / (1 + math.exp(needed)), 3))
 
 
-@torch.no_grad()
-def _examples(ensemble: Ensemble, paragraphs: Sequence[Text]) -> Iterator[tuple[list[str], Examples]]:
-    """The tables are blind to the order, so the networks read each paragraph once."""
+def _examples(ensemble: Ensemble, paragraphs: Sequence[Text], copies: int) -> Iterator[tuple[list[str], Examples]]:
+    """Yield those of the paragraphs as they are, and of `copies` of them with one sentence moved."""
     rng = random.Random(0)
     for chunk in chunked(sorted(paragraphs, key=lambda each: len(each.sentences)), 256):
-        batch = ensemble.batch([Extract(each.sentences) for each in chunk])
-        outputs = ensemble.run_experts(batch)
-        problem = ensemble.problem(batch, outputs)
-        extracts = torch.arange(len(chunk))
-        right = torch.arange(batch.width).repeat(len(chunk), 1)
-        continues_news = torch.tensor([GENRE.get(each.corpus) == "news" and not each.opens for each in chunk])
-        is_foreign = torch.tensor([language_of(each.corpus) != "en" for each in chunk])
-        for copy in range(1 + _DAMAGED_COPIES):
+        right = torch.arange(len(chunk[-1].sentences)).repeat(len(chunk), 1)
+        yield _of_drafts(ensemble, chunk, right)
+        for _ in range(copies):
             damage = torch.tensor([_random_move(len(each.sentences), rng) for each in chunk])
-            order = moved(right, *damage.T) if copy else right
-            flags = list(map(_flags, chunk, order.tolist()))
-            search = MoveSearch.of(ensemble, batch, outputs, problem, flags)
-            found = replace(search, stated=torch.zeros_like(search.stated)).candidates(extracts, order)
-            is_move = (found.gain > 0) & ~search.unfamiliar[:, None]
-            after = moved(order[:, None].expand(*is_move.shape, -1), found.source, found.target)
-            restores = (after == right[:, None]).all(2) & is_move
-            of_moves = [torch.stack(list(found.features.values()), 2), is_move, restores]
-            padding = SHORTLIST - is_move.shape[1]
-            of_moves = [torch.cat([each, each.new_zeros(len(chunk), padding, *each.shape[2:])], 1) for each in of_moves]
-            is_right = torch.full((len(chunk),), not copy)
-            yield list(found.features), Examples._make([*of_moves, batch.lengths, is_right, continues_news, is_foreign])
+            yield _of_drafts(ensemble, chunk, moved(right, *damage.T))
+
+
+@torch.no_grad()
+def _of_drafts(ensemble: Ensemble, paragraphs: Sequence[Text], orders: Tensor) -> tuple[list[str], Examples]:
+    """Return the features' names, and the examples that the paragraphs give in these `[N, n]` completed orders."""
+    drafts = [
+        [text.sentences[index] for index in order[: len(text.sentences)]]
+        for text, order in zip(paragraphs, orders.tolist(), strict=True)
+    ]
+    is_foreign = [language_of(each.corpus) != "en" for each in paragraphs]
+    flags = list(map(dependences, drafts))
+    for own in compress(flags, is_foreign):
+        own[0] |= Dependence.IN_ANOTHER_LANGUAGE
+    batch = replace(ensemble.batch(list(map(Extract, drafts))), is_draft=True)
+    outputs = ensemble.run_experts(batch)
+    search = MoveSearch.of(ensemble, batch, outputs, ensemble.problem(batch, outputs), flags)
+    places = torch.arange(batch.width).expand_as(orders)
+    found = replace(search, stated=torch.zeros_like(search.stated)).candidates(torch.arange(len(batch)), places)
+    is_move = (found.gain > 0) & ~search.unfamiliar[:, None]
+    after = moved(orders[:, None].expand(*is_move.shape, -1), found.source, found.target)
+    of_moves = [torch.stack(list(found.features.values()), 2), is_move, (after == places[:, None]).all(2) & is_move]
+    padding = SHORTLIST - is_move.shape[1]
+    of_moves = [torch.cat([each, each.new_zeros(len(batch), padding, *each.shape[2:])], 1) for each in of_moves]
+    continues_news = [GENRE.get(each.corpus) == "news" and not each.opens for each in paragraphs]
+    of_texts = [batch.lengths, (orders == places).all(1), torch.tensor(continues_news), torch.tensor(is_foreign)]
+    return list(found.features), Examples._make(of_moves + of_texts)
 
 
 def _random_move(length: int, rng: random.Random) -> tuple[int, int]:
     """To move a sentence one place back is to move its neighbour one place on, so that counts once."""
     return rng.choice([(at, to) for at in range(length) for to in range(length) if at - to not in (0, 1)])
-
-
-def _flags(paragraph: Text, order: Sequence[int]) -> list[int]:
-    """Return the flags that each sentence has when the paragraph stands in `order`."""
-    order = order[: len(paragraph.sentences)]
-    by_place = dependences([paragraph.sentences[index] for index in order])
-    by_place[0] |= Dependence.IN_ANOTHER_LANGUAGE * (language_of(paragraph.corpus) != "en")
-    return [by_place[place] for place in inverse(order)]

@@ -29,7 +29,9 @@ def written(kind: str) -> list[list[str]]:
 
 def read_written_corpora() -> Corpora:
     names = (name for name in GENRE if name.startswith("written/"))
-    return {name: [_text(name, each) for each in written(name.removeprefix("written/")) if each] for name in names}
+    kinds = {name: name.removeprefix("written/") for name in names}
+    kinds |= {f"written/news:{path.stem.removeprefix('news-')}": path.stem for path in sorted(FOLDER.glob("news-*"))}
+    return {name: [_text(name, each) for each in written(kind) if each] for name, kind in kinds.items()}
 
 
 def unsound(kind: str, held_back: bool) -> list[list[Sentence]]:

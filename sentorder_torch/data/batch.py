@@ -60,6 +60,8 @@ class Batch(Tensors):
     """`[B, n]`: how like each sentence is to the one at its position, if any was not found word for word."""
     host_features: HostFeatures | None = None
     """Only a batch that is run at once has them. One that a caller holds may be changed, and so has none."""
+    is_draft: bool = False
+    """The sentences stand in their writer's order, which is to be repaired or checked. Networks read it for faults."""
 
     @staticmethod
     def from_embeddings(

@@ -77,7 +77,7 @@ def _with_later_coherence(tensors: dict[str, Tensor], components: Sequence[dict[
 def _later_head(tensors: Mapping[str, Tensor], prefix: str) -> dict[str, Tensor]:
     readers = len(tensors[f"{prefix}weights.0"]) // 2
     # Rows are a network's surprisals, and columns the kinds foreign, opening, join and paraphrase.
-    fault_weights = torch.zeros(8, 4).index_put_(
+    fault_weights = torch.zeros(9, 4).index_put_(
         (torch.tensor([4, 5, 1, 2]), torch.tensor([0, 1, 2, 2])), torch.ones(4)
     )
     head = {

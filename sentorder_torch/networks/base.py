@@ -35,6 +35,8 @@ class Tables(NamedTuple):
     unfamiliar: Tensor | None = None
     """`[B]` bool: the text is unlike any that the network was trained on."""
     coherence_logits: CoherenceLogits | None = None
+    with_next: Tensor | None = None
+    """`[B * n, k]`: what a network that reads pairs made of each sentence of a draft with the next; NaN if unread."""
 
     def of_extracts(self, extracts: Tensor) -> "Tables":
         """Return the tables of order for the extracts at these `[P]` indices."""
@@ -45,7 +47,7 @@ class Tables(NamedTuple):
 
 
 class Network(Component):
-    """Reads a batch once, and gives its `Tables`. It must be blind to the order of its input."""
+    """Reads a batch once, and gives its `Tables`. It must be blind to the order of any input but a draft."""
 
     coherence_head: CoherenceHead | None
     """A network that has one also defines `coherence_features`, and can score coherence."""
@@ -57,13 +59,12 @@ class Network(Component):
     def forward(self, batch: Batch) -> Tables:
         raise NotImplementedError(f"{type(self).__name__} must define forward(batch)")
 
-    def coherence_features(self, batch: Batch) -> FeaturesOfOrders:
-        """Read a batch whose padding comes last, and return a function from orders of its texts to their features."""
-        raise NotImplementedError(f"{type(self).__name__} cannot score coherence")
+    def coherence_features(self, batch: Batch, tables: Tables | None = None) -> FeaturesOfOrders:
+        """Read a batch whose padding comes last, and return a function from orders of its texts to their features.
 
-    def coherence_features_given(self, batch: Batch, tables: Tables | None) -> FeaturesOfOrders:
-        """Do as `coherence_features` does. A network may spare work with the `tables` that it gave for this batch."""
-        return self.coherence_features(batch)
+        The `tables` that it gave for this batch spare it work.
+        """
+        raise NotImplementedError(f"{type(self).__name__} cannot score coherence")
 
     def drop_coherence(self) -> None:
         """Remove the coherence head and its logits, which training on order alone would spoil."""
@@ -83,15 +84,15 @@ class Network(Component):
         """Cache what each call would derive from the weights. The caller promises never to change or move them."""
 
 
-def features_of_orders(tables: Tables, word_counts: Tensor, lengths: Tensor) -> FeaturesOfOrders:
-    """Do as `Network.coherence_features` does, from a batch's tables, `[B, n, k]` word counts and `[B]` lengths."""
-    logits = tables.coherence_logits
+def features_of_orders(tables: Tables, word_counts: Tensor, batch: Batch) -> FeaturesOfOrders:
+    """Do as `Network.coherence_features` does, from a batch's tables and `[B, n, k]` word counts."""
+    logits, lengths = tables.coherence_logits, batch.lengths
     assert logits is not None
     unfamiliar = torch.zeros_like(lengths, dtype=torch.bool) if tables.unfamiliar is None else tables.unfamiliar
 
     def features_of(order: Tensor, extract: Tensor) -> CoherenceFeatures:
         own_lengths = lengths[extract]
-        log_probs, most_alike = sentence_log_probs(tables.before, logits, order, extract, own_lengths)
+        log_probs, most_alike = sentence_log_probs(tables.before, logits, order, extract, own_lengths, batch.is_draft)
         by_place = word_counts[extract[:, None], completed(order, own_lengths)]
         return CoherenceFeatures(own_lengths, [log_probs], most_alike, by_place, unfamiliar[extract])
 

@@ -13,6 +13,8 @@ from torch.nn.functional import logsigmoid, pad
 
 from ..ops.padding import completed, live_mask, rearranged
 
+_RUN, _SHARE_OF_THE_REST = 3, 0.75
+
 
 class CoherenceLogits(NamedTuple):
     """Logits that say whether sentences make a text, whatever their best order is."""
@@ -38,7 +40,7 @@ class CoherenceLogits(NamedTuple):
 class SentenceLogProbs(NamedTuple):
     """A network's log-probabilities for the sentence at each place of P orders, `[P, n]` each.
 
-    The first five mean nothing at place 0. The last four are as in `CoherenceLogits`.
+    The first six mean nothing at place 0. The last four are as in `CoherenceLogits`.
     """
 
     in_order: Tensor
@@ -47,12 +49,16 @@ class SentenceLogProbs(NamedTuple):
     """It was written straight after the previous one."""
     belongs: Tensor
     """It is of one text with the previous one."""
+    continues: Tensor
+    """It and the next few are as close to the few before as each run is within itself. 0 unless both have two."""
     differs: Tensor
     """It repeats no earlier one."""
     agrees: Tensor
     """It does not contradict the previous one."""
     at_home: Tensor
     """It is of one text with all the others."""
+    fits: Tensor
+    """It is as close to them as they are to each other."""
     stands_alone: Tensor
     fluent: Tensor
     apt: Tensor
@@ -79,11 +85,11 @@ FeaturesOfOrders = Callable[[Tensor, Tensor], CoherenceFeatures]
 
 
 def sentence_log_probs(
-    before: Tensor, logits: CoherenceLogits, order: Tensor, extract: Tensor, lengths: Tensor
+    before: Tensor, logits: CoherenceLogits, order: Tensor, extract: Tensor, lengths: Tensor, is_draft: bool
 ) -> tuple[SentenceLogProbs, Tensor]:
     """Read a batch's tables along `[P, n]` orders of its `[P]` extracts, which have these `[P]` lengths.
 
-    Also return `CoherenceFeatures.most_alike`.
+    Also return `CoherenceFeatures.most_alike`. Only findings need `continues` and `fits`, so they are 0 but in a draft.
     """
     order = completed(order, lengths)
     width = order.shape[1]
@@ -98,9 +104,34 @@ def sentence_log_probs(
     joins, belongs, agrees = pad(logsigmoid(of_neighbours), (1, 0))
     of_sentences = torch.stack([logits.stands_alone, logits.fluent, logits.apt, logits.natural])
     in_order = _column_means(logsigmoid(precedence - precedence.mT), earlier[None])
-    at_home = logsigmoid(_column_means(together, others))
+    continues = fits = torch.zeros_like(in_order)
+    if is_draft:
+        continues, fits = _against_the_rest(together.where(others & others.mT, 0), live_mask(lengths, width))
+    differs, at_home = logsigmoid(least_different), logsigmoid(_column_means(together, others))
     own = logsigmoid(of_sentences[:, extract[:, None], order])
-    return SentenceLogProbs(in_order, joins, belongs, logsigmoid(least_different), agrees, at_home, *own), most_alike
+    return SentenceLogProbs(in_order, joins, belongs, continues, differs, agrees, at_home, fits, *own), most_alike
+
+
+def _against_the_rest(together: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """Return `continues` and `fits`, from `[P, n, n]` logits that are 0 on the diagonal and outside the `[P, n]` mask.
+
+    In a loosely knit text all these logits are low. So each counts only against those of the rest of its text.
+    """
+    places = torch.arange(mask.shape[1], device=mask.device)
+    ahead = places - places[:, None]
+    runs = torch.stack([(ahead < 0) & (ahead >= -_RUN), (ahead >= 0) & (ahead < _RUN)])[:, None] & mask[:, None]
+    runs = runs.to(together)
+    sizes, sums = runs.sum(3), runs @ together
+    across = (sums[0] * runs[1]).sum(2) / sizes.prod(0).clamp(min=1)
+    within = _smoothed_mean((sums * runs).sum((0, 3)), (sizes * (sizes - 1)).sum(0))
+    others, own = (mask.sum(1, keepdim=True) - 1).clamp(min=1), together.sum(2)
+    among_others = _smoothed_mean(own.sum(1, keepdim=True) - 2 * own, others * (others - 1))
+    return logsigmoid(across - within).where(sizes.amin(0) > 1, 0), logsigmoid(own / others - among_others)
+
+
+def _smoothed_mean(total: Tensor, count: Tensor) -> Tensor:
+    """Return a share of the mean of some `together` logits, as if there were also one ordinary pair."""
+    return _SHARE_OF_THE_REST * (total + 2) / (count + 2)
 
 
 def _column_means(table: Tensor, counted: Tensor) -> Tensor:

@@ -1,5 +1,7 @@
 """The head that weighs `CoherenceFeatures`: into a score for a text, and fault scores for each sentence."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, softplus
@@ -34,14 +36,22 @@ A field of `SentenceLogProbs` gives its features once for each network. The othe
 """
 ASPECTS = tuple(_FEATURES)
 FAULT_KINDS = ("foreign", "opening", "join", "paraphrase", "repeat")
-FAULT_INPUTS = ("in_order", "joins", "belongs", "differs", "at_home", "stands_alone", "next_joins", "next_belongs")
+FAULT_INPUTS = (
+    "continues",
+    "joins",
+    "belongs",
+    "differs",
+    "at_home",
+    "stands_alone",
+    "next_joins",
+    "next_belongs",
+    "fits",
+)
 """A network's surprisals at a sentence, and at the next. All kinds of fault but the last are weighted sums of them."""
 LONGEST_SHIFTED = 32
 
 _FEWEST_RUNS = 3
 _LOWEST_VALUE = -8.0
-_MOST_WORDS, _MOST_UNKNOWN_BIGRAMS = 50, 0.45
-"""Few sound English sentences have more words, or a larger share of unknown bigrams. Word salad often has."""
 _BIGRAM_SMOOTHING = 5
 """Added to the words that the share is of, since a short sentence's share varies widely."""
 _UNFAMILIAR_LOG_PROB = -6.0
@@ -57,6 +67,11 @@ class CoherenceHead(Component, name="coherence-head"):
 
     Args:
         readers: how many networks give it `SentenceLogProbs`.
+        most_words, most_unknown_bigrams: few sound English sentences have more words, or a larger share of unknown
+            bigrams. Word salad often has.
+        naturalness_knee: past this surprisal, that of naturalness grows only as its log. A sound but terse text, such
+            as a list or a bare fact, reads as unnatural, and must not score near 0.
+        for_other_languages: a head for the first network alone, which takes over where the others cannot read.
     """
 
     shifts: Tensor
@@ -66,9 +81,20 @@ class CoherenceHead(Component, name="coherence-head"):
     thresholds: Tensor
     """`[len(FAULT_KINDS)]`: the `fault_scores` that few sound texts exceed."""
 
-    def __init__(self, readers: int) -> None:
+    def __init__(
+        self,
+        readers: int,
+        most_words: float = 50,
+        most_unknown_bigrams: float = 0.45,
+        naturalness_knee: float | None = None,
+        for_other_languages: "CoherenceHead | None" = None,
+    ) -> None:
         super().__init__()
         self.readers = readers
+        self.most_words = most_words
+        self.most_unknown_bigrams = most_unknown_bigrams
+        self.naturalness_knee = naturalness_knee
+        self.for_other_languages = for_other_languages
         sizes = [
             sum(len(pools) * (readers if name in SentenceLogProbs._fields else 1) for name, pools in features.items())
             for features in _FEATURES.values()
@@ -82,17 +108,22 @@ class CoherenceHead(Component, name="coherence-head"):
 
     def forward(self, features: CoherenceFeatures) -> Tensor:
         """Return each aspect's log-probability, `[P, len(ASPECTS)]`."""
-        logs = self.aspect_log_probs(aspect_features(features), features.lengths)
+        logs = self.aspect_log_probs(aspect_features(self, features), features.lengths)
+        if (knee := self.naturalness_knee) is not None:
+            at = ASPECTS.index("naturalness")
+            logs = logs.select_scatter(-knee * (-logs[:, at] / knee).log1p(), 1, at)
         # Gibberish must score low. An unknown language would too, so callers detect that first and give it no score.
         is_language = torch.arange(len(ASPECTS), device=logs.device) == ASPECTS.index("language")
-        return logs.where(~(features.unfamiliar[:, None] & is_language), logs.clamp(max=_UNFAMILIAR_LOG_PROB))
+        logs = logs.where(~(features.unfamiliar[:, None] & is_language), logs.clamp(max=_UNFAMILIAR_LOG_PROB))
+        return self._if_english(logs, features, CoherenceHead.forward)
 
     def coherence(self, features: CoherenceFeatures) -> Tensor:
         """Return `[P]` float64, from 0 to 1; NaN for a text without words."""
         product: Tensor = self(features).double().sum(1).exp()
         shifts = self.shifts[features.lengths.clamp(max=LONGEST_SHIFTED)] + _of_foreign_bigrams(features.word_counts)
         probability = (product.logit() + shifts + _of_mixed_languages(features.word_counts)).sigmoid()
-        return probability.where(_has_words(features).any(1), torch.nan)
+        probability = probability.where(_has_words(features).any(1), torch.nan)
+        return self._if_english(probability, features, CoherenceHead.coherence)
 
     def aspect_log_probs(self, by_aspect: list[Tensor], lengths: Tensor) -> Tensor:
         """Apply the regressions to the `aspect_features` of texts of these `[P]` lengths."""
@@ -110,7 +141,22 @@ class CoherenceHead(Component, name="coherence-head"):
         repeat = (repeated_runs * repeated_words).where(_has_words(features) & (runs >= _FEWEST_RUNS), 0)
         weighed = fault_inputs(features) @ self.fault_weights.float()
         scores = torch.cat([weighed.where(may_have_fault(features), 0), repeat[..., None]], 2)
-        return scores.where(~columns.is_foreign(counts)[:, None, None], _FOREIGN_DISCOUNT * scores)
+        scores = scores.where(~columns.is_foreign(counts)[:, None, None], _FOREIGN_DISCOUNT * scores)
+        return self._if_english(
+            scores, features, lambda head, own: head.fault_scores(own) * self.thresholds / head.thresholds
+        )
+
+    def _if_english(
+        self,
+        values: Tensor,
+        features: CoherenceFeatures,
+        otherwise: Callable[["CoherenceHead", CoherenceFeatures], Tensor],
+    ) -> Tensor:
+        """Keep the `[P, ...]` values of English texts, and take the others' from the head `for_other_languages`."""
+        if self.for_other_languages is None:
+            return values
+        others = otherwise(self.for_other_languages, features._replace(log_probs=features.log_probs[:1]))
+        return others.where(columns.is_foreign(features.word_counts).view(-1, *[1] * (values.ndim - 1)), values)
 
 
 def fault_inputs(features: CoherenceFeatures) -> Tensor:
@@ -133,7 +179,7 @@ def may_have_fault(features: CoherenceFeatures) -> Tensor:
     return torch.stack([is_read & has_a_third, is_read & is_first, is_read & ~is_first, is_read & ~is_first], 2)
 
 
-def aspect_features(features: CoherenceFeatures) -> list[Tensor]:
+def aspect_features(head: CoherenceHead, features: CoherenceFeatures) -> list[Tensor]:
     """Return `[P, k]` for each aspect: the inputs that `_FEATURES` lists. Every one is higher in a better text."""
     places = torch.arange(features.word_counts.shape[1], device=features.word_counts.device)
     sentences = places < features.lengths[:, None]
@@ -143,9 +189,10 @@ def aspect_features(features: CoherenceFeatures) -> list[Tensor]:
         "stands_alone": (places == 0).expand_as(sentences),
         **dict.fromkeys(("fluent", "apt", "natural"), sentences),
     }
+    penalties = _word_penalties(head, features.word_counts.float())
     pooled = _pooled(
         *((name, getattr(each, name), counted) for name, counted in counted_in.items() for each in features.log_probs),
-        *((name, -4 * penalty, sentences) for name, penalty in _word_penalties(features.word_counts.float()).items()),
+        *((name, -4 * penalty, sentences) for name, penalty in penalties.items()),
     )
     return [
         torch.stack([each[pool] for name, pools in listed.items() for each in pooled[name] for pool in pools], 1)
@@ -178,11 +225,16 @@ def _has_words(features: CoherenceFeatures) -> Tensor:
     return (words > 0) & live_mask(features.lengths, words.shape[1])
 
 
-def _word_penalties(counts: Tensor) -> dict[str, Tensor]:
+def unknown_bigrams(counts: Tensor) -> Tensor:
+    """Return the share of each sentence's bigrams that the vocabulary lacks, `[P, n]`, from its word counts."""
+    words = counts[:, :, columns.WORDS]
+    return (words - counts[:, :, columns.PAIRED]) / (words + _BIGRAM_SMOOTHING)
+
+
+def _word_penalties(head: CoherenceHead, counts: Tensor) -> dict[str, Tensor]:
     """Return `[P, n]` measures of what is wrong with each sentence's words. They are near 0 in a sound sentence."""
     count = counts.unbind(2)
     out_of = (counts + 1).unbind(2)
-    unknown_bigrams = (count[columns.WORDS] - count[columns.PAIRED]) / (count[columns.WORDS] + _BIGRAM_SMOOTHING)
     # Sound text in another language has many unknown words, and in Chinese each character counts as one.
     is_english = ~columns.is_foreign(counts)[:, None]
     return {
@@ -190,8 +242,8 @@ def _word_penalties(counts: Tensor) -> dict[str, Tensor]:
         "repeated_runs": (count[columns.RUNS_IN_TEXT] / out_of[columns.RUNS]).square(),
         "repeated_words": (count[columns.CONTENT_IN_TEXT] / out_of[columns.CONTENT]).pow(4),
         "stutters": (count[columns.CONTENT_IN_SENTENCE] / out_of[columns.CONTENT]).square(),
-        "unknown_bigrams": (unknown_bigrams / _MOST_UNKNOWN_BIGRAMS - 1).relu() * is_english,
-        "too_long": (count[columns.WORDS] / _MOST_WORDS - 1).relu() * is_english,
+        "unknown_bigrams": (unknown_bigrams(counts) / head.most_unknown_bigrams - 1).relu() * is_english,
+        "too_long": (count[columns.WORDS] / head.most_words - 1).relu() * is_english,
         "few_words": out_of[columns.CONTENT].reciprocal(),
     }
 

@@ -100,11 +100,8 @@ class Lexical(Network, name="lexical"):
         """Return `[B, n, word_counts.COUNTS]`."""
         return WORD_COUNTS.run("auto", batch.device, batch.text.pieces_of(self), self.vocabulary, *batch.document.shape)
 
-    def coherence_features(self, batch: Batch) -> FeaturesOfOrders:
-        return self.coherence_features_given(batch, None)
-
-    def coherence_features_given(self, batch: Batch, tables: Tables | None) -> FeaturesOfOrders:
-        return features_of_orders(tables or self(batch), self.word_counts(batch), batch.lengths)
+    def coherence_features(self, batch: Batch, tables: Tables | None = None) -> FeaturesOfOrders:
+        return features_of_orders(tables or self(batch), self.word_counts(batch), batch)
 
     def freeze(self) -> None:
         self.vocabulary.freeze()

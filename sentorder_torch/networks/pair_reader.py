@@ -1,6 +1,6 @@
 """The network of `accurate`: a lexical network, and a pretrained encoder for the pairs that it is least sure of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -23,7 +23,6 @@ from .word_counts import is_foreign
 
 MAX_TOKENS = 256
 """Of one sentence, so that two fit the encoder's positions. Only the lexical network reads the rest."""
-_PAIRS_A_SENTENCE, _PAIRS_SPARED, _PAIRS_ALWAYS = 3, 8, 6
 _PAIRS_AT_ONCE = 1 << 13
 _MAY_REPEAT = -0.05  # the lexical network's log-probability that a sentence differs from all before it
 
@@ -59,7 +58,7 @@ class EncoderCache:
 
 
 class PairReader(Network, name="pair-reader"):
-    """Corrects the tables of a `lexical` network by a frozen `encoder`'s reading of 3 n - 8 pairs, and at least 6.
+    """Corrects the tables of a `lexical` network by a frozen `encoder`'s reading of its least certain pairs.
 
     The encoder knows only English, and leaves other texts to the lexical network.
 
@@ -67,6 +66,8 @@ class PairReader(Network, name="pair-reader"):
         tokenizer: the encoder's, as JSON.
         hidden: the width of the heads on the encoder.
         coherence_head: scores coherence from the log-probabilities of both.
+        certain: the encoder does not read a pair to whose order the lexical network gives higher log-odds.
+        most_pairs: a, b and c, where it reads at most a n - b pairs of n sentences, or c if that is more.
 
     Attributes:
         coherence_heads: a copy of the `heads` that training on order leaves alone, with `SenseLogits` too.
@@ -82,6 +83,8 @@ class PairReader(Network, name="pair-reader"):
         tokenizer: str,
         hidden: int,
         coherence_head: CoherenceHead | None = None,
+        certain: float | None = None,
+        most_pairs: Sequence[int] = (3, 8, 6),
     ) -> None:
         super().__init__()
         self._view = subwords_view(tokenizer, rejoins=True, longest=MAX_TOKENS)
@@ -90,6 +93,8 @@ class PairReader(Network, name="pair-reader"):
         self.tokenizer = tokenizer
         self.hidden = hidden
         self.coherence_head = coherence_head
+        self.certain = certain
+        self.most_pairs = list(most_pairs)
         self.heads = PairHeads(encoder.width, hidden)
         self.coherence_heads: PairHeads | None = None
         if coherence_head is not None:
@@ -116,12 +121,19 @@ class PairReader(Network, name="pair-reader"):
         text = batch.text.pieces_of(self)
         tables = self.lexical(batch)
         may_be_read = batch.mask & ~is_foreign(self.lexical.word_counts(batch))[:, None]
-        pairs = _least_certain_pairs(tables, content_hashes(text).view(batch.document.shape), may_be_read)
-        first_row = pairs.extract * batch.width
-        logits = self._logits(self.heads, text, first_row + pairs.first, first_row + pairs.second)
-        return tables, pairs, PairLogits(*logits.unbind(1))
+        hashes = None if batch.is_draft else content_hashes(text).view(batch.document.shape)
+        pairs = _least_certain_pairs(tables, hashes, may_be_read, self.certain, self.most_pairs)
+        firsts, seconds = (pairs.extract * batch.width + each for each in (pairs.first, pairs.second))
+        if not batch.is_draft or self.coherence_heads is None:
+            return tables, pairs, PairLogits(*self._logits([self.heads], text, firsts, seconds).unbind(1))
+        both = self._logits([self.heads, self.coherence_heads], text, firsts, seconds)
+        logits, of_coherence = both.tensor_split([len(PairLogits._fields)], 1)
+        with_next = of_coherence.new_full((batch.mask.numel(), of_coherence.shape[1]), torch.nan)
+        neighbours = (seconds == firsts + 1).nonzero()[:, 0]
+        with_next[firsts[neighbours]] = of_coherence[neighbours]
+        return tables._replace(with_next=with_next), pairs, PairLogits(*logits.unbind(1))
 
-    def coherence_features(self, batch: Batch) -> FeaturesOfOrders:
+    def coherence_features(self, batch: Batch, tables: Tables | None = None) -> FeaturesOfOrders:
         """Add the encoder's reading of each sentence with the next, or of a text's only sentence by itself.
 
         It also reads a sentence with a distant one that it may repeat. In another language, the lexical network's
@@ -131,7 +143,6 @@ class PairReader(Network, name="pair-reader"):
         lexical_features_of = self.lexical.coherence_features(batch)
 
         def features_of(order: Tensor, extract: Tensor) -> CoherenceFeatures:
-            assert self.coherence_heads is not None
             features = lexical_features_of(order, extract)
             lengths, (lexical,) = features.lengths, features.log_probs
             is_english = ~is_foreign(features.word_counts)[:, None]
@@ -145,19 +156,33 @@ class PairReader(Network, name="pair-reader"):
             is_read = torch.stack([has_next, is_suspect]) & is_english
             firsts, seconds = torch.stack([rows, rows.gather(1, features.most_alike)]), torch.stack([following, rows])
             pairs, repeats = torch.stack([firsts[is_read], seconds[is_read]]).unique(dim=1, return_inverse=True)
-            logits = self._logits(self.coherence_heads, text, *pairs)
+            logits = self._coherence_logits(text, *pairs, None if tables is None else tables.with_next)
             by_place = logits.new_zeros(*is_read.shape, logits.shape[1]).index_put_((is_read,), logits[repeats])
             own, repeats_distant = _log_probs_by_place(by_place, is_read)
             most_alike = features.most_alike.where(repeats_distant | ~is_english, (places - 1).clamp(min=0))
             own = SentenceLogProbs(*torch.stack(own).where(is_english, torch.stack(lexical)))
+            nothing = torch.zeros_like(own.fits)  # it takes all pairs to tell these
+            own = own._replace(continues=nothing, fits=nothing)
             return features._replace(log_probs=[lexical, own], most_alike=most_alike)
 
         return features_of
 
-    def _logits(self, heads: PairHeads, text: Pieces, firsts: Tensor, seconds: Tensor) -> Tensor:
+    def _coherence_logits(self, text: Pieces, firsts: Tensor, seconds: Tensor, with_next: Tensor | None) -> Tensor:
+        """Read those of the pairs that `Tables.with_next` does not hold already."""
+        assert self.coherence_heads is not None
+        if with_next is None:
+            return self._logits([self.coherence_heads], text, firsts, seconds)
+        logits = with_next[firsts]
+        unread = ((seconds != firsts + 1) | logits[:, 0].isnan()).nonzero()[:, 0]
+        return logits.index_copy_(
+            0, unread, self._logits([self.coherence_heads], text, firsts[unread], seconds[unread])
+        )
+
+    def _logits(self, heads: Sequence[PairHeads], text: Pieces, firsts: Tensor, seconds: Tensor) -> Tensor:
         """Read the pairs of the sentences at these `[P]` rows. A second row of -1 leaves a sentence by itself."""
         parts = zip(firsts.split(_PAIRS_AT_ONCE), seconds.split(_PAIRS_AT_ONCE), strict=True)
-        return torch.cat([heads(self._embeddings(text, *rows)) for rows in parts])
+        embeddings = (self._embeddings(text, *rows) for rows in parts)
+        return torch.cat([torch.cat([each(part) for each in heads], 1) for part in embeddings])
 
     def _embeddings(self, text: Pieces, firsts: Tensor, seconds: Tensor) -> Tensor:
         if self.encoder_cache is None:
@@ -180,18 +205,30 @@ def packed_pairs(text: Pieces, firsts: Tensor, seconds: Tensor) -> PackedPairs:
     return PackedPairs.of(ids, first_lengths + (second_lengths - 1).clamp(min=0), first_lengths)
 
 
-def _least_certain_pairs(tables: Tables, hashes: Tensor, mask: Tensor) -> PairIndices:
+def _least_certain_pairs(
+    tables: Tables, hashes: Tensor | None, mask: Tensor, certain: float | None, most_pairs: Sequence[int]
+) -> PairIndices:
     """Choose the pairs for the encoder to read: those whose order the tables are least sure of.
 
-    Which of two comes first is settled by their `[B, n]` hashes, so that the input order plays no part.
+    Which of two comes first is settled by their `[B, n]` hashes, so that the input order plays no part. A draft has
+    none. Its pairs are read as they stand: all neighbours, and then those that the tables are surest are reversed.
     """
-    is_candidate = (hashes[:, :, None] < hashes[:, None]) & mask[:, :, None] & mask[:, None]
+    precedence = (tables.before - tables.before.mT).detach()
+    if hashes is None:
+        places = torch.arange(mask.shape[1], device=mask.device)
+        distance = places - places[:, None]
+        is_forwards, certainty = distance > 0, precedence.masked_fill(distance == 1, -torch.inf)
+    else:
+        is_forwards, certainty = hashes[:, :, None] < hashes[:, None], precedence.abs()
+    is_candidate = is_forwards & mask[:, :, None] & mask[:, None]
+    if certain is not None:
+        is_candidate = is_candidate & (certainty < certain)
     if tables.unfamiliar is not None:
         is_candidate = is_candidate & ~tables.unfamiliar[:, None, None]
-    certainty = (tables.before - tables.before.mT).detach().abs().where(is_candidate, torch.inf).flatten(1)
-    ranks = certainty.argsort(dim=1, stable=True).argsort(1).view_as(is_candidate)
-    allowed = (_PAIRS_A_SENTENCE * mask.sum(1) - _PAIRS_SPARED).clamp(min=_PAIRS_ALWAYS)
-    return PairIndices(*(is_candidate & (ranks < allowed[:, None, None])).nonzero(as_tuple=True))
+    ranks = certainty.where(is_candidate, torch.inf).flatten(1).argsort(dim=1, stable=True).argsort(1)
+    for_each, spared, always = most_pairs
+    allowed = (for_each * mask.sum(1) - spared).clamp(min=always)
+    return PairIndices(*(is_candidate & (ranks < allowed[:, None]).view_as(is_candidate)).nonzero(as_tuple=True))
 
 
 def _log_probs_by_place(outputs: Tensor, is_read: Tensor) -> tuple[SentenceLogProbs, Tensor]:
@@ -216,9 +253,11 @@ def _log_probs_by_place(outputs: Tensor, is_read: Tensor) -> tuple[SentenceLogPr
         in_order=of_previous(logits.before),
         joins=of_previous(logits.joins),
         belongs=of_previous(logits.together),
+        continues=torch.zeros_like(logits.together),
         differs=of_previous(sense.differs).minimum(differs_from_distant),
         agrees=of_previous(sense.agrees),
         at_home=of_both(logits.together, logits.together),
+        fits=torch.zeros_like(logits.together),
         stands_alone=of_both(logits.first_stands_alone, logits.second_stands_alone),
         fluent=of_both(logits.first_fluent, logits.second_fluent),
         apt=of_both(logits.first_apt, logits.second_apt),

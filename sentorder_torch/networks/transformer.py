@@ -101,9 +101,9 @@ class Transformer(Network, name="transformer"):
         network.eval()._check_masks(name)
         return network
 
-    def coherence_features(self, batch: Batch) -> FeaturesOfOrders:
+    def coherence_features(self, batch: Batch, tables: Tables | None = None) -> FeaturesOfOrders:
         assert self.word_counter is not None
-        return features_of_orders(self(batch), self.word_counter(batch), batch.lengths)
+        return features_of_orders(tables or self(batch), self.word_counter(batch), batch)
 
     def drop_coherence(self) -> None:
         self.word_counter = self.coherence_head = None

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor
 from torch.nn.functional import max_pool1d
 
 from ..data.batch import Batch
@@ -24,6 +25,9 @@ from .source_findings import source_findings
 from .windows import LONGEST_WHOLE, as_continuation, checked_in_windows, each_window
 
 _SHARED_IN_A_REPEAT = 0.6
+_OPENING = FAULT_KINDS.index("opening")
+_WITH_A_PRONOUN = 0.5
+"""Of the threshold for an opening. Sound texts often open with "it" or "then", but seldom with a nameless "he"."""
 _OF_THE_WHOLE_TEXT = Dependence.IN_ANOTHER_LANGUAGE | Dependence.IN_UNKNOWN_LANGUAGE | Dependence.COUNTS_DOWN
 
 
@@ -80,10 +84,11 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
     def _outputs(self, batch: Batch, flags: Sequence[Sequence[int]], opens: bool) -> list[CheckOutput]:
         head = self.network.coherence_head
         assert head is not None
+        batch = replace(batch, is_draft=True)
         places = torch.arange(batch.width, device=batch.device).where(batch.mask, -1)
         with self.ensemble.without_dropout():
             outputs = self.ensemble.run_experts(batch)
-            features_of = self.network.coherence_features_given(batch, outputs.shared.get(self.network))
+            features_of = self.network.coherence_features(batch, outputs.shared.get(self.network))
             features = features_of(places, torch.arange(len(batch), device=batch.device))
         is_unknown = list(map(is_in_unknown_language, flags))  # `result` warns of those
         self._unfamiliar_text.warn_if(lambda: (features.unfamiliar.cpu() & ~torch.tensor(is_unknown)).any())
@@ -91,10 +96,14 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
         order, moves = self._repair.repaired(batch, outputs, self.ensemble.problem(batch, outputs), flags)
         faults = head.fault_scores(features)
         alarms = faults > head.thresholds
-        # A stranger makes its neighbours look foreign too.
+        has_pronoun = torch.tensor([any(first & Dependence.PRONOUN for first in own[:1]) for own in flags])
+        is_doubtful = faults[:, 0, _OPENING] > _WITH_A_PRONOUN * head.thresholds[_OPENING]
+        alarms[:, 0, _OPENING] |= is_doubtful & has_pronoun.to(batch.device, non_blocking=True)
+        # A stranger or a change of subject raises the scores around it too, so only the highest counts.
         relative = dict(zip(FAULT_KINDS, (faults / head.thresholds).unbind(2), strict=True))
         is_stranger = alarms[:, :, FAULT_KINDS.index("foreign")]
-        is_stranger &= relative["foreign"] >= max_pool1d(relative["foreign"][:, None], 3, 1, 1)[:, 0]
+        is_stranger &= relative["foreign"] >= _highest_within(1, relative["foreign"].maximum(relative["join"]))
+        alarms[:, :, FAULT_KINDS.index("join")] &= relative["join"] >= _highest_within(2, relative["join"])
         # A join whose fault score is just at the threshold gets a half, and one beside a stranger less.
         beside = relative["foreign"] * is_stranger
         joins = 0.5 ** relative["join"][:, 1:].maximum(beside[:, 1:].maximum(beside[:, :-1])).square()
@@ -120,6 +129,11 @@ class CheckTask(Task[CheckRequest, CheckOutput, Checked]):
     def unread_result(self, reader: TextReader, text: Any, error: str) -> Checked:
         sentences, _ = reader.as_it_came(text)
         return Checked(sentences, [], list(range(len(sentences))), [], math.nan, error)
+
+
+def _highest_within(reach: int, scores: Tensor) -> Tensor:
+    """Return the highest of the `[B, n]` scores that are at most this many places from each."""
+    return max_pool1d(scores[:, None], 2 * reach + 1, 1, reach)[:, 0]
 
 
 def _flags_of_window(flags: Sequence[int], places: range) -> list[int]:
@@ -162,7 +176,8 @@ def _checked(sentences: Sequence[str], may_open_badly: bool, output: CheckOutput
     for index in alarmed["paraphrase"]:
         other = output.most_alike[index]
         found.setdefault(index, Finding("repeat", index, f"it says again what sentence {other + 1} says", other))
-    for index in alarmed["foreign"]:
+    beside_a_move = {move.index + step for move in output.moves for step in (-1, 1)}
+    for index in set(alarmed["foreign"]) - beside_a_move:
         found.setdefault(index, Finding("foreign", index, "it seems to belong to another text"))
     for move in output.moves:
         place = order.index(move.index)

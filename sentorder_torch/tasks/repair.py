@@ -74,7 +74,7 @@ class RepairTask(OrderTask):
         if not batch.width:
             return replace(self._of_empty_extracts(len(batch)), moves=[[] for _ in requests])
         with self.ensemble.without_dropout():
-            outputs = self.ensemble.run_experts(batch)
+            outputs = self.ensemble.run_experts(replace(batch, is_draft=True))
         problem = self.ensemble.problem(batch, outputs)
         order, moves = self.repaired(batch, outputs, problem, requests)
         unfamiliar = outputs.unfamiliar(batch)

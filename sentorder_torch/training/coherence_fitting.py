@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -23,7 +24,9 @@ from ..networks.coherence_head import (
     aspect_features,
     fault_inputs,
     may_have_fault,
+    unknown_bigrams,
 )
+from ..networks.word_counts import WORDS, is_foreign
 from ..ops.padding import live_mask
 from .damage import Damage, Fault
 from .labelled import Sentence, Text
@@ -71,14 +74,15 @@ _OF_SEVERAL_SENTENCES = ("order", "flow", "unity", "consistency")
 _FOOL_A_NETWORK = ("salad", "run-on")
 """A search finds such texts that a network likes, so the head must tell them by word counts alone."""
 _INPUTS_OF_A_KIND = {
-    "foreign": ("joins", "belongs", "at_home", "next_joins", "next_belongs"),
+    "foreign": ("joins", "belongs", "at_home", "fits", "next_joins", "next_belongs"),
     "opening": ("stands_alone",),
-    "join": ("joins", "belongs"),
+    "join": ("continues", "joins", "belongs"),
     "paraphrase": ("differs",),
 }
 _CERTAIN = 30.0  # a logit
 _NEARLY_A_COPY = 0.9  # a copy's fault score is 1, and it must be found even if the sound texts have some
 _SURE_SURPRISAL = 3.0  # of a paraphrase, by the lexical network, which takes much in simple stories for one
+_BEYOND_A_LIMIT = 0.015  # the share of sound sentences
 _TAIL = 0.04  # the share of the highest values from which a rarer one is estimated
 
 
@@ -107,7 +111,9 @@ def features_of(ensemble: Ensemble, network: Network, texts: Sequence[Sequence[S
     for chunk in chunked(by_length, 256):
         batch = ensemble.batch([Extract([each.text for each in texts[index]]) for index in chunk]).to(ensemble.device)
         order = torch.arange(batch.width, device=batch.device).where(live_mask(batch.lengths, batch.width), -1)
-        found = network.coherence_features(batch)(order, torch.arange(len(batch), device=batch.device))
+        found = network.coherence_features(replace(batch, is_draft=True))(
+            order, torch.arange(len(batch), device=batch.device)
+        )
         more = (0, width - batch.width)
         log_probs = pad(torch.stack([torch.stack(each, 1) for each in found.log_probs], 1), more)
         by_place = pad(found.most_alike, more), pad(found.word_counts, (0, 0, *more))
@@ -126,7 +132,8 @@ def fitted_head(
 
     Its shifts and thresholds are fitted on sound texts alone, by `fit_shifts` and `fitted_thresholds`.
     """
-    head = CoherenceHead(len(features.log_probs)) if start is None else deepcopy(start).cpu()
+    head = CoherenceHead(len(features.log_probs), *_limits(features, cases)) if start is None else deepcopy(start).cpu()
+    head.for_other_languages = None  # it was fitted to a network that has changed since
     _fit_aspects(head, features, cases, pull=0 if start is None else 30 / len(cases))
     if start is None:
         head.fault_weights = _fault_weights(features, cases)
@@ -195,11 +202,22 @@ def minimise(parameters: Iterable[Tensor], loss: Callable[[], Tensor], rate: flo
         each.requires_grad_(False)
 
 
+def _limits(features: CoherenceFeatures, cases: Sequence[Case]) -> list[float]:
+    """Return a head's `most_words` and `most_unknown_bigrams`; or nothing, if the sound English is too little."""
+    counts = features.word_counts.float()
+    is_sound = torch.tensor([case.fault is None for case in cases]) & ~is_foreign(counts)
+    counted = live_mask(features.lengths, counts.shape[1]) & is_sound[:, None]
+    if counted.sum() * _BEYOND_A_LIMIT < 5:
+        return []
+    measures = counts[:, :, WORDS], unknown_bigrams(counts)
+    return [round(max(0.1, float(each[counted].quantile(1 - _BEYOND_A_LIMIT))), 2) for each in measures]
+
+
 def _fit_aspects(head: CoherenceHead, features: CoherenceFeatures, cases: Sequence[Case], pull: float) -> None:
     """Each aspect learns to tell its own faults from sound texts, and their product to tell all from them."""
     is_fooled = torch.tensor([case.fault in _FOOL_A_NETWORK for case in cases])[:, None]
     log_probs = [SentenceLogProbs(*(each.masked_fill(is_fooled, 0) for each in own)) for own in features.log_probs]
-    by_aspect = aspect_features(features._replace(log_probs=log_probs))
+    by_aspect = aspect_features(head, features._replace(log_probs=log_probs))
     is_sound = torch.tensor([case.fault is None for case in cases])
     is_harmed = torch.tensor([[aspect in case.harms for aspect in ASPECTS] for case in cases])
     is_unharmed = is_sound[:, None].repeat(1, len(ASPECTS))
@@ -249,7 +267,7 @@ def _place_of_fault(case: Case) -> tuple[int, str] | None:
     repeats = [at for at, each in enumerate(case.sentences) if each.repeats is not None]
     if case.fault == "no opener":
         return 0, "opening"
-    if case.fault == "two texts" and len(strangers) > 1:
+    if case.fault == "two texts" and len(strangers) > 1 and strangers[0] > 1:
         return strangers[0], "join"
     if len(strangers) == 1:
         return strangers[0], "foreign"

@@ -19,6 +19,7 @@ CHANCES: dict[Fault, float] = {
 }
 """That a training example has each fault."""
 _THINNED, _SHORTENED = 0.11, 0.04
+_FOREIGN = 0.2  # with more, strangers from a text's own corpus would be too rare to learn
 
 _FILLERS = ("thing", "things", "something", "stuff", "X", "topic", "item", "matter", "aspect", "issue", "factor")
 _TEXTS_TO_BORROW_WORDS_FROM = 1000
@@ -31,7 +32,7 @@ class Damage:
         texts: those that foreign sentences and words come from. A text borrows from its own corpus.
 
     Attributes:
-        foreign: for a corpus, the others that half of its unrelated texts come from.
+        foreign: for a corpus, the others that some of its unrelated texts come from.
     """
 
     def __init__(self, texts: Iterable[Text], rng: random.Random) -> None:
@@ -75,7 +76,7 @@ class Damage:
 
     def unrelated(self, text: Text) -> Text:
         """Draw a text of another group, if a few tries find one. It is of the same corpus, or of a `foreign` one."""
-        corpora = self.foreign.get(text.corpus) if self.foreign and self.rng.random() < 0.5 else None
+        corpora = self.foreign.get(text.corpus) if self.foreign and self.rng.random() < _FOREIGN else None
         tries = self.rng.choices(self._corpora[self.rng.choice(corpora) if corpora else text.corpus], k=8)
         return next((other for other in tries if other.group != text.group), tries[0])
 

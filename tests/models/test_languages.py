@@ -50,9 +50,13 @@ def test_a_sound_text_beats_its_scrambled_words_and_every_caller_agrees(request,
     assert CoherenceReward(model)(completions=list(map(" ".join, texts))) == pytest.approx(sound, abs=1e-4)
 
 
-def test_accurate_gives_the_orders_of_default(default, accurate):
+def test_accurate_gives_the_orders_and_scores_of_default(default, accurate):
     texts = [[*text[1:], text[0]] for text in TEXTS.values()]
     assert [each.order for each in accurate.order_many(texts)] == [each.order for each in default.order_many(texts)]
+    assert list(accurate.score_many(texts)) == pytest.approx(list(default.score_many(texts)), abs=1e-3)
+    assert [each.joins for each in accurate.check_many(texts)] == [
+        pytest.approx(each.joins, abs=0.005) for each in default.check_many(texts)
+    ]
 
 
 def test_a_language_that_it_knows_little_of_has_no_score_and_no_repair(default):

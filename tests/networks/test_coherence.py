@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from sentorder_torch import Orderer
 from sentorder_torch.data.sentences import Pieces
 from sentorder_torch.errors import InputError
+from sentorder_torch.networks.coherence import _against_the_rest
 from sentorder_torch.networks.coherence_head import ASPECTS
 from sentorder_torch.networks.vocabulary import Vocabulary
 from sentorder_torch.networks.word_counts import WORD_COUNTS
@@ -37,6 +38,17 @@ def test_every_kind_of_damage_lowers_the_score(request, device, name):
     sound, *scores = coherence(request.getfixturevalue(name), [FIRE, *DAMAGED.values()])
     assert 0.4 < sound < 1
     assert [kind for kind, score in zip(DAMAGED, scores, strict=True) if not 0 <= score < 0.7 * sound] == []
+
+
+def test_a_break_and_a_stranger_count_against_the_rest_of_their_text():
+    sources = torch.tensor([[0, 0, 0, 1, 1, -1], [0, 0, 1, 0, 0, 0], [0, 1, 2, 3, 4, 5]])
+    mask = sources >= 0
+    is_pair = mask[:, :, None] & mask[:, None] & ~torch.eye(6, dtype=torch.bool)
+    continues, fits = _against_the_rest(torch.where(sources[:, :, None] == sources[:, None], 3.0, -2) * is_pair, mask)
+    assert (continues[0].argmin(), fits[1].argmin()) == (3, 2)
+    assert continues[0, [0, 1, 4, 5]].tolist() == [0] * 4
+    assert continues[0].min() < continues[2].min() - 2
+    assert fits[1].min() < fits[2].min() - 2
 
 
 def test_one_sentence_has_a_score_and_no_words_have_none(default):

@@ -27,8 +27,7 @@ def test_the_package_stays_under_fifty_megabytes():
 
 def test_a_story_comes_back_from_any_shuffle_with_one_confidence(accurate):
     results = list(accurate.order_many(shuffles(STORY, 3)))
-    assert [each.sentences for each in results] == [results[0].sentences] * 3
-    assert results[0].sentences[::3] == STORY[::3]
+    assert [each.sentences for each in results] == [STORY] * 3
     assert [each.confidence for each in results] == pytest.approx([results[0].confidence] * 3, abs=0.002)
 
 
@@ -71,11 +70,35 @@ def test_a_saved_copy_gives_the_same_tables(accurate, tmp_path):
     assert Orderer.load(tmp_path, device=accurate.device).score(FIRE[:2]) == accurate.score(FIRE[:2])
 
 
+def pairs_read(before, hashes, certain=None):
+    tables, mask = Tables(before, before, before[:, 0], before), torch.ones(before.shape[:2], dtype=torch.bool)
+    return _least_certain_pairs(tables, hashes, mask, certain, (3, 8, 6))[1:]
+
+
+@pytest.mark.parametrize(
+    ("hashes", "expected"),
+    [(torch.tensor([[4, 3, 2, 1]]), [(3, 0), (3, 2)]), (None, [(0, 1), (0, 2), (0, 3), (1, 2), (2, 3)])],
+)
+def test_certain_pairs_are_spared_unless_they_are_a_drafts_joins_or_against_its_order(hashes, expected):
+    before = torch.tensor([[[0, 5, -5, 1], [0, 0, 5, 5], [0, 0, 0, -1], [0, 0, 0, 0.0]]])
+    assert list(zip(*(each.tolist() for each in pairs_read(before, hashes, certain=2)), strict=True)) == expected
+
+
+def test_a_check_reads_each_join_once_and_scores_as_score_does(accurate):
+    read = []
+    with accurate.ensemble.coherence_network.encoder.register_forward_hook(
+        lambda _, given, __: read.extend(tuple(each.tolist()) for each in given[0].ids.split(given[0].lengths.tolist()))
+    ):
+        checked = list(accurate.check_many([FIRE, MATCH, FIRE[:1]]))
+    assert len(set(read)) == len(read) >= 6
+    scores = list(accurate.score_many([FIRE, MATCH, FIRE[:1]]))
+    assert [each.coherence for each in checked] == pytest.approx(scores, abs=0.01)
+
+
 @pytest.mark.parametrize(("length", "pairs"), [(1, 0), (3, 3), (4, 6), (5, 7), (100, 292)])
 def test_the_pairs_read_grow_with_the_length_and_are_the_least_sure(length, pairs):
     before = torch.randn(1, length, length, generator=torch.Generator().manual_seed(0))
-    tables = Tables(before, before, before[:, 0], before)
-    _, first, second = _least_certain_pairs(tables, torch.arange(length)[None], torch.ones(1, length, dtype=torch.bool))
+    first, second = pairs_read(before, torch.arange(length)[None])
     sureness = (before - before.mT)[0].abs()
     least = sureness[*torch.triu_indices(length, length, 1)].sort().values[:pairs]
     assert torch.equal(sureness[first, second].sort().values, least)

@@ -32,6 +32,17 @@ def test_a_stranger_is_named_once_and_its_joins_are_weak(default):
     assert max(checked.joins[1:3]) < min(checked.joins[0], checked.joins[3])
 
 
+@pytest.mark.parametrize("name", ["default", "accurate"])
+def test_the_place_where_another_text_begins_is_named(request, device, name):
+    assert found(request.getfixturevalue(name).check([*FIRE[:3], *MATCH])) == [("join", 3, 2)]
+
+
+@pytest.mark.parametrize("name", ["default", "accurate"])
+def test_a_text_may_not_open_with_a_nameless_person(request, device, name):
+    text = ["She took the broken lamp back to the shop.", "The clerk gave her a refund."]
+    assert found(request.getfixturevalue(name).check(text)) == [("opening", 0, None)]
+
+
 def test_a_repeat_names_what_it_repeats(default):
     assert found(default.check([*FIRE, FIRE[1]])) == [("repeat", 4, 1)]
 
