@@ -35,7 +35,7 @@ class Harm(NamedTuple):
 
     short: float = 0.001
     """Of English ones with two or three sentences."""
-    long: float = 0.0013
+    long: float = 0.0015
     foreign: float = 0.001
 
 
