@@ -22,7 +22,7 @@ def seconds(checkout: Path, model: str, path: Path) -> float:
     """The working folder decides which package is imported."""
     output = path.with_name("out.jsonl")
     output.unlink(missing_ok=True)
-    command = [sys.executable, "-m", "sentorder_torch", "order", path, "-o", output, "--model", model]
+    command = [sys.executable, "-m", "sentorder_torch", "order", str(path), "-o", str(output), "--model", model]
     began = time.perf_counter()
     subprocess.run([*command, "--device", "cpu"], cwd=checkout, check=True, capture_output=True)
     return time.perf_counter() - began

@@ -156,7 +156,7 @@ class PairReader(Network, name="pair-reader"):
             is_read = torch.stack([has_next, is_suspect]) & is_english
             firsts, seconds = torch.stack([rows, rows.gather(1, features.most_alike)]), torch.stack([following, rows])
             pairs, repeats = torch.stack([firsts[is_read], seconds[is_read]]).unique(dim=1, return_inverse=True)
-            logits = self._coherence_logits(text, *pairs, None if tables is None else tables.with_next)
+            logits = self._coherence_logits(text, pairs[0], pairs[1], None if tables is None else tables.with_next)
             by_place = logits.new_zeros(*is_read.shape, logits.shape[1]).index_put_((is_read,), logits[repeats])
             own, repeats_distant = _log_probs_by_place(by_place, is_read)
             most_alike = features.most_alike.where(repeats_distant | ~is_english, (places - 1).clamp(min=0))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -132,7 +132,9 @@ def fitted_head(
 
     Its shifts and thresholds are fitted on sound texts alone, by `fit_shifts` and `fitted_thresholds`.
     """
-    head = CoherenceHead(len(features.log_probs), *_limits(features, cases)) if start is None else deepcopy(start).cpu()
+    head = (
+        CoherenceHead(len(features.log_probs), **_limits(features, cases)) if start is None else deepcopy(start).cpu()
+    )
     head.for_other_languages = None  # it was fitted to a network that has changed since
     _fit_aspects(head, features, cases, pull=0 if start is None else 30 / len(cases))
     if start is None:
@@ -202,15 +204,16 @@ def minimise(parameters: Iterable[Tensor], loss: Callable[[], Tensor], rate: flo
         each.requires_grad_(False)
 
 
-def _limits(features: CoherenceFeatures, cases: Sequence[Case]) -> list[float]:
+def _limits(features: CoherenceFeatures, cases: Sequence[Case]) -> dict[str, Any]:
     """Return a head's `most_words` and `most_unknown_bigrams`; or nothing, if the sound English is too little."""
     counts = features.word_counts.float()
     is_sound = torch.tensor([case.fault is None for case in cases]) & ~is_foreign(counts)
     counted = live_mask(features.lengths, counts.shape[1]) & is_sound[:, None]
     if counted.sum() * _BEYOND_A_LIMIT < 5:
-        return []
-    measures = counts[:, :, WORDS], unknown_bigrams(counts)
-    return [round(max(0.1, float(each[counted].quantile(1 - _BEYOND_A_LIMIT))), 2) for each in measures]
+        return {}
+    measures = {"most_words": counts[:, :, WORDS], "most_unknown_bigrams": unknown_bigrams(counts)}
+    limits = {name: float(each[counted].quantile(1 - _BEYOND_A_LIMIT)) for name, each in measures.items()}
+    return {name: round(max(limit, 0.1), 2) for name, limit in limits.items()}  # the head divides by them
 
 
 def _fit_aspects(head: CoherenceHead, features: CoherenceFeatures, cases: Sequence[Case], pull: float) -> None:
