@@ -96,6 +96,8 @@ def make_batch(extracts: Sequence[Extract], reading: Reading) -> Batch:
     live = np.arange(lengths.max(initial=0)) < lengths[:, None]
     document, position, earliest, latest = _origins(extracts, live)
     documents = list(map(attrgetter("documents"), extracts)) if reading.sources else [()] * len(extracts)
+    sentences = list(chain.from_iterable(map(attrgetter("sentences"), extracts)))
+    views = _read_views(reading.views, sentences, live.ravel())
     sources = _sources(documents, document, position, reading)
     return Batch(
         lengths=torch.from_numpy(lengths),
@@ -103,7 +105,7 @@ def make_batch(extracts: Sequence[Extract], reading: Reading) -> Batch:
         position=torch.from_numpy(position),
         earliest=torch.from_numpy(earliest),
         latest=torch.from_numpy(latest),
-        text=_text(extracts, live, reading, sources),
+        text=replace(_words(extracts, sentences, live, reading, sources), views=views),
         sources=sources,
         before=_before(extracts, live.shape[1]),
         similarity=_similarity(extracts, live),
@@ -131,20 +133,18 @@ def _similarity(extracts: Sequence[Extract], live: Any) -> Tensor | None:
     return torch.from_numpy(table)
 
 
-def _text(extracts: Sequence[Extract], live: Any, reading: Reading, sources: Sources) -> Tokens:
-    sentences = list(chain.from_iterable(map(attrgetter("sentences"), extracts)))
-    views = _read_views(reading.views, sentences, live.ravel())
+def _words(extracts: Sequence[Extract], sentences: list[str], live: Any, reading: Reading, sources: Sources) -> Tokens:
+    """Return the tokens of the extracts' `sentences`, without any views."""
     if reading.words and len(sources.extract) and (sources.row.numpy()[live] >= 0).all():
         originals = [each.documents[origin.document][origin.position] for each in extracts for origin in each.origins]
         if originals == sentences:  # so they have been tokenised already
-            text = replace(sources.text, views={}).select(sources.row.ravel(), torch.from_numpy(live.ravel()))
-            return replace(text, views=views)
+            return replace(sources.text, views={}).select(sources.row.ravel(), torch.from_numpy(live.ravel()))
     counts = np.zeros((2, live.size), np.int64)
     words = terms = np.empty(0, np.int64)
     if reading.words:
         words, word_counts, terms, term_counts = tokenise(sentences, reading.analyser)
         counts[:, live.ravel()] = word_counts, term_counts
-    return _tokens((words, counts[0], terms, counts[1]), views)
+    return _tokens((words, counts[0], terms, counts[1]), {})
 
 
 def _tokens(arrays: Sequence[Ids], views: dict[str, Pieces]) -> Tokens:

@@ -176,8 +176,8 @@ def _checked(sentences: Sequence[str], may_open_badly: bool, output: CheckOutput
     for index in alarmed["paraphrase"]:
         other = output.most_alike[index]
         found.setdefault(index, Finding("repeat", index, f"it says again what sentence {other + 1} says", other))
-    beside_a_move = {move.index + step for move in output.moves for step in (-1, 1)}
-    for index in set(alarmed["foreign"]) - beside_a_move:
+    near_a_move = {move.index + step for move in output.moves for step in (-1, 0, 1)}
+    for index in set(alarmed["foreign"]) - near_a_move:
         found.setdefault(index, Finding("foreign", index, "it seems to belong to another text"))
     for move in output.moves:
         place = order.index(move.index)
