@@ -61,7 +61,10 @@ def default_model(workspace: Workspace, network: Lexical) -> Orderer:
     model.weights[: len(LEARNED)] = _learned_weights(model, network, _long_texts(workspace, 12_000))
     fit_cues(workspace, model.ensemble)
     _fit_topics(workspace, model, network)
-    return finished(workspace, model, network, sizes, Harm())
+    _finish(workspace, model, network, sizes, Harm())
+    by_language = paragraphs_by_language(workspace, _IN_EACH_LANGUAGE)
+    model.languages = {"en": 0.0} | shifts_of_languages(model.ensemble, network, by_language)
+    return model
 
 
 def accurate_model(workspace: Workspace, default: Orderer, heads: PairHeads, cache: EncoderCache) -> Orderer:
@@ -87,18 +90,17 @@ def accurate_model(workspace: Workspace, default: Orderer, heads: PairHeads, cac
     _fit_blend(
         model, network, [text.labelled() for text in paragraphs] + mixed + _long_texts(workspace, sizes.long_texts)
     )
-    finished(workspace, model, network, sizes, Harm(long=0.0012))
+    _finish(workspace, model, network, sizes, Harm(long=0.0012))
     assert network.coherence_head is not None
     network.coherence_head.for_other_languages, model.languages = lexical_head, default.languages
     return model
 
 
-def finished(workspace: Workspace, model: Orderer, network: Network, sizes: Sizes, harm: Harm) -> Orderer:
+def _finish(workspace: Workspace, model: Orderer, network: Network, sizes: Sizes, harm: Harm) -> None:
     """Fit the confidence, the coherence head and the evidence for moves."""
     rng = random.Random(0)
     english = english_paragraphs(workspace, sizes.paragraphs)
-    by_language = paragraphs_by_language(workspace, _IN_EACH_LANGUAGE)
-    foreign = [text for own in by_language.values() for text in own]
+    foreign = [text for own in paragraphs_by_language(workspace, _IN_EACH_LANGUAGE).values() for text in own]
     mixed: list[Text] = english + rng.sample(foreign, len(english) // 5)
     rng.shuffle(mixed)
 
@@ -108,9 +110,7 @@ def finished(workspace: Workspace, model: Orderer, network: Network, sizes: Size
     model.calibration, tau = calibration_on(model.ensemble, map(Extract, texts), 0)
     model.notes.update(dev_tau=tau)
     network.coherence_head = fit_coherence(workspace, model.ensemble, network, mixed, sizes.damaged)
-    model.languages = {"en": 0.0} | shifts_of_languages(model.ensemble, network, by_language)
     model.move_evidence = fitted_evidence(model.ensemble, english + foreign, sizes.moved_copies, harm)
-    return model
 
 
 def _orderer(network: Network, name: str) -> Orderer:

@@ -108,18 +108,20 @@ class CoherenceHead(Component, name="coherence-head"):
 
     def forward(self, features: CoherenceFeatures) -> Tensor:
         """Return each aspect's log-probability, `[P, len(ASPECTS)]`."""
+        return self._if_english(self._own_log_probs(features), features, CoherenceHead.forward)
+
+    def _own_log_probs(self, features: CoherenceFeatures) -> Tensor:
         logs = self.aspect_log_probs(aspect_features(self, features), features.lengths)
         if (knee := self.naturalness_knee) is not None:
             at = ASPECTS.index("naturalness")
             logs = logs.select_scatter(-knee * (-logs[:, at] / knee).log1p(), 1, at)
         # Gibberish must score low. An unknown language would too, so callers detect that first and give it no score.
         is_language = torch.arange(len(ASPECTS), device=logs.device) == ASPECTS.index("language")
-        logs = logs.where(~(features.unfamiliar[:, None] & is_language), logs.clamp(max=_UNFAMILIAR_LOG_PROB))
-        return self._if_english(logs, features, CoherenceHead.forward)
+        return logs.where(~(features.unfamiliar[:, None] & is_language), logs.clamp(max=_UNFAMILIAR_LOG_PROB))
 
     def coherence(self, features: CoherenceFeatures) -> Tensor:
         """Return `[P]` float64, from 0 to 1; NaN for a text without words."""
-        product: Tensor = self(features).double().sum(1).exp()
+        product = self._own_log_probs(features).double().sum(1).exp()
         shifts = self.shifts[features.lengths.clamp(max=LONGEST_SHIFTED)] + _of_foreign_bigrams(features.word_counts)
         probability = (product.logit() + shifts + _of_mixed_languages(features.word_counts)).sigmoid()
         probability = probability.where(_has_words(features).any(1), torch.nan)
