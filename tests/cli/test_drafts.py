@@ -55,10 +55,10 @@ def test_the_output_and_the_patched_input_are_saved_as_the_input_was(order, mark
 @pytest.mark.parametrize(
     ("path", "folder"),
     [
-        ("{root}/work/in/a.md", "work"),
-        ("../work/in/./a.md", "work"),
-        ("link.md", "work"),
-        ("in/a.md.gz", "work"),
+        ("{root}/book/in/a.md", "book"),
+        ("../book/in/./a.md", "book"),
+        ("link.md", "book"),
+        ("in/a.md.gz", "book"),
         ("../other/a.md", "."),
         ("{root}/other/a.md", "."),
     ],
@@ -67,14 +67,14 @@ def test_a_diff_applies_however_its_file_was_named(order, monkeypatch, program, 
     if shutil.which(program.split()[0]) is None:
         pytest.skip(f"needs {program}")
     root = Path.cwd()
-    target = root / ("work/in/a.md" if folder == "work" else "other/a.md")
-    for each in ("work/in", "other"):
+    target = root / ("book/in/a.md" if folder == "book" else "other/a.md")
+    for each in ("book/in", "other"):
         Path(each).mkdir(parents=True)
     target.write_text(DRAFT)
-    Path("work/link.md").symlink_to(target)
-    Path("work/in/a.md.gz").write_bytes(gzip.compress(DRAFT.encode()))
-    Path("short").rename("work/short")
-    monkeypatch.chdir("work")
+    Path("book/link.md").symlink_to(target)
+    Path("book/in/a.md.gz").write_bytes(gzip.compress(DRAFT.encode()))
+    Path("short").rename("book/short")
+    monkeypatch.chdir("book")
     done = order("--diff", path.format(root=root))
     assert (f"patch -p0 -d {root}`" in done.err, "decompress" in done.err) == (folder == ".", path.endswith(".gz"))
     subprocess.run(program.split(), input=done.out.encode(), cwd=root / folder, check=True, capture_output=True)
